@@ -91,6 +91,7 @@ class TableFeed:
         cursor = self._cursors.pop(table_id, None)
         if cursor and cursor.filling:
             cursor.filling.cancel()
+            cursor.filling = None  # Its traceback refers to the cursor.
         await self._bus.unsubscribe(table_subject(table_id))
 
     def _receive(self, data: bytes) -> None:

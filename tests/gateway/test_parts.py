@@ -1,5 +1,6 @@
 """Orders of arrival and bounds that a running stack cannot be made to show on demand."""
 
+import asyncio
 import random
 
 import pytest
@@ -12,7 +13,7 @@ from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
 from riverlog.v1.wallet_pb2 import Balance
-from riverlog_gateway import rates
+from riverlog_gateway import names, rates
 from riverlog_gateway.access import address_of, check_rules
 from riverlog_gateway.audience import Audience
 from riverlog_gateway.names import Names
@@ -84,6 +85,41 @@ def test_buckets_are_bounded_and_keep_the_busiest(monkeypatch):
         buckets.take(str(number))
         assert buckets.try_take("busy")
     assert len(buckets) == 10
+
+
+def test_a_bucket_is_forgotten_once_it_must_be_full_and_no_sooner():
+    now = [0.0]
+    buckets = rates.Buckets("things", per_s=1, burst=2, clock=lambda: now[0])
+    buckets.charge("in debt", 100)
+    buckets.take("gone")
+    now[0] = 3.5
+    buckets.take("other")
+    assert [buckets.try_take("in debt") for _ in range(2)] == [0, 500]
+    now[0] = 4.5
+    buckets.take("other")
+    assert len(buckets) == 2
+
+
+async def test_names_that_wait_to_be_fetched_are_bounded(monkeypatch):
+    monkeypatch.setattr(names, "_MAX_NAMES", 5)
+    monkeypatch.setattr(names, "_FRESH_S", 0)
+    monkeypatch.setattr(names, "_GATHER_S", 0)
+    calls = asyncio.Queue()
+
+    class Lobby:
+        async def profiles(self, player_ids):
+            calls.put_nowait(sorted(player_ids))
+            return []
+
+    known = Names(Lobby())
+    fetching = asyncio.create_task(known.fetch())
+    await asyncio.wait(known.arrivals("abc"))
+    known.arrivals("abcdefgh")  # Three are old, so two more fit.
+    asked = await calls.get()
+    while len(asked) < 8:
+        asked += await calls.get()
+    assert sorted(asked) == list("aabbccde")
+    fetching.cancel()
 
 
 async def test_parts_gather_into_bounded_frames():

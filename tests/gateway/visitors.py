@@ -282,13 +282,13 @@ def free_address():
 
 
 @contextmanager
-def another_gateway(stack, log_path, **settings):
+def another_gateway(stack, log_path, program=RIVERLOG, **settings):
     """One more gateway for a stack, with settings of its own. Gives its address."""
     address = free_address()
     settings = {"listen_address": address, "http_address": "", "metrics_address": "", **settings}
     environment = stack.settings("gateway") | environment_with(**settings)
     with log_path.open("wb") as log:
-        process = subprocess.Popen([*RIVERLOG, "serve", "gateway"], env=environment, stderr=log)
+        process = subprocess.Popen([*program, "serve", "gateway"], env=environment, stderr=log)
     try:
         yield address
     finally:

@@ -18,6 +18,8 @@ MAX_WAIT_S = 0.5
 
 _MAX_NAMES = 100_000
 _FRESH_S = 30.0
+_KEPT_S = 120.0
+"""Since it was last fetched, which a name in use is every `_FRESH_S`."""
 _GATHER_S = 1.0
 _RETRY_S = 1.0
 _IDS_PER_CALL = 200
@@ -40,7 +42,7 @@ class Label:
 class Names:
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        self._labels: Recent[str, Label] = Recent(_MAX_NAMES)
+        self._labels: Recent[str, Label] = Recent(_MAX_NAMES, _KEPT_S)
         self._wanted: Outbox[tuple[str, Label]] = Outbox()
         self._old: list[tuple[str, Label]] = []
         """Nobody waits for these, so they gather for one call."""

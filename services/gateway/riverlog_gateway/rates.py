@@ -24,7 +24,8 @@ class Buckets:
         self._per_s = per_s
         self._burst = burst
         self._clock = clock
-        self._levels: Recent[str, tuple[float, float]] = Recent(MAX_BUCKETS)
+        full_after_s = 2 * burst / per_s  # From the deepest debt.
+        self._levels: Recent[str, tuple[float, float]] = Recent(MAX_BUCKETS, full_after_s, clock)
 
     def __len__(self) -> int:
         return len(self._levels)

@@ -12,6 +12,7 @@ from riverlog_runtime.clock import now_ms
 from riverlog_runtime.tokens import Claims, TokenVerifier
 
 _MAX_CACHED_TOKENS = 50_000
+_CACHED_S = 60.0
 _POLL_INTERVAL_S = 1.0
 _POLL_RETRY_S = 0.25
 
@@ -36,7 +37,7 @@ class Sessions:
         """Whether the lobby has yet said which sessions have ended."""
         self._verifier = verifier
         self._lobby = lobby
-        self._verified: Recent[str, Claims] = Recent(_MAX_CACHED_TOKENS)
+        self._verified: Recent[str, Claims] = Recent(_MAX_CACHED_TOKENS, _CACHED_S)
         self._ended: dict[str, int] = {}
 
     def identify(self, token: str, address: str) -> Caller:

@@ -10,6 +10,10 @@ from riverlog_gateway.outlet import Outlet, fell_behind
 MAX_ANSWER_WAIT_S = 2.0
 
 
+def _nothing() -> None:
+    pass
+
+
 class Watch:
     __slots__ = ("_answers", "_timer", "ended", "on_end", "outlet", "player_id", "release", "seq")
 
@@ -17,7 +21,7 @@ class Watch:
         self.player_id = player_id
         self.outlet = outlet
         self.on_end = on_end
-        self.release: Callable[[], None] = lambda: None
+        self.release: Callable[[], None] = _nothing
         """Takes the watch out of its audience."""
         self.seq = 0
         """The last sequence number put in the outlet."""
@@ -48,6 +52,7 @@ class Watch:
         if not self.ended:
             self.ended = True
             self.release()
+            self.release = _nothing  # It refers to this watch, and a cycle would outlive it.
             self._answer()
 
     def end(self, refusal: Refusal) -> None:

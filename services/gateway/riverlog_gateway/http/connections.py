@@ -117,6 +117,12 @@ class BoundedWebSocket(WebSocketsSansIOProtocol):
         if len(self.frames) > MAX_FRAGMENTS or unsent_bytes > _MAX_UNSENT_BYTES:
             self.transport.abort()
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # Both refer back to the connection, which would then wait for the cycle collector.
+        self.conn.parser.close()
+        self.conn.parser_exc = None
+
     def shutdown(self) -> None:
         """uvicorn's raises for a socket whose client has just closed it."""
         if not self.transport.is_closing():
