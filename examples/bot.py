@@ -1,14 +1,17 @@
-"""A bot that plays five hands and cashes out: python examples/bot.py HOST:PORT"""
+"""A bot that plays five hands and cashes out: python examples/bot.py [HOST:PORT]
+
+The address is the gateway's gRPC port, by default that of `make run`. It needs opponents there.
+"""
 
 import asyncio
 import sys
 
-from riverlog.client import Client
+from riverlog.client import Client, Refusal
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK, ACTION_KIND_FOLD
 
 
 async def main(address: str) -> None:
-    async with Client(address) as client:
+    async with Client(address, patience_s=10) as client:
         await client.create_guest(bot=True)
         table = await client.quick_seat("binh-dan", buy_in=50_000, stake=500)
         played: set[str] = set()
@@ -31,4 +34,7 @@ async def main(address: str) -> None:
                 break
 
 
-asyncio.run(main(sys.argv[1]))
+try:
+    asyncio.run(main(sys.argv[1] if len(sys.argv) > 1 else "127.0.0.1:8401"))
+except Refusal as refusal:
+    sys.exit(refusal.error.message)
