@@ -4,8 +4,9 @@ So is a schema that lacks one of this release's migrations. One that has more is
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from importlib import resources
 from typing import Any, LiteralString
 
@@ -117,3 +118,38 @@ class Database:
                 reachable = True
             self.reachable = reachable
             await asyncio.sleep(_PROBE_INTERVAL_S)
+
+
+class Repeated:
+    """A statement for one task to run hundreds of times a second.
+
+    It keeps its connection and cursor between runs, as taking them anew costs a third more. After a
+    pause it takes them anew all the same, since Postgres may have restarted.
+    """
+
+    def __init__(self, database: Database, query: LiteralString) -> None:
+        self._database = database
+        self._query = query
+        self._held = AsyncExitStack()
+        self._cursor: psycopg.AsyncCursor[TupleRow] | None = None
+        self._ran_at = 0.0
+
+    async def fetch(self, parameters: Parameters) -> list[TupleRow]:
+        """Like `Database.fetch`, for a statement that returns rows."""
+        cursor, self._cursor = self._cursor, None
+        if cursor is None or time.monotonic() - self._ran_at > _PROBE_INTERVAL_S:
+            await self.close()
+            connection = await self._held.enter_async_context(self._database.connection())
+            cursor = connection.cursor(binary=True)
+        try:
+            await cursor.execute(self._query, parameters)
+            rows = await cursor.fetchall()
+        except BaseException:
+            async with self._held:  # `Database.connection` must see the failure.
+                raise
+        self._cursor, self._ran_at = cursor, time.monotonic()
+        return rows
+
+    async def close(self) -> None:
+        self._cursor = None
+        await self._held.aclose()

@@ -12,7 +12,7 @@ import structlog
 
 from riverlog.errors import Refusal
 from riverlog_runtime.outbox import Outbox
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres import Database, Repeated
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import COMMIT_EVENTS, COMMIT_SECONDS, FAILED_COMMITS, GATHERED
 from riverlog_table.owned import Step
@@ -49,7 +49,7 @@ SELECT partition FROM held
 class Journal:
     def __init__(self, database: Database, leases: Leases) -> None:
         self.on_commit: Callable[[Step], None] = lambda _: None
-        self._database = database
+        self._statement = Repeated(database, _APPEND)
         self._leases = leases
         self._gathered: Outbox[Step] = Outbox()
         GATHERED.set_function(self.__len__)
@@ -62,23 +62,28 @@ class Journal:
         self._gathered.put(step)
 
     async def run(self) -> None:
-        while True:
-            steps = await self._gathered.take(MAX_STEPS_PER_APPEND)
-            writing = [step for step in steps if step.rows and not step.owned.gone]
-            if writing:
-                epochs = {step.owned.partition: step.owned.epoch for step in writing}
-                written = await self._append(epochs, writing)
-                # What may not have been written is forgotten, and loaded again under a new epoch.
-                if failed := epochs.keys() - written:
-                    FAILED_COMMITS.inc()
-                    self._leases.drop(failed)
-            for step in steps:
-                step.owned.steps_in_flight -= 1
-                if step.owned.gone:
-                    for respond, _ in step.answers:
-                        respond(None, None)
-                else:
-                    self.on_commit(step)
+        try:
+            while True:
+                await self._commit(await self._gathered.take(MAX_STEPS_PER_APPEND))
+        finally:
+            await self._statement.close()
+
+    async def _commit(self, steps: Sequence[Step]) -> None:
+        writing = [step for step in steps if step.rows and not step.owned.gone]
+        if writing:
+            epochs = {step.owned.partition: step.owned.epoch for step in writing}
+            written = await self._append(epochs, writing)
+            # What may not have been written is forgotten, and loaded again under a new epoch.
+            if failed := epochs.keys() - written:
+                FAILED_COMMITS.inc()
+                self._leases.drop(failed)
+        for step in steps:
+            step.owned.steps_in_flight -= 1
+            if step.owned.gone:
+                for respond, _ in step.answers:
+                    respond(None, None)
+            else:
+                self.on_commit(step)
 
     async def _append(self, epochs: dict[int, int], steps: Sequence[Step]) -> set[int]:
         """Return the partitions whose rows are certainly in the log."""
@@ -100,7 +105,7 @@ class Journal:
         COMMIT_EVENTS.observe(len(rows))
         try:
             with COMMIT_SECONDS.time():
-                return {partition for (partition,) in await self._database.fetch(_APPEND, columns)}
+                return {partition for (partition,) in await self._statement.fetch(columns)}
         except (Refusal, psycopg.Error) as error:
             log.error("an append failed", error=str(error), events=len(rows))
             return set()
