@@ -11,8 +11,8 @@ from socket import create_connection
 
 from bench.lines import open_channel, open_line
 from bench.players import SEATS, Player, Table, Tally
-from bench.servers import running_servers, wait_until
-from bench.stack import Processes, Stack, child, running_stack
+from bench.servers import running_servers
+from bench.stack import Processes, Stack, child, running_stack, wait_until
 from riverlog.ids import encode_id
 from riverlog.v1.account_pb2 import CreateGuestRequest
 from riverlog.v1.account_pb2_grpc import AccountServiceStub

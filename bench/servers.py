@@ -2,15 +2,14 @@
 
 import secrets
 import tempfile
-import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from bench.stack import Failed
+from bench.stack import wait_until
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.readiness import nats_answers
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
@@ -23,21 +22,11 @@ from riverlog_runtime.logs import configure_logs
 from riverlog_runtime.migrate import password_setting, role_dsn
 from riverlog_runtime.settings import ServiceSettings
 
-_START_S = 60
-
 
 class Servers(NamedTuple):
     postgres_dsn: str
     nats_url: str
     pids: dict[str, int]
-
-
-def wait_until(is_ready: Callable[[], bool], what: str) -> None:
-    deadline = time.monotonic() + _START_S
-    while not is_ready():
-        if time.monotonic() > deadline:
-            raise Failed(f"{what} did not start.")
-        time.sleep(0.1)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -33,6 +33,14 @@ _SETTINGS = {
 
 class Failed(Exception):
     """The run went wrong, so its figure would mean nothing."""
+
+
+def wait_until(is_ready: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + _START_S
+    while not is_ready():
+        if time.monotonic() > deadline:
+            raise Failed(f"{what} did not start.")
+        time.sleep(0.1)
 
 
 @dataclass
@@ -121,11 +129,9 @@ def running_stack(**settings: str) -> Iterator[Stack]:
     with tempfile.TemporaryDirectory(prefix="riverlog-bench-") as folder:
         path = Path(folder, "data")
         with child([*_RIVERLOG, "up", "--port", "0", "--data-dir", str(path)], environment) as up:
-            deadline = time.monotonic() + _START_S
-            while not _is_ready(path):
-                if up.poll() is not None or time.monotonic() > deadline:
-                    raise Failed("`riverlog up` did not start.")
-                time.sleep(0.2)
+            wait_until(lambda: up.poll() is not None or _is_ready(path), "`riverlog up`")
+            if up.poll() is not None:
+                raise Failed("`riverlog up` ended as it started.")
             stack = Stack(path)
             yield stack
             stack.check_nothing_restarted()

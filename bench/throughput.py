@@ -12,16 +12,23 @@ async def _flat_out(house: House, scale: float) -> Stretch:
     return await at_pace(house, 0, 45 * scale)
 
 
-async def run(transport: str, scale: float) -> Figures:
+async def _on_the_floor(transport: str, scale: float) -> Stretch:
     async with floor(transport) as skeleton:
-        peer = await _flat_out(skeleton, scale)
+        return await _flat_out(skeleton, scale)
+
+
+async def run(transport: str, scale: float) -> Figures:
+    """The floor runs before and after, as a shared machine's speed wanders."""
+    before = await _on_the_floor(transport, scale)
     async with riverlog(transport) as house:
         ours = await _flat_out(house, scale)
         audit_lag_s = house.audit_lag_s()
+    after = await _on_the_floor(transport, scale)
     return ratio(
         ours.actions_per_s,
-        peer.actions_per_s,
+        (before.actions_per_s + after.actions_per_s) / 2,
+        peer_before_and_after=[before.actions_per_s, after.actions_per_s],
         cpu_us=ours.cpu_us,
-        peer_cpu_us=peer.cpu_us,
+        peer_cpu_us={name: (used + after.cpu_us[name]) / 2 for name, used in before.cpu_us.items()},
         audit_lag_s=audit_lag_s,
     )
