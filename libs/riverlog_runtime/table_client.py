@@ -117,6 +117,10 @@ class TableClient:
                 refusal = refusal_of(failure, _NAME)
                 if not refusal.error.retryable:
                     break
+            except asyncio.CancelledError:
+                # gRPC also says this of a call whose channel was closed, as an ended link's is.
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
         raise refusal
 
     async def heads(self, table_ids: Sequence[str]) -> dict[str, int]:
@@ -195,7 +199,8 @@ class TableClient:
             link = self._links[address] = _Link(open_channel(address, self._settings))
             link.task = asyncio.create_task(self._listen(address, link))
         for address in set(self._links) - owners:
-            await self._links[address].channel.close()
+            if task := self._links[address].task:
+                task.cancel()
 
     async def _listen(self, address: str, link: _Link) -> None:
         call = link.stub.Link(metadata=self._metadata)
