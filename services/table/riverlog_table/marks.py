@@ -10,7 +10,9 @@ from riverlog_table.snapshots import FORMAT
 from riverlog_table.worklist import Worklist
 
 _INTERVAL_S = 1.0
-_TABLES_PER_WRITE = 5_000
+_TABLES_PER_WRITE = 100
+_WRITES_FOR_ALL = 10
+"""Where more are waiting, a write takes a tenth of them: a mark costs the same however old."""
 
 
 class Marks:
@@ -21,7 +23,8 @@ class Marks:
 
     async def run(self) -> None:
         while True:
-            tables = await self.work.take(_TABLES_PER_WRITE)
+            share = len(self.work) // _WRITES_FOR_ALL
+            tables = await self.work.take(max(_TABLES_PER_WRITE, share))
             try:
                 await self._save_snapshots(tables)
                 await self._save_marks(tables)

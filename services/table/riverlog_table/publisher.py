@@ -32,8 +32,8 @@ _EVENTS_PER_MESSAGE = 200
 """When catching up. An event is under 4 KiB, and NATS takes 1 MiB."""
 _SEND_TIMEOUT_S = 10.0
 _ACK_TIMEOUT_S = 2.0
-_REST_S = 0.01
-"""A round costs NATS and every subscriber far more than a message does."""
+_REST_S, _MAX_REST_S = 0.005, 0.03
+"""For each table of a round, which costs NATS and every subscriber far more than a message does."""
 _RETRY_S = 0.25
 
 
@@ -70,7 +70,7 @@ class Publisher:
                 if owned.published_seq < owned.committed_seq:
                     self.work.add(owned)
             if len(tables) < _TABLES_PER_ROUND:
-                await asyncio.sleep(_REST_S)
+                await asyncio.sleep(min(_REST_S * len(tables), _MAX_REST_S))
 
     async def _publish(self, tables: list[OwnedTable]) -> None:
         jetstream = await self._connect()

@@ -9,6 +9,9 @@ class Worklist:
         self._listed: set[OwnedTable] = set()
         self._queue: Outbox[OwnedTable] = Outbox()
 
+    def __len__(self) -> int:
+        return len(self._listed)
+
     def add(self, owned: OwnedTable) -> None:
         if owned not in self._listed:
             self._listed.add(owned)
