@@ -22,6 +22,7 @@ from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog.v1.view_pb2 import Update
+from riverlog_gateway.http.port import PING_INTERVAL_S
 from riverlog_gateway.painter import as_first_field
 from riverlog_runtime.bus import ALL_TABLES
 from riverlog_runtime.collector import calm_collector
@@ -122,6 +123,7 @@ async def main(link_address: str, grpc_address: str, http_address: str) -> None:
         lifespan="off",
         ws="websockets-sansio",
         ws_per_message_deflate=False,
+        ws_ping_interval=PING_INTERVAL_S,
         log_level="error",
     )
     linking = asyncio.create_task(gateway.link(link_address))

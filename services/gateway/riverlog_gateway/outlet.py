@@ -103,9 +103,11 @@ class Outlet:
             waiter.set_result(None)
 
     def _beat_if_quiet(self) -> None:
-        due_s = self._written_at + self._heartbeat_s - self._loop.time()
-        if due_s <= 0.001:
-            due_s = self._heartbeat_s
+        now, due_at = self._loop.time(), self._written_at + self._heartbeat_s
+        if due_at <= now + 0.001:
+            due_at = now + self._heartbeat_s
             if not self._parts:
                 self.beat()
-        self._timer = self._loop.call_later(due_s, self._beat_if_quiet)
+        # Timers on a grid fire together, where ten thousand would each wake the process.
+        grid_s = self._heartbeat_s / 200
+        self._timer = self._loop.call_at(due_at + -due_at % grid_s, self._beat_if_quiet)

@@ -20,6 +20,9 @@ from riverlog_runtime.settings import SettingsError
 
 log = structlog.get_logger()
 
+PING_INTERVAL_S = 60.0
+"""Heartbeats keep a connection alive, so a ping only has to find a dead client behind a proxy."""
+
 _STOP_GRACE_S = 0.5
 _TCP_OPTIONS = {
     # In milliseconds. Without it, a connection whose client never reads could never be closed.
@@ -74,6 +77,7 @@ def _configure(app: ASGIApp, settings: GatewaySettings) -> uvicorn.Config:
         ws=BoundedWebSocket,
         ws_max_size=MAX_TRANSPORT_BYTES,
         ws_per_message_deflate=False,
+        ws_ping_interval=PING_INTERVAL_S,
         backlog=_ACCEPT_BACKLOG,
         timeout_keep_alive=settings.http_wait_s,
         # Below this level uvicorn logs URLs and frames, which may hold tokens.
