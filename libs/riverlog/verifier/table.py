@@ -46,36 +46,34 @@ class TableCheck:
                 self.money.transaction(record.transaction, self.seq)
 
     def _event(self, row: LoggedEvent) -> None:
-        if row.seq != self.seq + 1:
-            self._find(self.seq + 1, f"the log jumps from event {self.seq} to event {row.seq}")
+        seq, payload, digest = row.seq, row.payload, row.hash
+        if seq != self.seq + 1:
+            self._find(self.seq + 1, f"the log jumps from event {self.seq} to event {seq}")
             self._rules.give_up()
-        elif sha256(self._hash + row.payload).digest() != row.hash:
-            self._find(row.seq, "the hash does not follow from the event and the hash before it")
-        if reason := contradiction(self._signed.get(row.seq, ()), row.hash):
-            self._find(row.seq, reason)
-        self.seq, self._hash = row.seq, row.hash
+        elif sha256(self._hash + payload).digest() != digest:
+            self._find(seq, "the hash does not follow from the event and the hash before it")
+        if reason := contradiction(self._signed.get(seq, ()), digest):
+            self._find(seq, reason)
+        self.seq, self._hash = seq, digest
         self.events += 1
         try:
-            event = Event.FromString(row.payload)
+            event = Event.FromString(payload)
         except DecodeError:
-            self._find(row.seq, "the payload is not an event")
+            self._find(seq, "the payload is not an event")
             self._rules.give_up()
             return
-        if (event.table_id, event.seq) != (self.table_id, row.seq):
-            self._find(row.seq, "the event belongs in another place")
+        kind = event.WhichOneof("kind")
+        if (event.table_id, event.seq) != (self.table_id, seq):
+            self._find(seq, "the event belongs in another place")
             self._rules.give_up()
-        elif (event.WhichOneof("kind"), event.hand, event.time_ms) != (
-            row.type,
-            row.hand,
-            row.time_ms,
-        ):
-            self._find(row.seq, "the row's type, hand or time is not its event's")
-        if event.HasField("hand_settled") and not self._lead_in:
+        elif (kind, event.hand, event.time_ms) != (row.type, row.hand, row.time_ms):
+            self._find(seq, "the row's type, hand or time is not its event's")
+        if kind == "hand_settled" and not self._lead_in:
             self.hands += 1
             if row.missing_key_id:
                 self._findings.skipped[f"cards, for want of deck key {row.missing_key_id!r}"] += 1
             elif not row.secret:
-                self._find(row.seq, "the hand's sealed secret does not open")
+                self._find(seq, "the hand's sealed secret does not open")
         self._rules.check(event, row.secret)
         self.money.event(event)
 

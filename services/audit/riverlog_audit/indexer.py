@@ -16,7 +16,7 @@ from riverlog_runtime.postgres import Database
 log = structlog.get_logger()
 
 _JOB = "index"
-_INTERVAL_S = 5.0
+_INTERVAL_S = 20.0
 _REST_S = 0.05
 _TABLES_PER_READ = 500
 _EVENTS_PER_READ = 20_000

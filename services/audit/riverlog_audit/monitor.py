@@ -58,9 +58,9 @@ class Monitor:
     async def sweep(self, interval_s: float) -> None:
         """Old rows can be changed too, and balances can only be checked as a whole."""
         while True:
-            await asyncio.sleep(min(interval_s, _SWEEP_RETRY_S))
             async with self._alarms.surviving("the sweep"):
                 await self._sweep_if_due(interval_s)
+            await asyncio.sleep(min(interval_s, _SWEEP_RETRY_S))
 
     async def _sweep_if_due(self, interval_s: float) -> None:
         # The last sweep's time is stored, so that neither a restart nor a failure puts one off.

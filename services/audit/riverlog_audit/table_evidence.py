@@ -7,6 +7,7 @@ log, so whatever the log says that the wallet has done is there to be found.
 from collections.abc import AsyncIterator
 
 from google.protobuf.message import DecodeError
+from psycopg.rows import TupleRow
 
 from riverlog.cardroom.terms import LEDGER_KINDS, ledger_number_of
 from riverlog.ids import hand_id_of
@@ -18,7 +19,7 @@ from riverlog_runtime.postgres import Database
 from riverlog_runtime.sealing import DeckSeal, MissingKey, SealError
 
 _EVENTS_PER_READ = 1_000
-_PARSED = {"hand_started", *LEDGER_KINDS}
+_NOTED = {"buy_in_requested", "hand_started", *LEDGER_KINDS}
 
 
 class TableEvidence:
@@ -43,6 +44,8 @@ class TableEvidence:
         self._logged_number = 0
         self._given_number = 0
         self._holds_given_seq = 0
+        self._last_hold_seq = 0
+        """The ledger's, as of the log's head."""
         self._open_holds: set[int] = set()
         self._sealed_secret = (0, Sealed())
 
@@ -52,7 +55,7 @@ class TableEvidence:
 
     async def read(self) -> AsyncIterator[list[Evidence]]:
         # One statement, so that a ledger that is ahead of this log is so in truth.
-        [(head, last_number, last_hold_seq)] = await self._database.fetch(
+        [(head, last_number, self._last_hold_seq)] = await self._database.fetch(
             """
             SELECT
                 (SELECT coalesce(max(seq), 0) FROM riverlog_table.log_events
@@ -66,21 +69,27 @@ class TableEvidence:
         )
         while rows := await self._rows(head):
             records: list[Evidence] = []
-            for row in rows:
-                if self._to_ms and row.time_ms >= self._to_ms:
+            for seq, payload, digest, kind, hand, time_ms in rows:
+                if 0 < self._to_ms <= time_ms:
                     yield records + await self._answers(self._logged_number, self.seq)
                     return
-                if 0 < self._from_ms <= row.time_ms:
+                if 0 < self._from_ms <= time_ms:
                     records.append(await self._begin_period(last_number))
-                self._note(row)
-                records.append(Evidence(event=row))
+                records.append(record := Evidence())
+                row = record.event  # Filled in place, which takes half as long as keywords do.
+                row.seq, row.payload, row.hash = seq, payload, digest
+                row.type, row.hand, row.time_ms = kind, hand, time_ms
+                self.seq = seq
+                if kind in _NOTED:
+                    self._note(row)
             yield records + await self._answers(self._logged_number, self.seq)
-        yield await self._answers(max(last_number, self._logged_number), max(last_hold_seq, head))
+        last_seq = max(self._last_hold_seq, head)
+        yield await self._answers(max(last_number, self._logged_number), last_seq)
 
-    async def _rows(self, head: int) -> list[pb.LoggedEvent]:
+    async def _rows(self, head: int) -> list[TupleRow]:
         if self.seq >= head:
             return []
-        found = await self._database.fetch(
+        return await self._database.fetch(
             """
             SELECT seq, payload, hash, type, greatest(hand, 0), time_ms
             FROM riverlog_table.log_events
@@ -88,16 +97,11 @@ class TableEvidence:
             """,
             (self._table_id, self.seq, head, _EVENTS_PER_READ),
         )
-        return [
-            pb.LoggedEvent(seq=seq, payload=data, hash=digest, type=kind, hand=hand, time_ms=time)
-            for seq, data, digest, kind, hand, time in found
-        ]
 
     def _note(self, row: pb.LoggedEvent) -> None:
-        self.seq = row.seq
-        if row.type == "buy_in_requested" and not self._from_ms:
-            self._open_holds.add(row.seq)
-        if row.type not in _PARSED:
+        if row.type == "buy_in_requested":
+            if not self._from_ms:
+                self._open_holds.add(row.seq)
             return
         try:
             event = Event.FromString(row.payload)
@@ -129,17 +133,17 @@ class TableEvidence:
         complete = last_number >= self._logged_number
         return Evidence(opening_balances=pb.OpeningBalances(escrow=escrow, complete=complete))
 
-    async def _answers(self, last_number: int, last_hold_seq: int) -> list[Evidence]:
+    async def _answers(self, last_number: int, last_seq: int) -> list[Evidence]:
         if self._from_ms:
             return []
         records = []
-        if self._open_holds or self._holds_given_seq < last_hold_seq:
+        if self._open_holds or self._holds_given_seq < min(last_seq, self._last_hold_seq):
             holds = await self._ledger.holds(
-                self._table_id, self._holds_given_seq, last_hold_seq, sorted(self._open_holds)
+                self._table_id, self._holds_given_seq, last_seq, sorted(self._open_holds)
             )
-            self._holds_given_seq = max(self._holds_given_seq, last_hold_seq)
             self._open_holds -= {hold.seq for hold in holds}
             records += [Evidence(hold=hold) for hold in holds]
+        self._holds_given_seq = max(self._holds_given_seq, last_seq)
         while self._given_number < last_number and (
             page := await self._ledger.numbered(self._table_id, self._given_number, last_number)
         ):
