@@ -45,6 +45,11 @@ class LocalPostgres:
             "max_connections": _MAX_CONNECTIONS,
             "fsync": "on",
             "synchronous_commit": "on",
+            # The usual sizes. With small segments, initdb would choose an eighth of them.
+            "min_wal_size": "80MB",
+            "max_wal_size": "1GB",
+            # Young tables are analysed every minute, and the usual sample takes a core for 0.7 s.
+            "default_statistics_target": 10,
         }
         arguments = [f"--{name}={value}" for name, value in options.items()]
         return self._program("postgres", ["-D", path, *arguments], descriptors)
