@@ -42,4 +42,6 @@ def refusal_of(failure: grpc.RpcError, callee: str) -> Refusal:
         return Refusal(pb.REASON_UNAVAILABLE, f"{callee} cannot be reached right now; try again.")
     if failure.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
         return Refusal(pb.REASON_MESSAGE_TOO_LARGE, f"The message is too large for {callee}.")
+    if failure.code() == grpc.StatusCode.UNIMPLEMENTED:
+        return Refusal(pb.REASON_NO_SUCH_CALL, f"{callee} has no such call; it may be older.")
     return Refusal(pb.REASON_INTERNAL, f"{callee} answered {failure.code().name}.")

@@ -158,8 +158,9 @@ def test_nothing_but_the_clients_files_is_served(port, path):
 
 
 async def test_a_request_that_is_no_call_is_told_why(port):
-    assert error_in(port.post("/riverlog.v1.TableService/Play"))[::2] == (404, "path")
-    assert error_in(port.post("/riverlog.internal.v1.DealerService/Deal"))[::2] == (404, "path")
+    for path in ("/riverlog.v1.TableService/Play", "/riverlog.internal.v1.DealerService/Deal"):
+        assert error_in(response := port.post(path)) == (404, "NO_SUCH_CALL", "path")
+        assert json.loads(response.body)["code"] == "unimplemented"
     assert error_in(port.ask("GET", CREATE))[::2] == (405, "method")
     assert error_in(port.ask("GET", "/play"))[::2] == (426, "upgrade")
     for kind in ("", "text/plain", "application/grpc", "application/connect+json"):

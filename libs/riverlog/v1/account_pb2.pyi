@@ -30,9 +30,9 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_PLAYER: _Role.ValueType  # 1
     """Plays."""
     ROLE_AUDITOR: _Role.ValueType  # 2
-    """Also reads finished hands and statements."""
+    """Plays, and reads all finished hands and statements."""
     ROLE_OPERATOR: _Role.ValueType  # 3
-    """Also runs the room."""
+    """Plays, and runs the room. It cannot audit."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What an account may do."""
@@ -42,9 +42,9 @@ ROLE_UNSPECIFIED: Role.ValueType  # 0
 ROLE_PLAYER: Role.ValueType  # 1
 """Plays."""
 ROLE_AUDITOR: Role.ValueType  # 2
-"""Also reads finished hands and statements."""
+"""Plays, and reads all finished hands and statements."""
 ROLE_OPERATOR: Role.ValueType  # 3
-"""Also runs the room."""
+"""Plays, and runs the room. It cannot audit."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 @_typing.final

@@ -39,7 +39,7 @@ class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueTy
     ORIGIN_LEAVING: _Origin.ValueType  # 4
     """The table, for a player who is leaving."""
     ORIGIN_OPERATOR: _Origin.ValueType  # 5
-    """An operator."""
+    """An operator. No call acts for a player, so nothing writes this."""
 
 class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
     """Who decided an action."""
@@ -55,7 +55,7 @@ ORIGIN_TIME_OUT: Origin.ValueType  # 3
 ORIGIN_LEAVING: Origin.ValueType  # 4
 """The table, for a player who is leaving."""
 ORIGIN_OPERATOR: Origin.ValueType  # 5
-"""An operator."""
+"""An operator. No call acts for a player, so nothing writes this."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 @_typing.final

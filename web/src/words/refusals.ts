@@ -33,6 +33,10 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "That request was already used. Please try again.",
     vi: "Yêu cầu này đã được dùng. Vui lòng thử lại.",
   },
+  [Reason.NO_SUCH_CALL]: {
+    en: "The server cannot do that. Reload the page.",
+    vi: "Máy chủ không hỗ trợ thao tác này. Hãy tải lại trang.",
+  },
   [Reason.TOKEN_MISSING]: { en: "Please sign in.", vi: "Vui lòng đăng nhập." },
   [Reason.TOKEN_EXPIRED]: {
     en: "Your session has expired. Please try again.",

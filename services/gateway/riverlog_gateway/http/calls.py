@@ -65,7 +65,7 @@ class Calls:
         given = Headers(scope=scope).get("content-type", "").partition(";")[0].strip().lower()
         if method is None or method.descriptor.client_streaming:
             message = "No call has this path. Play is a WebSocket, at /play."
-            answer = turn_away(404, invalid("path", message))
+            answer = turn_away(404, Refusal(errors_pb2.REASON_NO_SUCH_CALL, message, field="path"))
         elif scope["method"] != "POST":
             answer = turn_away(405, invalid("method", "A call is a POST."), {"allow": "POST"})
         elif given not in (types := _content_types(method)):

@@ -530,14 +530,14 @@ export enum Role {
   PLAYER = 1,
 
   /**
-   * Also reads finished hands and statements.
+   * Plays, and reads all finished hands and statements.
    *
    * @generated from enum value: ROLE_AUDITOR = 2;
    */
   AUDITOR = 2,
 
   /**
-   * Also runs the room.
+   * Plays, and runs the room. It cannot audit.
    *
    * @generated from enum value: ROLE_OPERATOR = 3;
    */

@@ -1675,7 +1675,7 @@ export enum Origin {
   LEAVING = 4,
 
   /**
-   * An operator.
+   * An operator. No call acts for a player, so nothing writes this.
    *
    * @generated from enum value: ORIGIN_OPERATOR = 5;
    */
