@@ -74,6 +74,10 @@ def _text(text: str, style: str = "") -> Text:
     return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style)
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def when(time_ms: int) -> str:
     try:
         return f"{_EPOCH + timedelta(milliseconds=time_ms):%Y-%m-%d %H:%M:%S}"

@@ -36,6 +36,12 @@ def test_verify_finds_nothing_and_replay_agrees_with_every_exported_hand(simulat
     assert "??" not in phh
 
 
+def test_an_export_of_what_does_not_exist_is_refused(simulated):
+    export, table_id = ("export", "--format", "phh"), "a" * 16
+    assert "TABLE_NOT_FOUND" in audit(simulated, *export, "--table", table_id, status=2)
+    assert f"{table_id}-1" in audit(simulated, *export, "--hand", f"{table_id}-1", status=2)
+
+
 @pytest.mark.parametrize("file_format", ["phh", "pokerstars"])
 def test_pokerkit_reaches_our_finishing_stacks(simulated, phh, file_format):
     ours = list(tomllib.loads(phh).values())

@@ -6,7 +6,7 @@ import typer
 
 from riverlog_cli.admin.calls import Gateway, TableId, Why, done
 from riverlog_cli.audit.options import plain_id
-from riverlog_cli.output import print_json, say
+from riverlog_cli.output import counted, print_json, say
 from riverlog_cli.problems import FAULT_FOUND
 from riverlog_cli.target import Address, DataDir, Json, Token
 
@@ -83,7 +83,7 @@ def after_restore(
     if as_json:
         print_json({"ok": not failed, "closed": answer.closed, "failed_table_ids": failed})
     else:
-        say(f"{answer.closed:,} tables are closed, and their players are being paid.")
+        say(f"Closed {counted(answer.closed, 'table')}; the players are being paid.")
         if failed:
             say(
                 f"These could not be reached; see the table service's log: {' '.join(failed)}",

@@ -12,6 +12,7 @@ from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog_cli.audit import options
 from riverlog_cli.audit.options import MAX_INT64, From, Limit, Page, Player, TableId, To, plain_id
 from riverlog_cli.output import print_json, print_rows, say, when, who
+from riverlog_cli.problems import CannotRun
 from riverlog_cli.staff import signed_in
 from riverlog_cli.target import Address, DataDir, Json, Token
 
@@ -144,6 +145,10 @@ def export(
     with signed_in("auditor", data_dir, address, token) as channel:
         for piece in HistoryServiceStub(channel).ExportHands(request):
             written += sys.stdout.buffer.write(piece.text.encode())
+        if table and not written:  # This call refuses a table that does not exist.
+            AuditServiceStub(channel).GetTableAt(audit_pb2.GetTableAtRequest(table_id=table, seq=1))
+    if hand_id and not written:
+        raise CannotRun(f"No finished hand fits {hand_id}.")
     if not written:
         print("No finished hand fits.", file=sys.stderr)
 

@@ -9,7 +9,7 @@ from riverlog.v1 import audit_pb2, wallet_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog_cli.audit.options import From, Limit, Page, Player, TableId, To, hand_filter, plain_id
-from riverlog_cli.output import print_json, print_rows, say, when, who
+from riverlog_cli.output import counted, print_json, print_rows, say, when, who
 from riverlog_cli.problems import FAULT_FOUND
 from riverlog_cli.staff import signed_in
 from riverlog_cli.target import Address, DataDir, Json, Token
@@ -110,7 +110,10 @@ def shuffle(
         )
         print_rows(("Position", "Cards", "Chi-square", "p", "Most frequent"), rows)
         verdict, style = ("biased", "bold red") if report.biased else ("no bias found", "green")
-        say(f"{report.hands:,} hands: {verdict} (p = {report.p_value:.3g} over all).", style)
+        say(
+            f"{counted(report.hands, 'hand')}: {verdict} (p = {report.p_value:.3g} over all).",
+            style,
+        )
     raise typer.Exit(FAULT_FOUND if report.biased else 0)
 
 

@@ -18,7 +18,7 @@ from riverlog.verifier.bundle import MAGIC, frame, read_bundle
 from riverlog.verifier.verifier import Report, UnreadableEvidence, Verifier
 from riverlog_cli.audit.kept import read_checkpoints, read_public_keys
 from riverlog_cli.audit.options import From, TableId, To
-from riverlog_cli.output import print_json, print_rows, say, when
+from riverlog_cli.output import counted, print_json, print_rows, say, when
 from riverlog_cli.problems import FAULT_FOUND, CannotRun
 from riverlog_cli.staff import signed_in
 from riverlog_cli.target import Address, DataDir, Json, Token
@@ -109,7 +109,7 @@ def bundle(
     if as_json:
         print_json({"file": str(output), "tables": tables, "bytes": size})
     else:
-        say(f"Wrote {output}: {tables:,} tables in {size:,} bytes.")
+        say(f"Wrote {output}: {counted(tables, 'table')} in {size:,} bytes.")
 
 
 @contextmanager
@@ -149,10 +149,12 @@ def _show(report: Report, scope: Scope, as_json: bool) -> None:
     since = f" from {when(scope.from_ms)}" if scope.from_ms else ""
     tables = f"table {scope.table_id}" if scope.table_id else "all tables"
     say(f"The evidence covers {tables}{since} up to {when(scope.to_ms or scope.time_ms)} UTC.")
-    checked = "{tables:,} tables, {hands:,} hands and {events:,} events".format(**counts)
+    checked = "{}, {} and {}".format(
+        *(counted(counts[f"{thing}s"], thing) for thing in ("table", "hand", "event"))
+    )
     if findings:
         print_rows(("Table", "Seq", "Reason"), (tuple(finding.values()) for finding in findings))
-        say(f"{len(findings):,} findings in {checked}.", "bold red")
+        say(f"{counted(len(findings), 'finding')} in {checked}.", "bold red")
     else:
         say(f"Nothing is wrong in {checked}.", "green")
     say(f"{report.escrow:,} WIN are still in escrow.")
