@@ -11,7 +11,7 @@ from riverlog.history import Status, judge_phh
 from riverlog.holdem import MinRaise
 
 HERE = Path(__file__).parent
-REAL_HANDS = Path(os.environ.get("RIVERLOG_TEST_HANDS") or HERE.parents[2] / "shared" / "hands")
+REAL_HANDS = Path(os.environ.get("RIVERLOG_TEST_HANDS") or HERE)
 
 
 def cases():
