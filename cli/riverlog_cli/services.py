@@ -1,8 +1,9 @@
 """The one list of services, and what each of them is entrusted with."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Service(NamedTuple):
@@ -16,6 +17,17 @@ class Service(NamedTuple):
     @property
     def package(self) -> str:
         return f"riverlog_{self.name}"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields of its settings class, by their names in the environment less the prefix."""
+        from riverlog_runtime.settings import ServiceSettings
+
+        module = import_module(f"{self.package}.settings")
+        (kind,) = (
+            each for each in ServiceSettings.__subclasses__() if each.__module__ == module.__name__
+        )
+        return {name.upper(): field for name, field in kind.model_fields.items()}
 
     @property
     def folder(self) -> Path:

@@ -66,7 +66,12 @@ def connected(
     except grpc.RpcError as failure:
         error = refusal_of(failure, f"{service} at {target}").error
         reason = errors_pb2.Reason.Name(error.reason).removeprefix("REASON_")
-        raise CannotRun(f"{reason}: {error.message}") from None
+        hint = "" if failure.trailing_metadata() or not error.retryable else _hint(credentials)
+        raise CannotRun(f"{reason}: {error.message}{hint}") from None
+
+
+def _hint(credentials: grpc.ChannelCredentials | None) -> str:
+    return f" It must be a gRPC port, {'with' if credentials else 'without'} TLS."
 
 
 def _channel(target: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import pytest
 
+from riverlog_cli.trust import gateway_credentials
 from tests.stack import riverlog
 
 DEPOSIT = ["admin", "deposit", "someone", "5", "--reference", "r"]
@@ -29,6 +30,7 @@ def test_the_version():
         (UP, {"nats_url": "nats://127.0.0.1:port"}, "Cannot connect to RIVERLOG_NATS_URL"),
         (UP, {"postgres_dsn": "nonsense"}, "RIVERLOG_POSTGRES_DSN must be a connection string"),
         (UP, {"token_signing_keys": "short"}, "RIVERLOG_TOKEN_SIGNING_KEYS: key 1"),
+        (UP, {"playmoney": "false", "tls_ca_file": "file"}, "Is RIVERLOG_PLAY_MONEY meant?"),
         (DEPOSIT, {}, "No stack is running"),
         ([*DEPOSIT, "--address", "nowhere", "--token", "t"], {}, "is not HOST:PORT"),
         ([*DEPOSIT, "--address", "nowhere"], {}, "give an operator's --token"),
@@ -43,6 +45,32 @@ def test_a_command_that_cannot_run_names_the_cause(tmp_path, arguments, settings
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "plain_text", "has_tls"),
+    [
+        ("poker.example:443", "", True),
+        ("192.0.2.7:8401", "false", True),
+        ("localhost.example:8401", "", True),
+        ("poker.example:8401", "true", False),
+        ("127.0.0.1:8401", "", False),
+        ("[::1]:8401", "", False),
+        ("localhost:8401", "", False),
+    ],
+)
+def test_an_address_off_this_machine_gets_tls_unless_told(
+    monkeypatch, address, plain_text, has_tls
+):
+    monkeypatch.delenv("RIVERLOG_TLS_CA_FILE", raising=False)
+    monkeypatch.setenv("RIVERLOG_PLAIN_TEXT", plain_text)
+    assert (gateway_credentials(None, address) is not None) == has_tls
+
+
+def test_the_http_port_is_told_from_the_grpc_port(stack):
+    address = stack.http_url.removeprefix("http://")
+    result = riverlog("admin", "log", "--address", address, "--token", "t")
+    assert result.returncode == 2 and "It must be a gRPC port, without TLS." in result.stderr
 
 
 def test_status_without_a_stack_prints_json_and_makes_no_folder(tmp_path):

@@ -16,7 +16,7 @@ from riverlog_cli.output import print_json, print_rows, when, who
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.staff import CALL_TIMEOUT_S, connected
 from riverlog_cli.target import Address, DataDir, Json, Token, gateway_address
-from riverlog_cli.trust import gateway_credentials
+from riverlog_cli.trust import gateway_credentials, service_credentials
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 
@@ -50,7 +50,7 @@ def create_operator(name: Name, data_dir: DataDir = None, as_json: Json = False)
         first_only=True,
     )
     metadata = (("riverlog-token", token), ("riverlog-service", "admin"))
-    with connected("The lobby", address, gateway_credentials(None, address)) as channel:
+    with connected("The lobby", address, service_credentials()) as channel:
         create = directory_pb2_grpc.DirectoryServiceStub(channel).CreateStaff
         player_id = create(request, metadata=metadata, timeout=CALL_TIMEOUT_S).player_id
     done(f"{name} is the operator, with the id {player_id}.", as_json, player_id=player_id)
