@@ -20,7 +20,7 @@ TABLE_ID = "a" * 16
 class Replica(dealer_pb2_grpc.DealerServiceServicer):
     def __init__(self, answers_reads):
         self.address = self.owner = ""
-        self.asked, self.hung_up = asyncio.Event(), asyncio.Event()
+        self.asked, self.hung_up, self.stopping = (asyncio.Event() for _ in range(3))
         self._answers_reads = answers_reads
 
     async def GetLeases(self, request, context):
@@ -32,7 +32,7 @@ class Replica(dealer_pb2_grpc.DealerServiceServicer):
     async def ReadTable(self, request, context):
         self.asked.set()
         if not self._answers_reads:
-            await asyncio.Future()
+            await self.stopping.wait()
         return dealer_pb2.ReadTableResponse(batch={"update": {"last_seq": 7}})
 
 
@@ -43,7 +43,9 @@ async def serving(replica):
     replica.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
     yield replica
-    await server.stop(None)
+    replica.hung_up.set()
+    replica.stopping.set()
+    await server.stop(5)
 
 
 @pytest.fixture
@@ -51,6 +53,8 @@ async def linked():
     async with serving(Replica(False)) as owner, serving(Replica(True)) as other:
         other.owner = owner.address
         host = Host("gateway", SETTINGS, 1024)
+        await host.server.start()
+        host.resources.push_async_callback(host.server.stop, None)
         async with host.resources:
             tables = TableClient(other.address, SETTINGS, host)
             linking = asyncio.create_task(tables._keep_links())
