@@ -9,7 +9,6 @@ import asyncio
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import structlog
@@ -146,15 +145,11 @@ class Painter:
 
 
 def as_first_field(message: bytes) -> bytes:
-    return _head(len(message)) + message
-
-
-@lru_cache(maxsize=2_048)
-def _head(length: int) -> bytes:
-    """The tag of field 1, and the length as a varint."""
+    """The tag of field 1, the length as a varint, and the message."""
     head = bytearray(b"\x0a")
+    length = len(message)
     while length > 0x7F:
         head.append(length & 0x7F | 0x80)
         length >>= 7
     head.append(length)
-    return bytes(head)
+    return bytes(head) + message
