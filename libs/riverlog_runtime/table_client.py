@@ -54,6 +54,11 @@ class _Link:
         self.outbox: Outbox[pb.Order] = Outbox()
         self.task: asyncio.Task[None] | None = None
 
+    def end(self) -> None:
+        """Its listener then takes it out of use, and only after that closes its channel."""
+        if self.task:
+            self.task.cancel()
+
     async def write(self, call: "grpc.aio.StreamStreamCall[pb.LinkRequest, Any]") -> None:
         # The reader learns why a call has ended.
         with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
@@ -180,8 +185,7 @@ class TableClient:
                 await asyncio.sleep(_TICK_S)
         finally:
             for link in self._links.values():
-                if link.task:
-                    link.task.cancel()
+                link.end()
 
     async def _read_leases(self) -> None:
         # The next attempt starts elsewhere, in case this replica hangs.
@@ -199,8 +203,7 @@ class TableClient:
             link = self._links[address] = _Link(open_channel(address, self._settings))
             link.task = asyncio.create_task(self._listen(address, link))
         for address in set(self._links) - owners:
-            if task := self._links[address].task:
-                task.cancel()
+            self._links[address].end()
 
     async def _listen(self, address: str, link: _Link) -> None:
         call = link.stub.Link(metadata=self._metadata)
