@@ -1,6 +1,6 @@
 """Finds the `RIVERLOG_*` names that nothing reads. A misspelt one leaves a default in force."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from difflib import get_close_matches
 
 from riverlog_cli.local.wiring import PREFIX
@@ -20,7 +20,9 @@ def known_settings() -> set[str]:
     return known
 
 
-def warnings_about(given: Iterable[str]) -> list[str]:
+def warnings_about(given: Collection[str]) -> list[str]:
+    if not given:  # Knowing the names means importing every service's settings.
+        return []
     known, warnings = known_settings(), []
     for name in sorted({name.removeprefix(PREFIX) for name in given} - known):
         meant = "".join(f" Is {PREFIX}{near} meant?" for near in get_close_matches(name, known, 1))
