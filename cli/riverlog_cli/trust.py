@@ -42,6 +42,7 @@ def _trusting(ca_file: str | None) -> grpc.ChannelCredentials | None:
 
 
 def _is_loopback(address: str) -> bool:
+    """Stricter than the SDK's, which only avoids a proxy: `x.localhost` may resolve anywhere."""
     host = address.rpartition(":")[0].strip("[]")
     with suppress(ValueError):
         return ip_address(host).is_loopback

@@ -149,8 +149,9 @@ def _show(report: Report, scope: Scope, as_json: bool) -> None:
     since = f" from {when(scope.from_ms)}" if scope.from_ms else ""
     tables = f"table {scope.table_id}" if scope.table_id else "all tables"
     say(f"The evidence covers {tables}{since} up to {when(scope.to_ms or scope.time_ms)} UTC.")
-    checked = "{}, {} and {}".format(
-        *(counted(counts[f"{thing}s"], thing) for thing in ("table", "hand", "event"))
+    checked = (
+        f"{counted(report.tables, 'table')}, {counted(report.hands, 'hand')} "
+        f"and {counted(report.events, 'event')}"
     )
     if findings:
         print_rows(("Table", "Seq", "Reason"), (tuple(finding.values()) for finding in findings))
