@@ -40,6 +40,7 @@ _REASONS_BY_CODE: dict[str, tuple[pb.Reason.ValueType, ...]] = {
         pb.REASON_ACCOUNT_IN_USE,
         pb.REASON_NOT_ENOUGH_WIN,
         pb.REASON_REFILL_NOT_DUE,
+        pb.REASON_WITHDRAWALS_HELD,
         pb.REASON_TABLE_CLOSED,
         pb.REASON_TABLE_FULL,
         pb.REASON_SEAT_TAKEN,

@@ -14,7 +14,7 @@ def log():
     room = Room({1: 5_000, 2: 5_000, 3: 5_000})
     room.send(1, seed={"commitment": room.view.next_commitment, "value": bytes(16)})
     room.send(2, set_auto_top_up={"to": 6_000})
-    room.log += room.table.restart_clock(room.now)
+    room.log += room.table.restart_clocks(room.now)
     room.wait(20_000)
     room.next_hand()
     room.grant()

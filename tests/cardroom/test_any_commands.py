@@ -175,7 +175,7 @@ class AnyCommands(RuleBasedStateMachine):
     def another_owner_takes_over_from_a_snapshot(self):
         room = self.room
         room.table = Table(decode_state(encode_state(room.state)), room.new_dealer())
-        room.log += room.table.restart_clock(room.now)
+        room.log += room.table.restart_clocks(room.now)
 
     @invariant()
     def replay_equals_live_state_and_chips_are_conserved(self):

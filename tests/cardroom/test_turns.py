@@ -82,7 +82,7 @@ def test_two_time_outs_in_a_row_sit_a_player_out(room):
 def test_a_restarted_clock_keeps_the_turn_and_the_time_bank(room):
     turn = room.turn.id
     room.now += 60_000
-    room.log += room.table.restart_clock(room.now)
+    room.log += room.table.restart_clocks(room.now)
     assert (room.turn.id, room.turn.bank_deadline_ms) == (turn, room.now + 45_000)
 
 

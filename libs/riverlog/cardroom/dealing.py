@@ -52,9 +52,9 @@ def show_cards(
     return [Event(cards_shown=ev.CardsShown(seat=seat.number, cards=cards, by_choice=True))]
 
 
-def start_hand(state: TableState, dealer: Dealer, now_ms: int) -> list[Event]:
-    deck = state.next_deck
-    if deck is None or state.paused or now_ms < state.pause_until_ms:
+def start_hand(state: TableState, dealer: Dealer, now_ms: int, heard_ms: int) -> list[Event]:
+    deck, paused_ms = state.next_deck, heard_ms if state.awaits_new_seeds else now_ms
+    if deck is None or state.paused or paused_ms < state.pause_until_ms:
         return []
     lineup = next_lineup(state, dealer.draw)
     if lineup is None:

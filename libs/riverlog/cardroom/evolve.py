@@ -21,6 +21,7 @@ from riverlog.cardroom.terms import MOVES, RULES_VERSION, engine_for
 from riverlog.holdem import Phase
 from riverlog.log import BrokenLog
 from riverlog.v1 import events_pb2 as ev
+from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
 
 MAX_DEPARTURES = 1_000
@@ -260,7 +261,47 @@ def _seat_offered(state: TableState, event: Event) -> None:
     waiter.offered_seat, waiter.deadline_ms = offer.seat, offer.deadline_ms
 
 
+def _seat_clocks_restarted(state: TableState, event: Event) -> None:
+    timing, now_ms = state.settings.timing, event.time_ms
+    for seat in state.seats.values():
+        if seat.prompt is Prompt.ASKED:
+            seat.prompt_deadline_ms = now_ms + timing.top_up_answer_ms
+        elif seat.prompt is Prompt.ACCEPTED:
+            seat.prompt_deadline_ms = now_ms + timing.top_up_hold_ms
+        if seat.sit_out_deadline_ms:
+            seat.sit_out_deadline_ms = now_ms + timing.sit_out_ms
+    for waiter in state.waiting.values():
+        if waiter.offered_seat:
+            waiter.deadline_ms = now_ms + timing.seat_offer_ms
+
+
 # Hands
+
+
+def _deck_replaced(state: TableState, event: Event) -> None:
+    replaced, deck = event.deck_replaced, state.next_deck
+    _require(replaced.doubt and replaced.recovery_id, "a deck was replaced with no doubt named")
+    _require(state.live_hand is None, "a hand went on from a log in doubt")
+    _require(
+        deck is not None and deck.commitment == replaced.commitment,
+        "the replaced deck is not the committed one",
+    )
+    state.next_deck = None
+    for seat in state.seats.values():
+        seat.seed = b""
+    state.recovery = recovery_of(event)
+
+
+def recovery_of(event: Event) -> game.Recovery:
+    """What a `DeckReplaced` says, as views and proofs give it."""
+    return game.Recovery(
+        id=event.deck_replaced.recovery_id,
+        doubt=event.deck_replaced.doubt,
+        time_ms=event.time_ms,
+        seq=event.seq,
+        hand_number=event.hand + 1,
+        replaced_commitment=event.deck_replaced.commitment,
+    )
 
 
 def _deck_committed(state: TableState, event: Event) -> None:
@@ -322,7 +363,8 @@ def _live(state: TableState, *, ending: bool = False) -> TableHand:
 
 def _turn_started(state: TableState, event: Event) -> None:
     turn = event.turn_started
-    _live(state).turn = Turn(event.seq, turn.seat, turn.deadline_ms, turn.bank_deadline_ms)
+    turn_id = state.turn_id_at(event.seq)
+    _live(state).turn = Turn(turn_id, turn.seat, turn.deadline_ms, turn.bank_deadline_ms)
 
 
 def _clock_restarted(state: TableState, event: Event) -> None:
@@ -419,6 +461,8 @@ _EVOLVERS: dict[str, Callable[[TableState, Event], None]] = {
     "waiting_list_joined": _waiting_list_joined,
     "waiting_list_left": _waiting_list_left,
     "seat_offered": _seat_offered,
+    "seat_clocks_restarted": _seat_clocks_restarted,
+    "deck_replaced": _deck_replaced,
     "deck_committed": _deck_committed,
     "seed_given": _seed_given,
     "hand_started": _hand_started,

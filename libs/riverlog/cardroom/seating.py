@@ -143,17 +143,17 @@ def payouts_made(state: TableState, ledger_number: int) -> list[Event]:
     ]
 
 
-def due_for_seats(state: TableState, now_ms: int) -> Event | None:
+def due_for_seats(state: TableState, now_ms: int, heard_ms: int) -> Event | None:
     """The next thing that the table itself must do about a seat or the waiting list."""
     hand = state.live_hand
     for seat in state.seats.values():
         playing = hand is not None and seat.sitting_id in hand.players
-        if not playing and (event := _due_for_seat(state, seat, now_ms)):
+        if not playing and (event := _due_for_seat(state, seat, now_ms, heard_ms)):
             return event
-    return _due_for_waiting_list(state, now_ms)
+    return _due_for_waiting_list(state, now_ms, heard_ms)
 
 
-def _due_for_seat(state: TableState, seat: Seat, now_ms: int) -> Event | None:
+def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> Event | None:
     settings = state.settings
     if seat.incoming:
         return _add_or_return(state, seat)
@@ -161,7 +161,7 @@ def _due_for_seat(state: TableState, seat: Seat, now_ms: int) -> Event | None:
         return _cash_out(state, seat, game.LEAVE_REASON_ASKED)
     if state.closing:
         return _cash_out(state, seat, game.LEAVE_REASON_TABLE_CLOSED)
-    if 0 < seat.sit_out_deadline_ms <= now_ms:
+    if 0 < seat.sit_out_deadline_ms <= heard_ms:
         return _cash_out(state, seat, game.LEAVE_REASON_SAT_OUT)
     if seat.hold_id:
         return None  # The seat is kept until the wallet answers.
@@ -175,7 +175,7 @@ def _due_for_seat(state: TableState, seat: Seat, now_ms: int) -> Event | None:
     if seat.prompt is Prompt.NONE:
         deadline_ms = now_ms + settings.timing.top_up_answer_ms
         return Event(top_up_asked=ev.TopUpAsked(seat=seat.number, deadline_ms=deadline_ms))
-    if seat.prompt_deadline_ms <= now_ms:
+    if seat.prompt_deadline_ms <= heard_ms:
         return _cash_out(state, seat, game.LEAVE_REASON_TOP_UP_TOO_LATE)
     return None
 
@@ -191,9 +191,9 @@ def _add_or_return(state: TableState, seat: Seat) -> Event:
     )
 
 
-def _due_for_waiting_list(state: TableState, now_ms: int) -> Event | None:
+def _due_for_waiting_list(state: TableState, now_ms: int, heard_ms: int) -> Event | None:
     for player_id, waiter in state.waiting.items():
-        if waiter.offered_seat and waiter.deadline_ms <= now_ms:
+        if waiter.offered_seat and waiter.deadline_ms <= heard_ms:
             left = ev.WaitingListLeft(player_id=player_id, offer_expired=True)
             return Event(waiting_list_left=left)
         if not waiter.offered_seat:

@@ -148,6 +148,8 @@ class TableState:
     """The hand in play, or the last one."""
     voided_hand_id: str = ""
     next_deck: ev.DeckCommitted | None = None
+    recovery: game.Recovery | None = None
+    """The latest."""
     pause_until_ms: int = 0
     big_blind_seat: int = 0
     big_blind_player_id: str = ""
@@ -164,6 +166,15 @@ class TableState:
         hand = self.hand
         return hand if hand is not None and hand.settled is None else None
 
+    @property
+    def awaits_new_seeds(self) -> bool:
+        """Whether the next hand's deck has replaced another."""
+        return self.recovery is not None and self.recovery.hand_number > self.hands
+
+    def turn_id_at(self, seq: int) -> int:
+        """An action meant for a turn that the log has lost must fit no new turn in its place."""
+        return seq + (self.recovery.time_ms if self.recovery else 0)
+
     def seat_of(self, player_id: str) -> Seat | None:
         for seat in self.seats.values():
             if seat.player_id == player_id:
@@ -176,6 +187,13 @@ class TableState:
     def in_live_hand(self, seat: Seat) -> bool:
         hand = self.live_hand
         return hand is not None and seat.sitting_id in hand.players
+
+    def seat_deadlines_ms(self) -> list[int]:
+        """Of the top-up questions, seat holds, sit-outs and seat offers that are running."""
+        deadlines = [waiter.deadline_ms for waiter in self.waiting.values()]
+        for seat in self.seats.values():
+            deadlines += (seat.prompt_deadline_ms, seat.sit_out_deadline_ms)
+        return [deadline for deadline in deadlines if deadline]
 
     def free_seats(self) -> list[int]:
         """Neither taken nor on offer."""

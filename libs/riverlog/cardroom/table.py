@@ -8,7 +8,7 @@ somebody. Only `decide` refuses, and it runs first, so a refused command changes
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from riverlog.cardroom import dealing, seating, turns
+from riverlog.cardroom import dealing, outages, seating, turns
 from riverlog.cardroom.dealer import Dealer
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.receipts import cause_of, find_receipt
@@ -21,6 +21,7 @@ from riverlog.ids import check_command_id
 from riverlog.internal.v1.dealer_pb2 import Ruling
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import events_pb2 as ev
+from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.table_pb2 import Choice, Command
 
@@ -62,9 +63,9 @@ def decide(
 
 
 def due(
-    state: TableState, choices: dict[str, AdvanceChoice], dealer: Dealer, now_ms: int
+    state: TableState, choices: dict[str, AdvanceChoice], dealer: Dealer, now_ms: int, heard_ms: int
 ) -> list[Event]:
-    """The table's own next step, if it has one."""
+    """The table's own next step, if it has one. Players' clocks have run only up to `heard_ms`."""
     if state.closed:
         return []
     if state.next_deck is None:
@@ -75,17 +76,17 @@ def due(
             player, amount = hand.refund_due
             return [Event(bet_returned=ev.BetReturned(seat=hand.seats[player], amount=amount))]
         if hand.engine.phase is Phase.BETTING and hand.engine.to_act is not None:
-            events = turns.due_for_turn(state, hand, hand.engine.to_act, choices, now_ms)
+            events = turns.due_for_turn(state, hand, hand.engine.to_act, choices, now_ms, heard_ms)
         else:
             events = dealing.due_for_dealer(state, hand, dealer, now_ms)
         if events:
             return events
-    if event := seating.due_for_seats(state, now_ms):
+    if event := seating.due_for_seats(state, now_ms, heard_ms):
         return [event]
     if not state.seats:
         idle = state.closing or now_ms >= state.empty_since_ms + state.settings.timing.idle_ms
         return [Event(table_closed=ev.TableClosed())] if idle or not state.ever_funded else []
-    return [] if hand else dealing.start_hand(state, dealer, now_ms)
+    return [] if hand else dealing.start_hand(state, dealer, now_ms, heard_ms)
 
 
 class Outcome(NamedTuple):
@@ -98,6 +99,9 @@ class Table:
 
     def __init__(self, state: TableState, dealer: Dealer) -> None:
         self.state = state
+        self.heard_ms: int | None = None
+        """If set, players are known to have been within reach only up to then, so no clock of
+        theirs that ends later has run out."""
         self._dealer = dealer
         self._choices: dict[str, AdvanceChoice] = {}
 
@@ -149,14 +153,19 @@ class Table:
         """The wallet has applied everything up to `ledger_number`."""
         return self._run(seating.payouts_made(self.state, ledger_number), now_ms)
 
-    def restart_clock(self, now_ms: int) -> list[Event]:
-        """Give the player in turn a fresh clock, after an outage of ours."""
-        return self._run(turns.restart_clock(self.state, now_ms), now_ms)
+    def restart_clocks(self, now_ms: int) -> list[Event]:
+        """After an outage of ours."""
+        return self._run(outages.restart_clocks(self.state, now_ms), now_ms)
+
+    def recover(self, doubt: game.Doubt.ValueType, recovery_id: str, now_ms: int) -> list[Event]:
+        """Go on from a log that may lack what players have seen."""
+        return self._run(outages.recover_from_doubt(self.state, doubt, recovery_id, now_ms), now_ms)
 
     def tick(self, now_ms: int) -> list[Event]:
         """Do all that is due."""
         applied: list[Event] = []
-        while events := due(self.state, self._choices, self._dealer, now_ms):
+        heard_ms = now_ms if self.heard_ms is None else min(now_ms, self.heard_ms)
+        while events := due(self.state, self._choices, self._dealer, now_ms, heard_ms):
             applied += self._apply(events, now_ms)
         return applied
 
@@ -168,22 +177,29 @@ class Table:
         if state.next_deck is not None and state.seats and not state.closing:
             self._dealer.check_secret(state.hands + 1, state.next_deck)
 
-    def turn_has_expired(self, now_ms: int) -> bool:
-        hand = self.state.hand
-        return hand is not None and hand.turn is not None and hand.turn.bank_deadline_ms <= now_ms
-
-    def next_deadline_ms(self, now_ms: int) -> int | None:
-        """When `tick` may next have work, given that all that was due at `now_ms` is done."""
+    def players_deadlines_ms(self) -> list[int]:
+        """The ends of the clocks that run against players, which `heard_ms` must reach."""
         state = self.state
-        deadlines = [state.pause_until_ms]
+        deadlines = state.seat_deadlines_ms()
         if state.hand is not None and state.hand.turn is not None:
             deadlines.append(state.hand.turn.bank_deadline_ms)
-        for seat in state.seats.values():
-            deadlines += (seat.prompt_deadline_ms, seat.sit_out_deadline_ms)
-        deadlines += (waiter.deadline_ms for waiter in state.waiting.values())
+        if state.awaits_new_seeds and state.seats:
+            deadlines.append(state.pause_until_ms)
+        return deadlines
+
+    def next_deadline_ms(self, now_ms: int) -> int | None:
+        """When `tick` may next have work, given that all that was due at `now_ms` is done.
+
+        It is in the past while a clock waits for `heard_ms`.
+        """
+        state = self.state
+        heard_ms = now_ms if self.heard_ms is None else min(now_ms, self.heard_ms)
+        own = [state.pause_until_ms]
         if not state.seats and not state.closed:
-            deadlines.append(state.empty_since_ms + state.settings.timing.idle_ms)
-        return min((deadline for deadline in deadlines if deadline > now_ms), default=None)
+            own.append(state.empty_since_ms + state.settings.timing.idle_ms)
+        deadlines = [deadline for deadline in own if deadline > now_ms]
+        deadlines += (deadline for deadline in self.players_deadlines_ms() if deadline > heard_ms)
+        return min(deadlines, default=None)
 
     def _choose(self, choice: AdvanceChoice) -> None:
         if choice.ask.choice == Choice.CHOICE_UNSPECIFIED:

@@ -36,7 +36,7 @@ def act(state: TableState, player_id: str, ask: commands.Act, now_ms: int) -> li
         raise invalid("kind", "The action must be a fold, check, call, bet, raise or all-in.")
     hand = state.live_hand
     turn = hand.turn if hand else None
-    if 0 < ask.turn < (turn.id if turn else state.seq + 1):
+    if 0 < ask.turn < (turn.id if turn else state.turn_id_at(state.seq + 1)):
         raise Refusal(reasons.REASON_STALE_TURN, f"Turn {ask.turn} is over.", field="turn")
     if hand is None or turn is None or turn.seat != seat.number:
         whose = f"seat {turn.seat}'s" if turn else "nobody's"
@@ -64,7 +64,12 @@ def check_choice(state: TableState, player_id: str, ask: commands.ChooseInAdvanc
 
 
 def due_for_turn(
-    state: TableState, hand: TableHand, player: int, choices: dict[str, AdvanceChoice], now_ms: int
+    state: TableState,
+    hand: TableHand,
+    player: int,
+    choices: dict[str, AdvanceChoice],
+    now_ms: int,
+    heard_ms: int,
 ) -> list[Event]:
     seat, turn = state.seats[hand.seats[player]], hand.turn
     if turn is None:
@@ -82,23 +87,13 @@ def due_for_turn(
         event = _acted(turn, hand.engine.judge(player, move), ev.ORIGIN_ADVANCE, now_ms)
         event.cause.CopyFrom(choice.cause)
         return [event]
-    if now_ms < turn.bank_deadline_ms:
+    if heard_ms < turn.bank_deadline_ms:
         return []
     move = Move.FOLD if hand.to_call(player) else Move.CHECK
     events = [_acted(turn, hand.engine.judge(player, move), ev.ORIGIN_TIME_OUT, now_ms)]
     if seat.time_outs + 1 >= TIME_OUTS_TO_SIT_OUT and not seat.sit_out_deadline_ms:
         events.append(sat_out(state, seat, now_ms, timed_out=True))
     return events
-
-
-def restart_clock(state: TableState, now_ms: int) -> list[Event]:
-    hand = state.live_hand
-    if hand is None or hand.turn is None:
-        return []
-    deadline_ms = now_ms + state.settings.timing.turn_ms
-    bank_deadline_ms = deadline_ms + state.seats[hand.turn.seat].time_bank_ms
-    restarted = ev.ClockRestarted(deadline_ms=deadline_ms, bank_deadline_ms=bank_deadline_ms)
-    return [Event(clock_restarted=restarted)]
 
 
 def _judge(hand: TableHand, turn: Turn, ask: commands.Act) -> Action:

@@ -45,6 +45,8 @@ def _draw_table(state: TableState, table: view.TableView) -> None:
     table.pause_until_ms = state.pause_until_ms
     if state.next_deck is not None:
         table.next_commitment = state.next_deck.commitment
+    if state.recovery is not None:
+        table.recovery.CopyFrom(state.recovery)
     for number in sorted(state.seats):
         _draw_seat(state, state.seats[number], table.seats.add())
     if state.waiting:
@@ -220,7 +222,14 @@ def _settled(event: ev.Event) -> Happening:
 
 
 def _voided(event: ev.Event) -> Happening:
-    return Happening(voided=Happening.Voided(hand_id=event.hand_voided.hand_id))
+    voided = event.hand_voided
+    return Happening(voided=Happening.Voided(hand_id=voided.hand_id, doubt=voided.doubt))
+
+
+def _deck_replaced(event: ev.Event) -> Happening:
+    replaced = event.deck_replaced
+    told = Happening.DeckReplaced(doubt=replaced.doubt, commitment=replaced.commitment)
+    return Happening(deck_replaced=told)
 
 
 _TELLERS: dict[str, Callable[[ev.Event], Happening | None]] = {
@@ -236,5 +245,6 @@ _TELLERS: dict[str, Callable[[ev.Event], Happening | None]] = {
     "cards_mucked": _mucked,
     "hand_settled": _settled,
     "hand_voided": _voided,
+    "deck_replaced": _deck_replaced,
     "clock_restarted": lambda _: Happening(resumed=Happening.Resumed()),
 }

@@ -73,6 +73,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """There is no refill now: play money is off, the player is not broke, or it is too soon."""
     REASON_PAYOUT_PENDING: _Reason.ValueType  # 44
     """The chips from the last table have not reached the wallet yet."""
+    REASON_WITHDRAWALS_HELD: _Reason.ValueType  # 45
+    """The database was restored, and withdrawals wait until an operator has reconciled the payments."""
     REASON_ROOM_NOT_FOUND: _Reason.ValueType  # 60
     """There is no such room."""
     REASON_STAKE_OUTSIDE_ROOM: _Reason.ValueType  # 61
@@ -114,7 +116,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_RESUME: _Reason.ValueType  # 100
     """The watcher fell behind and was cut off; watch again after the last sequence number seen."""
     REASON_CANNOT_RESUME: _Reason.ValueType  # 101
-    """The sequence number is ahead of the table, or over `limit` events behind; ask for a snapshot."""
+    """The table's log has gone back, or is over `limit` events further on; ask for a snapshot."""
     REASON_TOO_MANY_WATCHES: _Reason.ValueType  # 102
     """The connection already watches `limit` tables, or the player has `limit` streams open."""
     REASON_HAND_NOT_FOUND: _Reason.ValueType  # 120
@@ -175,6 +177,8 @@ REASON_REFILL_NOT_DUE: Reason.ValueType  # 43
 """There is no refill now: play money is off, the player is not broke, or it is too soon."""
 REASON_PAYOUT_PENDING: Reason.ValueType  # 44
 """The chips from the last table have not reached the wallet yet."""
+REASON_WITHDRAWALS_HELD: Reason.ValueType  # 45
+"""The database was restored, and withdrawals wait until an operator has reconciled the payments."""
 REASON_ROOM_NOT_FOUND: Reason.ValueType  # 60
 """There is no such room."""
 REASON_STAKE_OUTSIDE_ROOM: Reason.ValueType  # 61
@@ -216,7 +220,7 @@ REASON_NOT_IN_HAND: Reason.ValueType  # 83
 REASON_RESUME: Reason.ValueType  # 100
 """The watcher fell behind and was cut off; watch again after the last sequence number seen."""
 REASON_CANNOT_RESUME: Reason.ValueType  # 101
-"""The sequence number is ahead of the table, or over `limit` events behind; ask for a snapshot."""
+"""The table's log has gone back, or is over `limit` events further on; ask for a snapshot."""
 REASON_TOO_MANY_WATCHES: Reason.ValueType  # 102
 """The connection already watches `limit` tables, or the player has `limit` streams open."""
 REASON_HAND_NOT_FOUND: Reason.ValueType  # 120

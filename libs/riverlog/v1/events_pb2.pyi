@@ -89,6 +89,7 @@ class Event(_message.Message):
     WAITING_LIST_JOINED_FIELD_NUMBER: _builtins.int
     WAITING_LIST_LEFT_FIELD_NUMBER: _builtins.int
     SEAT_OFFERED_FIELD_NUMBER: _builtins.int
+    SEAT_CLOCKS_RESTARTED_FIELD_NUMBER: _builtins.int
     DECK_COMMITTED_FIELD_NUMBER: _builtins.int
     SEED_GIVEN_FIELD_NUMBER: _builtins.int
     HAND_STARTED_FIELD_NUMBER: _builtins.int
@@ -102,6 +103,7 @@ class Event(_message.Message):
     HAND_SETTLED_FIELD_NUMBER: _builtins.int
     PAUSE_STARTED_FIELD_NUMBER: _builtins.int
     HAND_VOIDED_FIELD_NUMBER: _builtins.int
+    DECK_REPLACED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     seq: _builtins.int
@@ -195,6 +197,10 @@ class Event(_message.Message):
         """A free seat is kept for the first in the waiting list."""
 
     @_builtins.property
+    def seat_clocks_restarted(self) -> Global___SeatClocksRestarted:
+        """An outage of ours started every clock on a seat afresh."""
+
+    @_builtins.property
     def deck_committed(self) -> Global___DeckCommitted:
         """The next hand's hidden deck is fixed."""
 
@@ -244,7 +250,11 @@ class Event(_message.Message):
 
     @_builtins.property
     def hand_voided(self) -> Global___HandVoided:
-        """An operator undid the hand in play."""
+        """The hand in play was undone."""
+
+    @_builtins.property
+    def deck_replaced(self) -> Global___DeckReplaced:
+        """The log was in doubt, so the next hand's deck was thrown away."""
 
     def __init__(
         self,
@@ -274,6 +284,7 @@ class Event(_message.Message):
         waiting_list_joined: Global___WaitingListJoined | None = ...,
         waiting_list_left: Global___WaitingListLeft | None = ...,
         seat_offered: Global___SeatOffered | None = ...,
+        seat_clocks_restarted: Global___SeatClocksRestarted | None = ...,
         deck_committed: Global___DeckCommitted | None = ...,
         seed_given: Global___SeedGiven | None = ...,
         hand_started: Global___HandStarted | None = ...,
@@ -287,12 +298,13 @@ class Event(_message.Message):
         hand_settled: Global___HandSettled | None = ...,
         pause_started: Global___PauseStarted | None = ...,
         hand_voided: Global___HandVoided | None = ...,
+        deck_replaced: Global___DeckReplaced | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -489,25 +501,80 @@ class HandVoided(_message.Message):
 
     HAND_ID_FIELD_NUMBER: _builtins.int
     BY_FIELD_NUMBER: _builtins.int
+    DOUBT_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """The hand."""
+    doubt: _game_pb2.Doubt.ValueType
+    """Why the log was in doubt, if it was. A `DeckReplaced` then follows."""
     @_builtins.property
     def by(self) -> Global___Decision:
-        """The operator's decision."""
+        """The operator's decision, unless the log was in doubt."""
 
     def __init__(
         self,
         *,
         hand_id: _builtins.str = ...,
         by: Global___Decision | None = ...,
+        doubt: _game_pb2.Doubt.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["by", b"by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "hand_id", b"hand_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "doubt", b"doubt", "hand_id", b"hand_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___HandVoided: _TypeAlias = HandVoided  # noqa: Y015
+
+@_typing.final
+class DeckReplaced(_message.Message):
+    """Players may have seen the cards of the deck that was committed for hand `Event.hand + 1`. Its
+    seeds go with it, and a `DeckCommitted` follows. No deck is replaced for any other cause.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECOVERY_ID_FIELD_NUMBER: _builtins.int
+    DOUBT_FIELD_NUMBER: _builtins.int
+    COMMITMENT_FIELD_NUMBER: _builtins.int
+    recovery_id: _builtins.str
+    """The `Recovery.id`."""
+    doubt: _game_pb2.Doubt.ValueType
+    """Why the log was in doubt."""
+    commitment: _builtins.bytes
+    """The commitment to the deck that is thrown away."""
+    def __init__(
+        self,
+        *,
+        recovery_id: _builtins.str = ...,
+        doubt: _game_pb2.Doubt.ValueType = ...,
+        commitment: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "doubt", b"doubt", "recovery_id", b"recovery_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeckReplaced: _TypeAlias = DeckReplaced  # noqa: Y015
+
+@_typing.final
+class SeatClocksRestarted(_message.Message):
+    """Each top-up question, seat hold, seat offer and sit-out has its whole time again, from
+    `Event.time_ms`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeatClocksRestarted: _TypeAlias = SeatClocksRestarted  # noqa: Y015
 
 @_typing.final
 class BuyInRequested(_message.Message):
@@ -1143,7 +1210,9 @@ Global___DealtPlayer: _TypeAlias = DealtPlayer  # noqa: Y015
 
 @_typing.final
 class TurnStarted(_message.Message):
-    """This event's sequence number is the turn's id."""
+    """The turn's id is this event's sequence number, plus the time of the table's latest `DeckReplaced`
+    if it has one. So no turn has the id of one that the log has lost.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

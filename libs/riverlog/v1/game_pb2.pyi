@@ -211,6 +211,34 @@ LEAVE_REASON_TABLE_CLOSED: LeaveReason.ValueType  # 5
 """An operator closed the table."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
+class _Doubt:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DoubtEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Doubt.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DOUBT_UNSPECIFIED: _Doubt.ValueType  # 0
+    """There is no doubt."""
+    DOUBT_OTHER_DATABASE: _Doubt.ValueType  # 1
+    """The database is not the one last served: it was restored or copied, or a standby was promoted."""
+    DOUBT_COMMITS_LOST: _Doubt.ValueType  # 2
+    """Something that had been committed is not in the database."""
+    DOUBT_LONG_STOP: _Doubt.ValueType  # 3
+    """Nobody had served the database for five minutes, so it may have been rolled back unseen."""
+
+class Doubt(_Doubt, metaclass=_DoubtEnumTypeWrapper):
+    """Why a table's log may lack what players have already seen."""
+
+DOUBT_UNSPECIFIED: Doubt.ValueType  # 0
+"""There is no doubt."""
+DOUBT_OTHER_DATABASE: Doubt.ValueType  # 1
+"""The database is not the one last served: it was restored or copied, or a standby was promoted."""
+DOUBT_COMMITS_LOST: Doubt.ValueType  # 2
+"""Something that had been committed is not in the database."""
+DOUBT_LONG_STOP: Doubt.ValueType  # 3
+"""Nobody had served the database for five minutes, so it may have been rolled back unseen."""
+Global___Doubt: _TypeAlias = Doubt  # noqa: Y015
+
 @_typing.final
 class TableSettings(_message.Message):
     """What a table was opened with. It never changes."""
@@ -414,3 +442,45 @@ class PotWinner(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PotWinner: _TypeAlias = PotWinner  # noqa: Y015
+
+@_typing.final
+class Recovery(_message.Message):
+    """A table went on from a log in doubt: it voided any hand in play, and replaced the next deck."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    DOUBT_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    SEQ_FIELD_NUMBER: _builtins.int
+    HAND_NUMBER_FIELD_NUMBER: _builtins.int
+    REPLACED_COMMITMENT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Tells this recovery from the table's others, lost ones included."""
+    doubt: Global___Doubt.ValueType
+    """Why."""
+    time_ms: _builtins.int
+    """When."""
+    seq: _builtins.int
+    """The sequence number of its `DeckReplaced`."""
+    hand_number: _builtins.int
+    """The hand whose deck was replaced."""
+    replaced_commitment: _builtins.bytes
+    """The commitment to the deck that was thrown away."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        doubt: Global___Doubt.ValueType = ...,
+        time_ms: _builtins.int = ...,
+        seq: _builtins.int = ...,
+        hand_number: _builtins.int = ...,
+        replaced_commitment: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubt", b"doubt", "hand_number", b"hand_number", "id", b"id", "replaced_commitment", b"replaced_commitment", "seq", b"seq", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Recovery: _TypeAlias = Recovery  # noqa: Y015

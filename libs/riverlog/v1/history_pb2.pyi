@@ -10,6 +10,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from riverlog.v1 import account_pb2 as _account_pb2
 from riverlog.v1 import events_pb2 as _events_pb2
+from riverlog.v1 import game_pb2 as _game_pb2
 from riverlog.v1 import view_pb2 as _view_pb2
 import builtins as _builtins
 import sys
@@ -288,6 +289,7 @@ class Proof(_message.Message):
     SEEDS_FIELD_NUMBER: _builtins.int
     SEATS_FIELD_NUMBER: _builtins.int
     OPENINGS_FIELD_NUMBER: _builtins.int
+    REPLACEMENTS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     number: _builtins.int
@@ -308,6 +310,10 @@ class Proof(_message.Message):
     def openings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Opening]:
         """The positions whose cards the viewer saw."""
 
+    @_builtins.property
+    def replacements(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.Recovery]:
+        """Each time that a deck committed for this hand was replaced, oldest first."""
+
     def __init__(
         self,
         *,
@@ -317,10 +323,11 @@ class Proof(_message.Message):
         seeds: _abc.Iterable[_events_pb2.SeedGiven] | None = ...,
         seats: _abc.Iterable[_builtins.int] | None = ...,
         openings: _abc.Iterable[Global___Opening] | None = ...,
+        replacements: _abc.Iterable[_game_pb2.Recovery] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_hashes", b"card_hashes", "number", b"number", "openings", b"openings", "seats", b"seats", "seeds", b"seeds", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_hashes", b"card_hashes", "number", b"number", "openings", b"openings", "replacements", b"replacements", "seats", b"seats", "seeds", b"seeds", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

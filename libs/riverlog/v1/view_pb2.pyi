@@ -68,6 +68,34 @@ SEAT_STATUS_LEAVING: SeatStatus.ValueType  # 8
 """Cashed out when this hand ends."""
 Global___SeatStatus: _TypeAlias = SeatStatus  # noqa: Y015
 
+class _WaitReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WaitReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WAIT_REASON_UNSPECIFIED: _WaitReason.ValueType  # 0
+    """It does not wait."""
+    WAIT_REASON_NEWCOMER: _WaitReason.ValueType  # 1
+    """The table makes newcomers wait."""
+    WAIT_REASON_MISSED_BLIND: _WaitReason.ValueType  # 2
+    """The player was away in a hand in which a blind would have been theirs."""
+    WAIT_REASON_RETURNED: _WaitReason.ValueType  # 3
+    """The player left this table a short while ago."""
+
+class WaitReason(_WaitReason, metaclass=_WaitReasonEnumTypeWrapper):
+    """Why a seat waits for the big blind."""
+
+WAIT_REASON_UNSPECIFIED: WaitReason.ValueType  # 0
+"""It does not wait."""
+WAIT_REASON_NEWCOMER: WaitReason.ValueType  # 1
+"""The table makes newcomers wait."""
+WAIT_REASON_MISSED_BLIND: WaitReason.ValueType  # 2
+"""The player was away in a hand in which a blind would have been theirs."""
+WAIT_REASON_RETURNED: WaitReason.ValueType  # 3
+"""The player left this table a short while ago."""
+Global___WaitReason: _TypeAlias = WaitReason  # noqa: Y015
+
 @_typing.final
 class Update(_message.Message):
     """One step of a table: what happened, and the whole picture after it."""
@@ -139,6 +167,7 @@ class TableView(_message.Message):
     WAITING_LIST_FIELD_NUMBER: _builtins.int
     NEXT_COMMITMENT_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
+    RECOVERY_FIELD_NUMBER: _builtins.int
     creator_id: _builtins.str
     """Who created the table (chủ bàn)."""
     closed: _builtins.bool
@@ -165,6 +194,12 @@ class TableView(_message.Message):
     def waiting_list(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the players who wait for a seat, first in line first."""
 
+    @_builtins.property
+    def recovery(self) -> _game_pb2.Recovery:
+        """The table's latest recovery, if it has had one. When this changes, the log may have gone back:
+        sequence numbers and hand numbers that were seen before may come again.
+        """
+
     def __init__(
         self,
         *,
@@ -177,10 +212,11 @@ class TableView(_message.Message):
         waiting_list: _abc.Iterable[_builtins.str] | None = ...,
         next_commitment: _builtins.bytes = ...,
         paused: _builtins.bool = ...,
+        recovery: _game_pb2.Recovery | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "recovery", b"recovery", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "creator_id", b"creator_id", "hand", b"hand", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "creator_id", b"creator_id", "hand", b"hand", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -208,6 +244,7 @@ class SeatView(_message.Message):
     SHOWN_CARDS_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     AUTO_TOP_UP_TO_FIELD_NUMBER: _builtins.int
+    WAIT_REASON_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat's number."""
     player_id: _builtins.str
@@ -238,6 +275,8 @@ class SeatView(_message.Message):
     """What is left of the time bank, as of the start of the turn."""
     auto_top_up_to: _builtins.int
     """The stack that automatic top-up refills to; 0 if it is off."""
+    wait_reason: Global___WaitReason.ValueType
+    """Why the player must wait for the big blind, if they must."""
     @_builtins.property
     def shown_cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The hole cards, once they have been shown to everybody."""
@@ -261,10 +300,11 @@ class SeatView(_message.Message):
         shown_cards: _abc.Iterable[_builtins.str] | None = ...,
         time_bank_ms: _builtins.int = ...,
         auto_top_up_to: _builtins.int = ...,
+        wait_reason: Global___WaitReason.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_in", b"all_in", "auto_top_up_to", b"auto_top_up_to", "bet", b"bet", "bot", b"bot", "deadline_ms", b"deadline_ms", "dealt_in", b"dealt_in", "folded", b"folded", "incoming", b"incoming", "name", b"name", "player_id", b"player_id", "seat", b"seat", "shown_cards", b"shown_cards", "stack", b"stack", "status", b"status", "time_bank_ms", b"time_bank_ms", "to_call", b"to_call"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_in", b"all_in", "auto_top_up_to", b"auto_top_up_to", "bet", b"bet", "bot", b"bot", "deadline_ms", b"deadline_ms", "dealt_in", b"dealt_in", "folded", b"folded", "incoming", b"incoming", "name", b"name", "player_id", b"player_id", "seat", b"seat", "shown_cards", b"shown_cards", "stack", b"stack", "status", b"status", "time_bank_ms", b"time_bank_ms", "to_call", b"to_call", "wait_reason", b"wait_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -309,7 +349,7 @@ class HandView(_message.Message):
     commitment: _builtins.bytes
     """The commitment to this hand's deck."""
     voided: _builtins.bool
-    """Whether an operator undid the hand. It is then over, with no results."""
+    """Whether the hand was undone, by an operator or in a recovery. It is then over, with no results."""
     @_builtins.property
     def board(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The board cards so far."""
@@ -827,21 +867,49 @@ class Happening(_message.Message):
 
     @_typing.final
     class Voided(_message.Message):
-        """An operator undid the hand."""
+        """The hand was undone."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
         HAND_ID_FIELD_NUMBER: _builtins.int
+        DOUBT_FIELD_NUMBER: _builtins.int
         hand_id: _builtins.str
         """The hand."""
+        doubt: _game_pb2.Doubt.ValueType
+        """Why the log was in doubt; unspecified if an operator voided the hand."""
         def __init__(
             self,
             *,
             hand_id: _builtins.str = ...,
+            doubt: _game_pb2.Doubt.ValueType = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_id", b"hand_id"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["doubt", b"doubt", "hand_id", b"hand_id"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class DeckReplaced(_message.Message):
+        """The next hand's deck was replaced."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        DOUBT_FIELD_NUMBER: _builtins.int
+        COMMITMENT_FIELD_NUMBER: _builtins.int
+        doubt: _game_pb2.Doubt.ValueType
+        """Why the log was in doubt."""
+        commitment: _builtins.bytes
+        """The commitment to the deck that was thrown away."""
+        def __init__(
+            self,
+            *,
+            doubt: _game_pb2.Doubt.ValueType = ...,
+            commitment: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "doubt", b"doubt"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -859,6 +927,7 @@ class Happening(_message.Message):
     SETTLED_FIELD_NUMBER: _builtins.int
     RESUMED_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
+    DECK_REPLACED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """Its sequence number."""
     time_ms: _builtins.int
@@ -909,7 +978,11 @@ class Happening(_message.Message):
 
     @_builtins.property
     def voided(self) -> Global___Happening.Voided:
-        """An operator undid the hand, and every stack is as it was before it."""
+        """The hand was undone, and every stack is as it was before it."""
+
+    @_builtins.property
+    def deck_replaced(self) -> Global___Happening.DeckReplaced:
+        """The next hand's deck was replaced, and needs a new seed. `TableView.recovery` says more."""
 
     def __init__(
         self,
@@ -928,12 +1001,13 @@ class Happening(_message.Message):
         settled: Global___Happening.Settled | None = ...,
         resumed: Global___Happening.Resumed | None = ...,
         voided: Global___Happening.Voided | None = ...,
+        deck_replaced: Global___Happening.DeckReplaced | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "settled", b"settled", "shown", b"shown", "voided", b"voided"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "settled", b"settled", "shown", b"shown", "voided", b"voided"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "seq", b"seq", "settled", b"settled", "shown", b"shown", "time_ms", b"time_ms", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "seq", b"seq", "settled", b"settled", "shown", b"shown", "time_ms", b"time_ms", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["sat", "bought", "left", "dealt", "acted", "returned", "board", "shown", "mucked", "settled", "resumed", "voided"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["sat", "bought", "left", "dealt", "acted", "returned", "board", "shown", "mucked", "settled", "resumed", "voided", "deck_replaced"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

@@ -135,7 +135,9 @@ def _consent_fault(state: TableState, event: ev.Event) -> str | None:
         seat = state.seats.get(moved.seat)
         right = event.cause.player_id == moved.player_id == (seat or moved).player_id
     else:
-        right = moved == getattr(due_for_seats(state, event.time_ms) or ev.Event(), kind)
+        right = moved == getattr(
+            due_for_seats(state, event.time_ms, event.time_ms) or ev.Event(), kind
+        )
     return None if right else "the player did not ask for this move of chips, and no rule did"
 
 

@@ -9,3 +9,4 @@ GRANT SELECT ON
     riverlog_wallet.ledger_accounts, riverlog_wallet.ledger_holds, riverlog_wallet.ledger_chain,
     riverlog_wallet.ledger_tables
 TO {role};
+GRANT SELECT ON riverlog_table.latest_restore TO {role};

@@ -5,3 +5,8 @@ GRANT SELECT, UPDATE (last_number) ON ending_counter TO {role};
 GRANT SELECT, INSERT, DELETE ON ended_sessions TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON sessions, tables, places, bindings, guesses TO {role};
 GRANT SELECT, INSERT ON admin_actions TO {role};
+
+-- To learn that the database has gone back in time, or to say so.
+GRANT USAGE ON SCHEMA riverlog_table TO {role};
+GRANT SELECT ON riverlog_table.latest_restore TO {role};
+GRANT EXECUTE ON FUNCTION riverlog_table.report_loss() TO {role};

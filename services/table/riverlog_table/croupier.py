@@ -75,7 +75,7 @@ class Croupier:
         self.restart_clock(owned)
 
     def restart_clock(self, owned: OwnedTable) -> None:
-        self._run(owned, owned.table.restart_clock)
+        self._run(owned, owned.table.restart_clocks)
 
     def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
         """Raises `Refusal`, and then nothing has been written."""
@@ -132,8 +132,10 @@ class Croupier:
             return False
         now, table = now_ms(), owned.table
         try:
-            excused = table.turn_has_expired(now) and self._outages.ongoing
-            events = (table.restart_clock(now) if excused else []) + give(now)
+            excused = (
+                self._outages.ongoing and min(table.players_deadlines_ms(), default=now + 1) <= now
+            )
+            events = (table.restart_clocks(now) if excused else []) + give(now)
             step = owned.step_of(events, now)
         except Exception:
             log.exception("a table failed, and is set aside", table=owned.id)

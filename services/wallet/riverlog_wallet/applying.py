@@ -1,6 +1,8 @@
 """Applies many tables' settlements and releases, and moves their cursors, in one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 import psycopg
 import structlog
@@ -9,12 +11,14 @@ from riverlog.errors import invalid
 from riverlog.internal.v1.escrow_pb2 import ApplyRequest, ApplyResponse, TableCursor, TableRecords
 from riverlog_runtime.postgres import Connection
 from riverlog_wallet.accounts import Cursor, lock_tables, rake_accounts, read_accounts
-from riverlog_wallet.books import Books
+from riverlog_wallet.books import Books, Posting
 from riverlog_wallet.ids import check_id
 from riverlog_wallet.limits import MAX_RECORDS_PER_CALL, MAX_TABLES_PER_CALL
 from riverlog_wallet.records import Batch, sittings_in
 
 log = structlog.get_logger()
+
+_Begin = Callable[[], AbstractAsyncContextManager[Posting]]
 
 # An upsert finds each row by its key, whatever the planner believes of the table's size.
 _MOVE_CURSORS = """
@@ -27,7 +31,8 @@ _MOVE_CURSORS = """
 
 async def apply(books: Books, request: ApplyRequest, actor: str) -> ApplyResponse:
     _check(request)
-    cursors = await _apply_apart(books, request.tables, actor) if request.tables else {}
+    begin = partial(books.posting, request.server_start_us)
+    cursors = await _apply_apart(begin, request.tables, actor) if request.tables else {}
     response = ApplyResponse()
     for records in request.tables:
         number, fault = cursors[records.table_id]
@@ -53,24 +58,24 @@ def _check(request: ApplyRequest) -> None:
 
 
 async def _apply_apart(
-    books: Books, tables: Sequence[TableRecords], actor: str
+    begin: _Begin, tables: Sequence[TableRecords], actor: str
 ) -> dict[str, Cursor]:
     """If the database refuses what we judged sound, halve the batch until the table is alone."""
     try:
-        return await _apply_together(books, tables, actor)
+        return await _apply_together(begin, tables, actor)
     except (psycopg.IntegrityError, psycopg.DataError) as error:
         if len(tables) == 1:
             fault = f"The database refused a record: {error.diag.message_primary}."
-            return await _park(books, tables[0].table_id, fault)
+            return await _park(begin, tables[0].table_id, fault)
     half = len(tables) // 2
-    first = await _apply_apart(books, tables[:half], actor)
-    return first | await _apply_apart(books, tables[half:], actor)
+    first = await _apply_apart(begin, tables[:half], actor)
+    return first | await _apply_apart(begin, tables[half:], actor)
 
 
 async def _apply_together(
-    books: Books, tables: Sequence[TableRecords], actor: str
+    begin: _Begin, tables: Sequence[TableRecords], actor: str
 ) -> dict[str, Cursor]:
-    async with books.posting() as posting:
+    async with begin() as posting:
         connection = posting.connection
         before = await lock_tables(connection, [records.table_id for records in tables])
         batch = await _start_batch(connection, tables, actor)
@@ -92,8 +97,8 @@ async def _start_batch(connection: Connection, tables: Sequence[TableRecords], a
     return Batch(actor, escrows, wallets, rakes)
 
 
-async def _park(books: Books, table_id: str, fault: str) -> dict[str, Cursor]:
-    async with books.posting() as posting:
+async def _park(begin: _Begin, table_id: str, fault: str) -> dict[str, Cursor]:
+    async with begin() as posting:
         before = await lock_tables(posting.connection, [table_id])
         after = {table_id: before[table_id]._replace(fault=fault)}
         await _move_cursors(posting.connection, after)

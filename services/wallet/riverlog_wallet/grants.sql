@@ -3,3 +3,8 @@ GRANT USAGE ON SEQUENCE transaction_ids TO {role};
 GRANT SELECT, INSERT, UPDATE (ledger_number, fault) ON cursors TO {role};
 -- Locking a row takes the right to update some column. This one is generated, and cannot be set.
 GRANT SELECT, INSERT (kind, name, player_id, table_id), UPDATE (funded) ON accounts TO {role};
+
+-- To learn that the database has gone back in time, or to say so.
+GRANT USAGE ON SCHEMA riverlog_table TO {role};
+GRANT SELECT ON riverlog_table.latest_restore TO {role};
+GRANT EXECUTE ON FUNCTION riverlog_table.report_loss() TO {role};

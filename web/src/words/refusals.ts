@@ -76,6 +76,10 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "The refill is only for those who are broke, in rooms with play money.",
     vi: "WIN hằng ngày chỉ dành cho người đã hết WIN, ở phòng chơi bằng tiền ảo.",
   },
+  [Reason.WITHDRAWALS_HELD]: {
+    en: "Withdrawals are on hold while payments are being checked.",
+    vi: "Việc rút WIN tạm dừng trong lúc đối soát các khoản thanh toán.",
+  },
   [Reason.PAYOUT_PENDING]: {
     en: "The chips from your last table are still on their way.",
     vi: "Tẩy từ bàn trước chưa về đến ví.",

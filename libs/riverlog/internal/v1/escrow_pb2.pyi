@@ -68,10 +68,15 @@ class HoldRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
     COMMAND_ID_FIELD_NUMBER: _builtins.int
+    SERVER_START_US_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     command_id: _builtins.str
     """For logs: the id of the player's command, if one is waiting for this hold."""
+    server_start_us: _builtins.int
+    """When the Postgres server that holds the event started, in microseconds. The wallet refuses the
+    call on any other, which may lack the event.
+    """
     @_builtins.property
     def buy_in(self) -> _events_pb2.BuyInRequested:
         """The event that asks for it."""
@@ -82,12 +87,15 @@ class HoldRequest(_message.Message):
         table_id: _builtins.str = ...,
         buy_in: _events_pb2.BuyInRequested | None = ...,
         command_id: _builtins.str = ...,
+        server_start_us: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "buy_in", b"buy_in", "server_start_us", b"server_start_us"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "buy_in", b"buy_in", "command_id", b"command_id", "server_start_us", b"server_start_us", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__server_start_us: _TypeAlias = _typing.Literal["server_start_us"]  # noqa: Y015
+    _WhichOneofArgType__server_start_us: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__server_start_us) -> _WhichOneofReturnType__server_start_us | None: ...
 
 Global___HoldRequest: _TypeAlias = HoldRequest  # noqa: Y015
 
@@ -124,6 +132,9 @@ class ApplyRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TABLES_FIELD_NUMBER: _builtins.int
+    SERVER_START_US_FIELD_NUMBER: _builtins.int
+    server_start_us: _builtins.int
+    """As in `HoldRequest`."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableRecords]:
         """At most one for each table."""
@@ -132,12 +143,15 @@ class ApplyRequest(_message.Message):
         self,
         *,
         tables: _abc.Iterable[Global___TableRecords] | None = ...,
+        server_start_us: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "server_start_us", b"server_start_us"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "server_start_us", b"server_start_us", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__server_start_us: _TypeAlias = _typing.Literal["server_start_us"]  # noqa: Y015
+    _WhichOneofArgType__server_start_us: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__server_start_us) -> _WhichOneofReturnType__server_start_us | None: ...
 
 Global___ApplyRequest: _TypeAlias = ApplyRequest  # noqa: Y015
 

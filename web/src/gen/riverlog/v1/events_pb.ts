@@ -7,7 +7,7 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { ActionKind, LeaveReason, PotResult, Street, TableSettings } from "./game_pb";
+import type { ActionKind, Doubt, LeaveReason, PotResult, Street, TableSettings } from "./game_pb";
 import { file_riverlog_v1_game } from "./game_pb";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/events.proto.
  */
 export const file_riverlog_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIvUNCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjcKEGJ1eV9pbl9yZXF1ZXN0ZWQYFCABKAsyGy5yaXZlcmxvZy52MS5CdXlJblJlcXVlc3RlZEgAEioKCWJvdWdodF9pbhgVIAEoCzIVLnJpdmVybG9nLnYxLkJvdWdodEluSAASMwoOYnV5X2luX3JlZnVzZWQYFiABKAsyGS5yaXZlcmxvZy52MS5CdXlJblJlZnVzZWRIABIuCgtjaGlwc19hZGRlZBgXIAEoCzIXLnJpdmVybG9nLnYxLkNoaXBzQWRkZWRIABI1Cg9idXlfaW5fcmV0dXJuZWQYGCABKAsyGi5yaXZlcmxvZy52MS5CdXlJblJldHVybmVkSAASLAoKY2FzaGVkX291dBgZIAEoCzIWLnJpdmVybG9nLnYxLkNhc2hlZE91dEgAEigKCHBhaWRfb3V0GBogASgLMhQucml2ZXJsb2cudjEuUGFpZE91dEgAEjYKD2xlYXZlX3JlcXVlc3RlZBgeIAEoCzIbLnJpdmVybG9nLnYxLkxlYXZlUmVxdWVzdGVkSAASJgoHc2F0X291dBgfIAEoCzITLnJpdmVybG9nLnYxLlNhdE91dEgAEiQKBnNhdF9pbhggIAEoCzISLnJpdmVybG9nLnYxLlNhdEluSAASLwoMdG9wX3VwX2Fza2VkGCEgASgLMhcucml2ZXJsb2cudjEuVG9wVXBBc2tlZEgAEjUKD3RvcF91cF9hY2NlcHRlZBgiIAEoCzIaLnJpdmVybG9nLnYxLlRvcFVwQWNjZXB0ZWRIABI0Cg9hdXRvX3RvcF91cF9zZXQYIyABKAsyGS5yaXZlcmxvZy52MS5BdXRvVG9wVXBTZXRIABI9ChN3YWl0aW5nX2xpc3Rfam9pbmVkGCQgASgLMh4ucml2ZXJsb2cudjEuV2FpdGluZ0xpc3RKb2luZWRIABI5ChF3YWl0aW5nX2xpc3RfbGVmdBglIAEoCzIcLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0TGVmdEgAEjAKDHNlYXRfb2ZmZXJlZBgmIAEoCzIYLnJpdmVybG9nLnYxLlNlYXRPZmZlcmVkSAASNAoOZGVja19jb21taXR0ZWQYMiABKAsyGi5yaXZlcmxvZy52MS5EZWNrQ29tbWl0dGVkSAASLAoKc2VlZF9naXZlbhgzIAEoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbkgAEjAKDGhhbmRfc3RhcnRlZBg0IAEoCzIYLnJpdmVybG9nLnYxLkhhbmRTdGFydGVkSAASMAoMdHVybl9zdGFydGVkGDUgASgLMhgucml2ZXJsb2cudjEuVHVyblN0YXJ0ZWRIABI2Cg9jbG9ja19yZXN0YXJ0ZWQYNiABKAsyGy5yaXZlcmxvZy52MS5DbG9ja1Jlc3RhcnRlZEgAEjAKDHBsYXllcl9hY3RlZBg3IAEoCzIYLnJpdmVybG9nLnYxLlBsYXllckFjdGVkSAASMAoMYmV0X3JldHVybmVkGDggASgLMhgucml2ZXJsb2cudjEuQmV0UmV0dXJuZWRIABIuCgtib2FyZF9kZWFsdBg5IAEoCzIXLnJpdmVybG9nLnYxLkJvYXJkRGVhbHRIABIuCgtjYXJkc19zaG93bhg6IAEoCzIXLnJpdmVybG9nLnYxLkNhcmRzU2hvd25IABIwCgxjYXJkc19tdWNrZWQYOyABKAsyGC5yaXZlcmxvZy52MS5DYXJkc011Y2tlZEgAEjAKDGhhbmRfc2V0dGxlZBg8IAEoCzIYLnJpdmVybG9nLnYxLkhhbmRTZXR0bGVkSAASMgoNcGF1c2Vfc3RhcnRlZBg9IAEoCzIZLnJpdmVybG9nLnYxLlBhdXNlU3RhcnRlZEgAEi4KC2hhbmRfdm9pZGVkGD4gASgLMhcucml2ZXJsb2cudjEuSGFuZFZvaWRlZEgAQgYKBGtpbmQiPgoFQ2F1c2USEQoJcGxheWVyX2lkGAEgASgJEhIKCmNvbW1hbmRfaWQYAiABKAkSDgoGZGlnZXN0GAMgASgMIiUKBlNlYWxlZBIOCgZrZXlfaWQYASABKAkSCwoDYm94GAIgASgMImgKC1RhYmxlT3BlbmVkEiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEhcKD2ludml0YXRpb25faGFzaBgDIAEoDCINCgtUYWJsZUNsb3NlZCIsCghEZWNpc2lvbhITCgtvcGVyYXRvcl9pZBgBIAEoCRILCgN3aHkYAiABKAkiQQoMUGF1c2VPcmRlcmVkEg4KBnBhdXNlZBgBIAEoCBIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIjMKDkNsb3NpbmdPcmRlcmVkEiEKAmJ5GAEgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iQAoKSGFuZFZvaWRlZBIPCgdoYW5kX2lkGAEgASgJEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24ieQoOQnV5SW5SZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIPCgdob2xkX2lkGAQgASgJEg4KBmFtb3VudBgFIAEoAxIRCglhdXRvbWF0aWMYBiABKAgiUgoIQm91Z2h0SW4SDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMiWQoMQnV5SW5SZWZ1c2VkEg8KB2hvbGRfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEhIKCmZyZWVkX3NlYXQYAyABKA0SEQoJYXZhaWxhYmxlGAQgASgDIj0KCkNoaXBzQWRkZWQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDIl0KDUJ1eUluUmV0dXJuZWQSFQoNbGVkZ2VyX251bWJlchgBIAEoBBIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMikQEKCUNhc2hlZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAxIMCgRzZWF0GAUgASgNEigKBnJlYXNvbhgGIAEoDjIYLnJpdmVybG9nLnYxLkxlYXZlUmVhc29uIkMKB1BhaWRPdXQSFQoNbGVkZ2VyX251bWJlchgBIAEoBBIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDIh4KDkxlYXZlUmVxdWVzdGVkEgwKBHNlYXQYASABKA0iPgoGU2F0T3V0EgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMSEQoJdGltZWRfb3V0GAMgASgIIhUKBVNhdEluEgwKBHNlYXQYASABKA0iLwoKVG9wVXBBc2tlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIjIKDVRvcFVwQWNjZXB0ZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAyIoCgxBdXRvVG9wVXBTZXQSDAoEc2VhdBgBIAEoDRIKCgJ0bxgCIAEoAyImChFXYWl0aW5nTGlzdEpvaW5lZBIRCglwbGF5ZXJfaWQYASABKAkiOwoPV2FpdGluZ0xpc3RMZWZ0EhEKCXBsYXllcl9pZBgBIAEoCRIVCg1vZmZlcl9leHBpcmVkGAIgASgIIkMKC1NlYXRPZmZlcmVkEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRzZWF0GAIgASgNEhMKC2RlYWRsaW5lX21zGAMgASgDIkgKDURlY2tDb21taXR0ZWQSEgoKY29tbWl0bWVudBgBIAEoDBIjCgZzZWNyZXQYAiABKAsyEy5yaXZlcmxvZy52MS5TZWFsZWQiKAoJU2VlZEdpdmVuEgwKBHNlYXQYASABKA0SDQoFdmFsdWUYAiABKAwioAIKC0hhbmRTdGFydGVkEg8KB2hhbmRfaWQYASABKAkSFQoNcnVsZXNfdmVyc2lvbhgCIAEoDRIsCghzZXR0aW5ncxgDIAEoCzIaLnJpdmVybG9nLnYxLlRhYmxlU2V0dGluZ3MSKQoHcGxheWVycxgEIAMoCzIYLnJpdmVybG9nLnYxLkRlYWx0UGxheWVyEhgKEHNtYWxsX2JsaW5kX3NlYXQYBSABKA0SFgoOYmlnX2JsaW5kX3NlYXQYBiABKA0SEgoKY29tbWl0bWVudBgHIAEoDBIjCgZzZWNyZXQYCCABKAsyEy5yaXZlcmxvZy52MS5TZWFsZWQSJQoFc2VlZHMYCSADKAsyFi5yaXZlcmxvZy52MS5TZWVkR2l2ZW4idQoLRGVhbHRQbGF5ZXISDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRINCgVzdGFjaxgEIAEoAxIiCgVjYXJkcxgFIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCJKCgtUdXJuU3RhcnRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYAyABKAMiPwoOQ2xvY2tSZXN0YXJ0ZWQSEwoLZGVhZGxpbmVfbXMYASABKAMSGAoQYmFua19kZWFkbGluZV9tcxgCIAEoAyKsAQoLUGxheWVyQWN0ZWQSDAoEc2VhdBgBIAEoDRIlCgRraW5kGAIgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBIMCgRwYWlkGAMgASgDEgoKAnRvGAQgASgDEg4KBmFsbF9pbhgFIAEoCBIjCgZvcmlnaW4YBiABKA4yEy5yaXZlcmxvZy52MS5PcmlnaW4SGQoRdGltZV9iYW5rX3VzZWRfbXMYByABKA0iKwoLQmV0UmV0dXJuZWQSDAoEc2VhdBgBIAEoDRIOCgZhbW91bnQYAiABKAMiQAoKQm9hcmREZWFsdBIjCgZzdHJlZXQYASABKA4yEy5yaXZlcmxvZy52MS5TdHJlZXQSDQoFY2FyZHMYAiADKAkiPAoKQ2FyZHNTaG93bhIMCgRzZWF0GAEgASgNEg0KBWNhcmRzGAIgAygJEhEKCWJ5X2Nob2ljZRgDIAEoCCIbCgtDYXJkc011Y2tlZBIMCgRzZWF0GAEgASgNIo8BCgtIYW5kU2V0dGxlZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEg8KB2hhbmRfaWQYAiABKAkSJAoEbmV0cxgDIAMoCzIWLnJpdmVybG9nLnYxLlBsYXllck5ldBIMCgRyYWtlGAQgASgDEiQKBHBvdHMYBSADKAsyFi5yaXZlcmxvZy52MS5Qb3RSZXN1bHQiOgoJUGxheWVyTmV0EgwKBHNlYXQYASABKA0SEgoKc2l0dGluZ19pZBgCIAEoCRILCgNuZXQYAyABKBIiIAoMUGF1c2VTdGFydGVkEhAKCHVudGlsX21zGAEgASgDKoUBCgZPcmlnaW4SFgoST1JJR0lOX1VOU1BFQ0lGSUVEEAASEQoNT1JJR0lOX1BMQVlFUhABEhIKDk9SSUdJTl9BRFZBTkNFEAISEwoPT1JJR0lOX1RJTUVfT1VUEAMSEgoOT1JJR0lOX0xFQVZJTkcQBBITCg9PUklHSU5fT1BFUkFUT1IQBWIGcHJvdG8z", [file_riverlog_v1_game]);
+  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIuwOCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjcKEGJ1eV9pbl9yZXF1ZXN0ZWQYFCABKAsyGy5yaXZlcmxvZy52MS5CdXlJblJlcXVlc3RlZEgAEioKCWJvdWdodF9pbhgVIAEoCzIVLnJpdmVybG9nLnYxLkJvdWdodEluSAASMwoOYnV5X2luX3JlZnVzZWQYFiABKAsyGS5yaXZlcmxvZy52MS5CdXlJblJlZnVzZWRIABIuCgtjaGlwc19hZGRlZBgXIAEoCzIXLnJpdmVybG9nLnYxLkNoaXBzQWRkZWRIABI1Cg9idXlfaW5fcmV0dXJuZWQYGCABKAsyGi5yaXZlcmxvZy52MS5CdXlJblJldHVybmVkSAASLAoKY2FzaGVkX291dBgZIAEoCzIWLnJpdmVybG9nLnYxLkNhc2hlZE91dEgAEigKCHBhaWRfb3V0GBogASgLMhQucml2ZXJsb2cudjEuUGFpZE91dEgAEjYKD2xlYXZlX3JlcXVlc3RlZBgeIAEoCzIbLnJpdmVybG9nLnYxLkxlYXZlUmVxdWVzdGVkSAASJgoHc2F0X291dBgfIAEoCzITLnJpdmVybG9nLnYxLlNhdE91dEgAEiQKBnNhdF9pbhggIAEoCzISLnJpdmVybG9nLnYxLlNhdEluSAASLwoMdG9wX3VwX2Fza2VkGCEgASgLMhcucml2ZXJsb2cudjEuVG9wVXBBc2tlZEgAEjUKD3RvcF91cF9hY2NlcHRlZBgiIAEoCzIaLnJpdmVybG9nLnYxLlRvcFVwQWNjZXB0ZWRIABI0Cg9hdXRvX3RvcF91cF9zZXQYIyABKAsyGS5yaXZlcmxvZy52MS5BdXRvVG9wVXBTZXRIABI9ChN3YWl0aW5nX2xpc3Rfam9pbmVkGCQgASgLMh4ucml2ZXJsb2cudjEuV2FpdGluZ0xpc3RKb2luZWRIABI5ChF3YWl0aW5nX2xpc3RfbGVmdBglIAEoCzIcLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0TGVmdEgAEjAKDHNlYXRfb2ZmZXJlZBgmIAEoCzIYLnJpdmVybG9nLnYxLlNlYXRPZmZlcmVkSAASQQoVc2VhdF9jbG9ja3NfcmVzdGFydGVkGCcgASgLMiAucml2ZXJsb2cudjEuU2VhdENsb2Nrc1Jlc3RhcnRlZEgAEjQKDmRlY2tfY29tbWl0dGVkGDIgASgLMhoucml2ZXJsb2cudjEuRGVja0NvbW1pdHRlZEgAEiwKCnNlZWRfZ2l2ZW4YMyABKAsyFi5yaXZlcmxvZy52MS5TZWVkR2l2ZW5IABIwCgxoYW5kX3N0YXJ0ZWQYNCABKAsyGC5yaXZlcmxvZy52MS5IYW5kU3RhcnRlZEgAEjAKDHR1cm5fc3RhcnRlZBg1IAEoCzIYLnJpdmVybG9nLnYxLlR1cm5TdGFydGVkSAASNgoPY2xvY2tfcmVzdGFydGVkGDYgASgLMhsucml2ZXJsb2cudjEuQ2xvY2tSZXN0YXJ0ZWRIABIwCgxwbGF5ZXJfYWN0ZWQYNyABKAsyGC5yaXZlcmxvZy52MS5QbGF5ZXJBY3RlZEgAEjAKDGJldF9yZXR1cm5lZBg4IAEoCzIYLnJpdmVybG9nLnYxLkJldFJldHVybmVkSAASLgoLYm9hcmRfZGVhbHQYOSABKAsyFy5yaXZlcmxvZy52MS5Cb2FyZERlYWx0SAASLgoLY2FyZHNfc2hvd24YOiABKAsyFy5yaXZlcmxvZy52MS5DYXJkc1Nob3duSAASMAoMY2FyZHNfbXVja2VkGDsgASgLMhgucml2ZXJsb2cudjEuQ2FyZHNNdWNrZWRIABIwCgxoYW5kX3NldHRsZWQYPCABKAsyGC5yaXZlcmxvZy52MS5IYW5kU2V0dGxlZEgAEjIKDXBhdXNlX3N0YXJ0ZWQYPSABKAsyGS5yaXZlcmxvZy52MS5QYXVzZVN0YXJ0ZWRIABIuCgtoYW5kX3ZvaWRlZBg+IAEoCzIXLnJpdmVybG9nLnYxLkhhbmRWb2lkZWRIABIyCg1kZWNrX3JlcGxhY2VkGD8gASgLMhkucml2ZXJsb2cudjEuRGVja1JlcGxhY2VkSABCBgoEa2luZCI+CgVDYXVzZRIRCglwbGF5ZXJfaWQYASABKAkSEgoKY29tbWFuZF9pZBgCIAEoCRIOCgZkaWdlc3QYAyABKAwiJQoGU2VhbGVkEg4KBmtleV9pZBgBIAEoCRILCgNib3gYAiABKAwiaAoLVGFibGVPcGVuZWQSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMIg0KC1RhYmxlQ2xvc2VkIiwKCERlY2lzaW9uEhMKC29wZXJhdG9yX2lkGAEgASgJEgsKA3doeRgCIAEoCSJBCgxQYXVzZU9yZGVyZWQSDgoGcGF1c2VkGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iMwoOQ2xvc2luZ09yZGVyZWQSIQoCYnkYASABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiJjCgpIYW5kVm9pZGVkEg8KB2hhbmRfaWQYASABKAkSIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbhIhCgVkb3VidBgDIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0IloKDERlY2tSZXBsYWNlZBITCgtyZWNvdmVyeV9pZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0EhIKCmNvbW1pdG1lbnQYAyABKAwiFQoTU2VhdENsb2Nrc1Jlc3RhcnRlZCJ5Cg5CdXlJblJlcXVlc3RlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg8KB2hvbGRfaWQYBCABKAkSDgoGYW1vdW50GAUgASgDEhEKCWF1dG9tYXRpYxgGIAEoCCJSCghCb3VnaHRJbhIPCgdob2xkX2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyJZCgxCdXlJblJlZnVzZWQSDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKZnJlZWRfc2VhdBgDIAEoDRIRCglhdmFpbGFibGUYBCABKAMiPQoKQ2hpcHNBZGRlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiXQoNQnV5SW5SZXR1cm5lZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyKRAQoJQ2FzaGVkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDEgwKBHNlYXQYBSABKA0SKAoGcmVhc29uGAYgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24iQwoHUGFpZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiHgoOTGVhdmVSZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDSI+CgZTYXRPdXQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIRCgl0aW1lZF9vdXQYAyABKAgiFQoFU2F0SW4SDAoEc2VhdBgBIAEoDSIvCgpUb3BVcEFza2VkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiMgoNVG9wVXBBY2NlcHRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIigKDEF1dG9Ub3BVcFNldBIMCgRzZWF0GAEgASgNEgoKAnRvGAIgASgDIiYKEVdhaXRpbmdMaXN0Sm9pbmVkEhEKCXBsYXllcl9pZBgBIAEoCSI7Cg9XYWl0aW5nTGlzdExlZnQSEQoJcGxheWVyX2lkGAEgASgJEhUKDW9mZmVyX2V4cGlyZWQYAiABKAgiQwoLU2VhdE9mZmVyZWQSEQoJcGxheWVyX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMiSAoNRGVja0NvbW1pdHRlZBISCgpjb21taXRtZW50GAEgASgMEiMKBnNlY3JldBgCIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCIoCglTZWVkR2l2ZW4SDAoEc2VhdBgBIAEoDRINCgV2YWx1ZRgCIAEoDCKgAgoLSGFuZFN0YXJ0ZWQSDwoHaGFuZF9pZBgBIAEoCRIVCg1ydWxlc192ZXJzaW9uGAIgASgNEiwKCHNldHRpbmdzGAMgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxIpCgdwbGF5ZXJzGAQgAygLMhgucml2ZXJsb2cudjEuRGVhbHRQbGF5ZXISGAoQc21hbGxfYmxpbmRfc2VhdBgFIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgGIAEoDRISCgpjb21taXRtZW50GAcgASgMEiMKBnNlY3JldBgIIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZBIlCgVzZWVkcxgJIAMoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbiJ1CgtEZWFsdFBsYXllchIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg0KBXN0YWNrGAQgASgDEiIKBWNhcmRzGAUgASgLMhMucml2ZXJsb2cudjEuU2VhbGVkIkoKC1R1cm5TdGFydGVkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMSGAoQYmFua19kZWFkbGluZV9tcxgDIAEoAyI/Cg5DbG9ja1Jlc3RhcnRlZBITCgtkZWFkbGluZV9tcxgBIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAIgASgDIqwBCgtQbGF5ZXJBY3RlZBIMCgRzZWF0GAEgASgNEiUKBGtpbmQYAiABKA4yFy5yaXZlcmxvZy52MS5BY3Rpb25LaW5kEgwKBHBhaWQYAyABKAMSCgoCdG8YBCABKAMSDgoGYWxsX2luGAUgASgIEiMKBm9yaWdpbhgGIAEoDjITLnJpdmVybG9nLnYxLk9yaWdpbhIZChF0aW1lX2JhbmtfdXNlZF9tcxgHIAEoDSIrCgtCZXRSZXR1cm5lZBIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAyJACgpCb2FyZERlYWx0EiMKBnN0cmVldBgBIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVjYXJkcxgCIAMoCSI8CgpDYXJkc1Nob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkSEQoJYnlfY2hvaWNlGAMgASgIIhsKC0NhcmRzTXVja2VkEgwKBHNlYXQYASABKA0ijwEKC0hhbmRTZXR0bGVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSDwoHaGFuZF9pZBgCIAEoCRIkCgRuZXRzGAMgAygLMhYucml2ZXJsb2cudjEuUGxheWVyTmV0EgwKBHJha2UYBCABKAMSJAoEcG90cxgFIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdCI6CglQbGF5ZXJOZXQSDAoEc2VhdBgBIAEoDRISCgpzaXR0aW5nX2lkGAIgASgJEgsKA25ldBgDIAEoEiIgCgxQYXVzZVN0YXJ0ZWQSEAoIdW50aWxfbXMYASABKAMqhQEKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABIRCg1PUklHSU5fUExBWUVSEAESEgoOT1JJR0lOX0FEVkFOQ0UQAhITCg9PUklHSU5fVElNRV9PVVQQAxISCg5PUklHSU5fTEVBVklORxAEEhMKD09SSUdJTl9PUEVSQVRPUhAFYgZwcm90bzM", [file_riverlog_v1_game]);
 
 /**
  * One fact about one table. Its serialised bytes are what the log stores and hashes.
@@ -225,6 +225,14 @@ export type Event = Message<"riverlog.v1.Event"> & {
     case: "seatOffered";
   } | {
     /**
+     * An outage of ours started every clock on a seat afresh.
+     *
+     * @generated from field: riverlog.v1.SeatClocksRestarted seat_clocks_restarted = 39;
+     */
+    value: SeatClocksRestarted;
+    case: "seatClocksRestarted";
+  } | {
+    /**
      * The next hand's hidden deck is fixed.
      *
      * @generated from field: riverlog.v1.DeckCommitted deck_committed = 50;
@@ -321,12 +329,20 @@ export type Event = Message<"riverlog.v1.Event"> & {
     case: "pauseStarted";
   } | {
     /**
-     * An operator undid the hand in play.
+     * The hand in play was undone.
      *
      * @generated from field: riverlog.v1.HandVoided hand_voided = 62;
      */
     value: HandVoided;
     case: "handVoided";
+  } | {
+    /**
+     * The log was in doubt, so the next hand's deck was thrown away.
+     *
+     * @generated from field: riverlog.v1.DeckReplaced deck_replaced = 63;
+     */
+    value: DeckReplaced;
+    case: "deckReplaced";
   } | { case: undefined; value?: undefined };
 };
 
@@ -541,11 +557,18 @@ export type HandVoided = Message<"riverlog.v1.HandVoided"> & {
   handId: string;
 
   /**
-   * The operator's decision.
+   * The operator's decision, unless the log was in doubt.
    *
    * @generated from field: riverlog.v1.Decision by = 2;
    */
   by?: Decision | undefined;
+
+  /**
+   * Why the log was in doubt, if it was. A `DeckReplaced` then follows.
+   *
+   * @generated from field: riverlog.v1.Doubt doubt = 3;
+   */
+  doubt: Doubt;
 };
 
 /**
@@ -554,6 +577,58 @@ export type HandVoided = Message<"riverlog.v1.HandVoided"> & {
  */
 export const HandVoidedSchema: GenMessage<HandVoided> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_events, 8);
+
+/**
+ * Players may have seen the cards of the deck that was committed for hand `Event.hand + 1`. Its
+ * seeds go with it, and a `DeckCommitted` follows. No deck is replaced for any other cause.
+ *
+ * @generated from message riverlog.v1.DeckReplaced
+ */
+export type DeckReplaced = Message<"riverlog.v1.DeckReplaced"> & {
+  /**
+   * The `Recovery.id`.
+   *
+   * @generated from field: string recovery_id = 1;
+   */
+  recoveryId: string;
+
+  /**
+   * Why the log was in doubt.
+   *
+   * @generated from field: riverlog.v1.Doubt doubt = 2;
+   */
+  doubt: Doubt;
+
+  /**
+   * The commitment to the deck that is thrown away.
+   *
+   * @generated from field: bytes commitment = 3;
+   */
+  commitment: Uint8Array;
+};
+
+/**
+ * Describes the message riverlog.v1.DeckReplaced.
+ * Use `create(DeckReplacedSchema)` to create a new message.
+ */
+export const DeckReplacedSchema: GenMessage<DeckReplaced> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 9);
+
+/**
+ * Each top-up question, seat hold, seat offer and sit-out has its whole time again, from
+ * `Event.time_ms`.
+ *
+ * @generated from message riverlog.v1.SeatClocksRestarted
+ */
+export type SeatClocksRestarted = Message<"riverlog.v1.SeatClocksRestarted"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.SeatClocksRestarted.
+ * Use `create(SeatClocksRestartedSchema)` to create a new message.
+ */
+export const SeatClocksRestartedSchema: GenMessage<SeatClocksRestarted> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 10);
 
 /**
  * A buy-in, which reserves the seat, or a top-up. The hold's id is "<table id>-<seq>".
@@ -609,7 +684,7 @@ export type BuyInRequested = Message<"riverlog.v1.BuyInRequested"> & {
  * Use `create(BuyInRequestedSchema)` to create a new message.
  */
 export const BuyInRequestedSchema: GenMessage<BuyInRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 9);
+  messageDesc(file_riverlog_v1_events, 11);
 
 /**
  * The amount is in escrow. `ChipsAdded` and `BuyInReturned` say what becomes of it.
@@ -651,7 +726,7 @@ export type BoughtIn = Message<"riverlog.v1.BoughtIn"> & {
  * Use `create(BoughtInSchema)` to create a new message.
  */
 export const BoughtInSchema: GenMessage<BoughtIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 10);
+  messageDesc(file_riverlog_v1_events, 12);
 
 /**
  * The wallet held too little. A seat reserved by this buy-in is free again.
@@ -693,7 +768,7 @@ export type BuyInRefused = Message<"riverlog.v1.BuyInRefused"> & {
  * Use `create(BuyInRefusedSchema)` to create a new message.
  */
 export const BuyInRefusedSchema: GenMessage<BuyInRefused> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 11);
+  messageDesc(file_riverlog_v1_events, 13);
 
 /**
  * Bought chips join a stack.
@@ -728,7 +803,7 @@ export type ChipsAdded = Message<"riverlog.v1.ChipsAdded"> & {
  * Use `create(ChipsAddedSchema)` to create a new message.
  */
 export const ChipsAddedSchema: GenMessage<ChipsAdded> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 12);
+  messageDesc(file_riverlog_v1_events, 14);
 
 /**
  * Bought chips go back to the wallet: the player has gone, or the stack is at the cap.
@@ -770,7 +845,7 @@ export type BuyInReturned = Message<"riverlog.v1.BuyInReturned"> & {
  * Use `create(BuyInReturnedSchema)` to create a new message.
  */
 export const BuyInReturnedSchema: GenMessage<BuyInReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 13);
+  messageDesc(file_riverlog_v1_events, 15);
 
 /**
  * The player is off the seat, and the stack is on its way to the wallet.
@@ -826,7 +901,7 @@ export type CashedOut = Message<"riverlog.v1.CashedOut"> & {
  * Use `create(CashedOutSchema)` to create a new message.
  */
 export const CashedOutSchema: GenMessage<CashedOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 14);
+  messageDesc(file_riverlog_v1_events, 16);
 
 /**
  * The wallet has applied a cash-out.
@@ -861,7 +936,7 @@ export type PaidOut = Message<"riverlog.v1.PaidOut"> & {
  * Use `create(PaidOutSchema)` to create a new message.
  */
 export const PaidOutSchema: GenMessage<PaidOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 15);
+  messageDesc(file_riverlog_v1_events, 17);
 
 /**
  * The player folds at their turn, and is cashed out when the hand ends.
@@ -882,7 +957,7 @@ export type LeaveRequested = Message<"riverlog.v1.LeaveRequested"> & {
  * Use `create(LeaveRequestedSchema)` to create a new message.
  */
 export const LeaveRequestedSchema: GenMessage<LeaveRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 16);
+  messageDesc(file_riverlog_v1_events, 18);
 
 /**
  * The player sits out from the next hand.
@@ -917,7 +992,7 @@ export type SatOut = Message<"riverlog.v1.SatOut"> & {
  * Use `create(SatOutSchema)` to create a new message.
  */
 export const SatOutSchema: GenMessage<SatOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 17);
+  messageDesc(file_riverlog_v1_events, 19);
 
 /**
  * The player wants cards again.
@@ -938,7 +1013,7 @@ export type SatIn = Message<"riverlog.v1.SatIn"> & {
  * Use `create(SatInSchema)` to create a new message.
  */
 export const SatInSchema: GenMessage<SatIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 18);
+  messageDesc(file_riverlog_v1_events, 20);
 
 /**
  * The stack is below the big blind.
@@ -966,7 +1041,7 @@ export type TopUpAsked = Message<"riverlog.v1.TopUpAsked"> & {
  * Use `create(TopUpAskedSchema)` to create a new message.
  */
 export const TopUpAskedSchema: GenMessage<TopUpAsked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 19);
+  messageDesc(file_riverlog_v1_events, 21);
 
 /**
  * The seat is held for a top-up.
@@ -994,7 +1069,7 @@ export type TopUpAccepted = Message<"riverlog.v1.TopUpAccepted"> & {
  * Use `create(TopUpAcceptedSchema)` to create a new message.
  */
 export const TopUpAcceptedSchema: GenMessage<TopUpAccepted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 20);
+  messageDesc(file_riverlog_v1_events, 22);
 
 /**
  * The stack is refilled between hands.
@@ -1022,7 +1097,7 @@ export type AutoTopUpSet = Message<"riverlog.v1.AutoTopUpSet"> & {
  * Use `create(AutoTopUpSetSchema)` to create a new message.
  */
 export const AutoTopUpSetSchema: GenMessage<AutoTopUpSet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 21);
+  messageDesc(file_riverlog_v1_events, 23);
 
 /**
  * The player is last in the waiting list.
@@ -1043,7 +1118,7 @@ export type WaitingListJoined = Message<"riverlog.v1.WaitingListJoined"> & {
  * Use `create(WaitingListJoinedSchema)` to create a new message.
  */
 export const WaitingListJoinedSchema: GenMessage<WaitingListJoined> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 22);
+  messageDesc(file_riverlog_v1_events, 24);
 
 /**
  * The player is off the waiting list.
@@ -1071,7 +1146,7 @@ export type WaitingListLeft = Message<"riverlog.v1.WaitingListLeft"> & {
  * Use `create(WaitingListLeftSchema)` to create a new message.
  */
 export const WaitingListLeftSchema: GenMessage<WaitingListLeft> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 23);
+  messageDesc(file_riverlog_v1_events, 25);
 
 /**
  * Only this player may take this seat for now.
@@ -1106,7 +1181,7 @@ export type SeatOffered = Message<"riverlog.v1.SeatOffered"> & {
  * Use `create(SeatOfferedSchema)` to create a new message.
  */
 export const SeatOfferedSchema: GenMessage<SeatOffered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 24);
+  messageDesc(file_riverlog_v1_events, 26);
 
 /**
  * The deck of hand `Event.hand + 1`.
@@ -1134,7 +1209,7 @@ export type DeckCommitted = Message<"riverlog.v1.DeckCommitted"> & {
  * Use `create(DeckCommittedSchema)` to create a new message.
  */
 export const DeckCommittedSchema: GenMessage<DeckCommitted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 25);
+  messageDesc(file_riverlog_v1_events, 27);
 
 /**
  * A player's part in the shuffle.
@@ -1162,7 +1237,7 @@ export type SeedGiven = Message<"riverlog.v1.SeedGiven"> & {
  * Use `create(SeedGivenSchema)` to create a new message.
  */
 export const SeedGivenSchema: GenMessage<SeedGiven> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 26);
+  messageDesc(file_riverlog_v1_events, 28);
 
 /**
  * All that is needed to replay or void one hand by itself.
@@ -1239,7 +1314,7 @@ export type HandStarted = Message<"riverlog.v1.HandStarted"> & {
  * Use `create(HandStartedSchema)` to create a new message.
  */
 export const HandStartedSchema: GenMessage<HandStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 27);
+  messageDesc(file_riverlog_v1_events, 29);
 
 /**
  * A player dealt into a hand.
@@ -1288,10 +1363,11 @@ export type DealtPlayer = Message<"riverlog.v1.DealtPlayer"> & {
  * Use `create(DealtPlayerSchema)` to create a new message.
  */
 export const DealtPlayerSchema: GenMessage<DealtPlayer> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 28);
+  messageDesc(file_riverlog_v1_events, 30);
 
 /**
- * This event's sequence number is the turn's id.
+ * The turn's id is this event's sequence number, plus the time of the table's latest `DeckReplaced`
+ * if it has one. So no turn has the id of one that the log has lost.
  *
  * @generated from message riverlog.v1.TurnStarted
  */
@@ -1323,7 +1399,7 @@ export type TurnStarted = Message<"riverlog.v1.TurnStarted"> & {
  * Use `create(TurnStartedSchema)` to create a new message.
  */
 export const TurnStartedSchema: GenMessage<TurnStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 29);
+  messageDesc(file_riverlog_v1_events, 31);
 
 /**
  * The turn keeps its id.
@@ -1351,7 +1427,7 @@ export type ClockRestarted = Message<"riverlog.v1.ClockRestarted"> & {
  * Use `create(ClockRestartedSchema)` to create a new message.
  */
 export const ClockRestartedSchema: GenMessage<ClockRestarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 30);
+  messageDesc(file_riverlog_v1_events, 32);
 
 /**
  * A fold, check, call, bet or raise.
@@ -1414,7 +1490,7 @@ export type PlayerActed = Message<"riverlog.v1.PlayerActed"> & {
  * Use `create(PlayerActedSchema)` to create a new message.
  */
 export const PlayerActedSchema: GenMessage<PlayerActed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 31);
+  messageDesc(file_riverlog_v1_events, 33);
 
 /**
  * The part of a bet that nobody matched.
@@ -1442,7 +1518,7 @@ export type BetReturned = Message<"riverlog.v1.BetReturned"> & {
  * Use `create(BetReturnedSchema)` to create a new message.
  */
 export const BetReturnedSchema: GenMessage<BetReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 32);
+  messageDesc(file_riverlog_v1_events, 34);
 
 /**
  * New board cards.
@@ -1470,7 +1546,7 @@ export type BoardDealt = Message<"riverlog.v1.BoardDealt"> & {
  * Use `create(BoardDealtSchema)` to create a new message.
  */
 export const BoardDealtSchema: GenMessage<BoardDealt> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 33);
+  messageDesc(file_riverlog_v1_events, 35);
 
 /**
  * Hole cards, face up.
@@ -1505,7 +1581,7 @@ export type CardsShown = Message<"riverlog.v1.CardsShown"> & {
  * Use `create(CardsShownSchema)` to create a new message.
  */
 export const CardsShownSchema: GenMessage<CardsShown> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 34);
+  messageDesc(file_riverlog_v1_events, 36);
 
 /**
  * The cards stay hidden.
@@ -1526,7 +1602,7 @@ export type CardsMucked = Message<"riverlog.v1.CardsMucked"> & {
  * Use `create(CardsMuckedSchema)` to create a new message.
  */
 export const CardsMuckedSchema: GenMessage<CardsMucked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 35);
+  messageDesc(file_riverlog_v1_events, 37);
 
 /**
  * The end of a hand. The nets and the rake sum to zero.
@@ -1575,7 +1651,7 @@ export type HandSettled = Message<"riverlog.v1.HandSettled"> & {
  * Use `create(HandSettledSchema)` to create a new message.
  */
 export const HandSettledSchema: GenMessage<HandSettled> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 36);
+  messageDesc(file_riverlog_v1_events, 38);
 
 /**
  * What a hand did to one stack.
@@ -1610,7 +1686,7 @@ export type PlayerNet = Message<"riverlog.v1.PlayerNet"> & {
  * Use `create(PlayerNetSchema)` to create a new message.
  */
 export const PlayerNetSchema: GenMessage<PlayerNet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 37);
+  messageDesc(file_riverlog_v1_events, 39);
 
 /**
  * Time for players to see what happened.
@@ -1631,7 +1707,7 @@ export type PauseStarted = Message<"riverlog.v1.PauseStarted"> & {
  * Use `create(PauseStartedSchema)` to create a new message.
  */
 export const PauseStartedSchema: GenMessage<PauseStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 38);
+  messageDesc(file_riverlog_v1_events, 40);
 
 /**
  * Who decided an action.

@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/game.proto.
  */
 export const file_riverlog_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSKPAgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmci/QEKBlRpbWluZxIPCgd0dXJuX21zGAEgASgNEhQKDHRpbWVfYmFua19tcxgCIAEoDRIbChN0aW1lX2JhbmtfcmVmaWxsX21zGAMgASgNEhUKDWhhbmRfcGF1c2VfbXMYBCABKA0SFwoPc3RyZWV0X3BhdXNlX21zGAUgASgNEhgKEHRvcF91cF9hbnN3ZXJfbXMYBiABKA0SFgoOdG9wX3VwX2hvbGRfbXMYByABKA0SEgoKc2l0X291dF9tcxgIIAEoDRIRCglyZXR1cm5fbXMYCSABKA0SFQoNc2VhdF9vZmZlcl9tcxgKIAEoDRIPCgdpZGxlX21zGAsgASgNImEKCVBvdFJlc3VsdBIOCgZhbW91bnQYASABKAMSDAoEcmFrZRgCIAEoAxINCgVzZWF0cxgDIAMoDRInCgd3aW5uZXJzGAQgAygLMhYucml2ZXJsb2cudjEuUG90V2lubmVyImEKCVBvdFdpbm5lchIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAxIjCgRyYW5rGAMgASgOMhUucml2ZXJsb2cudjEuSGFuZFJhbmsSEQoJYmVzdF9maXZlGAQgAygJKlMKCE1pblJhaXNlEhkKFU1JTl9SQUlTRV9VTlNQRUNJRklFRBAAEhQKEE1JTl9SQUlTRV9ET1VCTEUQARIWChJNSU5fUkFJU0VfU1RBTkRBUkQQAiqwAQoKQWN0aW9uS2luZBIbChdBQ1RJT05fS0lORF9VTlNQRUNJRklFRBAAEhQKEEFDVElPTl9LSU5EX0ZPTEQQARIVChFBQ1RJT05fS0lORF9DSEVDSxACEhQKEEFDVElPTl9LSU5EX0NBTEwQAxITCg9BQ1RJT05fS0lORF9CRVQQBBIVChFBQ1RJT05fS0lORF9SQUlTRRAFEhYKEkFDVElPTl9LSU5EX0FMTF9JThAGKmgKBlN0cmVldBIWChJTVFJFRVRfVU5TUEVDSUZJRUQQABISCg5TVFJFRVRfUFJFRkxPUBABEg8KC1NUUkVFVF9GTE9QEAISDwoLU1RSRUVUX1RVUk4QAxIQCgxTVFJFRVRfUklWRVIQBCqnAgoISGFuZFJhbmsSGQoVSEFORF9SQU5LX1VOU1BFQ0lGSUVEEAASFwoTSEFORF9SQU5LX0hJR0hfQ0FSRBABEhIKDkhBTkRfUkFOS19QQUlSEAISFgoSSEFORF9SQU5LX1RXT19QQUlSEAMSHQoZSEFORF9SQU5LX1RIUkVFX09GX0FfS0lORBAEEhYKEkhBTkRfUkFOS19TVFJBSUdIVBAFEhMKD0hBTkRfUkFOS19GTFVTSBAGEhgKFEhBTkRfUkFOS19GVUxMX0hPVVNFEAcSHAoYSEFORF9SQU5LX0ZPVVJfT0ZfQV9LSU5EEAgSHAoYSEFORF9SQU5LX1NUUkFJR0hUX0ZMVVNIEAkSGQoVSEFORF9SQU5LX1JPWUFMX0ZMVVNIEAoqwAEKC0xlYXZlUmVhc29uEhwKGExFQVZFX1JFQVNPTl9VTlNQRUNJRklFRBAAEhYKEkxFQVZFX1JFQVNPTl9BU0tFRBABEiAKHExFQVZFX1JFQVNPTl9UT1BfVVBfREVDTElORUQQAhIgChxMRUFWRV9SRUFTT05fVE9QX1VQX1RPT19MQVRFEAMSGAoUTEVBVkVfUkVBU09OX1NBVF9PVVQQBBIdChlMRUFWRV9SRUFTT05fVEFCTEVfQ0xPU0VEEAViBnByb3RvMw");
+  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSKPAgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmci/QEKBlRpbWluZxIPCgd0dXJuX21zGAEgASgNEhQKDHRpbWVfYmFua19tcxgCIAEoDRIbChN0aW1lX2JhbmtfcmVmaWxsX21zGAMgASgNEhUKDWhhbmRfcGF1c2VfbXMYBCABKA0SFwoPc3RyZWV0X3BhdXNlX21zGAUgASgNEhgKEHRvcF91cF9hbnN3ZXJfbXMYBiABKA0SFgoOdG9wX3VwX2hvbGRfbXMYByABKA0SEgoKc2l0X291dF9tcxgIIAEoDRIRCglyZXR1cm5fbXMYCSABKA0SFQoNc2VhdF9vZmZlcl9tcxgKIAEoDRIPCgdpZGxlX21zGAsgASgNImEKCVBvdFJlc3VsdBIOCgZhbW91bnQYASABKAMSDAoEcmFrZRgCIAEoAxINCgVzZWF0cxgDIAMoDRInCgd3aW5uZXJzGAQgAygLMhYucml2ZXJsb2cudjEuUG90V2lubmVyImEKCVBvdFdpbm5lchIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAxIjCgRyYW5rGAMgASgOMhUucml2ZXJsb2cudjEuSGFuZFJhbmsSEQoJYmVzdF9maXZlGAQgAygJIokBCghSZWNvdmVyeRIKCgJpZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0Eg8KB3RpbWVfbXMYAyABKAMSCwoDc2VxGAQgASgEEhMKC2hhbmRfbnVtYmVyGAUgASgEEhsKE3JlcGxhY2VkX2NvbW1pdG1lbnQYBiABKAwqUwoITWluUmFpc2USGQoVTUlOX1JBSVNFX1VOU1BFQ0lGSUVEEAASFAoQTUlOX1JBSVNFX0RPVUJMRRABEhYKEk1JTl9SQUlTRV9TVEFOREFSRBACKrABCgpBY3Rpb25LaW5kEhsKF0FDVElPTl9LSU5EX1VOU1BFQ0lGSUVEEAASFAoQQUNUSU9OX0tJTkRfRk9MRBABEhUKEUFDVElPTl9LSU5EX0NIRUNLEAISFAoQQUNUSU9OX0tJTkRfQ0FMTBADEhMKD0FDVElPTl9LSU5EX0JFVBAEEhUKEUFDVElPTl9LSU5EX1JBSVNFEAUSFgoSQUNUSU9OX0tJTkRfQUxMX0lOEAYqaAoGU3RyZWV0EhYKElNUUkVFVF9VTlNQRUNJRklFRBAAEhIKDlNUUkVFVF9QUkVGTE9QEAESDwoLU1RSRUVUX0ZMT1AQAhIPCgtTVFJFRVRfVFVSThADEhAKDFNUUkVFVF9SSVZFUhAEKqcCCghIYW5kUmFuaxIZChVIQU5EX1JBTktfVU5TUEVDSUZJRUQQABIXChNIQU5EX1JBTktfSElHSF9DQVJEEAESEgoOSEFORF9SQU5LX1BBSVIQAhIWChJIQU5EX1JBTktfVFdPX1BBSVIQAxIdChlIQU5EX1JBTktfVEhSRUVfT0ZfQV9LSU5EEAQSFgoSSEFORF9SQU5LX1NUUkFJR0hUEAUSEwoPSEFORF9SQU5LX0ZMVVNIEAYSGAoUSEFORF9SQU5LX0ZVTExfSE9VU0UQBxIcChhIQU5EX1JBTktfRk9VUl9PRl9BX0tJTkQQCBIcChhIQU5EX1JBTktfU1RSQUlHSFRfRkxVU0gQCRIZChVIQU5EX1JBTktfUk9ZQUxfRkxVU0gQCirAAQoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASFgoSTEVBVkVfUkVBU09OX0FTS0VEEAESIAocTEVBVkVfUkVBU09OX1RPUF9VUF9ERUNMSU5FRBACEiAKHExFQVZFX1JFQVNPTl9UT1BfVVBfVE9PX0xBVEUQAxIYChRMRUFWRV9SRUFTT05fU0FUX09VVBAEEh0KGUxFQVZFX1JFQVNPTl9UQUJMRV9DTE9TRUQQBSplCgVEb3VidBIVChFET1VCVF9VTlNQRUNJRklFRBAAEhgKFERPVUJUX09USEVSX0RBVEFCQVNFEAESFgoSRE9VQlRfQ09NTUlUU19MT1NUEAISEwoPRE9VQlRfTE9OR19TVE9QEANiBnByb3RvMw");
 
 /**
  * What a table was opened with. It never changes.
@@ -289,6 +289,62 @@ export type PotWinner = Message<"riverlog.v1.PotWinner"> & {
  */
 export const PotWinnerSchema: GenMessage<PotWinner> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_game, 3);
+
+/**
+ * A table went on from a log in doubt: it voided any hand in play, and replaced the next deck.
+ *
+ * @generated from message riverlog.v1.Recovery
+ */
+export type Recovery = Message<"riverlog.v1.Recovery"> & {
+  /**
+   * Tells this recovery from the table's others, lost ones included.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * Why.
+   *
+   * @generated from field: riverlog.v1.Doubt doubt = 2;
+   */
+  doubt: Doubt;
+
+  /**
+   * When.
+   *
+   * @generated from field: int64 time_ms = 3;
+   */
+  timeMs: bigint;
+
+  /**
+   * The sequence number of its `DeckReplaced`.
+   *
+   * @generated from field: uint64 seq = 4;
+   */
+  seq: bigint;
+
+  /**
+   * The hand whose deck was replaced.
+   *
+   * @generated from field: uint64 hand_number = 5;
+   */
+  handNumber: bigint;
+
+  /**
+   * The commitment to the deck that was thrown away.
+   *
+   * @generated from field: bytes replaced_commitment = 6;
+   */
+  replacedCommitment: Uint8Array;
+};
+
+/**
+ * Describes the message riverlog.v1.Recovery.
+ * Use `create(RecoverySchema)` to create a new message.
+ */
+export const RecoverySchema: GenMessage<Recovery> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_game, 4);
 
 /**
  * The rule for the smallest full raise over a bet.
@@ -578,4 +634,45 @@ export enum LeaveReason {
  */
 export const LeaveReasonSchema: GenEnum<LeaveReason> = /*@__PURE__*/
   enumDesc(file_riverlog_v1_game, 4);
+
+/**
+ * Why a table's log may lack what players have already seen.
+ *
+ * @generated from enum riverlog.v1.Doubt
+ */
+export enum Doubt {
+  /**
+   * There is no doubt.
+   *
+   * @generated from enum value: DOUBT_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The database is not the one last served: it was restored or copied, or a standby was promoted.
+   *
+   * @generated from enum value: DOUBT_OTHER_DATABASE = 1;
+   */
+  OTHER_DATABASE = 1,
+
+  /**
+   * Something that had been committed is not in the database.
+   *
+   * @generated from enum value: DOUBT_COMMITS_LOST = 2;
+   */
+  COMMITS_LOST = 2,
+
+  /**
+   * Nobody had served the database for five minutes, so it may have been rolled back unseen.
+   *
+   * @generated from enum value: DOUBT_LONG_STOP = 3;
+   */
+  LONG_STOP = 3,
+}
+
+/**
+ * Describes the enum riverlog.v1.Doubt.
+ */
+export const DoubtSchema: GenEnum<Doubt> = /*@__PURE__*/
+  enumDesc(file_riverlog_v1_game, 5);
 

@@ -6,7 +6,7 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { ActionKind, LeaveReason, PotResult, Street, TableSettings } from "./game_pb";
+import type { ActionKind, Doubt, LeaveReason, PotResult, Recovery, Street, TableSettings } from "./game_pb";
 import { file_riverlog_v1_game } from "./game_pb";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/view.proto.
  */
 export const file_riverlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChZyaXZlcmxvZy92MS92aWV3LnByb3RvEgtyaXZlcmxvZy52MSLYAQoGVXBkYXRlEhAKCHRhYmxlX2lkGAEgASgJEhEKCWZpcnN0X3NlcRgCIAEoBBIQCghsYXN0X3NlcRgDIAEoBBIQCghzbmFwc2hvdBgEIAEoCBIPCgd0aW1lX21zGAUgASgDEioKCmhhcHBlbmluZ3MYBiADKAsyFi5yaXZlcmxvZy52MS5IYXBwZW5pbmcSJQoFdGFibGUYByABKAsyFi5yaXZlcmxvZy52MS5UYWJsZVZpZXcSIQoDb3duGAggASgLMhQucml2ZXJsb2cudjEuT3duVmlldyL/AQoJVGFibGVWaWV3EiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEg4KBmNsb3NlZBgDIAEoCBIkCgVzZWF0cxgEIAMoCzIVLnJpdmVybG9nLnYxLlNlYXRWaWV3EiMKBGhhbmQYBSABKAsyFS5yaXZlcmxvZy52MS5IYW5kVmlldxIWCg5wYXVzZV91bnRpbF9tcxgGIAEoAxIUCgx3YWl0aW5nX2xpc3QYByADKAkSFwoPbmV4dF9jb21taXRtZW50GAggASgMEg4KBnBhdXNlZBgJIAEoCCK4AgoIU2VhdFZpZXcSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRILCgNib3QYBCABKAgSJwoGc3RhdHVzGAUgASgOMhcucml2ZXJsb2cudjEuU2VhdFN0YXR1cxITCgtkZWFkbGluZV9tcxgGIAEoAxINCgVzdGFjaxgHIAEoAxIQCghpbmNvbWluZxgIIAEoAxILCgNiZXQYCSABKAMSDwoHdG9fY2FsbBgKIAEoAxIQCghkZWFsdF9pbhgLIAEoCBIOCgZmb2xkZWQYDCABKAgSDgoGYWxsX2luGA0gASgIEhMKC3Nob3duX2NhcmRzGA4gAygJEhQKDHRpbWVfYmFua19tcxgPIAEoDRIWCg5hdXRvX3RvcF91cF90bxgQIAEoAyLZAgoISGFuZFZpZXcSDwoHaGFuZF9pZBgBIAEoCRIOCgZudW1iZXIYAiABKAQSEwoLYnV0dG9uX3NlYXQYAyABKA0SGAoQc21hbGxfYmxpbmRfc2VhdBgEIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgFIAEoDRIjCgZzdHJlZXQYBiABKA4yEy5yaXZlcmxvZy52MS5TdHJlZXQSDQoFYm9hcmQYByADKAkSIgoEcG90cxgIIAMoCzIULnJpdmVybG9nLnYxLlBvdFZpZXcSEQoJdG90YWxfcG90GAkgASgDEh8KBHR1cm4YCiABKAsyES5yaXZlcmxvZy52MS5UdXJuEgwKBG92ZXIYCyABKAgSJwoHcmVzdWx0cxgMIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdBISCgpjb21taXRtZW50GA0gASgMEg4KBnZvaWRlZBgOIAEoCCIoCgdQb3RWaWV3Eg4KBmFtb3VudBgBIAEoAxINCgVzZWF0cxgCIAMoDSJ6CgRUdXJuEgoKAmlkGAEgASgEEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMSGAoQYmFua19kZWFkbGluZV9tcxgEIAEoAxIpCgdhY3Rpb25zGAUgAygLMhgucml2ZXJsb2cudjEuTGVnYWxBY3Rpb24iXAoLTGVnYWxBY3Rpb24SJQoEa2luZBgBIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSEgoKbWluX2Ftb3VudBgCIAEoAxISCgptYXhfYW1vdW50GAMgASgDIlcKB093blZpZXcSDAoEc2VhdBgBIAEoDRINCgVjYXJkcxgCIAMoCRIvCg10b3BfdXBfcHJvbXB0GAMgASgLMhgucml2ZXJsb2cudjEuVG9wVXBQcm9tcHQikwEKC1RvcFVwUHJvbXB0EhAKCHF1ZXN0aW9uGAEgASgJEhMKC2RlYWRsaW5lX21zGAIgASgDEhQKB2JhbGFuY2UYAyABKANIAIgBARITCgtkZXBvc2l0X3VybBgEIAEoCRISCgptaW5fYW1vdW50GAUgASgDEhIKCm1heF9hbW91bnQYBiABKANCCgoIX2JhbGFuY2UiiQoKCUhhcHBlbmluZxILCgNzZXEYASABKAQSDwoHdGltZV9tcxgCIAEoAxIpCgNzYXQYAyABKAsyGi5yaXZlcmxvZy52MS5IYXBwZW5pbmcuU2F0SAASLwoGYm91Z2h0GAQgASgLMh0ucml2ZXJsb2cudjEuSGFwcGVuaW5nLkJvdWdodEgAEisKBGxlZnQYBSABKAsyGy5yaXZlcmxvZy52MS5IYXBwZW5pbmcuTGVmdEgAEi0KBWRlYWx0GAYgASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLkRlYWx0SAASLQoFYWN0ZWQYByABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuQWN0ZWRIABIzCghyZXR1cm5lZBgIIAEoCzIfLnJpdmVybG9nLnYxLkhhcHBlbmluZy5SZXR1cm5lZEgAEi0KBWJvYXJkGAkgASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLkJvYXJkSAASLQoFc2hvd24YCiABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuU2hvd25IABIvCgZtdWNrZWQYCyABKAsyHS5yaXZlcmxvZy52MS5IYXBwZW5pbmcuTXVja2VkSAASMQoHc2V0dGxlZBgMIAEoCzIeLnJpdmVybG9nLnYxLkhhcHBlbmluZy5TZXR0bGVkSAASMQoHcmVzdW1lZBgNIAEoCzIeLnJpdmVybG9nLnYxLkhhcHBlbmluZy5SZXN1bWVkSAASLwoGdm9pZGVkGA4gASgLMh0ucml2ZXJsb2cudjEuSGFwcGVuaW5nLlZvaWRlZEgAGiYKA1NhdBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRomCgZCb3VnaHQSDAoEc2VhdBgBIAEoDRIOCgZhbW91bnQYAiABKAMaYQoETGVmdBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMSKAoGcmVhc29uGAQgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24aWQoFRGVhbHQSDwoHaGFuZF9pZBgBIAEoCRINCgVzZWF0cxgCIAMoDRIYChBzbWFsbF9ibGluZF9zZWF0GAMgASgNEhYKDmJpZ19ibGluZF9zZWF0GAQgASgNGnkKBUFjdGVkEgwKBHNlYXQYASABKA0SJQoEa2luZBgCIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSDAoEcGFpZBgDIAEoAxIKCgJ0bxgEIAEoAxIOCgZhbGxfaW4YBSABKAgSEQoJdGltZWRfb3V0GAYgASgIGigKCFJldHVybmVkEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDGjsKBUJvYXJkEiMKBnN0cmVldBgBIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVjYXJkcxgCIAMoCRokCgVTaG93bhIMCgRzZWF0GAEgASgNEg0KBWNhcmRzGAIgAygJGhYKBk11Y2tlZBIMCgRzZWF0GAEgASgNGkAKB1NldHRsZWQSDwoHaGFuZF9pZBgBIAEoCRIkCgRwb3RzGAIgAygLMhYucml2ZXJsb2cudjEuUG90UmVzdWx0GgkKB1Jlc3VtZWQaGQoGVm9pZGVkEg8KB2hhbmRfaWQYASABKAlCBgoEa2luZCqQAgoKU2VhdFN0YXR1cxIbChdTRUFUX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1NFQVRfU1RBVFVTX09GRkVSRUQQARIZChVTRUFUX1NUQVRVU19CVVlJTkdfSU4QAhIXChNTRUFUX1NUQVRVU19QTEFZSU5HEAMSJQohU0VBVF9TVEFUVVNfV0FJVElOR19GT1JfQklHX0JMSU5EEAQSGwoXU0VBVF9TVEFUVVNfU0lUVElOR19PVVQQBRIfChtTRUFUX1NUQVRVU19BU0tFRF9UT19UT1BfVVAQBhIaChZTRUFUX1NUQVRVU19UT1BQSU5HX1VQEAcSFwoTU0VBVF9TVEFUVVNfTEVBVklORxAIYgZwcm90bzM", [file_riverlog_v1_game]);
+  fileDesc("ChZyaXZlcmxvZy92MS92aWV3LnByb3RvEgtyaXZlcmxvZy52MSLYAQoGVXBkYXRlEhAKCHRhYmxlX2lkGAEgASgJEhEKCWZpcnN0X3NlcRgCIAEoBBIQCghsYXN0X3NlcRgDIAEoBBIQCghzbmFwc2hvdBgEIAEoCBIPCgd0aW1lX21zGAUgASgDEioKCmhhcHBlbmluZ3MYBiADKAsyFi5yaXZlcmxvZy52MS5IYXBwZW5pbmcSJQoFdGFibGUYByABKAsyFi5yaXZlcmxvZy52MS5UYWJsZVZpZXcSIQoDb3duGAggASgLMhQucml2ZXJsb2cudjEuT3duVmlldyKoAgoJVGFibGVWaWV3EiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEg4KBmNsb3NlZBgDIAEoCBIkCgVzZWF0cxgEIAMoCzIVLnJpdmVybG9nLnYxLlNlYXRWaWV3EiMKBGhhbmQYBSABKAsyFS5yaXZlcmxvZy52MS5IYW5kVmlldxIWCg5wYXVzZV91bnRpbF9tcxgGIAEoAxIUCgx3YWl0aW5nX2xpc3QYByADKAkSFwoPbmV4dF9jb21taXRtZW50GAggASgMEg4KBnBhdXNlZBgJIAEoCBInCghyZWNvdmVyeRgKIAEoCzIVLnJpdmVybG9nLnYxLlJlY292ZXJ5IuYCCghTZWF0VmlldxIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2JvdBgEIAEoCBInCgZzdGF0dXMYBSABKA4yFy5yaXZlcmxvZy52MS5TZWF0U3RhdHVzEhMKC2RlYWRsaW5lX21zGAYgASgDEg0KBXN0YWNrGAcgASgDEhAKCGluY29taW5nGAggASgDEgsKA2JldBgJIAEoAxIPCgd0b19jYWxsGAogASgDEhAKCGRlYWx0X2luGAsgASgIEg4KBmZvbGRlZBgMIAEoCBIOCgZhbGxfaW4YDSABKAgSEwoLc2hvd25fY2FyZHMYDiADKAkSFAoMdGltZV9iYW5rX21zGA8gASgNEhYKDmF1dG9fdG9wX3VwX3RvGBAgASgDEiwKC3dhaXRfcmVhc29uGBEgASgOMhcucml2ZXJsb2cudjEuV2FpdFJlYXNvbiLZAgoISGFuZFZpZXcSDwoHaGFuZF9pZBgBIAEoCRIOCgZudW1iZXIYAiABKAQSEwoLYnV0dG9uX3NlYXQYAyABKA0SGAoQc21hbGxfYmxpbmRfc2VhdBgEIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgFIAEoDRIjCgZzdHJlZXQYBiABKA4yEy5yaXZlcmxvZy52MS5TdHJlZXQSDQoFYm9hcmQYByADKAkSIgoEcG90cxgIIAMoCzIULnJpdmVybG9nLnYxLlBvdFZpZXcSEQoJdG90YWxfcG90GAkgASgDEh8KBHR1cm4YCiABKAsyES5yaXZlcmxvZy52MS5UdXJuEgwKBG92ZXIYCyABKAgSJwoHcmVzdWx0cxgMIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdBISCgpjb21taXRtZW50GA0gASgMEg4KBnZvaWRlZBgOIAEoCCIoCgdQb3RWaWV3Eg4KBmFtb3VudBgBIAEoAxINCgVzZWF0cxgCIAMoDSJ6CgRUdXJuEgoKAmlkGAEgASgEEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMSGAoQYmFua19kZWFkbGluZV9tcxgEIAEoAxIpCgdhY3Rpb25zGAUgAygLMhgucml2ZXJsb2cudjEuTGVnYWxBY3Rpb24iXAoLTGVnYWxBY3Rpb24SJQoEa2luZBgBIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSEgoKbWluX2Ftb3VudBgCIAEoAxISCgptYXhfYW1vdW50GAMgASgDIlcKB093blZpZXcSDAoEc2VhdBgBIAEoDRINCgVjYXJkcxgCIAMoCRIvCg10b3BfdXBfcHJvbXB0GAMgASgLMhgucml2ZXJsb2cudjEuVG9wVXBQcm9tcHQikwEKC1RvcFVwUHJvbXB0EhAKCHF1ZXN0aW9uGAEgASgJEhMKC2RlYWRsaW5lX21zGAIgASgDEhQKB2JhbGFuY2UYAyABKANIAIgBARITCgtkZXBvc2l0X3VybBgEIAEoCRISCgptaW5fYW1vdW50GAUgASgDEhIKCm1heF9hbW91bnQYBiABKANCCgoIX2JhbGFuY2UisQsKCUhhcHBlbmluZxILCgNzZXEYASABKAQSDwoHdGltZV9tcxgCIAEoAxIpCgNzYXQYAyABKAsyGi5yaXZlcmxvZy52MS5IYXBwZW5pbmcuU2F0SAASLwoGYm91Z2h0GAQgASgLMh0ucml2ZXJsb2cudjEuSGFwcGVuaW5nLkJvdWdodEgAEisKBGxlZnQYBSABKAsyGy5yaXZlcmxvZy52MS5IYXBwZW5pbmcuTGVmdEgAEi0KBWRlYWx0GAYgASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLkRlYWx0SAASLQoFYWN0ZWQYByABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuQWN0ZWRIABIzCghyZXR1cm5lZBgIIAEoCzIfLnJpdmVybG9nLnYxLkhhcHBlbmluZy5SZXR1cm5lZEgAEi0KBWJvYXJkGAkgASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLkJvYXJkSAASLQoFc2hvd24YCiABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuU2hvd25IABIvCgZtdWNrZWQYCyABKAsyHS5yaXZlcmxvZy52MS5IYXBwZW5pbmcuTXVja2VkSAASMQoHc2V0dGxlZBgMIAEoCzIeLnJpdmVybG9nLnYxLkhhcHBlbmluZy5TZXR0bGVkSAASMQoHcmVzdW1lZBgNIAEoCzIeLnJpdmVybG9nLnYxLkhhcHBlbmluZy5SZXN1bWVkSAASLwoGdm9pZGVkGA4gASgLMh0ucml2ZXJsb2cudjEuSGFwcGVuaW5nLlZvaWRlZEgAEjwKDWRlY2tfcmVwbGFjZWQYDyABKAsyIy5yaXZlcmxvZy52MS5IYXBwZW5pbmcuRGVja1JlcGxhY2VkSAAaJgoDU2F0EgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJGiYKBkJvdWdodBIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAxphCgRMZWZ0EgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIoCgZyZWFzb24YBCABKA4yGC5yaXZlcmxvZy52MS5MZWF2ZVJlYXNvbhpZCgVEZWFsdBIPCgdoYW5kX2lkGAEgASgJEg0KBXNlYXRzGAIgAygNEhgKEHNtYWxsX2JsaW5kX3NlYXQYAyABKA0SFgoOYmlnX2JsaW5kX3NlYXQYBCABKA0aeQoFQWN0ZWQSDAoEc2VhdBgBIAEoDRIlCgRraW5kGAIgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBIMCgRwYWlkGAMgASgDEgoKAnRvGAQgASgDEg4KBmFsbF9pbhgFIAEoCBIRCgl0aW1lZF9vdXQYBiABKAgaKAoIUmV0dXJuZWQSDAoEc2VhdBgBIAEoDRIOCgZhbW91bnQYAiABKAMaOwoFQm9hcmQSIwoGc3RyZWV0GAEgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0Eg0KBWNhcmRzGAIgAygJGiQKBVNob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkaFgoGTXVja2VkEgwKBHNlYXQYASABKA0aQAoHU2V0dGxlZBIPCgdoYW5kX2lkGAEgASgJEiQKBHBvdHMYAiADKAsyFi5yaXZlcmxvZy52MS5Qb3RSZXN1bHQaCQoHUmVzdW1lZBo8CgZWb2lkZWQSDwoHaGFuZF9pZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0GkUKDERlY2tSZXBsYWNlZBIhCgVkb3VidBgBIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0EhIKCmNvbW1pdG1lbnQYAiABKAxCBgoEa2luZCqQAgoKU2VhdFN0YXR1cxIbChdTRUFUX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1NFQVRfU1RBVFVTX09GRkVSRUQQARIZChVTRUFUX1NUQVRVU19CVVlJTkdfSU4QAhIXChNTRUFUX1NUQVRVU19QTEFZSU5HEAMSJQohU0VBVF9TVEFUVVNfV0FJVElOR19GT1JfQklHX0JMSU5EEAQSGwoXU0VBVF9TVEFUVVNfU0lUVElOR19PVVQQBRIfChtTRUFUX1NUQVRVU19BU0tFRF9UT19UT1BfVVAQBhIaChZTRUFUX1NUQVRVU19UT1BQSU5HX1VQEAcSFwoTU0VBVF9TVEFUVVNfTEVBVklORxAIKnsKCldhaXRSZWFzb24SGwoXV0FJVF9SRUFTT05fVU5TUEVDSUZJRUQQABIYChRXQUlUX1JFQVNPTl9ORVdDT01FUhABEhwKGFdBSVRfUkVBU09OX01JU1NFRF9CTElORBACEhgKFFdBSVRfUkVBU09OX1JFVFVSTkVEEANiBnByb3RvMw", [file_riverlog_v1_game]);
 
 /**
  * One step of a table: what happened, and the whole picture after it.
@@ -154,6 +154,14 @@ export type TableView = Message<"riverlog.v1.TableView"> & {
    * @generated from field: bool paused = 9;
    */
   paused: boolean;
+
+  /**
+   * The table's latest recovery, if it has had one. When this changes, the log may have gone back:
+   * sequence numbers and hand numbers that were seen before may come again.
+   *
+   * @generated from field: riverlog.v1.Recovery recovery = 10;
+   */
+  recovery?: Recovery | undefined;
 };
 
 /**
@@ -280,6 +288,13 @@ export type SeatView = Message<"riverlog.v1.SeatView"> & {
    * @generated from field: int64 auto_top_up_to = 16;
    */
   autoTopUpTo: bigint;
+
+  /**
+   * Why the player must wait for the big blind, if they must.
+   *
+   * @generated from field: riverlog.v1.WaitReason wait_reason = 17;
+   */
+  waitReason: WaitReason;
 };
 
 /**
@@ -387,7 +402,7 @@ export type HandView = Message<"riverlog.v1.HandView"> & {
   commitment: Uint8Array;
 
   /**
-   * Whether an operator undid the hand. It is then over, with no results.
+   * Whether the hand was undone, by an operator or in a recovery. It is then over, with no results.
    *
    * @generated from field: bool voided = 14;
    */
@@ -719,12 +734,20 @@ export type Happening = Message<"riverlog.v1.Happening"> & {
     case: "resumed";
   } | {
     /**
-     * An operator undid the hand, and every stack is as it was before it.
+     * The hand was undone, and every stack is as it was before it.
      *
      * @generated from field: riverlog.v1.Happening.Voided voided = 14;
      */
     value: Happening_Voided;
     case: "voided";
+  } | {
+    /**
+     * The next hand's deck was replaced, and needs a new seed. `TableView.recovery` says more.
+     *
+     * @generated from field: riverlog.v1.Happening.DeckReplaced deck_replaced = 15;
+     */
+    value: Happening_DeckReplaced;
+    case: "deckReplaced";
   } | { case: undefined; value?: undefined };
 };
 
@@ -1080,7 +1103,7 @@ export const Happening_ResumedSchema: GenMessage<Happening_Resumed> = /*@__PURE_
   messageDesc(file_riverlog_v1_view, 9, 10);
 
 /**
- * An operator undid the hand.
+ * The hand was undone.
  *
  * @generated from message riverlog.v1.Happening.Voided
  */
@@ -1091,6 +1114,13 @@ export type Happening_Voided = Message<"riverlog.v1.Happening.Voided"> & {
    * @generated from field: string hand_id = 1;
    */
   handId: string;
+
+  /**
+   * Why the log was in doubt; unspecified if an operator voided the hand.
+   *
+   * @generated from field: riverlog.v1.Doubt doubt = 2;
+   */
+  doubt: Doubt;
 };
 
 /**
@@ -1099,6 +1129,34 @@ export type Happening_Voided = Message<"riverlog.v1.Happening.Voided"> & {
  */
 export const Happening_VoidedSchema: GenMessage<Happening_Voided> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_view, 9, 11);
+
+/**
+ * The next hand's deck was replaced.
+ *
+ * @generated from message riverlog.v1.Happening.DeckReplaced
+ */
+export type Happening_DeckReplaced = Message<"riverlog.v1.Happening.DeckReplaced"> & {
+  /**
+   * Why the log was in doubt.
+   *
+   * @generated from field: riverlog.v1.Doubt doubt = 1;
+   */
+  doubt: Doubt;
+
+  /**
+   * The commitment to the deck that was thrown away.
+   *
+   * @generated from field: bytes commitment = 2;
+   */
+  commitment: Uint8Array;
+};
+
+/**
+ * Describes the message riverlog.v1.Happening.DeckReplaced.
+ * Use `create(Happening_DeckReplacedSchema)` to create a new message.
+ */
+export const Happening_DeckReplacedSchema: GenMessage<Happening_DeckReplaced> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_view, 9, 12);
 
 /**
  * What a seat is doing.
@@ -1175,4 +1233,45 @@ export enum SeatStatus {
  */
 export const SeatStatusSchema: GenEnum<SeatStatus> = /*@__PURE__*/
   enumDesc(file_riverlog_v1_view, 0);
+
+/**
+ * Why a seat waits for the big blind.
+ *
+ * @generated from enum riverlog.v1.WaitReason
+ */
+export enum WaitReason {
+  /**
+   * It does not wait.
+   *
+   * @generated from enum value: WAIT_REASON_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The table makes newcomers wait.
+   *
+   * @generated from enum value: WAIT_REASON_NEWCOMER = 1;
+   */
+  NEWCOMER = 1,
+
+  /**
+   * The player was away in a hand in which a blind would have been theirs.
+   *
+   * @generated from enum value: WAIT_REASON_MISSED_BLIND = 2;
+   */
+  MISSED_BLIND = 2,
+
+  /**
+   * The player left this table a short while ago.
+   *
+   * @generated from enum value: WAIT_REASON_RETURNED = 3;
+   */
+  RETURNED = 3,
+}
+
+/**
+ * Describes the enum riverlog.v1.WaitReason.
+ */
+export const WaitReasonSchema: GenEnum<WaitReason> = /*@__PURE__*/
+  enumDesc(file_riverlog_v1_view, 1);
 
