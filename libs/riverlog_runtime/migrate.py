@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.rows import TupleRow
 from yoyo import default_migration_table, read_migrations
 from yoyo.backends.core.postgresql import PostgresqlPsycopgBackend
 from yoyo.connections import parse_uri
 
-_Connection = psycopg.Connection[TupleRow]
+from riverlog_runtime.postgres_roles import Connection, RoleOutOfReach, role_exists, set_up_role
+from riverlog_runtime.settings import password_setting as password_setting
 
 LOCK_WAIT_MS = 200
 PATIENCE_S = 600.0
@@ -33,11 +33,6 @@ _TURN_PAUSE_S = 0.1
 _LOCK_KEY = int.from_bytes(b"riverlog")
 _MAX_NAME_BYTES = 63
 _CONNECT_TIMEOUT_S = 10
-_ROLE_TIMEOUTS = {
-    "lock_timeout": "5s",
-    "statement_timeout": "30s",
-    "idle_in_transaction_session_timeout": "10s",
-}
 
 
 class MigrationError(Exception):
@@ -59,10 +54,6 @@ class Migrated(NamedTuple):
     applied: list[str]
 
 
-def password_setting(service: str) -> str:
-    return f"RIVERLOG_{service.upper()}_POSTGRES_PASSWORD"
-
-
 def role_dsn(owner_dsn: str, service: str, password: str) -> str:
     """How a service reaches the database of `owner_dsn`."""
     database = _database_of(owner_dsn)
@@ -76,9 +67,14 @@ def migrate(
         try:
             # A server may give every session a time-out, which a migration could exceed.
             connection.execute("SET statement_timeout = 0; SET lock_timeout = 0")
+            # Like the services' commits, these wait for a synchronous standby.
+            connection.execute(
+                "SELECT set_config('synchronous_commit', 'on', false) "
+                "WHERE current_setting('synchronous_commit') <> 'remote_apply'"
+            )
             _wait_for_other_runs(connection)
             _check_passwords(connection, schemas)
-            return [_migrate_schema(connection, schema, patience_s) for schema in schemas]
+            return [_migrate_schema(connection, owner_dsn, each, patience_s) for each in schemas]
         except psycopg.errors.InsufficientPrivilege as error:
             raise MigrationError(
                 f"Postgres refused: {error.diag.message_primary}. "
@@ -111,38 +107,45 @@ def _role_name(database: str, service: str) -> str:
     return role
 
 
-def _connect(owner_dsn: str) -> _Connection:
+def _connect(owner_dsn: str) -> Connection:
     _database_of(owner_dsn)
     try:
-        return psycopg.connect(
-            owner_dsn, autocommit=True, prepare_threshold=None, connect_timeout=_CONNECT_TIMEOUT_S
-        )
+        return _open(owner_dsn)
     except psycopg.Error as error:
         raise MigrationError(f"Cannot connect to RIVERLOG_POSTGRES_DSN: {error}") from None
 
 
-def _wait_for_other_runs(connection: _Connection) -> None:
+def _open(dsn: str, user: str | None = None, password: str | None = None) -> Connection:
+    """Of several hosts, it takes the primary."""
+    return psycopg.connect(
+        make_conninfo(dsn, user=user, password=password),
+        autocommit=True,
+        prepare_threshold=None,
+        connect_timeout=_CONNECT_TIMEOUT_S,
+        target_session_attrs="read-write",
+    )
+
+
+def _wait_for_other_runs(connection: Connection) -> None:
     """Not inside a statement: an index that is built concurrently would wait for it in turn."""
     while not connection.execute("SELECT WHERE pg_try_advisory_lock(%s)", [_LOCK_KEY]).rowcount:
         time.sleep(_TURN_PAUSE_S)
 
 
-def _role_exists(connection: _Connection, role: str) -> bool:
-    return connection.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount == 1
-
-
-def _check_passwords(connection: _Connection, schemas: Sequence[Schema]) -> None:
+def _check_passwords(connection: Connection, schemas: Sequence[Schema]) -> None:
     missing = [
         password_setting(schema.service)
         for schema in schemas
-        if not _role_exists(connection, _role_name(connection.info.dbname, schema.service))
+        if not role_exists(connection, _role_name(connection.info.dbname, schema.service))
         and not schema.password
     ]
     if missing:
         raise MigrationError(f"New roles need passwords: set {', '.join(missing)}.")
 
 
-def _migrate_schema(connection: _Connection, schema: Schema, patience_s: float) -> Migrated:
+def _migrate_schema(
+    connection: Connection, dsn: str, schema: Schema, patience_s: float
+) -> Migrated:
     name = f"riverlog_{schema.service}"
     role = _role_name(connection.info.dbname, schema.service)
     connection.execute(sql.SQL("CREATE SCHEMA IF NOT EXISTS {}").format(sql.Identifier(name)))
@@ -162,7 +165,7 @@ def _migrate_schema(connection: _Connection, schema: Schema, patience_s: float) 
                 backend.mark_one(migration, log=False)
             # With the last record, as a service takes that to mean that it can start work.
             if migration is None or migration is pending[-1]:
-                _set_up_role(connection, role, name, schema.password)
+                _set_up_role(connection, dsn, role, name, schema)
                 if not is_newer:
                     _revoke(connection, role, name)
                 _grant(connection, role, name, (schema.folder / "grants.sql").read_text("utf-8"))
@@ -195,11 +198,11 @@ def _insist(transaction: Callable[[], None], what: str, patience_s: float) -> No
 class _Backend(PostgresqlPsycopgBackend):  # type: ignore[misc]
     """yoyo on our connection. Its own lock is a row, which a killed run would leave behind."""
 
-    def __init__(self, connection: _Connection) -> None:
+    def __init__(self, connection: Connection) -> None:
         self._shared = connection
         super().__init__(parse_uri("postgresql+psycopg://"), default_migration_table)
 
-    def connect(self, _uri: object) -> _Connection:
+    def connect(self, _uri: object) -> Connection:
         return self._shared
 
     @contextmanager
@@ -207,20 +210,20 @@ class _Backend(PostgresqlPsycopgBackend):  # type: ignore[misc]
         yield
 
 
-def _set_up_role(connection: _Connection, role: str, schema: str, password: str | None) -> None:
-    who = sql.Identifier(role)
-    if not _role_exists(connection, role):
-        connection.execute(sql.SQL("CREATE ROLE {} LOGIN").format(who))
-    if password:
-        # Hashed here, so that the password cannot reach the server's log.
-        verifier = connection.pgconn.encrypt_password(password.encode(), role.encode()).decode()
-        connection.execute(sql.SQL("ALTER ROLE {} PASSWORD {}").format(who, verifier))
-    for setting, value in {"search_path": schema, **_ROLE_TIMEOUTS}.items():
-        statement = sql.SQL("ALTER ROLE {} SET {} = {}").format(who, sql.Identifier(setting), value)
-        connection.execute(statement)
+def _set_up_role(connection: Connection, dsn: str, role: str, name: str, schema: Schema) -> None:
+    try:
+        set_up_role(connection, role, name, schema.password, partial(_open, dsn))
+    except RoleOutOfReach as reason:
+        who, owner = (sql.Identifier(each).as_string() for each in (role, connection.info.user))
+        raise MigrationError(
+            f"The role {role} cannot be brought up to date: the database's owner has no ADMIN "
+            f"OPTION on it, as after an upgrade from Postgres 15, and {reason}. Set "
+            f"{password_setting(schema.service)} to its present password, or have a superuser "
+            f"run: GRANT {who} TO {owner} WITH ADMIN OPTION"
+        ) from None
 
 
-def _revoke(connection: _Connection, role: str, schema: str) -> None:
+def _revoke(connection: Connection, role: str, schema: str) -> None:
     """Take what an earlier release gave. It commits with the new grants, so nobody sees a gap."""
     statements = sql.SQL(
         "REVOKE ALL ON ALL TABLES IN SCHEMA {schema} FROM {role};"
@@ -229,7 +232,7 @@ def _revoke(connection: _Connection, role: str, schema: str) -> None:
     connection.execute(statements.format(schema=sql.Identifier(schema), role=sql.Identifier(role)))
 
 
-def _grant(connection: _Connection, role: str, schema: str, grants: str) -> None:
+def _grant(connection: Connection, role: str, schema: str, grants: str) -> None:
     statements = sql.SQL(
         "GRANT SELECT ON _yoyo_migration TO {role};"
         "GRANT CONNECT ON DATABASE {database} TO {role};"

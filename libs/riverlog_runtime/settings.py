@@ -1,5 +1,6 @@
 """Settings come from `RIVERLOG_*` environment variables. Each service adds its own to these."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -30,6 +31,18 @@ class ServiceSettings(Settings):
     tls_cert_file: Path | None = None
     tls_key_file: Path | None = None
     tls_ca_file: Path | None = None
+    tls_replica_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9.-]{1,253}$")] | None = None
+
+    def certificate_name(self, address: str) -> str | None:
+        """The name that the certificate at `address` must have, if it is not the address's host.
+
+        A pod's IP address is not known when its certificate is made.
+        """
+        try:
+            ip_address(address.rpartition(":")[0].strip("[]"))
+        except ValueError:
+            return None
+        return self.tls_replica_name
 
     @model_validator(mode="after")
     def _check_tls_files(self) -> Self:
@@ -38,10 +51,17 @@ class ServiceSettings(Settings):
         for path in (self.tls_cert_file, self.tls_key_file, self.tls_ca_file):
             if path is not None and not path.is_file():
                 raise ValueError(f"the TLS file {path} does not exist")
+        if self.tls_replica_name and self.tls_ca_file is None:
+            raise ValueError("RIVERLOG_TLS_REPLICA_NAME needs RIVERLOG_TLS_CA_FILE")
         return self
 
 
 S = TypeVar("S", bound=Settings)
+
+
+def password_setting(service: str) -> str:
+    """The setting from which `migrate` takes the password of the service's role."""
+    return f"RIVERLOG_{service.upper()}_POSTGRES_PASSWORD"
 
 
 def load_settings(kind: type[S]) -> S:

@@ -71,6 +71,38 @@ def test_a_role_has_time_outs(backends, service):
     assert run_sql(backends.role_dsn(service), query, [names]) == [("5s",), ("30s",), ("10s",)]
 
 
+@pytest.mark.parametrize(
+    ("holder", "level", "expected"),
+    [
+        ("DATABASE {database}", "off", "on"),
+        ("DATABASE {database}", "remote_write", "on"),
+        ("ROLE {database}_notes", "local", "on"),
+        ("DATABASE {database}", "remote_apply", "remote_apply"),
+        ("ROLE {database}_notes", "'REMOTE_APPLY'", "remote_apply"),
+    ],
+)
+def test_a_role_waits_for_the_standby_and_never_less_than_it_was_told(
+    dsn, notes, holder, level, expected
+):
+    holder = holder.format(database=conninfo_to_dict(dsn)["dbname"])
+    if holder.startswith("ROLE"):
+        migrate(dsn, [notes])
+    run_sql(dsn, f"ALTER {holder} SET synchronous_commit = {level}")
+    migrate(dsn, [notes])
+    assert run_sql(role_dsn(dsn, "notes", "password"), "SHOW synchronous_commit") == [(expected,)]
+
+
+def test_a_role_gets_every_host_of_the_owners_dsn():
+    dsn = role_dsn("postgresql://owner:secret@one:5432,two:5433/poker", "table", "password")
+    assert conninfo_to_dict(dsn) == {
+        "host": "one,two",
+        "port": "5432,5433",
+        "dbname": "poker",
+        "user": "poker_table",
+        "password": "password",
+    }
+
+
 def test_runs_at_once_apply_a_migration_once(dsn, notes):
     with ThreadPoolExecutor(4) as pool:
         runs = list(pool.map(lambda _: migrate(dsn, [notes]), range(4)))
