@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from riverlog_cli.local.data_dir import DataFolder, NotRunning
+from riverlog_cli.local.spelling import refuse_unknown_names
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES
 from riverlog_cli.target import DataDir, Json
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
     """Create or upgrade the schemas and roles in RIVERLOG_POSTGRES_DSN, or in the local stack."""
+    refuse_unknown_names()
     results = migrate_services(os.environ.get("RIVERLOG_POSTGRES_DSN") or _local_dsn(data_dir))
     if as_json:
         print(json.dumps({"services": [result._asdict() for result in results]}))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from riverlog_cli.local.spelling import refuse_unknown_names
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES
 from riverlog_cli.target import UnusedDataDir
@@ -17,6 +18,7 @@ def serve(
     """Run one service, set up by RIVERLOG_* variables, until SIGINT or SIGTERM."""
     if name not in SERVICES:
         raise CannotRun(f"There is no service {name!r}; choose from {', '.join(SERVICES)}.")
+    refuse_unknown_names()
     from riverlog_runtime.settings import SettingsError
 
     try:

@@ -46,7 +46,7 @@ def port():
 @pytest.fixture(scope="module")
 def own(start_stack, port):
     arguments = ["--port", port, "--table-replicas", 2, "--bots", 2]
-    return start_stack(*arguments, own_servers=True, welcome_grant=777_000)
+    return start_stack(*arguments, own_servers=True, welcome_grant=777_000, log_levle="debug")
 
 
 def status(stack):
@@ -81,6 +81,11 @@ def test_status_says_where_everything_is(own, port):
     assert report["grpc_address"] == f"127.0.0.1:{port + 1}"
     assert report["grpc_address"] in own.log("up")
     assert report["grpc_address"] in own.cli("status").stdout
+
+
+def test_an_unknown_name_is_warned_of_and_stops_nothing(own):
+    warning = "'RIVERLOG_LOG_LEVLE' is not a setting, and is ignored. Is RIVERLOG_LOG_LEVEL meant?"
+    assert warning in own.log("up")
 
 
 def test_the_bots_play(own):
@@ -122,6 +127,7 @@ def test_the_processes_really_have_those_settings(own):
         with open(f"/proc/{own.pid(name)}/environ") as file:
             entries = [each for each in file.read().split("\0") if each.startswith("RIVERLOG_")]
         expected = {} if name in ("nats", "bots") else own.settings(name)
+        expected.pop("RIVERLOG_LOG_LEVLE", None)
         assert dict(entry.split("=", 1) for entry in entries) == expected
 
 

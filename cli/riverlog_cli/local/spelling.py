@@ -1,30 +1,52 @@
 """Finds the `RIVERLOG_*` names that nothing reads. A misspelt one leaves a default in force."""
 
-from collections.abc import Collection
+import os
+import re
+from collections.abc import Mapping
 from difflib import get_close_matches
 
-from riverlog_cli.local.wiring import PREFIX
+from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.migrate import password_setting
 
+_PREFIX = "RIVERLOG_"
 _OF_THE_COMMAND_LINE = ("DATA_DIR", "TOKEN", "PLAIN_TEXT")
+# What Kubernetes sets for a Service called riverlog or riverlog-NAME, as NAME=VALUE.
+_SERVICE_LINK = re.compile(
+    r"\w+_(SERVICE_(HOST|PORT\w*)=|PORT_\d+_(TCP|UDP|SCTP)\w*=|PORT=(tcp|udp|sctp)://)"
+)
 
 
 def known_settings() -> set[str]:
-    """Without the prefix."""
+    """Without the prefix. Every service's count, as one environment may serve them all."""
+    from riverlog_runtime.settings import password_setting
+
     known = set(_OF_THE_COMMAND_LINE)
     for service in SERVICES.values():
         known.update(service.settings)
         if service.has_schema:
-            known.add(password_setting(service.name).removeprefix(PREFIX))
+            known.add(password_setting(service.name).removeprefix(_PREFIX))
     return known
 
 
-def warnings_about(given: Collection[str]) -> list[str]:
+def unknown_names(environment: Mapping[str, str]) -> list[str]:
+    """In upper case. As the services do, it takes any case, and an empty value as not set."""
+    given = {
+        name.upper()
+        for name, value in environment.items()
+        if value and name.upper().startswith(_PREFIX) and not _SERVICE_LINK.match(f"{name}={value}")
+    }
     if not given:  # Knowing the names means importing every service's settings.
         return []
-    known, warnings = known_settings(), []
-    for name in sorted({name.removeprefix(PREFIX) for name in given} - known):
-        meant = "".join(f" Is {PREFIX}{near} meant?" for near in get_close_matches(name, known, 1))
-        warnings.append(f"{PREFIX + name!a} is not a setting, and is ignored.{meant}")
-    return warnings
+    return sorted(given - {_PREFIX + name for name in known_settings()})
+
+
+def suggestion_for(name: str) -> str:
+    """A sentence with a space before it, or nothing if no setting is near."""
+    nearest = get_close_matches(name.removeprefix(_PREFIX), known_settings(), 1)
+    return "".join(f" Is {_PREFIX}{each} meant?" for each in nearest)
+
+
+def refuse_unknown_names() -> None:
+    if unknown := unknown_names(os.environ):
+        faults = (f"{name!a} is not a setting.{suggestion_for(name)}" for name in unknown)
+        raise CannotRun("\n".join(faults))

@@ -18,7 +18,7 @@ from riverlog_cli.local.data_dir import DataFolder, StackRecord
 from riverlog_cli.local.ports import HOST, claim_port, free_port
 from riverlog_cli.local.readiness import channel_to, is_ready
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
-from riverlog_cli.local.spelling import warnings_about
+from riverlog_cli.local.spelling import suggestion_for, unknown_names
 from riverlog_cli.local.supervisor import Death, Program, Supervisor, base_environment
 from riverlog_cli.local.wiring import process_settings, service_of, settings_in
 from riverlog_cli.migrate import migrate_services
@@ -104,8 +104,10 @@ class _Stack:
             self._tick()
 
     def _check_given(self) -> None:
-        for warning in warnings_about(self._given):
+        for name in unknown_names(self._given):
+            warning = f"{name!a} is not a setting, and is ignored.{suggestion_for(name)}"
             print(warning, file=sys.stderr)
+            del self._given[name]  # A service would refuse it.
         files = [self._given[name] for name in _TLS_SETTINGS if name in self._given]
         if files and len(files) < len(_TLS_SETTINGS):
             raise CannotRun(f"For TLS, set all of {', '.join(_TLS_SETTINGS)}.")
