@@ -12,7 +12,7 @@ from riverlog_runtime.tokens import public_ring
 PREFIX = "RIVERLOG_"
 
 _DEFAULTS = {
-    "RIVERLOG_PLAY_MONEY": "true",
+    "RIVERLOG_PLAY_MONEY_IF_NEW": "true",
     # Every client of a local stack comes from one network address.
     "RIVERLOG_SIGN_INS_PER_MINUTE": "100000",
 }

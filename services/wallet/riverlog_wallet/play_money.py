@@ -1,4 +1,4 @@
-"""New wallets, and the play money that a setting turns on: the welcome grant and the refill."""
+"""New wallets, and what a ledger of play money gives away: the welcome grant and the refill."""
 
 import structlog
 
@@ -11,6 +11,7 @@ from riverlog_wallet.accounts import lock_wallet, open_account, read_balance
 from riverlog_wallet.books import Books, Posting
 from riverlog_wallet.ids import player_not_found
 from riverlog_wallet.limits import REFILL_INTERVAL_MS
+from riverlog_wallet.mode import is_play_money
 from riverlog_wallet.outside import Crossing, Outcome, cross, recall, remember
 from riverlog_wallet.settings import WalletSettings
 
@@ -21,13 +22,12 @@ _LAST_REFILL = "SELECT max(time_ms) FROM transactions WHERE kind = 'refill' AND 
 
 class PlayMoney:
     def __init__(self, books: Books, settings: WalletSettings) -> None:
-        self.on = settings.play_money
         self._books = books
         self._settings = settings
 
     async def open_wallet(self, player_id: str, actor: str) -> None:
-        amount = self._settings.welcome_grant if self.on else 0
         async with self._books.posting() as posting:
+            amount = self._settings.welcome_grant if await is_play_money(posting.connection) else 0
             wallet = await open_account(posting.connection, "available", player_id, player_id, None)
             if wallet is not None and amount:
                 grant = Crossing("welcome_grant", actor, player_id, player_id, amount)
@@ -49,7 +49,7 @@ class PlayMoney:
         wallet = await lock_wallet(connection, player_id)
         if first := await recall(connection, player_id, command_id):
             return first.amount, first.outcome
-        if not self.on:
+        if not await is_play_money(connection):
             raise _not_due("There are no refills: play money is off.")
         if wallet is None:
             raise player_not_found()

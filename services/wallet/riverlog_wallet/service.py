@@ -12,6 +12,7 @@ from riverlog_wallet import applying, holds
 from riverlog_wallet.accounts import read_balance, read_holdings
 from riverlog_wallet.books import Books
 from riverlog_wallet.ids import check_id
+from riverlog_wallet.mode import is_play_money
 from riverlog_wallet.play_money import PlayMoney
 from riverlog_wallet.statement import read_statement
 
@@ -46,10 +47,9 @@ class EscrowService:
         check_id(request.player_id, "player_id", "player")
         async with self._reading.connection() as connection:
             holdings = await read_holdings(connection, [request.player_id])
+            play_money = await is_play_money(connection)
         balance, escrow = holdings[request.player_id]
-        return internal.GetHoldingsResponse(
-            balance=balance, escrow=escrow, play_money=self._play_money.on
-        )
+        return internal.GetHoldingsResponse(balance=balance, escrow=escrow, play_money=play_money)
 
 
 class WalletService:

@@ -1,0 +1,88 @@
+"""Play money or real money: a ledger is given its mode once, and keeps it.
+
+A balance does not tell granted WIN from deposited WIN, so a change of mode would let grants be
+withdrawn. Calls go by the stored mode, and never by the setting.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from riverlog.errors import Refusal, unavailable
+from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.settings import SettingsError
+from riverlog_wallet.settings import WalletSettings
+
+_RETRY_S = 0.1
+_INTERVAL_S = 1.0
+_MODE = "SELECT play_money FROM mode"
+_SET_MODE = "INSERT INTO mode (play_money) VALUES (%s) ON CONFLICT DO NOTHING"
+_HISTORY = """
+    SELECT
+        EXISTS (SELECT FROM transactions WHERE kind = 'welcome_grant')
+            OR EXISTS (SELECT FROM transactions WHERE kind = 'refill'),
+        EXISTS (SELECT FROM transactions WHERE kind IN ('deposit', 'withdrawal'))
+"""
+
+
+async def is_play_money(connection: Connection) -> bool:
+    row = await (await connection.execute(_MODE)).fetchone()
+    if row is None:
+        raise unavailable("The ledger")
+    return bool(row[0])
+
+
+def first_mode(has_grants: bool, has_payments: bool, settings: WalletSettings) -> bool:
+    """Whether a ledger that has no mode yet is one of play money."""
+    if has_grants != has_payments:
+        return has_grants
+    if settings.play_money is not None:
+        return settings.play_money
+    if has_grants:
+        raise SettingsError(
+            "This ledger has both grants of play money and payments, so its mode cannot be told. "
+            "Start once with RIVERLOG_PLAY_MONEY=true, or with false if its WIN has real value. "
+            "The ledger keeps that mode for good."
+        )
+    return settings.play_money_if_new
+
+
+class ModeCheck:
+    """Gives the ledger its mode, and calls `stop` if the settings do not fit it.
+
+    It goes on checking, as a restore can put another ledger under a running wallet.
+    """
+
+    def __init__(
+        self, database: Database, settings: WalletSettings, stop: Callable[[SettingsError], None]
+    ) -> None:
+        self.passed = False
+        self._database = database
+        self._settings = settings
+        self._stop = stop
+
+    async def run(self) -> None:
+        try:
+            while True:
+                with suppress(Refusal):
+                    await self._check()
+                    self.passed = True
+                await asyncio.sleep(_INTERVAL_S if self.passed else _RETRY_S)
+        except SettingsError as error:
+            self._stop(error)
+
+    async def _check(self) -> None:
+        while not (found := await self._database.fetch(_MODE)):
+            [(has_grants, has_payments)] = await self._database.scan(_HISTORY)
+            mode = first_mode(has_grants, has_payments, self._settings)
+            await self._database.fetch(_SET_MODE, (mode,))
+        [(play_money,)] = found
+        if self._settings.play_money not in (None, play_money):
+            given, kept, wanted = (
+                ("false", "play", "real") if play_money else ("true", "real", "play")
+            )
+            raise SettingsError(
+                f"RIVERLOG_PLAY_MONEY is {given}, but this ledger holds {kept} money, and a ledger "
+                f"never changes its mode. Remove the setting, or give the {wanted}-money room a "
+                "database or data folder of its own."
+            )

@@ -1,0 +1,38 @@
+"""A whole room with real money, which was then started without the setting."""
+
+import grpc
+import pytest
+
+from tests.admin.restoring import secrets_of
+from tests.lobby.visitors import Visitor
+from tests.stack import riverlog
+
+
+@pytest.fixture(scope="module")
+def servers(backends):
+    return {"postgres_dsn": backends.postgres_dsn, "nats_url": backends.nats_url}
+
+
+@pytest.fixture(scope="module")
+def stack(start_stack, servers):
+    first = start_stack(play_money=False, **servers)
+    first.stop()
+    return start_stack(kept_secrets=secrets_of(first), **servers)
+
+
+@pytest.fixture
+async def door(stack):
+    async with grpc.aio.insecure_channel(stack.grpc_address) as channel:
+        yield Visitor(channel)
+
+
+async def test_plain_up_grants_nothing(door):
+    assert await (await door.guest()).available() == 0
+
+
+def test_up_ends_when_the_setting_contradicts_the_ledger(stack, servers):
+    stack.stop()
+    ended = riverlog("up", "--port", 0, data_dir=stack.data_dir, play_money=True, **servers)
+    assert ended.returncode == 2
+    assert "is true, but this ledger holds real money" in " ".join(ended.stderr.split())
+    assert "restarted" not in ended.stdout
