@@ -24,6 +24,13 @@ ROOMS = [
         "rake_cap": 7,
         "timing": {"idle_ms": 1, "hand_pause_ms": 0},
     },
+    {
+        "room_id": "hasty",
+        "name": "Hasty",
+        "min_stake": 2,
+        "max_stake": 2,
+        "timing": {"hand_pause_ms": 0, "street_pause_ms": 0},
+    },
 ]
 
 
@@ -98,6 +105,10 @@ async def test_a_rooms_terms_reach_its_tables_and_a_closed_one_leaves_the_list(a
     assert not await an.listed(10)
     with refused("TABLE_CLOSED"):
         await an.FindInvitation(invitation_code=private.invitation_code)
+
+
+async def test_in_a_room_without_pauses_quick_seats_still_meet(an, binh):
+    assert await an.quick(2, room_id="hasty") == await binh.quick(2, room_id="hasty")
 
 
 async def test_signing_up_works_without_the_wallet_and_the_grant_follows(door, stack):

@@ -7,7 +7,7 @@ import pytest
 
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
-from tests.lobby.visitors import GRANT, own_stake, refused
+from tests.lobby.visitors import GRANT, own_stake, reason_of, refused
 from tests.stack import eventually
 
 
@@ -85,6 +85,62 @@ async def test_quick_seat_does_not_look_on_while_a_copy_is_unanswered(an, stack)
     assert set(await an.listed(stake)) == {table_id}
 
 
+async def test_a_binding_from_a_lost_stretch_of_the_log_is_not_too_old_to_retry(an, stack):
+    stake = own_stake()
+    table_id = await an.quick(stake, command_id="q")
+    stack.sql(
+        "UPDATE riverlog_lobby.bindings SET seated = false, after_recovery_ms = 1, after_seq = 900"
+        " WHERE player_id = %s",
+        (an.id,),
+    )
+    await an.send(table_id, leave={})
+    assert await an.quick(stake, command_id="q") == table_id
+    assert await an.buy_ins() == 1
+
+
+async def test_no_table_without_pauses_is_picked(an, binh):
+    stake = own_stake()
+    for_bots = await an.open_table(stake, no_pauses=True)
+    first = await binh.quick(stake)
+    assert for_bots not in (first, await binh.move(first, "", 10 * stake))
+
+
+async def test_a_paused_table_is_picked_only_once_it_is_resumed(door, an, binh, stack):
+    stake, operator = own_stake(), door.staff(stack)
+    table_id = await an.open_table(stake)
+    await operator.SetPaused(table_id=table_id, paused=True, why="a test")
+    await an.open_table()  # Whatever was to be written before this has been.
+    first = await binh.quick(stake)
+    second = await binh.move(first, "", 10 * stake)
+    assert table_id not in (first, second)
+    await operator.SetPaused(table_id=table_id, paused=False, why="a test")
+    assert await binh.move(second, "", 10 * stake) == table_id
+
+
+async def test_quick_seat_passes_over_a_closing_table(door, an, binh, stack):
+    stake = own_stake()
+    table_id = await an.open_table(stake)
+    await binh.quick(stake)
+    await door.staff(stack).CloseTable(table_id=table_id, why="a test")
+    assert not (await an.view(table_id)).closed
+    assert await (await door.guest()).quick(stake) != table_id
+
+
+@pytest.mark.parametrize("role", ["operator", "auditor"])
+async def test_staff_get_no_seat(door, an, stack, role):
+    staff, table_id = door.staff(stack, role), await an.open_table()
+    for asking in (staff.create, lambda: staff.quick(500), lambda: staff.move(table_id, "", 5_000)):
+        with refused("FORBIDDEN"):
+            await asking()
+
+
+async def test_a_token_from_before_a_promotion_gets_no_seat(door, stack):
+    player = await door.register()
+    stack.sql("UPDATE riverlog_lobby.players SET role = 2 WHERE player_id = %s", (player.id,))
+    with refused("FORBIDDEN"):
+        await player.quick(own_stake())
+
+
 async def test_with_no_stake_the_buy_in_decides(an, binh):
     table_id = await an.quick(0, room_id="dai-gia", buy_in=500_000)
     assert (await an.places())[table_id].table.settings.stake == 50_000
@@ -120,6 +176,25 @@ async def test_a_move_brings_the_chips_along_once(an, binh):
     assert (await an.buy_ins(), await an.available()) == (2, 0)
     with refused("ID_REUSED"):
         await an.move(old, "", GRANT, **asked)
+
+
+async def test_moves_at_once_with_different_ids_buy_one_seat(an, binh):
+    stake = own_stake()
+    old = await an.open_table(stake)
+    targets = [await binh.open_table(stake), await binh.open_table(stake), "", ""]
+    moves = (an.move(old, target, 10 * stake) for target in targets)
+    outcomes = await asyncio.gather(*moves, return_exceptions=True)
+    (new,) = (outcome for outcome in outcomes if not reason_of(outcome))
+    assert (set(await an.places()), await an.buy_ins()) == ({new}, 2)
+    assert set(map(reason_of, outcomes)) == {None, "NOT_SEATED"}
+
+
+async def test_a_seat_taken_again_can_be_moved_from_again(an):
+    stake = own_stake()
+    home = await an.open_table(stake)
+    for _ in range(2):
+        await an.move(await an.move(home, "", 10 * stake), home, 10 * stake)
+    assert set(await an.places()) == {home}
 
 
 async def test_a_move_to_anywhere_keeps_the_stake_and_never_comes_back(an, binh):
@@ -161,10 +236,13 @@ async def test_a_move_in_a_hand_is_pending_until_the_hand_ends(an, binh):
     await binh.quick(stake)
     turn = (await an.view(old)).hand.turn
     thinker, mover = (an, binh) if turn.seat == 1 else (binh, an)
-    with refused("PAYOUT_PENDING", retryable=True):
-        await mover.move(old, "", 10 * stake, command_id="m")
+    moves = (mover.move(old, "", 10 * stake, command_id=name) for name in ("given-up", "m"))
+    outcomes = await asyncio.gather(*moves, return_exceptions=True)
+    assert list(map(reason_of, outcomes)) == ["PAYOUT_PENDING"] * 2
     assert (await mover.places())[old].status == view.SEAT_STATUS_LEAVING
     await thinker.send(old, act={"turn": turn.id, "kind": game.ACTION_KIND_FOLD})
     new = await mover.move(old, "", 10 * stake, command_id="m")
+    with refused("NOT_SEATED"):
+        await mover.move(old, "", 10 * stake, command_id="given-up")
     assert set(await mover.places()) == {new} != {old}
     assert await mover.available() == GRANT - 10 * stake + stake // 2

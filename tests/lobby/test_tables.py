@@ -235,7 +235,9 @@ async def test_a_player_is_told_of_waiting_an_offer_and_leaving(door, an, binh, 
 async def test_play_writes_nothing_to_the_lobbys_tables(an, binh, stack):
     stake = own_stake()
     table_id = await an.open_table(stake, no_pauses=True)
-    await binh.quick(stake)
+    await binh.send(table_id, take_seat={"buy_in": 10 * stake})
+    await eventually(binh.places)
+    await an.open_table()  # Whatever was to be written before this has been.
     query = "SELECT seq, xmin::text FROM riverlog_lobby.tables WHERE table_id = %s"
     before = stack.sql(query, (table_id,))
     for _ in range(4):

@@ -15,6 +15,7 @@ from riverlog.internal.v1.directory_pb2_grpc import DirectoryServiceStub
 from riverlog.status import refusal_of
 from riverlog.v1 import (
     account_pb2_grpc,
+    admin_pb2_grpc,
     cashier_pb2_grpc,
     errors_pb2,
     lobby_pb2_grpc,
@@ -22,6 +23,7 @@ from riverlog.v1 import (
     wallet_pb2_grpc,
 )
 from riverlog.v1.account_pb2 import DESCRIPTOR as ACCOUNTS
+from riverlog.v1.admin_pb2 import DESCRIPTOR as ADMIN
 from riverlog.v1.cashier_pb2 import DESCRIPTOR as CASHIER
 from riverlog.v1.lobby_pb2 import DESCRIPTOR as LOBBY
 from riverlog.v1.table_pb2 import DESCRIPTOR as TABLES
@@ -84,6 +86,10 @@ class Visitor:
 
     async def guest(self, **given):
         return Visitor(self.channel, (await self.CreateGuest(**given)).session)
+
+    def staff(self, stack, role="operator"):
+        bearer = ("authorization", f"Bearer {stack.staff_token(role)}")
+        return Visitor(self.channel, metadata=[bearer])
 
     async def register(self, name=None, password=PASSWORD, **given):
         answer = await self.Register(name=name or unique("P"), password=password, **given)
@@ -152,6 +158,7 @@ def inside(channel, stack, visitor=None):
 
 _SERVICES = (
     (ACCOUNTS, account_pb2_grpc.AccountServiceStub),
+    (ADMIN, admin_pb2_grpc.AdminServiceStub),
     (LOBBY, lobby_pb2_grpc.LobbyServiceStub),
     (TABLES, table_pb2_grpc.TableServiceStub),
     (WALLET, wallet_pb2_grpc.WalletServiceStub),

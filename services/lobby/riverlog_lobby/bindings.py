@@ -3,26 +3,36 @@
 A table judges a refused command afresh each time, so one refusal is not enough to look elsewhere:
 another copy may still be on its way. A binding therefore counts the copies sent, and is released
 only when every one of them has been refused.
+
+What a table has answered is noted only on the Postgres server that the step began on. After a
+failover the log may lack it, so the note is refused, and the retry asks the table again.
 """
 
 import hashlib
 from collections.abc import Awaitable, Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from riverlog.errors import Refusal
+from riverlog.errors import Refusal, unavailable
 from riverlog.ids import check_command_id
-from riverlog.v1 import errors_pb2
+from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1.lobby_pb2 import CreateTableRequest, MoveTableRequest, QuickSeatRequest
+from riverlog_lobby.occupancy import Version
 from riverlog_lobby.players import lock_player, new_id, signed_in
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.restores import SERVER_START_US, require_server
 
 UNDER_WAY = timedelta(seconds=15)
 """For how long after it was last sent an unanswered `TakeSeat` is expected to take a seat."""
 
 Choose = Callable[[Connection], Awaitable[str]]
 """Names a table that has a row, or refuses. It runs in the transaction that binds."""
+
+_BINDING_COLUMNS = f"""
+    table_id, take_seat_id, after_recovery_ms, after_seq, unrefused, seated,
+    coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END, {SERVER_START_US}
+"""
 
 
 class Ask(NamedTuple):
@@ -34,24 +44,28 @@ class Ask(NamedTuple):
 class Binding(NamedTuple):
     table_id: str
     take_seat_id: str
+    after_recovery_ms: int
     after_seq: int
     unrefused: int
     seated: bool
     invitation_code: str
     unopened_settings: bytes | None
     """The serialised `TableSettings`, for as long as the table has not been seen open."""
+    server_start_us: int
 
 
 class Move(NamedTuple):
     leave_id: str
     has_left: bool
     bound: bool
+    server_start_us: int
 
 
 def ask_of(
     request: CreateTableRequest | QuickSeatRequest | MoveTableRequest, caller: Caller
 ) -> Ask:
     player_id = signed_in(caller)
+    _check_may_sit(caller.role)
     check_command_id(request.command_id)
     contents = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
     return Ask(player_id, request.command_id, hashlib.sha256(contents).digest())
@@ -69,45 +83,55 @@ async def is_taking_a_seat(connection: Connection, player_id: str) -> bool:
 
 
 class Bindings:
-    def __init__(self, database: Database, seq_of: Callable[[str], int]) -> None:
+    def __init__(self, database: Database, known_version: Callable[[str], Version]) -> None:
         self._database = database
-        self._seq_of = seq_of
+        self._known_version = known_version
 
     async def claim(self, ask: Ask, choose: Choose) -> Binding:
         """The command's binding, made now if it has none, with one more copy counted as sent."""
         async with self._database.transaction() as connection:
-            await lock_player(connection, ask.player_id)
+            await _lock_sitter(connection, ask.player_id)
             if binding := await _count_copy(connection, ask):
                 return binding
+            await _check_not_overtaken(connection, ask)
             table_id = await choose(connection)
             cursor = await connection.execute(
-                """
-                WITH chosen AS (SELECT * FROM tables WHERE table_id = %s), bound AS (
+                f"""
+                WITH chosen AS (SELECT * FROM tables WHERE table_id = %s), known AS (
+                    SELECT recovery_ms, seq FROM chosen UNION SELECT %s, %s
+                    ORDER BY recovery_ms DESC, seq DESC LIMIT 1
+                ), bound AS (
                     INSERT INTO bindings (
-                        player_id, command_id, digest, table_id, take_seat_id, after_seq, unrefused
+                        player_id, command_id, digest, table_id, take_seat_id, after_recovery_ms,
+                        after_seq, unrefused, bound_at
                     )
-                    SELECT %s, %s, %s, table_id, %s, greatest(seq, %s), 1 FROM chosen
+                    SELECT %s, %s, %s, table_id, %s, known.recovery_ms, known.seq, 1, now()
+                    FROM chosen, known
                     ON CONFLICT (player_id, command_id) DO UPDATE SET
                         table_id = excluded.table_id, take_seat_id = excluded.take_seat_id,
-                        after_seq = excluded.after_seq, unrefused = 1, touched_at = now()
+                        after_recovery_ms = excluded.after_recovery_ms,
+                        after_seq = excluded.after_seq, unrefused = 1, touched_at = now(),
+                        bound_at = now()
                     RETURNING *
                 )
-                SELECT bound.table_id, take_seat_id, after_seq, unrefused, seated,
-                    coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END
-                FROM bound, chosen
+                SELECT {_BINDING_COLUMNS} FROM bound JOIN chosen USING (table_id)
                 """,
-                (table_id, *ask, _table_command_id(), self._seq_of(table_id)),
+                (table_id, *self._known_version(table_id), *ask, _table_command_id()),
             )
-            return Binding(*(await cursor.fetchall())[0])
+            if row := await cursor.fetchone():
+                return Binding(*row)
+            raise unavailable("The table")  # The log has lost it, and its row has just gone.
 
     async def note_seated(self, ask: Ask, binding: Binding) -> None:
-        await self._database.fetch(
-            """
-            UPDATE bindings SET seated = true
-            WHERE player_id = %s AND command_id = %s AND take_seat_id = %s
-            """,
-            (ask.player_id, ask.command_id, binding.take_seat_id),
-        )
+        async with self._database.connection() as connection:
+            await require_server(connection, binding.server_start_us)
+            await connection.execute(
+                """
+                UPDATE bindings SET seated = true
+                WHERE player_id = %s AND command_id = %s AND take_seat_id = %s
+                """,
+                (ask.player_id, ask.command_id, binding.take_seat_id),
+            )
 
     async def note_refused(self, ask: Ask, binding: Binding) -> bool:
         """Count one copy as refused, and say whether that released the binding."""
@@ -134,38 +158,45 @@ class Bindings:
         async with self._database.connection() as connection:
             return await _find_move(connection, ask)
 
-    async def begin_move(self, ask: Ask) -> Move:
+    async def now(self) -> datetime:
+        """By the one clock that all replicas share."""
+        time: datetime = (await self._database.fetch("SELECT now()"))[0][0]
+        return time
+
+    async def begin_move(self, ask: Ask, from_table_id: str, asked_at: datetime) -> Move:
+        """The player must have been seen in the old seat after `asked_at`."""
         async with self._database.transaction() as connection:
-            await lock_player(connection, ask.player_id)
-            if move := await _find_move(connection, ask):
-                return move
-            move = Move(_table_command_id(), has_left=False, bound=False)
+            await _lock_sitter(connection, ask.player_id)
             await connection.execute(
                 """
-                INSERT INTO bindings (player_id, command_id, digest, leave_id)
-                VALUES (%s, %s, %s, %s)
+                INSERT INTO bindings (
+                    player_id, command_id, digest, leave_id, from_table_id, asked_at
+                )
+                VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
                 """,
-                (*ask, move.leave_id),
+                (*ask, _table_command_id(), from_table_id, asked_at),
             )
-            return move
+            if move := await _find_move(connection, ask):
+                return move
+            raise unavailable("The lobby")  # An old row with this id has just been swept.
 
-    async def note_left(self, ask: Ask) -> None:
-        await self._database.fetch(
-            "UPDATE bindings SET has_left = true WHERE player_id = %s AND command_id = %s",
-            (ask.player_id, ask.command_id),
-        )
+    async def note_left(self, ask: Ask, move: Move) -> None:
+        async with self._database.connection() as connection:
+            await require_server(connection, move.server_start_us)
+            await connection.execute(
+                "UPDATE bindings SET has_left = true WHERE player_id = %s AND command_id = %s",
+                (ask.player_id, ask.command_id),
+            )
 
 
 async def _count_copy(connection: Connection, ask: Ask) -> Binding | None:
     cursor = await connection.execute(
-        """
+        f"""
         WITH bound AS (
             UPDATE bindings SET unrefused = unrefused + 1, touched_at = now()
             WHERE player_id = %s AND command_id = %s RETURNING *
         )
-        SELECT bound.digest, table_id, take_seat_id, after_seq, unrefused, seated,
-            coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END
-        FROM bound LEFT JOIN tables USING (table_id)
+        SELECT bound.digest, {_BINDING_COLUMNS} FROM bound LEFT JOIN tables USING (table_id)
         """,
         (ask.player_id, ask.command_id),
     )
@@ -178,9 +209,9 @@ async def _count_copy(connection: Connection, ask: Ask) -> Binding | None:
 
 async def _find_move(connection: Connection, ask: Ask) -> Move | None:
     cursor = await connection.execute(
-        """
-        SELECT digest, leave_id, has_left, table_id IS NOT NULL FROM bindings
-        WHERE player_id = %s AND command_id = %s
+        f"""
+        SELECT digest, leave_id, has_left, table_id IS NOT NULL, {SERVER_START_US}
+        FROM bindings WHERE player_id = %s AND command_id = %s
         """,
         (ask.player_id, ask.command_id),
     )
@@ -188,7 +219,41 @@ async def _find_move(connection: Connection, ask: Ask) -> Move | None:
     if row is None:
         return None
     _check_same(ask, row[0])
-    return Move(*row[1:])
+    move = Move(*row[1:])
+    if not move.bound:
+        await _check_not_overtaken(connection, ask)
+    return move
+
+
+async def _check_not_overtaken(connection: Connection, ask: Ask) -> None:
+    """Of the moves that give up one seat, the first to be bound gets the new one.
+
+    A move is bound only once its old seat is gone. So if another from the same table was bound
+    after this one was asked for, both saw the same seat.
+    """
+    cursor = await connection.execute(
+        """
+        SELECT FROM bindings own JOIN bindings other USING (player_id, from_table_id)
+        WHERE player_id = %s AND own.command_id = %s AND other.command_id <> own.command_id
+            AND other.table_id IS NOT NULL AND other.bound_at >= own.asked_at
+        LIMIT 1
+        """,
+        (ask.player_id, ask.command_id),
+    )
+    if cursor.rowcount:
+        message = "Another request has already moved you from that table."
+        raise Refusal(errors_pb2.REASON_NOT_SEATED, message, field="from_table_id")
+
+
+def _check_may_sit(role: account_pb2.Role.ValueType) -> None:
+    if role != account_pb2.ROLE_PLAYER:
+        message = "A staff account cannot sit at a table; play with a player's account."
+        raise Refusal(errors_pb2.REASON_FORBIDDEN, message)
+
+
+async def _lock_sitter(connection: Connection, player_id: str) -> None:
+    """The role may have changed since the caller's token was made."""
+    _check_may_sit((await lock_player(connection, player_id)).role)
 
 
 def _check_same(ask: Ask, digest: bytes) -> None:

@@ -9,7 +9,7 @@ from riverlog.v1.game_pb2 import TableSettings
 from riverlog_lobby.bindings import UNDER_WAY
 from riverlog_lobby.listings import SETTINGS_COLUMNS, settings_row
 from riverlog_lobby.players import new_id
-from riverlog_lobby.rooms import Rooms
+from riverlog_lobby.rooms import Rooms, has_no_pauses
 from riverlog_runtime.postgres import Connection
 
 MAX_OPEN_TABLES = 100
@@ -31,7 +31,7 @@ async def plan_table(
         INSERT INTO tables (
             table_id, creator_id, invitation_code, quick, free_seats, {SETTINGS_COLUMNS}
         )
-        SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
+        SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
         WHERE (SELECT count(*) FROM tables WHERE creator_id = %s AND closed_at IS NULL) < %s
         """,
         (
@@ -48,19 +48,20 @@ async def plan_table(
 async def find_spare_seat(
     connection: Connection,
     player_id: str,
-    room_id: str,
+    usual: TableSettings,
     stake: int,
     buy_in: int,
     avoid: Collection[str],
 ) -> str | None:
-    """A public table that fits. The room stays locked until the transaction ends.
+    """A public table that deals, in the room of `usual`, and has pauses if that one has.
 
-    Under that lock each player sees who is already on the way to a table, even to one that has not
-    opened yet. That is what brings racing players together without overfilling a table.
+    The room stays locked until the transaction ends. Under that lock each player sees who is
+    already on the way to a table, even to one that has not opened yet. That is what brings racing
+    players together without overfilling a table.
     """
     await connection.execute(
         "SELECT pg_advisory_xact_lock(%s::int, %s::int)",
-        (_ROOM_LOCKS, zlib.crc32(room_id.encode()) >> 1),
+        (_ROOM_LOCKS, zlib.crc32(usual.room_id.encode()) >> 1),
     )
     cursor = await connection.execute(
         """
@@ -74,6 +75,7 @@ async def find_spare_seat(
         )
         SELECT table_id FROM tables t LEFT JOIN coming USING (table_id)
         WHERE closed_at IS NULL AND NOT private AND (seq > 0 OR quick AND players > 0)
+            AND NOT paused AND (NOT no_pauses OR %(no_pauses)s)
             AND room_id = %(room)s AND %(stake)s IN (0, stake)
             AND %(buy_in)s BETWEEN min_buy_in AND max_buy_in
             AND free_seats > coalesce(players, 0) AND own IS NOT TRUE
@@ -84,7 +86,8 @@ async def find_spare_seat(
         {
             "player": player_id,
             "under_way": UNDER_WAY,
-            "room": room_id,
+            "room": usual.room_id,
+            "no_pauses": has_no_pauses(usual),
             "stake": stake,
             "buy_in": buy_in,
             "avoid": list(avoid),

@@ -5,12 +5,14 @@ from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import TableSettings
-from riverlog_lobby.occupancy import Occupancy
+from riverlog_lobby.occupancy import Occupancy, Version
+from riverlog_lobby.rooms import has_no_pauses
 from riverlog_runtime.paging import page_size, page_token, read_page_token
 from riverlog_runtime.postgres import Connection, Database
 
 LISTING_COLUMNS = "t.table_id, t.settings, t.free_seats, t.waiting"
-SETTINGS_COLUMNS = "settings, room_id, stake, seats, min_buy_in, max_buy_in, private"
+SETTINGS_COLUMNS = "settings, room_id, stake, seats, min_buy_in, max_buy_in, private, no_pauses"
+_PICTURE_COLUMNS = "table_id, creator_id, recovery_ms, seq, digest, free_seats, waiting, paused"
 
 
 def listing_of(table_id: str, settings: bytes, free_seats: int, waiting: int) -> pb.TableListing:
@@ -22,7 +24,7 @@ def listing_of(table_id: str, settings: bytes, free_seats: int, waiting: int) ->
     )
 
 
-def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, int, bool]:
+def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, int, bool, bool]:
     """The values of `SETTINGS_COLUMNS`."""
     return (
         settings.SerializeToString(),
@@ -32,49 +34,70 @@ def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, in
         settings.min_buy_in,
         settings.max_buy_in,
         settings.private,
+        has_no_pauses(settings),
     )
 
 
-async def write_listings(connection: Connection, tables: list[tuple[int, Occupancy]]) -> set[str]:
-    """Write each table as of its sequence number, and return those that were not newer already."""
+async def write_listings(
+    connection: Connection, tables: list[tuple[Version, Occupancy]]
+) -> set[str]:
+    """Write each table as of its version, and return those whose rows were behind that."""
     rows = [
         (
             table.listing.table_id,
             table.creator_id,
-            seq,
+            *version,
             table.digest,
             table.listing.free_seats,
             table.listing.waiting,
+            table.paused,
             table.closed,
             *settings_row(table.listing.settings),
         )
-        for seq, table in tables
+        for version, table in tables
     ]
-    # Replicas lock rows in the order of their ids, so they cannot deadlock.
+    # Replicas lock rows in the order of their ids, so they cannot deadlock. At the same version,
+    # digests differ where the row is from a release that kept less of the picture.
     cursor = await connection.execute(
         f"""
-        INSERT INTO tables AS t (
-            table_id, creator_id, seq, digest, free_seats, waiting, closed_at, {SETTINGS_COLUMNS}
-        )
-        SELECT table_id, creator_id, seq, digest, free_seats, waiting,
-            CASE WHEN closed THEN now() END, {SETTINGS_COLUMNS}
+        INSERT INTO tables AS t ({_PICTURE_COLUMNS}, closed_at, {SETTINGS_COLUMNS})
+        SELECT {_PICTURE_COLUMNS}, CASE WHEN closed THEN now() END, {SETTINGS_COLUMNS}
         FROM unnest(
-            %s::text[], %s::text[], %s::bigint[], %s::bytea[], %s::int[], %s::int[], %s::bool[],
-            %s::bytea[], %s::text[], %s::bigint[], %s::int[], %s::bigint[], %s::bigint[], %s::bool[]
-        ) AS given (
-            table_id, creator_id, seq, digest, free_seats, waiting, closed, {SETTINGS_COLUMNS}
-        )
+            %s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::bytea[], %s::int[], %s::int[],
+            %s::bool[], %s::bool[], %s::bytea[], %s::text[], %s::bigint[], %s::int[], %s::bigint[],
+            %s::bigint[], %s::bool[], %s::bool[]
+        ) AS given ({_PICTURE_COLUMNS}, closed, {SETTINGS_COLUMNS})
         ORDER BY table_id
         ON CONFLICT (table_id) DO UPDATE SET
-            creator_id = excluded.creator_id, seq = excluded.seq, digest = excluded.digest,
-            free_seats = excluded.free_seats, waiting = excluded.waiting,
-            closed_at = coalesce(t.closed_at, excluded.closed_at)
-        WHERE excluded.seq > t.seq
+            creator_id = excluded.creator_id, recovery_ms = excluded.recovery_ms,
+            seq = excluded.seq, digest = excluded.digest, free_seats = excluded.free_seats,
+            waiting = excluded.waiting, paused = excluded.paused, no_pauses = excluded.no_pauses,
+            closed_at = CASE
+                WHEN excluded.closed_at IS NOT NULL THEN coalesce(t.closed_at, excluded.closed_at)
+            END
+        WHERE (excluded.recovery_ms, excluded.seq, excluded.digest <> t.digest)
+            > (t.recovery_ms, t.seq, false)
         RETURNING table_id
         """,
         [list(column) for column in zip(*rows, strict=True)],
     )
     return {table_id for (table_id,) in await cursor.fetchall()}
+
+
+async def delete_listings(database: Database, table_ids: list[str]) -> set[str]:
+    """Delete tables that the log has lost, and return the players who had places there.
+
+    Their bindings go too, so a retry finds a seat afresh. A row that was never written stays, as
+    its command may still open the table.
+    """
+    found = await database.fetch(
+        """
+        WITH gone AS (DELETE FROM tables WHERE table_id = ANY(%s) AND seq > 0 RETURNING table_id)
+        SELECT player_id FROM places JOIN gone USING (table_id)
+        """,
+        (table_ids,),
+    )
+    return {player_id for (player_id,) in found}
 
 
 async def list_tables(database: Database, request: pb.ListTablesRequest) -> pb.ListTablesResponse:

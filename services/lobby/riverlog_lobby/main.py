@@ -39,7 +39,7 @@ async def build(settings: LobbySettings, host: Host) -> None:
 
     rooms, watchers = Rooms(settings), Watchers()
     projection = Projection(background, tables, watchers, host)
-    bindings = Bindings(database, projection.seq_of)
+    bindings = Bindings(database, projection.known_version)
     seating = Seating(rooms, bindings, tables, wallets, projection)
     moving = Moving(rooms, bindings, tables, wallets, projection, seating)
     lobby = LobbyService(database, rooms, watchers, seating, moving)

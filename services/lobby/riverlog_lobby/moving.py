@@ -1,6 +1,7 @@
 """Moving to another table: check the new seat, leave, wait for the payout, sit down.
 
 Each step is recorded in the command's binding, so a retry goes on where the last attempt stopped.
+Several moves may give up the same seat, and the bindings let only one of them buy another.
 """
 
 import asyncio
@@ -60,6 +61,7 @@ class Moving:
         return await self._seating.anywhere(ask, old.room_id, old.stake, request.buy_in, [origin])
 
     async def _begin(self, ask: Ask, request: MoveTableRequest) -> Move:
+        asked_at = await self._bindings.now()
         try:
             await self._check(ask.player_id, request)
         except Refusal:
@@ -67,7 +69,7 @@ class Moving:
             if move := await self._bindings.find_move(ask):
                 return move
             raise
-        return await self._bindings.begin_move(ask)
+        return await self._bindings.begin_move(ask, request.from_table_id, asked_at)
 
     async def _check(self, player_id: str, request: MoveTableRequest) -> None:
         origin = (await self._read(request.from_table_id, "from_table_id")).update.table
@@ -78,7 +80,7 @@ class Moving:
         if request.to_table_id:
             target = await self._read(request.to_table_id, "to_table_id")
             _check_target(target, player_id, request)
-            await self._projection.reach(request.to_table_id, target.update.last_seq)
+            await self._projection.catch_up(request.to_table_id)
         else:
             self._rooms.usual_table(origin.settings.room_id, origin.settings.stake, request.buy_in)
         # Chips already in the pot may be lost, so they do not count.
@@ -91,7 +93,7 @@ class Moving:
         except Refusal as refusal:
             if refusal.reason not in (reasons.REASON_NOT_SEATED, reasons.REASON_TABLE_CLOSED):
                 raise
-        await self._bindings.note_left(ask)
+        await self._bindings.note_left(ask, move)
 
     async def _await_payout(self, player_id: str, table_id: str) -> None:
         deadline, pause_s = time.monotonic() + PAYOUT_WAIT_S, _FIRST_POLL_S
@@ -112,7 +114,7 @@ class Moving:
             return seat.status != SEAT_STATUS_LEAVING
         if table_id in (await self._wallets.holdings(player_id)).escrow:
             return False
-        await self._projection.reach(table_id, update.last_seq)
+        await self._projection.catch_up(table_id)
         return True
 
     async def _read(self, table_id: str, field: str) -> TableBatch:

@@ -4,9 +4,16 @@ import hashlib
 from typing import NamedTuple
 
 from riverlog.v1.lobby_pb2 import TableListing
-from riverlog.v1.view_pb2 import SEAT_STATUS_UNSPECIFIED, SeatStatus, TableView
+from riverlog.v1.view_pb2 import SEAT_STATUS_UNSPECIFIED, SeatStatus, TableView, Update
 
-Outline = tuple[list[tuple[str, int, SeatStatus.ValueType, int]], list[str], bool]
+Outline = tuple[list[tuple[str, int, SeatStatus.ValueType, int]], list[str], bool, bool]
+
+
+class Version(NamedTuple):
+    """Orders a table's pictures. Sequence numbers alone cannot, as they go back with the log."""
+
+    recovery_ms: int = 0
+    seq: int = 0
 
 
 class Position(NamedTuple):
@@ -20,18 +27,23 @@ class Occupancy(NamedTuple):
     listing: TableListing
     creator_id: str
     closed: bool
+    paused: bool
     positions: dict[str, Position]
     digest: bytes
+
+
+def version_of(update: Update) -> Version:
+    return Version(update.table.recovery.time_ms, update.last_seq)
 
 
 def outline_of(view: TableView) -> Outline:
     """All that can change in an `Occupancy`, in the form that is cheapest to make and compare."""
     seats = [(seat.player_id, seat.seat, seat.status, seat.deadline_ms) for seat in view.seats]
-    return seats, view.waiting_list[:], view.closed
+    return seats, view.waiting_list[:], view.closed, view.paused
 
 
 def occupancy_of(table_id: str, view: TableView) -> Occupancy:
-    seats, waiting, closed = outline = outline_of(view)
+    seats, waiting, closed, paused = outline = outline_of(view)
     line = {player_id: number for number, player_id in enumerate(waiting, start=1)}
     positions = {
         player_id: Position(0, SEAT_STATUS_UNSPECIFIED, 0, number)
@@ -46,4 +58,4 @@ def occupancy_of(table_id: str, view: TableView) -> Occupancy:
         waiting=len(waiting),
     )
     digest = hashlib.blake2b(repr(outline).encode(), digest_size=12).digest()
-    return Occupancy(listing, view.creator_id, closed, {} if closed else positions, digest)
+    return Occupancy(listing, view.creator_id, closed, paused, {} if closed else positions, digest)

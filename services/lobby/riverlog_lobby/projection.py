@@ -2,7 +2,10 @@
 
 Every action at every table passes through `show`, and nearly all of them stop at its one
 comparison. The rest gather while a write is in flight, and go out together in the next. Replicas
-all write the same rows, and the higher sequence number wins.
+all write the same rows, and the later `Version` wins.
+
+When the database goes back in time, memory is ahead of it, and may write lost states back. They
+last until the table's recovery, which outranks them all, or the news that the table is lost whole.
 """
 
 import asyncio
@@ -12,8 +15,15 @@ from dataclasses import dataclass, field
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_lobby.listings import write_listings
-from riverlog_lobby.occupancy import Occupancy, Outline, occupancy_of, outline_of
+from riverlog_lobby.listings import delete_listings, write_listings
+from riverlog_lobby.occupancy import (
+    Occupancy,
+    Outline,
+    Version,
+    occupancy_of,
+    outline_of,
+    version_of,
+)
 from riverlog_lobby.places import Announcer, write_places
 from riverlog_lobby.watchers import Watchers
 from riverlog_runtime.host import Host
@@ -29,12 +39,12 @@ _RETRY_S = 0.25
 
 @dataclass(slots=True)
 class _Seen:
-    seq: int
+    version: Version
     outline: Outline
     occupancy: Occupancy
-    changed_seq: int
+    changed: Version
     """From when the occupancy has been what it is."""
-    written_seq: int = 0
+    written: Version | None = None
     moved: set[str] = field(default_factory=set)
     """The players whose positions have changed since the last write."""
 
@@ -50,6 +60,10 @@ class Projection:
         self._feed = TableFeed(host, tables, self.show)
         self._seen: dict[str, _Seen] = {}
         self._unwritten: dict[str, _Seen] = {}
+        self._lost: set[str] = set()
+        """Tables that the log no longer has, and whose rows are yet to be deleted."""
+        self._displaced: set[str] = set()
+        """The players who may have been told of a place at one of those."""
         self._work = asyncio.Event()
         self._written = asyncio.Condition()
         self._following = False
@@ -60,74 +74,107 @@ class Projection:
     def show(self, batch: TableBatch) -> None:
         """Take in a table's picture, unless a later one has been seen."""
         update = batch.update
-        seq, seen = update.last_seq, self._seen.get(update.table_id)
-        if seen is not None and seq <= seen.seq:
+        if not update.last_seq:
+            self._forget(update.table_id)
+            return
+        version, seen = version_of(update), self._seen.get(update.table_id)
+        if seen is not None and version <= seen.version:
             return
         outline = outline_of(update.table)
-        if seen is not None and outline == seen.outline:
-            seen.seq = seq
+        if seen and outline == seen.outline and version.recovery_ms == seen.version.recovery_ms:
+            seen.version = version
         else:
-            self._change(seq, outline, occupancy_of(update.table_id, update.table))
+            self._change(version, outline, occupancy_of(update.table_id, update.table))
 
-    def seq_of(self, table_id: str) -> int:
-        """A sequence number that the table is known to have reached."""
+    def known_version(self, table_id: str) -> Version:
+        """One that the table has reached, though the log may have lost it since."""
         seen = self._seen.get(table_id)
-        return seen.seq if seen else 0
+        return seen.version if seen else Version()
 
-    async def reach(self, table_id: str, seq: int) -> None:
-        """Return once Postgres shows the table as of `seq` or later."""
-        if self.seq_of(table_id) < seq:
-            await self._feed.follow(table_id)
-            self.show(await self._tables.read(table_id))
+    async def catch_up(self, table_id: str) -> None:
+        """Return once Postgres shows the table as it is now, or later.
+
+        The table is asked, as no sequence number could tell that memory is not from a lost log.
+        """
+        await self._feed.follow(table_id)
+        self.show(await self._tables.read(table_id))
         seen = self._seen[table_id]
-        needed_seq = seen.changed_seq
+        needed = seen.changed
         try:
             async with asyncio.timeout(_WRITE_TIMEOUT_S), self._written:
-                await self._written.wait_for(lambda: seen.written_seq >= needed_seq)
+                await self._written.wait_for(lambda: seen.written and seen.written >= needed)
         except TimeoutError:
             raise unavailable("The table list") from None
 
-    def _change(self, seq: int, outline: Outline, occupancy: Occupancy) -> None:
+    def _change(self, version: Version, outline: Outline, occupancy: Occupancy) -> None:
         listing = occupancy.listing
         seen = self._seen.get(listing.table_id)
         before = seen.occupancy.positions if seen else {}
         if seen is None:
-            seen = self._seen[listing.table_id] = _Seen(seq, outline, occupancy, seq)
+            seen = self._seen[listing.table_id] = _Seen(version, outline, occupancy, version)
         else:
-            seen.seq, seen.outline, seen.occupancy, seen.changed_seq = seq, outline, occupancy, seq
+            seen.version = seen.changed = version
+            seen.outline, seen.occupancy = outline, occupancy
         seen.moved.update(player for player, _ in before.items() ^ occupancy.positions.items())
         self._mark(listing.table_id, seen)
         hidden = occupancy.closed or listing.settings.private
         self._watchers.show(listing.table_id, None if hidden else listing)
+
+    def _forget(self, table_id: str) -> None:
+        self._unwritten.pop(table_id, None)
+        self._lost.add(table_id)
+        self._work.set()
+        self._watchers.show(table_id, None)
+        if seen := self._seen.pop(table_id, None):
+            self._displaced.update(seen.moved, seen.occupancy.positions)
 
     def _mark(self, table_id: str, seen: _Seen) -> None:
         self._unwritten[table_id] = seen
         self._work.set()
 
     async def _keep_writing(self) -> None:
+        """Deletions take their turn here, so that no write in flight can bring a row back."""
         while True:
             await self._work.wait()
             self._work.clear()
-            while batch := dict(itertools.islice(self._unwritten.items(), _TABLES_PER_WRITE)):
-                for table_id in batch:
-                    del self._unwritten[table_id]
+            while self._lost or self._unwritten:
                 try:
-                    await self._write(batch)
+                    await (self._delete_lost() if self._lost else self._write_some())
                 except Refusal:
-                    self._unwritten.update(batch)
                     await asyncio.sleep(_RETRY_S)
 
+    async def _delete_lost(self) -> None:
+        lost, displaced = list(self._lost), set(self._displaced)
+        self._announcer.add(displaced | await delete_listings(self._database, lost))
+        self._lost.difference_update(lost)
+        if not self._lost:
+            self._displaced.clear()
+        for table_id in lost:
+            if table_id not in self._seen:
+                await self._feed.unfollow(table_id)
+
+    async def _write_some(self) -> None:
+        batch = dict(itertools.islice(self._unwritten.items(), _TABLES_PER_WRITE))
+        for table_id in batch:
+            del self._unwritten[table_id]
+        try:
+            await self._write(batch)
+        except Refusal:
+            self._unwritten.update({i: self._seen[i] for i in batch if i in self._seen})
+            raise
+
     async def _write(self, batch: dict[str, _Seen]) -> None:
-        tables = [(seen.seq, seen.occupancy) for seen in batch.values()]
+        tables = [(seen.version, seen.occupancy) for seen in batch.values()]
         async with self._database.transaction() as connection:
             newer = await write_listings(connection, tables)
             rewritten = [table for _, table in tables if table.listing.table_id in newer]
             moved = await write_places(connection, rewritten) if rewritten else set()
-        for (table_id, seen), (seq, table) in zip(batch.items(), tables, strict=True):
-            seen.written_seq = seq
+        for (table_id, seen), (version, table) in zip(batch.items(), tables, strict=True):
+            seen.written = version
             moved |= seen.moved
-            if table_id not in self._unwritten:
-                seen.moved.clear()
+            if table_id in self._unwritten:
+                continue  # Even a closed table may have changed since, by recovering.
+            seen.moved.clear()
             if table.closed:
                 self._seen.pop(table_id, None)
                 await self._feed.unfollow(table_id)
@@ -145,20 +192,25 @@ class Projection:
     async def _reconcile(self) -> None:
         """Follow the quiet tables that Postgres thinks open, and mend rows that have gone stale.
 
-        A row goes stale if another replica writes a state that this one skipped, and then dies.
+        A row goes stale if another replica writes a state that this one skipped, or a table that
+        the log has lost, and then dies.
         """
-        unseen = []
-        for table_id, seq, digest in await self._database.fetch(
-            "SELECT table_id, seq, digest FROM tables WHERE closed_at IS NULL"
+        unseen = {}
+        for table_id, recovery_ms, seq, digest in await self._database.fetch(
+            "SELECT table_id, recovery_ms, seq, digest FROM tables WHERE closed_at IS NULL"
         ):
             if seen := self._seen.get(table_id):
-                if seq < seen.seq and digest != seen.occupancy.digest:
+                if (recovery_ms, seq) <= seen.version and digest != seen.occupancy.digest:
                     self._mark(table_id, seen)
-            elif seq:
+                continue
+            unseen[table_id] = seq
+            if seq:
                 await self._feed.follow(table_id)
-            else:
-                unseen.append(table_id)
         self._following = True
-        # Following a table that never opens would leave the feed asking about it for ever.
-        for table_id in await self._tables.heads(unseen):
-            await self._feed.follow(table_id)
+        heads = await self._tables.heads(list(unseen))
+        for table_id, seq in unseen.items():
+            # Following a table that never opens would leave the feed asking about it for ever.
+            if table_id in heads:
+                await self._feed.follow(table_id)
+            elif seq:
+                self._forget(table_id)

@@ -18,6 +18,10 @@ def check_buy_in(settings: game.TableSettings, buy_in: int) -> None:
     check_amount("buy_in", "A buy-in", buy_in, settings.min_buy_in, settings.max_buy_in)
 
 
+def has_no_pauses(settings: game.TableSettings) -> bool:
+    return not (settings.timing.hand_pause_ms or settings.timing.street_pause_ms)
+
+
 class Rooms:
     def __init__(self, settings: LobbySettings) -> None:
         self._rooms = {room.room_id: room for room in settings.rooms}

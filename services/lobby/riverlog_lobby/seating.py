@@ -86,13 +86,13 @@ class Seating:
         async def choose(connection: Connection) -> str:
             player_id, avoid = ask.player_id, {*but, *tried}
             if len(tried) < MAX_TABLES_TRIED and (
-                found := await find_spare_seat(connection, player_id, room_id, stake, buy_in, avoid)
+                found := await find_spare_seat(connection, player_id, usual, stake, buy_in, avoid)
             ):
                 return found
-            return await plan_table(connection, self._rooms, player_id, settings, quick=True)
+            return await plan_table(connection, self._rooms, player_id, usual, quick=True)
 
         try:
-            settings = self._rooms.usual_table(room_id, stake, buy_in)
+            usual = self._rooms.usual_table(room_id, stake, buy_in)
             await self._wallets.check_covers(ask.player_id, buy_in)
         except Refusal as refusal:
             return await self._sit(ask, buy_in, partial(_refuse, refusal), tried=tried)
@@ -106,7 +106,7 @@ class Seating:
         while not (binding := await self._bindings.claim(ask, choose)).seated:
             sends += 1
             try:
-                seq = await self._take_seat(ask, binding, buy_in, code)
+                await self._take_seat(ask, binding, buy_in, code)
             except Refusal as refusal:
                 if refusal.error.retryable or refusal.reason == reasons.REASON_INTERNAL:
                     raise
@@ -118,41 +118,47 @@ class Seating:
                 if not released:  # Another replica has sent a copy too; let its answer come.
                     await asyncio.sleep(random.uniform(0, _COPY_WAIT_S))
             else:
-                await self._projection.reach(binding.table_id, seq)
+                await self._projection.catch_up(binding.table_id)
                 await self._bindings.note_seated(ask, binding)
                 break
         return binding
 
-    async def _take_seat(self, ask: Ask, binding: Binding, buy_in: int, code: str) -> int:
+    async def _take_seat(self, ask: Ask, binding: Binding, buy_in: int, code: str) -> None:
         player_id = ask.player_id
-        if binding.unrefused > 1 and (seq := await self._earlier_buy_in(player_id, binding)):
-            return seq
+        if binding.unrefused > 1 and await self._has_bought_in(player_id, binding):
+            return
         command = Command(
             id=binding.take_seat_id,
             table_id=binding.table_id,
             take_seat=TakeSeat(buy_in=buy_in, invitation_code=binding.invitation_code or code),
         )
         opening = _opening(player_id, binding)
-        return await self._tables.send(player_id, command, opening, ask.command_id)
+        await self._tables.send(player_id, command, opening, ask.command_id)
 
-    async def _earlier_buy_in(self, player_id: str, binding: Binding) -> int:
-        """When an unanswered copy took effect, or 0 if none has.
+    async def _has_bought_in(self, player_id: str, binding: Binding) -> bool:
+        """Whether an unanswered copy has taken effect.
 
         The table knows a retry only for so many minutes and commands, but its log does not forget.
         """
         try:
-            batch = await self._tables.read(binding.table_id, binding.after_seq)
+            now, after_seq = (await self._tables.read(binding.table_id)).update, binding.after_seq
+            if now.table.recovery.time_ms != binding.after_recovery_ms:
+                # The command may have been bound in a stretch of the log that is lost.
+                after_seq = min(after_seq, now.table.recovery.seq)
+            if after_seq >= now.last_seq:
+                return False
+            batch = await self._tables.read(binding.table_id, after_seq)
         except Refusal as refusal:
             if refusal.reason == reasons.REASON_TABLE_NOT_FOUND:
-                return 0
+                return False
             if refusal.reason != reasons.REASON_CANNOT_RESUME:
                 raise
             message = "This request is too old to retry; look at your places, and use a new id."
             raise invalid("command_id", message) from None
-        return _first_buy_in(player_id, batch.update)
+        return _shows_buy_in(player_id, batch.update)
 
 
-def _first_buy_in(player_id: str, update: Update) -> int:
+def _shows_buy_in(player_id: str, update: Update) -> bool:
     seat = None
     for happening in update.happenings:
         if happening.sat.player_id == player_id:
@@ -160,8 +166,8 @@ def _first_buy_in(player_id: str, update: Update) -> int:
         elif happening.left.player_id == player_id:
             seat = None
         elif happening.bought.seat == seat:
-            return happening.seq
-    return 0
+            return True
+    return False
 
 
 def _opening(player_id: str, binding: Binding) -> TableOpened | None:
