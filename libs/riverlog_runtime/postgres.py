@@ -1,6 +1,7 @@
 """A pool of autocommit connections, on which the loss of Postgres is a retryable refusal.
 
-So is a schema that lacks one of this release's migrations. One that has more is accepted.
+So is a server that is silent or read-only, a commit that its synchronous standby may lack, and a
+schema that lacks one of this release's migrations. One that has more is accepted.
 """
 
 import asyncio
@@ -13,24 +14,29 @@ from typing import Any, LiteralString
 import psycopg
 import structlog
 from psycopg.rows import TupleRow
-from psycopg_pool import AsyncConnectionPool
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic import SecretStr
 
 from riverlog.errors import Refusal, unavailable
 from riverlog_runtime.host import Host
 from riverlog_runtime.metrics import POSTGRES_FAILURES
+from riverlog_runtime.postgres_connection import PATIENCE_S, UnreplicatedCommit
+from riverlog_runtime.postgres_connection import Connection as Connection
 
 log = structlog.get_logger()
 
-Connection = psycopg.AsyncConnection[TupleRow]
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 _WAIT_S = 3.0
 _MAX_WAITING = 2_000
 _PROBE_INTERVAL_S = 0.5
-# Without these, a connection to a host that vanished would hang for many minutes.
+_PROBE_PATIENCE_S = 3.0
+_SCAN_S = 600
 _CONNECTION = {
     "autocommit": True,
+    # Of several hosts, take the primary.
+    "target_session_attrs": "read-write",
+    # Without these, a connection to a host that vanished would hang for many minutes.
     "connect_timeout": 3,
     "keepalives_idle": 5,
     "keepalives_interval": 2,
@@ -44,16 +50,29 @@ def _migrations_of(service: str) -> set[str]:
     return {file.name.removesuffix(".sql") for file in files if file.name.endswith(".sql")}
 
 
+async def _ask_for_warnings(connection: Connection) -> None:
+    await connection.execute("SET client_min_messages = warning")
+
+
 class Database:
     """The service's role has its own schema as search path, so SQL names no schema."""
 
-    def __init__(self, dsn: SecretStr, host: Host, max_connections: int = 8) -> None:
+    def __init__(
+        self, dsn: SecretStr, host: Host, max_connections: int = 8, patience_s: float = PATIENCE_S
+    ) -> None:
+        """`patience_s` is for each answer, from a server that does answer the probe."""
         self.reachable = False
+        self._patience_s = patience_s
         self._missing = _migrations_of(host.name)
         self._complained = False
+        self._unreplicated = 0
+        self._in_use: set[Connection] = set()
+        self._drained_at = 0.0
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             dsn.get_secret_value(),
+            connection_class=Connection,
             kwargs=_CONNECTION,
+            configure=_ask_for_warnings,
             min_size=2,
             max_size=max_connections,
             timeout=_WAIT_S,
@@ -68,18 +87,25 @@ class Database:
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
-        """Raises the refusal UNAVAILABLE for a lost connection, a time-out or a deadlock."""
+        """Raises the refusal UNAVAILABLE for any failure that may pass, deadlocks included."""
+        connection = None
         try:
             await self._pool.open()
             async with self._pool.connection() as connection:
-                if self._missing:
-                    await self._check_schema(connection)
-                yield connection
-        except psycopg.OperationalError as error:
+                connection.patience_s, connection.scanning = self._patience_s, False
+                self._in_use.add(connection)
+                try:
+                    if self._missing:
+                        await self._check_schema(connection)
+                    if self._unreplicated:
+                        await self._wait_for_standby(connection)
+                    yield connection
+                finally:
+                    self._in_use.discard(connection)
+        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             POSTGRES_FAILURES.inc()
             log.warning("postgres failed", error=str(error))
-            # After a restart every pooled connection is dead; this replaces them all at once.
-            await self._pool.check()
+            await self._mend(error, connection)
             raise unavailable("The database") from error
 
     @asynccontextmanager
@@ -96,9 +122,29 @@ class Database:
     async def scan(self, query: LiteralString, parameters: Parameters = ()) -> list[TupleRow]:
         """Like `fetch`, for a statement that may read a whole table: it gets ten minutes."""
         async with self.transaction() as connection:
-            await connection.execute("SET LOCAL statement_timeout = '10min'")
+            await connection.execute(f"SET LOCAL statement_timeout = '{_SCAN_S}s'".encode())
+            connection.patience_s, connection.scanning = _SCAN_S + PATIENCE_S, True
             cursor = await connection.execute(query, parameters or None, prepare=False)
             return await cursor.fetchall()
+
+    async def _mend(self, error: psycopg.Error, connection: Connection | None) -> None:
+        if isinstance(error, UnreplicatedCommit):
+            self._unreplicated += 1
+        if isinstance(error, PoolTimeout):
+            await self._pool.check()  # An empty pool starts to connect again.
+        elif connection is not None and connection.opened_at > self._drained_at:
+            read_only = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
+            if connection.closed or read_only:
+                # What has happened to one connection has most likely happened to them all.
+                self._drained_at = time.monotonic()
+                await self._pool.drain()
+
+    async def _wait_for_standby(self, connection: Connection) -> None:
+        """A retry could be answered from the unreplicated commit. A later one brings it along."""
+        known = self._unreplicated
+        await connection.execute("SELECT pg_logical_emit_message(true, 'riverlog', '')")
+        if self._unreplicated == known:
+            self._unreplicated = 0
 
     async def _check_schema(self, connection: Connection) -> None:
         with suppress(psycopg.errors.UndefinedTable, psycopg.errors.InsufficientPrivilege):
@@ -114,10 +160,24 @@ class Database:
         while True:
             reachable = False
             with suppress(Refusal):
-                await self.fetch("SELECT 1")
+                async with self.connection() as connection:
+                    await self._examine(connection)
                 reachable = True
             self.reachable = reachable
             await asyncio.sleep(_PROBE_INTERVAL_S)
+
+    async def _examine(self, connection: Connection) -> None:
+        connection.patience_s = _PROBE_PATIENCE_S
+        try:
+            cursor = await connection.execute("SHOW transaction_read_only")
+        except psycopg.OperationalError:
+            # Those who would wait longer for a slow statement need not wait for a silent server.
+            for other in self._in_use:
+                if other.patience_s > PATIENCE_S:
+                    other.cut()
+            raise
+        if await cursor.fetchall() == [("on",)]:
+            raise psycopg.errors.ReadOnlySqlTransaction("the server has turned read-only")
 
 
 class Repeated:
