@@ -2,8 +2,9 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import nats.errors
 import structlog
@@ -17,8 +18,12 @@ log = structlog.get_logger()
 
 TABLE_STREAM = "RIVERLOG_TABLES"
 ALL_TABLES = "riverlog.table.*"
+CUT_OFF_SUBJECT = "riverlog.cut_off"
+"""Carries the `Beat` of a gateway that is cut off from some tables. Not kept."""
 
 _RECONNECT_WAIT_S = 0.25
+_RECONNECT_PATIENCE_S = 5.0
+_SEND_TIMEOUT_S = 1.0
 _PING_INTERVAL_S = 2
 _MAX_PENDING_MESSAGES = 20_000
 
@@ -36,6 +41,14 @@ def player_subject(player_id: str) -> str:
 def chat_subject(table_id: str) -> str:
     """Carries `ChatLine`. Not kept."""
     return f"riverlog.chat.{table_id}"
+
+
+@asynccontextmanager
+async def _briefly() -> AsyncIterator[None]:
+    """With its queue full the client makes senders wait, even for a connection that has gone."""
+    with suppress(nats.errors.Error, TimeoutError):
+        async with asyncio.timeout(_SEND_TIMEOUT_S):
+            yield
 
 
 class Bus:
@@ -60,15 +73,13 @@ class Bus:
         try:
             while True:
                 await self._connect()
-                # The client reconnects by itself, but closes for good after a protocol error.
-                while not self.client.is_closed:  # noqa: ASYNC110
-                    await asyncio.sleep(_RECONNECT_WAIT_S)
+                await self._until_lost()
+                await self._close()
                 self.client = Client()
                 self._subscriptions.clear()
         finally:
             if self.connected:
-                with suppress(nats.errors.Error, OSError):
-                    await self.client.close()
+                await self._close()
 
     async def subscribe(self, subject: str, receive: Callable[[bytes], None]) -> None:
         """Set the subject's one receiver. If NATS is up, it is in force when this returns."""
@@ -83,10 +94,24 @@ class Bus:
     async def announce(self, subject: str, payload: bytes) -> bool:
         """Publish if NATS is up, and say whether it was."""
         if self.connected:
-            with suppress(nats.errors.Error):
+            async with _briefly():
                 await self.client.publish(subject, payload)
                 return True
         return False
+
+    async def _until_lost(self) -> None:
+        """The client reconnects by itself. But it closes for good after a protocol error, and
+        waits for ever to hand its unsent bytes to a server that has stopped reading."""
+        connected_at = time.monotonic()
+        while not self.client.is_closed and time.monotonic() - connected_at < _RECONNECT_PATIENCE_S:
+            await asyncio.sleep(_RECONNECT_WAIT_S)
+            if self.connected:
+                connected_at = time.monotonic()
+
+    async def _close(self) -> None:
+        with suppress(OSError, RuntimeError):  # The latter is uvloop's word for a closed socket.
+            async with _briefly():
+                await self.client.close()
 
     async def _connect(self) -> None:
         ca_file = self._settings.tls_ca_file
@@ -133,7 +158,7 @@ class Bus:
         async with self._changing:
             if not self.connected:
                 return
-            with suppress(nats.errors.Error):
+            async with _briefly():
                 if subject in self._receivers and subject not in self._subscriptions:
                     self._subscriptions[subject] = await self.client.subscribe(
                         subject, cb=deliver, pending_msgs_limit=_MAX_PENDING_MESSAGES
@@ -143,7 +168,7 @@ class Bus:
 
     async def _flush(self) -> None:
         if self.connected:
-            with suppress(nats.errors.Error):
+            async with _briefly():
                 # The client's first ping can overtake what it has buffered; the second cannot.
                 await self.client.flush(1)
                 await self.client.flush(1)
