@@ -44,7 +44,8 @@ _PLAYER = "p" * 16
 def _owned_table(leases: Leases) -> OwnedTable:
     state, keys = TableState(encode_id(os.urandom(10))), KeyRing.generate()
     table = Table(state, Dealer(state.table_id, os.urandom, DeckSeal(keys), HoleCardSeal(keys)))
-    return OwnedTable(table, StoredTable(state), leases.epoch_of(partition_of(state.table_id)) or 0)
+    epoch = leases.epoch_of(partition_of(state.table_id)) or 0
+    return OwnedTable(table, StoredTable(state), epoch, leases.era, now_ms())
 
 
 def _next_step(last: Step) -> Step:

@@ -9,8 +9,15 @@ from typing import NamedTuple
 from riverlog.errors import unavailable
 from riverlog_runtime.postgres import Connection
 
-SERVER_START_US = "(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint"
-"""SQL for a number that changes with every restart and failover, and so with every loss."""
+SERVER_START_US = """(
+    SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint + oid::bigint
+        + 'riverlog_table.latest_restore'::regclass::oid::bigint
+    FROM pg_database WHERE datname = current_database()
+)"""
+"""SQL for a number that changes with every restart, failover and restore, and so with every loss.
+
+The two oids tell a dump that was loaded into the running server.
+"""
 
 
 class Restore(NamedTuple):

@@ -1,11 +1,13 @@
 """The one way to reach tables: commands go to the owning replica, over one stream per replica.
 
 A command is safe to repeat, so when a stream breaks or a table moves it is simply sent again, until
-it is answered or its time is up.
+it is answered or its time is up. A gateway also beats on each stream, as no player's clock may run
+out while it hangs, or is cut off from their table.
 """
 
 import asyncio
 import itertools
+import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,6 +24,7 @@ from riverlog.status import refusal_of
 from riverlog.v1.events_pb2 import TableOpened
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Result
+from riverlog_runtime.bus import CUT_OFF_SUBJECT
 from riverlog_runtime.channels import CALL_TIMEOUT_S, open_channel
 from riverlog_runtime.host import Host
 from riverlog_runtime.outbox import Outbox
@@ -31,8 +34,12 @@ ANSWER_TIMEOUT_S = 10.0
 MAX_UNANSWERED = 10_000
 """Beyond this only actions in turn are taken, up to twice as many."""
 MAX_HEADS = 1_000
+BEAT_S = 0.2
+LATE_S = 1.0
+"""A delay of ours that is this long is an outage, and players' clocks start afresh after it."""
 
 _ORDERS_PER_MESSAGE = 500
+_MAX_CUT_OFF_PER_BEAT = 1_000
 _TICK_S = 0.1
 _LEASES_MAX_AGE_S = 2.0
 _NAME = "The table service"
@@ -42,7 +49,7 @@ _NAME = "The table service"
 class _Pending:
     order: pb.Order
     answer: Callable[[Result], None]
-    deadline: float
+    given_at: float
     link: "_Link | None" = None
     """Where it waits for its reply; None while it waits to be sent."""
 
@@ -51,7 +58,7 @@ class _Link:
     def __init__(self, channel: grpc.aio.Channel) -> None:
         self.channel = channel
         self.stub = DealerServiceStub(channel)
-        self.outbox: Outbox[pb.Order] = Outbox()
+        self.outbox: Outbox[pb.Order | pb.Beat] = Outbox()
         self.task: asyncio.Task[None] | None = None
 
     def end(self) -> None:
@@ -63,7 +70,13 @@ class _Link:
         # The reader learns why a call has ended.
         with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
             while True:
-                await call.write(pb.LinkRequest(orders=await self.outbox.take(_ORDERS_PER_MESSAGE)))
+                request = pb.LinkRequest()
+                for item in await self.outbox.take(_ORDERS_PER_MESSAGE):
+                    if isinstance(item, pb.Order):
+                        request.orders.append(item)
+                    else:
+                        request.beat.MergeFrom(item)
+                await call.write(request)
 
 
 class TableClient:
@@ -79,6 +92,10 @@ class TableClient:
         self._links: dict[str, _Link] = {}
         self._pending: dict[int, _Pending] = {}
         self._tags = itertools.count(1)
+        self._bus = host.bus
+        self._reading_since: dict[object, tuple[str, float]] = {}
+        self._late: set[str] = set()
+        self._unpublished_at = float("-inf")
         host.spawn(self._keep_links)
         host.spawn(self._keep_orders)
 
@@ -86,6 +103,32 @@ class TableClient:
     def ready(self) -> bool:
         """Whether every table has an owner that this client is linked to."""
         return all(address in self._links for address in set(self._owners))
+
+    @property
+    def publishing_fails(self) -> bool:
+        """Whether a replica has just told this gateway that it cannot publish."""
+        return time.monotonic() - self._unpublished_at < LATE_S
+
+    def note_late(self, table_id: str) -> None:
+        """Players have been told of this table late, or not at all."""
+        if len(self._late) < MAX_UNANSWERED:
+            self._late.add(table_id)
+
+    async def beat(self, can_serve: Callable[[], bool]) -> None:
+        """For a gateway. Until it can serve players, tables do not count on it."""
+        gateway_id = secrets.token_hex(8)
+        while True:
+            await asyncio.sleep(BEAT_S)
+            if not can_serve():
+                continue
+            cut_off = self._take_cut_off()
+            for start in range(0, len(cut_off) or 1, _MAX_CUT_OFF_PER_BEAT):
+                some = cut_off[start : start + _MAX_CUT_OFF_PER_BEAT]
+                beat = pb.Beat(gateway_id=gateway_id, cut_off_table_ids=some)
+                for link in self._links.values():
+                    link.outbox.put(beat)
+                if some:  # The stream to their owner may be just what is broken.
+                    await self._bus.announce(CUT_OFF_SUBJECT, beat.SerializeToString())
 
     def submit(self, player_id: str, command: Command, answer: Callable[[Result], None]) -> None:
         """Send a command. `answer` is called exactly once, with a refusal if nothing else."""
@@ -111,8 +154,18 @@ class TableClient:
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         """The table now, with what happened after `after_seq`, or as a snapshot."""
-        request = pb.ReadTableRequest(table_id=table_id, after_seq=after_seq)
-        owner = self._links.get(self._owners[partition_of(table_id)])
+        self._reading_since[key := object()] = table_id, time.monotonic()
+        try:
+            return await self._read(pb.ReadTableRequest(table_id=table_id, after_seq=after_seq))
+        except Refusal as refusal:
+            if refusal.error.retryable:
+                self.note_late(table_id)
+            raise
+        finally:
+            del self._reading_since[key]
+
+    async def _read(self, request: pb.ReadTableRequest) -> TableBatch:
+        owner = self._links.get(self._owners[partition_of(request.table_id)])
         refusal = unavailable(_NAME)
         for stub in ([owner.stub] if owner else []) + self._seeds:
             try:
@@ -142,12 +195,25 @@ class TableClient:
                 raise unavailable(_NAME)
         return heads
 
+    def _take_cut_off(self) -> list[str]:
+        long_ago, cut_off, self._late = time.monotonic() - LATE_S, self._late, set()
+        cut_off.update(table_id for table_id, at in self._reading_since.values() if at < long_ago)
+        for pending in self._pending.values():
+            if pending.given_at >= long_ago:
+                break
+            command = pending.order.command
+            # A buy-in that has reached its table waits for the wallet, and its seat is kept.
+            if pending.link is None or command.WhichOneof("kind") not in ("take_seat", "top_up"):
+                cut_off.add(command.table_id)
+        return list(cut_off)
+
     def _submit(self, order: pb.Order, answer: Callable[[Result], None]) -> None:
         if len(self._pending) >= MAX_UNANSWERED * (2 if order.command.HasField("act") else 1):
+            self.note_late(order.command.table_id)
             answer(_unanswered(order.command))
             return
         order.tag = next(self._tags)
-        self._pending[order.tag] = _Pending(order, answer, time.monotonic() + ANSWER_TIMEOUT_S)
+        self._pending[order.tag] = _Pending(order, answer, time.monotonic())
         self._route(self._pending[order.tag])
 
     async def _send(self, order: pb.Order) -> int:
@@ -171,7 +237,7 @@ class TableClient:
             await asyncio.sleep(_TICK_S)
             now = time.monotonic()
             for tag, pending in list(self._pending.items()):
-                if pending.deadline <= now:
+                if pending.given_at + ANSWER_TIMEOUT_S <= now:
                     self._pending.pop(tag).answer(_unanswered(pending.order.command))
                 elif pending.link is None:
                     self._route(pending)
@@ -222,6 +288,8 @@ class TableClient:
             await link.channel.close()
 
     def _receive(self, response: pb.LinkResponse) -> None:
+        if response.cannot_publish:
+            self._unpublished_at = time.monotonic()
         if self.on_batch:
             for batch in response.batches:
                 self.on_batch(batch)

@@ -3,6 +3,9 @@
 The feed keeps a sequence number per table. It skips what it has seen, and fills a gap from the
 table service. A lost last message leaves no gap to see, so it also asks for the tables' heads: all
 of them after each reconnect, and now and then those of the tables that have been quiet.
+
+A table's log can go back in time, and use its sequence numbers again. The table then recovers, and
+its pictures say when, which tells them from those of the lost history.
 """
 
 import asyncio
@@ -14,12 +17,11 @@ from dataclasses import dataclass, field
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog.v1.view_pb2 import Update
+from riverlog.v1.view_pb2 import TableView, Update
 from riverlog_runtime.bus import ALL_TABLES, table_subject
 from riverlog_runtime.host import Host
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.table_client import LATE_S, TableClient
 
-_HEADS_INTERVAL_S = 2.0
 _OVERTAKE_S = 0.05
 """How long a gap may be only a message that another has overtaken."""
 _IN_TRANSIT_S = 0.5
@@ -40,6 +42,8 @@ def trim(update: Update, after_seq: int) -> None:
 class _Cursor:
     seq: int | None = None
     """None until the first picture has been delivered."""
+    recovered_ms: int = 0
+    """The time of the recovery that `seq` comes after, if there has been one."""
     head: int = 0
     """The highest sequence number known to exist."""
     checked_seq: int | None = None
@@ -56,12 +60,19 @@ class TableFeed:
     """Calls `deliver` with each followed table's batches, in order, each with a picture.
 
     A table's first batch may start anywhere. After it, each starts where the last one ended, but
-    for a snapshot, which comes when a gap is too long to fill.
+    for a snapshot. That comes when a gap is too long to fill, and when the log has gone back or
+    the table has recovered. A table that the log has lost altogether ends with a snapshot that is
+    closed, and has the sequence number 0.
     """
 
     def __init__(
-        self, host: Host, tables: TableClient, deliver: Callable[[TableBatch], None]
+        self,
+        host: Host,
+        tables: TableClient,
+        deliver: Callable[[TableBatch], None],
+        heads_interval_s: float = 2.0,
     ) -> None:
+        self._heads_interval_s = heads_interval_s
         self._bus = host.bus
         self._tables = tables
         self._deliver = deliver
@@ -78,11 +89,12 @@ class TableFeed:
         self._all = True
         await self._bus.subscribe(ALL_TABLES, self._receive)
 
-    async def follow(self, table_id: str, after_seq: int | None = None) -> None:
-        """Follow a table from `after_seq`, or from a first picture, unless it is followed."""
+    async def follow(self, table_id: str, after: Update | None = None) -> None:
+        """Follow a table from an update, or from a first picture, unless it is followed."""
         if table_id in self._cursors:
             return
-        cursor = self._cursors[table_id] = _Cursor(after_seq)
+        cursor = _Cursor(after.last_seq, after.table.recovery.time_ms) if after else _Cursor()
+        self._cursors[table_id] = cursor
         if not self._all:
             await self._bus.subscribe(table_subject(table_id), self._receive)
         self._start_filling(table_id, cursor)
@@ -119,16 +131,29 @@ class TableFeed:
     def _take(self, cursor: _Cursor, batch: TableBatch) -> bool:
         """Deliver or skip a batch, unless there is a gap before it."""
         update = batch.update
+        recovered_ms = update.table.recovery.time_ms
         if cursor.seq is not None:
-            if update.last_seq <= cursor.seq:
+            if recovered_ms > cursor.recovered_ms:
+                self._start_over(cursor, batch)
+                return True
+            if recovered_ms < cursor.recovered_ms or update.last_seq <= cursor.seq:
                 return True
             if update.first_seq > cursor.seq + 1:
                 return False
             if not update.snapshot:
                 trim(update, cursor.seq)
-        cursor.seq = update.last_seq
+        cursor.seq, cursor.recovered_ms = update.last_seq, recovered_ms
         self._deliver(batch)
         return True
+
+    def _start_over(self, cursor: _Cursor, batch: TableBatch) -> None:
+        update = batch.update
+        update.snapshot, update.first_seq = True, 1
+        update.ClearField("happenings")
+        cursor.seq = cursor.head = update.last_seq
+        cursor.recovered_ms = update.table.recovery.time_ms
+        cursor.early.clear()
+        self._deliver(batch)
 
     def _start_filling(self, table_id: str, cursor: _Cursor, delay_s: float | None = None) -> None:
         if cursor.filling is None or cursor.filling.done():
@@ -143,14 +168,34 @@ class TableFeed:
                     return
             try:
                 async with self._reads:
-                    batch = await self._read(table_id, cursor.seq)
+                    seq, head = cursor.seq, cursor.head
+                    batch = await self._read(table_id, seq)
             except Refusal as refusal:
+                if refusal.reason == errors_pb2.REASON_TABLE_NOT_FOUND and seq:
+                    self._lose(table_id)
                 if not refusal.error.retryable:
                     return  # The check of heads tries again, if the table exists.
                 delay_s = _RETRY_S
             else:
-                self._offer(cursor, batch)
+                self._take_read(cursor, batch, seq, head)
                 delay_s = _OVERTAKE_S
+
+    def _take_read(self, cursor: _Cursor, batch: TableBatch, seq: int | None, head: int) -> None:
+        """`seq` and `head` were known before the read. If it falls short of them, they are lost."""
+        update = batch.update
+        if update.happenings and update.time_ms - update.happenings[0].time_ms > LATE_S * 1000:
+            self._tables.note_late(update.table_id)
+        if cursor.head == head:
+            cursor.head = update.last_seq
+        if seq and cursor.seq == seq and update.last_seq < seq:
+            self._start_over(cursor, batch)
+        else:
+            self._offer(cursor, batch)
+
+    def _lose(self, table_id: str) -> None:
+        del self._cursors[table_id]
+        update = Update(table_id=table_id, snapshot=True, table=TableView(closed=True))
+        self._deliver(TableBatch(update=update))
 
     async def _read(self, table_id: str, after_seq: int | None) -> TableBatch:
         try:
@@ -160,26 +205,34 @@ class TableFeed:
                 raise
             return await self._tables.read(table_id)
 
+    @property
+    def _hearing(self) -> bool:
+        return self._bus.connected and not self._tables.publishing_fails
+
     async def _check_heads(self) -> None:
         while True:
             with suppress(TimeoutError):
-                interval_s = _HEADS_INTERVAL_S if self._bus.connected else _RETRY_S
+                interval_s = self._heads_interval_s if self._hearing else _RETRY_S
                 await asyncio.wait_for(self._doubt.wait(), interval_s)
-            trusting = self._bus.connected and not self._doubt.is_set()
+            trusting = self._hearing and not self._doubt.is_set()
             self._doubt.clear()
-            asked = []
+            asked = {}
             for table_id, cursor in self._cursors.items():
                 if cursor.seq == cursor.checked_seq or not trusting:
-                    asked.append(table_id)
+                    asked[table_id] = cursor.seq or 0
                 cursor.checked_seq = cursor.seq
             with suppress(Refusal):
-                heads = await self._tables.heads(asked)
+                heads = await self._tables.heads(list(asked))
                 await asyncio.sleep(_IN_TRANSIT_S if trusting else 0)
-                self._compare(heads)
+                self._compare(asked, heads)
 
-    def _compare(self, heads: dict[str, int]) -> None:
-        for table_id, head in heads.items():
-            if cursor := self._cursors.get(table_id):
-                cursor.head = max(cursor.head, head)
-                if cursor.behind:
-                    self._start_filling(table_id, cursor, _OVERTAKE_S)
+    def _compare(self, asked: dict[str, int], heads: dict[str, int]) -> None:
+        for table_id, seq in asked.items():
+            cursor, head = self._cursors.get(table_id), heads.get(table_id, 0)
+            if cursor is None:
+                continue
+            cursor.head = max(cursor.head, head)
+            if head < seq:
+                self._start_filling(table_id, cursor)
+            elif head and cursor.behind:
+                self._start_filling(table_id, cursor, _OVERTAKE_S)

@@ -51,10 +51,10 @@ class TokenVerifier:
     def __init__(self, ring: KeyRing) -> None:
         self._keys = {i: Ed25519PublicKey.from_public_bytes(key) for i, key in ring.keys.items()}
 
-    def verify(self, token: str) -> Claims:
+    def verify(self, token: str, leeway_s: float = 0) -> Claims:
         try:
             key = self._keys[jwt.get_unverified_header(token)["kid"]]
-            body = jwt.decode(token, key, [_ALGORITHM], audience=_AUDIENCE)
+            body = jwt.decode(token, key, [_ALGORITHM], audience=_AUDIENCE, leeway=leeway_s)
             return Claims(body["sub"], Role.Value(body["role"]), body["sid"], body["exp"] * 1000)
         except jwt.ExpiredSignatureError:
             message = "The access token has expired; refresh it."

@@ -812,7 +812,8 @@ class WatchRequest(_message.Message):
     """For a private table, its code. A player who sits or waits there needs none."""
     recovery_id: _builtins.str
     """With `after_seq`, the `TableView.recovery.id` of that update, empty if it had none. If the table
-    has recovered since, the watch cannot resume. Without this, none can for ten minutes after one.
+    has recovered since, the watch cannot resume. Without this, a watch cannot resume beyond a
+    recovery of the last ten minutes.
     """
     def __init__(
         self,

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from google.protobuf.descriptor import ServiceDescriptor
 
-from riverlog.errors import Refusal, unavailable
+from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog_gateway.rates import Rates
 from riverlog_gateway.refusals import Noted, RefusalLog
@@ -118,10 +118,9 @@ class Door:
 
     def admit(self, method: str, metadata: Mapping[str, str], peer: str) -> Caller:
         who, cost = RULES[method]
-        caller = self._identify(who, metadata.get("authorization", ""), address_of(peer))
+        caller = self._identify(method, metadata.get("authorization", ""), address_of(peer))
         try:
             self._check(who, cost, caller)
-            self._check_informed(method, caller)
         except Refusal as refusal:
             # Logged here, as the transport never learns whose token it was.
             self._refusals.note_call(refusal, method.rpartition(".")[2], caller.player_id)
@@ -137,15 +136,11 @@ class Door:
             message = f"Only an {who.name.lower()} may make this call."
             raise Refusal(errors_pb2.REASON_FORBIDDEN, message)
 
-    def _check_informed(self, method: str, caller: Caller) -> None:
-        """Until the lobby has said who has signed out, a token is good for playing on, no more."""
-        if caller.player_id and not self._sessions.informed and not method.startswith(_PLAYING):
-            raise unavailable("The lobby, which knows who has signed out,")
-
-    def _identify(self, who: Who, authorization: str, address: str) -> Caller:
+    def _identify(self, method: str, authorization: str, address: str) -> Caller:
+        who = RULES[method].who
         if who is Who.ANYBODY or (who is Who.TOKEN_OPTIONAL and not authorization):
             return Caller(address=address)
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise token_missing('This call needs the metadata "authorization: Bearer <token>".')
-        return self._sessions.identify(token.strip(), address)
+        return self._sessions.identify(token.strip(), address, playing=method.startswith(_PLAYING))

@@ -12,7 +12,7 @@ from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import ChatLine, PlayResponse
-from riverlog.v1.view_pb2 import TableView
+from riverlog.v1.view_pb2 import TableView, Update
 from riverlog_gateway import errands
 from riverlog_gateway.painter import Painter
 from riverlog_gateway.recent import Recent
@@ -42,6 +42,17 @@ class Audience:
         self.seq = self.picture_seq = batch.update.last_seq
         self.picture = batch.update.table
 
+    def differs_from(self, update: Update) -> bool:
+        """Whether a recovery lies between this update and what is shown here."""
+        return self.picture is not None and self.picture.recovery != update.table.recovery
+
+    def dismiss(self) -> None:
+        """End every watch, as nothing that comes next follows from what they have seen."""
+        message = "The table's log has gone back, or may have; ask for a snapshot."
+        for watch in [*self._live, *self._joining]:
+            reason = errors_pb2.REASON_CANNOT_RESUME if watch.seq else errors_pb2.REASON_RESUME
+            watch.end(Refusal(reason, message))
+
     def add(self, watch: Watch) -> None:
         self._joining[watch] = deque(maxlen=_MAX_KEPT_BATCHES)
         self.viewers[watch.player_id] = self.viewers.get(watch.player_id, 0) + 1
@@ -68,7 +79,11 @@ class Audience:
 
     def receive(self, batch: TableBatch) -> None:
         """Take the table's next batch. It is held while a name or a balance is on its way."""
-        self.picture, self.picture_seq = batch.update.table, batch.update.last_seq
+        update = batch.update
+        if update.snapshot and (update.last_seq < self.picture_seq or self.differs_from(update)):
+            self.dismiss()
+            return
+        self.picture, self.picture_seq = update.table, update.last_seq
         arrivals = self.painter.lacking(batch, self.viewers)
         if not arrivals and not self._held:
             self._show(batch)

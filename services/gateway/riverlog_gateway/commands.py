@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import MAX_COMMAND_ID, check_command_id, check_table_id
-from riverlog.v1.errors_pb2 import Error
+from riverlog.v1.account_pb2 import ROLE_PLAYER
+from riverlog.v1.errors_pb2 import REASON_FORBIDDEN, Error
 from riverlog.v1.table_pb2 import Command, Result
 from riverlog_gateway import errands
 from riverlog_gateway.chat import Chat
@@ -18,11 +19,14 @@ from riverlog_gateway.gallery import Gallery
 from riverlog_gateway.metrics import ACTION_SECONDS
 from riverlog_gateway.rates import Rates
 from riverlog_gateway.refusals import RefusalLog
+from riverlog_runtime.callers import Caller
 from riverlog_runtime.rpc import as_refusal
 from riverlog_runtime.table_client import TableClient
 from riverlog_runtime.trail import log_result
 
 Answer = Callable[[Result], None]
+
+_SITTING_DOWN = ("take_seat", "join_waiting_list", "top_up")
 
 
 def echo(client_text: str) -> str:
@@ -44,9 +48,9 @@ class Commands:
         self._rates = rates
         self._refusals = refusals
 
-    def submit(self, player_id: str, command: Command, answer: Answer) -> None:
+    def submit(self, caller: Caller, command: Command, answer: Answer) -> None:
         """`answer` is called exactly once, perhaps before this returns."""
-        kind = command.WhichOneof("kind")
+        player_id, kind = caller.player_id, command.WhichOneof("kind")
         on_credit = in_turn = False
         taken_at = time.perf_counter()
 
@@ -75,6 +79,8 @@ class Commands:
             check_table_id(command.table_id)
             if kind is None and not command.HasField("seed"):
                 raise invalid("kind", "The command is empty, or of a kind that is not known here.")
+            if kind in _SITTING_DOWN and caller.role != ROLE_PLAYER:
+                raise Refusal(REASON_FORBIDDEN, "Staff cannot sit at a table.")
         except Refusal as refusal:
             conclude(refused(command, refusal.error))
             return
@@ -94,9 +100,11 @@ class Commands:
         return any(s.seat == number and s.player_id == player_id for s in audience.picture.seats)
 
     def _may_be_new(self, command: Command) -> bool:
-        """A turn's id is a sequence number, so one that the picture has passed is a retry."""
+        """Turns' ids grow with the sequence, so one that the picture has passed is a retry."""
         audience = self._audiences.get(command.table_id)
-        return audience is None or audience.picture_seq < command.act.turn
+        if audience is None or audience.picture is None:
+            return True
+        return audience.picture_seq + audience.picture.recovery.time_ms < command.act.turn
 
     async def _say(self, player_id: str, command: Command, answer: Answer) -> None:
         try:

@@ -8,6 +8,7 @@ from riverlog.ids import check_invitation, check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import WatchRequest
+from riverlog.v1.view_pb2 import Update
 from riverlog_gateway import errands
 from riverlog_gateway.audience import Audience
 from riverlog_gateway.painter import Painter, Palette
@@ -20,6 +21,10 @@ from riverlog_runtime.table_client import TableClient
 from riverlog_runtime.table_feed import TableFeed
 
 _MAX_READS = 64
+_HEADS_INTERVAL_S = 1.0
+"""So that a lost message is found well within the shortest clock, that of the top-up question."""
+_AHEAD_FOR_MS = 10 * 60_000
+"""For how long after a recovery a watch that names none may have seen the lost history."""
 _READ_TIMEOUT_S = 30.0
 _EVENTS_PER_REQUEST = 100
 """A resume reads the log, so a long one counts as many requests."""
@@ -32,7 +37,7 @@ class Gallery:
         self._tables = tables
         self._palette = palette
         self._rate = rate
-        self._feed = TableFeed(host, tables, self._deliver)
+        self._feed = TableFeed(host, tables, self._deliver, _HEADS_INTERVAL_S)
         self._reads = asyncio.Semaphore(_MAX_READS)
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
@@ -71,17 +76,21 @@ class Gallery:
     async def _join(self, audience: Audience, watch: Watch, request: WatchRequest) -> None:
         table_id = request.table_id
         try:
+            seq_before = audience.picture_seq
             batch = await self._first_read(watch.player_id, request)
             if audience.following is None:
                 audience.begin_at(batch)
-                audience.following = self._follow(table_id, audience)
+                audience.following = self._follow(batch.update, audience)
             await asyncio.shield(audience.following)
-            while True:
+            # A read that falls short of what was shown before it is of a log that has gone back.
+            while batch.update.last_seq >= seq_before and not audience.differs_from(batch.update):
                 part = await audience.painter.paint_for(batch, watch.player_id)
                 watch.send(part, batch.update.last_seq, batch.update.table.closed)
                 if audience.catch_up(watch):
                     return
+                seq_before = audience.picture_seq
                 batch = await self.read(table_id, watch.seq)
+            audience.dismiss()
         except Exception as failure:
             watch.end(as_refusal(failure, player=watch.player_id, table=table_id))
 
@@ -99,12 +108,15 @@ class Gallery:
         if after_seq is not None:
             self._rate.charge(player_id, (batch.update.last_seq - after_seq) // _EVENTS_PER_REQUEST)
         _check_welcome(batch, player_id, request.invitation_code)
+        if after_seq is not None and _may_be_ahead(request, batch.update):
+            message = "The table has recovered from a log in doubt; ask for a snapshot."
+            raise Refusal(errors_pb2.REASON_CANNOT_RESUME, message, field="after_seq")
         return batch
 
     # Each of these errands takes effect as it begins, so a quick leave and return keep their order.
-    def _follow(self, table_id: str, audience: Audience) -> asyncio.Task[None]:
-        errands.start(self._feed.follow(table_id, audience.seq))
-        return errands.start(self._bus.subscribe(chat_subject(table_id), audience.hear))
+    def _follow(self, after: Update, audience: Audience) -> asyncio.Task[None]:
+        errands.start(self._feed.follow(after.table_id, after))
+        return errands.start(self._bus.subscribe(chat_subject(after.table_id), audience.hear))
 
     def _unfollow(self, table_id: str) -> None:
         errands.start(self._feed.unfollow(table_id))
@@ -114,6 +126,14 @@ class Gallery:
         audience = self.audiences.get(batch.update.table_id)
         if audience is not None and audience.following is not None:
             audience.receive(batch)
+
+
+def _may_be_ahead(request: WatchRequest, update: Update) -> bool:
+    """The log may since have grown past the watcher again, with other events."""
+    recovery = update.table.recovery
+    if request.HasField("recovery_id"):
+        return request.recovery_id != recovery.id
+    return request.after_seq >= recovery.seq and update.time_ms - recovery.time_ms < _AHEAD_FOR_MS
 
 
 def _check_welcome(batch: TableBatch, player_id: str, invitation_code: str) -> None:

@@ -1,6 +1,7 @@
 """Builds the gateway."""
 
 from collections.abc import Callable
+from functools import partial
 
 from google.protobuf.descriptor import ServiceDescriptor
 
@@ -51,7 +52,8 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     audit = Upstream("The audit service", settings.audit_address, host)
     tables = TableClient(settings.table_address, settings, host)
     sessions = Sessions(TokenVerifier(settings.token_public_keys), lobby)
-    streams, rates, refusals, names = Streams(settings), Rates(settings), RefusalLog(), Names(lobby)
+    streams = Streams(settings, sessions)
+    rates, refusals, names = Rates(settings), RefusalLog(), Names(lobby)
     palette = Palette(names, wallet, HoleCardSeal(settings.hole_card_keys), settings.deposit_url)
     gallery = Gallery(host, tables, palette, rates.requests)
     chat = Chat(host.bus, gallery, names, rates.chat)
@@ -59,6 +61,8 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     feeds = OwnFeeds(host.bus, wallet, lobby)
     house = House(settings, sessions, streams, rates, refusals, gallery, commands, feeds)
     sessions.on_end = streams.end_session
+    # The lobby is also away whenever the database is, which may have come back with less.
+    sessions.on_return = feeds.fetch_all
 
     public: dict[ServiceDescriptor, object] = {
         table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(house)
@@ -89,7 +93,8 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     measure(streams, settings.max_streams, gallery.audiences, reaches)
     host.spawn(sessions.poll)
     host.spawn(names.fetch)
-    host.ready_when(Opening(tables, lobby, sessions).has_come)
+    host.spawn(partial(tables.beat, lambda: sessions.informed))
+    host.ready_when(Opening(tables, sessions).has_come)
     host.whole_when(lambda: tables.ready and host.bus.connected)
     host.whole_when(lambda: lobby.reachable and wallet.reachable and sessions.informed)
     host.before_stop(streams.end_all)

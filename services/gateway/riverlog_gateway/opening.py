@@ -5,19 +5,17 @@ moves or the lobby is down, all would do so at once, and cut players off from ha
 """
 
 from riverlog_gateway.sessions import Sessions
-from riverlog_gateway.upstream import Lobby
 from riverlog_runtime.table_client import TableClient
 
 
 class Opening:
-    def __init__(self, tables: TableClient, lobby: Lobby, sessions: Sessions) -> None:
+    def __init__(self, tables: TableClient, sessions: Sessions) -> None:
         self._tables = tables
-        self._lobby = lobby
         self._sessions = sessions
         self._has_come = False
 
     def has_come(self) -> bool:
-        """Once it reaches every table, and knows of ended sessions if the lobby is there to ask."""
-        if self._tables.ready and (self._sessions.informed or not self._lobby.reachable):
+        """Once it reaches every table, and knows which sessions have ended."""
+        if self._tables.ready and self._sessions.informed:
             self._has_come = True
         return self._has_come

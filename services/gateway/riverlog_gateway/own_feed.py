@@ -49,7 +49,8 @@ class OwnFeed:
         heard_before = self._balances_heard
         balance = await ask()
         known, overtaken = self._balance, self._balances_heard > heard_before
-        if known is None or balance.version >= known.version + overtaken:
+        # Unless overtaken it is right even with a lower version, as the ledger can go back in time.
+        if known is None or not overtaken or balance.version > known.version:
             self._balance = balance
         self._send(PlayerUpdate(balance=self._balance))
 
@@ -72,7 +73,7 @@ class OwnFeeds:
         self._feeds: dict[str, OwnFeed] = {}
         self._wallet_calls = asyncio.Semaphore(_MAX_FETCHES)
         self._lobby_calls = asyncio.Semaphore(_MAX_FETCHES)
-        bus.on_connect.append(self._fetch_all)
+        bus.on_connect.append(self.fetch_all)
 
     def join(self, player_id: str, outlet: Outlet) -> None:
         feed = self._feeds.setdefault(player_id, OwnFeed())
@@ -89,7 +90,7 @@ class OwnFeeds:
                 feed.fetching.cancel()
             errands.start(self._bus.unsubscribe(player_subject(player_id)))
 
-    def _fetch_all(self) -> None:
+    def fetch_all(self) -> None:
         for player_id, feed in self._feeds.items():
             self._start_fetching(player_id, feed)
 

@@ -110,7 +110,7 @@ class PlayStream:
             self._outlet.put(pb.PlayResponse(errors=[refusal.error]).SerializeToString())
 
     def _present(self, token: str) -> None:
-        caller = self._house.sessions.identify(token, self._ticket.caller.address)
+        caller = self._house.sessions.identify(token, self._ticket.caller.address, playing=True)
         self._house.streams.renew(self._ticket, caller)
         self._greet()
 
@@ -126,7 +126,7 @@ class PlayStream:
         most = self._house.settings.max_unanswered_commands
         self._unanswered += 1
         if self._unanswered <= most or (command.HasField("act") and self._unanswered <= 2 * most):
-            self._house.commands.submit(self._player_id, command, self._answer)
+            self._house.commands.submit(self._ticket.caller, command, self._answer)
             return
         message = f"A stream can have at most {most:,} commands unanswered; wait for answers."
         error = Refusal(errors_pb2.REASON_RATE_LIMITED, message, limit=_UNANSWERED_WAIT_MS).error

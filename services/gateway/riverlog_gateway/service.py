@@ -66,7 +66,7 @@ class TableService:
         self, request: pb.SendCommandRequest, caller: Caller
     ) -> pb.SendCommandResponse:
         answered: asyncio.Future[pb.Result] = asyncio.Future()
-        self._house.commands.submit(caller.player_id, request.command, answered.set_result)
+        self._house.commands.submit(caller, request.command, answered.set_result)
         result = await asyncio.shield(answered)
         if result.HasField("error"):
             raise Noted.from_error(result.error)
@@ -77,7 +77,7 @@ class TableService:
         settings = self._house.settings
         outlet = Outlet(settings.max_backlog_bytes, settings.heartbeat_s)
         try:
-            with self._house.streams.open(caller, outlet.end) as ticket:
+            with self._house.streams.open(caller, outlet.end, playing=True) as ticket:
                 yield ticket, outlet
         except Refusal as refusal:
             if refusal is outlet.refusal:

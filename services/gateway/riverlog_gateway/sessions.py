@@ -1,9 +1,13 @@
-"""Whose a token is, and whether its session has ended. The lobby is asked once a second."""
+"""Whose a token is, and whether its session has ended. The lobby is asked once a second.
+
+While the lobby does not answer, nobody can renew a token. One that was good when it last answered
+then stays good for playing, for an hour at most, and for a minute after the lobby is back.
+"""
 
 import asyncio
 from collections.abc import Callable, Mapping
 
-from riverlog.errors import Refusal
+from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.recent import Recent
 from riverlog_gateway.upstream import Lobby
@@ -15,6 +19,9 @@ _MAX_CACHED_TOKENS = 50_000
 _CACHED_S = 60.0
 _POLL_INTERVAL_S = 1.0
 _POLL_RETRY_S = 0.25
+_LOBBY_AWAY_MS = 3_000
+_GRACE_MS = 3_600_000
+_TIME_TO_RENEW_MS = 60_000
 
 
 def token_missing(message: str) -> Refusal:
@@ -33,23 +40,49 @@ class Sessions:
     def __init__(self, verifier: TokenVerifier, lobby: Lobby) -> None:
         self.on_end: Callable[[str], None] = lambda _: None
         """Gets the id of each session that ends."""
-        self.informed = False
-        """Whether the lobby has yet said which sessions have ended."""
+        self.on_return: Callable[[], None] = lambda: None
+        """Called when the lobby answers again."""
+        self.answered_ms = 0
+        """When the last question that the lobby has answered was put."""
+        self._failing = False
+        self._away_since_ms = 0
+        self._renew_by_ms = 0
         self._verifier = verifier
         self._lobby = lobby
         self._verified: Recent[str, Claims] = Recent(_MAX_CACHED_TOKENS, _CACHED_S)
         self._ended: dict[str, int] = {}
 
-    def identify(self, token: str, address: str) -> Caller:
+    @property
+    def informed(self) -> bool:
+        """Whether the lobby has yet said which sessions have ended."""
+        return self.answered_ms > 0
+
+    def identify(self, token: str, address: str, *, playing: bool) -> Caller:
         claims = self._verified.get(token)
         if claims is None:
-            claims = self._verifier.verify(token)
+            claims = self._verifier.verify(token, _GRACE_MS / 1000)
             self._verified.put(token, claims)
-        if claims.expires_ms <= now_ms():
+        if not self.informed:
+            raise unavailable("The lobby, which knows who has signed out,")
+        if claims.expires_ms <= now_ms() and not (playing and self.excuses(claims.expires_ms)):
             raise token_expired()
         if claims.session_id in self._ended:
             raise signed_out()
         return Caller(claims.player_id, claims.role, claims.session_id, claims.expires_ms, address)
+
+    def excuses(self, expires_ms: int) -> bool:
+        """Whether the lobby's absence is why a token that expired then has not been renewed."""
+        now = now_ms()
+        if now >= expires_ms + _GRACE_MS:
+            return False
+        if now < self._renew_by_ms and expires_ms >= self._away_since_ms:
+            return True
+        return self._lobby_is_away(now) and expires_ms >= self.answered_ms
+
+    def may_excuse(self, expires_ms: int) -> bool:
+        """Like `excuses`, but true until the lobby is known to have been there at that time."""
+        unknown = self.answered_ms <= expires_ms and not self._lobby_is_away(now_ms())
+        return unknown or self.excuses(expires_ms)
 
     def end(self, sessions: Mapping[str, int]) -> None:
         """Refuse these sessions' tokens, each until the time when all of them have expired."""
@@ -60,14 +93,26 @@ class Sessions:
     async def poll(self) -> None:
         cursor = ""
         while True:
+            asked_ms = now_ms()
             try:
                 answer = await self._lobby.ended_sessions(cursor)
             except Refusal as refusal:
-                cursor = cursor if refusal.error.retryable else ""
+                cursor, self._failing = cursor if refusal.error.retryable else "", True
                 await asyncio.sleep(_POLL_RETRY_S)
                 continue
             now = now_ms()
-            self._ended = {ended: until for ended, until in self._ended.items() if until > now}
+            self._ended = {s: until for s, until in self._ended.items() if until + _GRACE_MS > now}
             self.end(answer.sessions)
-            cursor, self.informed = answer.cursor, True
+            if self.informed and self._lobby_is_away(now):
+                self._note_return(now)
+            cursor, self.answered_ms, self._failing = answer.cursor, asked_ms, False
             await asyncio.sleep(_POLL_INTERVAL_S)
+
+    def _lobby_is_away(self, now: int) -> bool:
+        return self._failing or now - self.answered_ms > _LOBBY_AWAY_MS
+
+    def _note_return(self, now: int) -> None:
+        if now >= self._renew_by_ms:
+            self._away_since_ms = self.answered_ms
+        self._renew_by_ms = now + _TIME_TO_RENEW_MS
+        self.on_return()

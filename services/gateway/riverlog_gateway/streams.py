@@ -1,4 +1,7 @@
-"""The open streams: how many there may be, and that none outlives its token or its session."""
+"""The open streams: how many there may be, and that none outlives its token or its session.
+
+Only a stream to tables outlives its token, and only while the lobby cannot renew it.
+"""
 
 import asyncio
 from collections import Counter
@@ -7,25 +10,29 @@ from contextlib import contextmanager
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
-from riverlog_gateway.sessions import signed_out, token_expired, token_missing
+from riverlog_gateway.sessions import Sessions, signed_out, token_expired, token_missing
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.clock import now_ms
 
 MAX_TOKENLESS_PER_ADDRESS = 1_000
 
+_RECHECK_S = 0.5
+
 
 class Ticket:
     """One stream's right to be open."""
 
-    def __init__(self, caller: Caller, end: Callable[[Refusal], None]) -> None:
+    def __init__(self, caller: Caller, end: Callable[[Refusal], None], playing: bool) -> None:
         self.caller = caller
+        self.playing = playing
         self.end = end
         self.timer: asyncio.TimerHandle | None = None
 
 
 class Streams:
-    def __init__(self, settings: GatewaySettings) -> None:
+    def __init__(self, settings: GatewaySettings, sessions: Sessions) -> None:
+        self._sessions = sessions
         self._settings = settings
         self._open = 0
         self._by_holder: Counter[str] = Counter()
@@ -35,13 +42,15 @@ class Streams:
         return self._open
 
     @contextmanager
-    def open(self, caller: Caller, end: Callable[[Refusal], None]) -> Iterator[Ticket]:
+    def open(
+        self, caller: Caller, end: Callable[[Refusal], None], *, playing: bool = False
+    ) -> Iterator[Ticket]:
         """Count a stream for as long as the transport holds it. `end` may be called many times."""
         self._check_room(caller)
         if self._open >= self._settings.max_streams:
             message = "The gateway has all the streams that it can take; try again."
             raise Refusal(errors_pb2.REASON_UNAVAILABLE, message)
-        ticket = Ticket(caller, end)
+        ticket = Ticket(caller, end, playing)
         self._enter(ticket)
         try:
             yield ticket
@@ -99,11 +108,13 @@ class Streams:
             ticket.timer.cancel()
 
     def _expire(self, ticket: Ticket) -> None:
-        if ticket.caller.player_id:
-            ticket.end(token_expired())
-        else:
+        if not ticket.caller.player_id:
             wait_s = self._settings.token_wait_s
             ticket.end(token_missing(f"No token came within {wait_s:g} seconds."))
+        elif ticket.playing and self._sessions.may_excuse(ticket.caller.expires_ms):
+            ticket.timer = asyncio.get_running_loop().call_later(_RECHECK_S, self._expire, ticket)
+        else:
+            ticket.end(token_expired())
 
 
 def _holder(caller: Caller) -> str:

@@ -13,13 +13,15 @@ from riverlog.cardroom.receipts import not_enough_win
 from riverlog.cardroom.terms import LEDGER_KINDS, ledger_number_of
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Order
+from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.clock import now_ms
+from riverlog_table.doubts import recovery_id
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
 from riverlog_table.marks import Marks
-from riverlog_table.metrics import HANDS
+from riverlog_table.metrics import HANDS, RECOVERIES
 from riverlog_table.outages import Outages
 from riverlog_table.owned import Asker, Message, OwnedTable, Respond, Step, logged_id
 from riverlog_table.payer import Payer
@@ -28,6 +30,8 @@ from riverlog_table.publisher import Publisher
 log = structlog.get_logger()
 
 _MAX_ASKERS_PER_HOLD = 8
+_HEARD_POLL_MS = 100
+"""How often a clock that is past its end looks whether the gateways have been heard since."""
 
 
 def result_of(table_id: str, command_id: str, seq: int, available: int | None) -> Result:
@@ -61,7 +65,7 @@ class Croupier:
         self._marks = marks
         self._holding: set[asyncio.Task[None]] = set()
         journal.on_commit = self._committed
-        publisher.on_progress = marks.work.add
+        publisher.on_progress = self._published
         payer.on_progress = self._paid
 
     def resume(self, owned: OwnedTable) -> None:
@@ -72,10 +76,25 @@ class Croupier:
         self._payer.work.add(owned)
         for hold in owned.table.state.holds.values():
             self._ask_wallet(owned, hold.request)
-        self.restart_clock(owned)
+        self.restart_clocks(owned)
 
-    def restart_clock(self, owned: OwnedTable) -> None:
+    def recover(self, owned: OwnedTable, doubt: game.Doubt.ValueType) -> None:
+        """Before any other input: void the hand and replace the deck of a log in doubt."""
+        state = owned.table.state
+        log.warning("a table recovers", table=owned.id, doubt=game.Doubt.Name(doubt), seq=state.seq)
+        RECOVERIES.inc()
+        owned.doubted_seq = state.seq
+        owned.clocks.note_restart(now_ms())  # A restart ahead of it would also deal what is due.
+        self._run(owned, lambda now: owned.table.recover(doubt, recovery_id(owned.era, state), now))
+
+    def restart_clocks(self, owned: OwnedTable) -> None:
+        owned.clocks.note_restart(now_ms())
         self._run(owned, owned.table.restart_clocks)
+
+    def hold_clocks(self, owned: OwnedTable) -> None:
+        """Some players are cut off. The clocks start afresh once that is no longer said."""
+        owned.clocks.note_cut_off(now := now_ms())
+        self._set_timer(owned, now)
 
     def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
         """Raises `Refusal`, and then nothing has been written."""
@@ -130,12 +149,13 @@ class Croupier:
         """Give the table one input, and say whether it took it."""
         if owned.gone or self._leases.epoch_of(owned.partition) != owned.epoch:
             return False
-        now, table = now_ms(), owned.table
+        now, table, clocks = now_ms(), owned.table, owned.clocks
         try:
-            excused = (
-                self._outages.ongoing and min(table.players_deadlines_ms(), default=now + 1) <= now
-            )
-            events = (table.restart_clocks(now) if excused else []) + give(now)
+            table.heard_ms, events = clocks.heard_ms(self._outages.heard_ms), []
+            if clocks.must_restart(table.heard_ms, now):
+                clocks.note_restart(now)
+                events = table.restart_clocks(now)
+            events += give(now)
             step = owned.step_of(events, now)
         except Exception:
             log.exception("a table failed, and is set aside", table=owned.id)
@@ -151,9 +171,16 @@ class Croupier:
             self._journal.add(step)
         else:
             self._committed(step)
+        self._set_timer(owned, now)
+
+    def _set_timer(self, owned: OwnedTable, now: int) -> None:
         # A timer that comes too early finds nothing due and is set again, which is cheaper than
         # setting a new one at every turn.
         deadline_ms = owned.table.next_deadline_ms(now)
+        if deadline_ms is not None and deadline_ms <= now:
+            deadline_ms = now + _HEARD_POLL_MS
+        if restart_ms := owned.clocks.restart_at_ms:
+            deadline_ms = min(deadline_ms or restart_ms, restart_ms)
         if deadline_ms is not None and (owned.timer is None or deadline_ms < owned.timer_ms):
             if owned.timer is not None:
                 owned.timer.cancel()
@@ -187,6 +214,11 @@ class Croupier:
             self._marks.work.add(owned)
         for respond, result in step.answers:
             respond(result, step.batch)
+
+    def _published(self, owned: OwnedTable) -> None:
+        self._marks.work.add(owned)
+        if owned.clocks.note_published(owned.published_seq, now := now_ms()) and not owned.gone:
+            self._set_timer(owned, now)
 
     def _paid(self, owned: OwnedTable, ledger_number: int) -> None:
         self._marks.work.add(owned)

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Coroutine
-from typing import Any
+from collections.abc import Collection, Coroutine, Iterable
+from typing import Any, NamedTuple
 
 import structlog
 
@@ -18,9 +18,12 @@ from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Result
+from riverlog_runtime.clock import now_ms
 from riverlog_runtime.rpc import as_refusal
 from riverlog_runtime.sealing import DeckSeal, HoleCardSeal, SealError
 from riverlog_table.croupier import Croupier, refused, result_of
+from riverlog_table.doubts import Doubts, Verdict
+from riverlog_table.eras import Era
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import SET_ASIDE
@@ -38,6 +41,13 @@ _RETRY_S = 0.25
 _SET_ASIDE_S = 5.0
 
 
+class _Loaded(NamedTuple):
+    epoch: int
+    era: Era
+    stored: StoredTable | None
+    verdict: Verdict
+
+
 class Floor:
     def __init__(
         self,
@@ -45,6 +55,7 @@ class Floor:
         journal: Journal,
         leases: Leases,
         reader: LogReader,
+        doubts: Doubts,
         secrets: DeckSeal,
         cards: HoleCardSeal,
     ) -> None:
@@ -52,6 +63,7 @@ class Floor:
         self._journal = journal
         self._leases = leases
         self._reader = reader
+        self._doubts = doubts
         self._secrets = secrets
         self._cards = cards
         self._tables: dict[str, OwnedTable] = {}
@@ -98,12 +110,22 @@ class Floor:
 
     def restart_clocks(self) -> None:
         for owned in list(self._tables.values()):
-            self._croupier.restart_clock(owned)
+            self._croupier.restart_clocks(owned)
+
+    def hold_clocks(self, table_ids: Iterable[str]) -> None:
+        for table_id in table_ids:
+            if owned := self._tables.get(table_id):
+                self._croupier.hold_clocks(owned)
+
+    def reload(self, owned: OwnedTable) -> None:
+        self._leases.drop([owned.partition])
 
     def release(self, owned: OwnedTable) -> None:
         """Forget a table. Whoever waits on it asks again."""
         if self._tables.get(owned.id) is owned:
             del self._tables[owned.id]
+            if not owned.table.state.closed and (head := owned.former_head()):
+                self._leases.former.of_this_era[owned.id] = head
         owned.gone = True
         if owned.timer is not None:
             owned.timer.cancel()
@@ -158,11 +180,13 @@ class Floor:
         return self._loading[table_id]
 
     async def _load(self, table_id: str) -> None:
-        epoch, stored = None, None
+        loaded = None
         try:
-            epoch, stored = await self._read(table_id)
-            if epoch is not None and stored and not stored.retired:
-                owned = self._own(stored, epoch)
+            loaded = await self._read(table_id)
+            if loaded and loaded.stored and not loaded.stored.retired:
+                owned = self._own(loaded.stored, loaded)
+                if loaded.verdict.doubt:
+                    self._croupier.recover(owned, loaded.verdict.doubt)
                 if table_id in self._voids:
                     self._croupier.rule(owned, *self._voids.pop(table_id))
                 self._resume(owned)
@@ -177,10 +201,10 @@ class Floor:
         for order, respond in orders:
             if table_id in self._tables or table_id in self._set_aside:
                 self.submit(order, respond)
-            elif epoch is None:
+            elif loaded is None:
                 respond(None, None)
             else:
-                self._answer_unowned(order, respond, stored, epoch)
+                self._answer_unowned(order, respond, loaded)
 
     def _resume(self, owned: OwnedTable) -> None:
         try:
@@ -191,30 +215,30 @@ class Floor:
         else:
             self._croupier.resume(owned)
 
-    async def _read(self, table_id: str) -> tuple[int | None, StoredTable | None]:
-        """The table as the log has it under our present epoch; no epoch if it is not ours."""
+    async def _read(self, table_id: str) -> _Loaded | None:
+        """The table as the log has it under our present lease; None if it is not ours."""
         partition = partition_of(table_id)
         while (epoch := self._leases.epoch_of(partition)) is not None:
+            era = self._leases.era
             try:
                 async with self._loads:
                     stored = await self._reader.load(table_id)
+                verdict = await self._doubts.judge(stored, era) if stored else Verdict()
             except Refusal:
                 await asyncio.sleep(_RETRY_S)
                 continue
-            if self._leases.epoch_of(partition) == epoch:
-                return epoch, stored
-        return None, None
+            if (self._leases.epoch_of(partition), self._leases.era) == (epoch, era):
+                return _Loaded(epoch, era, stored, verdict)
+        return None
 
-    def _answer_unowned(
-        self, order: Order, respond: Respond, stored: StoredTable | None, epoch: int
-    ) -> None:
+    def _answer_unowned(self, order: Order, respond: Respond, loaded: _Loaded) -> None:
         """An order for a table that is retired, or does not exist yet."""
-        table_id = order.command.table_id
+        table_id, stored = order.command.table_id, loaded.stored
         try:
             if stored is not None:
                 respond(_retired_result(stored.state, order), None)
             elif order.HasField("open"):
-                owned = self._own(StoredTable(TableState(table_id)), epoch)
+                owned = self._own(StoredTable(TableState(table_id)), loaded)
                 owned.paid_ledger_number = 0
                 self._croupier.open(owned, order, respond)
             else:
@@ -224,10 +248,13 @@ class Floor:
                 self.release(self._tables[table_id])
             respond(refused(order, as_refusal(failure, table=table_id)), None)
 
-    def _own(self, stored: StoredTable, epoch: int) -> OwnedTable:
+    def _own(self, stored: StoredTable, loaded: _Loaded) -> OwnedTable:
         table_id = stored.state.table_id
         dealer = Dealer(table_id, os.urandom, self._secrets, self._cards)
-        owned = self._tables[table_id] = OwnedTable(Table(stored.state, dealer), stored, epoch)
+        owned = OwnedTable(Table(stored.state, dealer), stored, loaded.epoch, loaded.era, now_ms())
+        owned.stream_checked = loaded.verdict.stream_checked
+        self._tables[table_id] = owned
+        self._leases.former.of_this_era.pop(table_id, None)
         return owned
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:

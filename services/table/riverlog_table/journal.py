@@ -2,7 +2,8 @@
 
 An append is one statement. It share-locks its leases and writes only where their epochs are the
 ones it names, so a former owner cannot write; and it holds no lock between statements, so a paused
-owner cannot block its successor.
+owner cannot block its successor. Epochs go back in time with the database, so it also names the
+server that the tables were loaded from, and for each table the row that it follows.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,38 +12,52 @@ import psycopg
 import structlog
 
 from riverlog.errors import Refusal
+from riverlog.internal.v1.dealer_pb2 import Head
+from riverlog.log import Row
 from riverlog_runtime.outbox import Outbox
 from riverlog_runtime.postgres import Database, Repeated
+from riverlog_runtime.postgres_connection import UnreplicatedCommit
+from riverlog_runtime.restores import SERVER_START_US
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import COMMIT_EVENTS, COMMIT_SECONDS, FAILED_COMMITS, GATHERED
-from riverlog_table.owned import Step
+from riverlog_table.owned import OwnedTable, Step
 
 log = structlog.get_logger()
 
 MAX_STEPS_PER_APPEND = 1_000
 
-_APPEND = """
-WITH held AS (
-    SELECT l.partition, l.epoch
-    FROM leases l
-    JOIN unnest(%b::smallint[], %b::bigint[]) AS named (partition, epoch) USING (partition, epoch)
-    ORDER BY l.partition
-    FOR SHARE OF l
+_APPEND = f"""
+WITH named AS (
+    SELECT * FROM unnest(%b::text[], %b::smallint[], %b::bigint[], %b::bigint[], %b::bytea[])
+        AS named (table_id, partition, epoch, last_seq, last_hash)
+    WHERE {SERVER_START_US} = %b::bigint
+), held AS (
+    SELECT partition, epoch FROM leases
+    WHERE (partition, epoch) IN (SELECT partition, epoch FROM named)
+    ORDER BY partition
+    FOR SHARE
+), following AS (
+    SELECT table_id, partition, epoch
+    FROM named JOIN held USING (partition, epoch)
+    LEFT JOIN LATERAL (
+        SELECT seq, hash FROM events e WHERE e.table_id = named.table_id ORDER BY seq DESC LIMIT 1
+    ) newest ON true
+    WHERE (coalesce(newest.seq, 0), coalesce(newest.hash, last_hash)) = (last_seq, last_hash)
 ), fenced AS (
     SELECT * FROM unnest(
-        %b::smallint[], %b::text[], %b::bigint[], %b::bigint[], %b::text[], %b::bigint[],
-        %b::bytea[], %b::bytea[]
-    ) AS given (partition, table_id, seq, hand, type, time_ms, payload, hash)
-    JOIN held USING (partition)
+        %b::text[], %b::bigint[], %b::bigint[], %b::text[], %b::bigint[], %b::bytea[], %b::bytea[]
+    ) AS given (table_id, seq, hand, type, time_ms, payload, hash)
+    JOIN following USING (table_id)
 ), opened AS (
-    INSERT INTO tables (table_id, partition) SELECT table_id, partition FROM fenced WHERE seq = 1
+    INSERT INTO tables (table_id, partition, era)
+    SELECT table_id, partition, %b::bigint FROM fenced WHERE seq = 1
 ), appended AS (
     INSERT INTO events (table_id, seq, hand, type, time, epoch, payload, hash)
     SELECT table_id, seq, hand, type, timestamptz 'epoch' + time_ms * interval '1 ms', epoch,
         payload, hash
     FROM fenced
 )
-SELECT partition FROM held
+SELECT table_id FROM following
 """
 
 
@@ -71,10 +86,10 @@ class Journal:
     async def _commit(self, steps: Sequence[Step]) -> None:
         writing = [step for step in steps if step.rows and not step.owned.gone]
         if writing:
-            epochs = {step.owned.partition: step.owned.epoch for step in writing}
-            written = await self._append(epochs, writing)
+            last_rows = {step.owned: step.rows[-1] for step in writing}
+            written = await self._append(last_rows, writing)
             # What may not have been written is forgotten, and loaded again under a new epoch.
-            if failed := epochs.keys() - written:
+            if failed := {t.partition for t in last_rows if t.id not in written and not t.gone}:
                 FAILED_COMMITS.inc()
                 self._leases.drop(failed)
         for step in steps:
@@ -85,27 +100,30 @@ class Journal:
             else:
                 self.on_commit(step)
 
-    async def _append(self, epochs: dict[int, int], steps: Sequence[Step]) -> set[int]:
-        """Return the partitions whose rows are certainly in the log."""
+    async def _append(self, last_rows: dict[OwnedTable, Row], steps: Sequence[Step]) -> set[str]:
+        """Return the tables whose rows are certainly in the log."""
+        era = steps[0].owned.era  # Those of any other era are gone.
+        tables = [(t.id, t.partition, t.epoch, t.head.seq, t.head.hash) for t in last_rows]
         rows = [
-            (
-                step.owned.partition,
-                step.owned.id,
-                event.seq,
-                event.hand,
-                event.WhichOneof("kind"),
-                event.time_ms,
-                payload,
-                digest,
-            )
+            (step.owned.id, e.seq, e.hand, e.WhichOneof("kind"), e.time_ms, payload, digest)
             for step in steps
-            for event, payload, digest in step.rows
+            for e, payload, digest in step.rows
         ]
-        columns = [list(epochs), list(epochs.values()), *map(list, zip(*rows, strict=True))]
+        parameters = [*_columns(tables), era.server_start_us, *_columns(rows), era.number]
         COMMIT_EVENTS.observe(len(rows))
         try:
             with COMMIT_SECONDS.time():
-                return {partition for (partition,) in await self._statement.fetch(columns)}
+                written = visible = {name for (name,) in await self._statement.fetch(parameters)}
         except (Refusal, psycopg.Error) as error:
             log.error("an append failed", error=str(error), events=len(rows))
-            return set()
+            # What is on the primary alone is not acknowledged, but a reader may yet show it.
+            unreplicated = isinstance(error.__cause__, UnreplicatedCommit)
+            written, visible = set(), {owned.id for owned in last_rows if unreplicated}
+        for owned, (event, _, digest) in last_rows.items():
+            if owned.id in visible:
+                owned.head = Head(seq=event.seq, hash=digest, time_ms=event.time_ms)
+        return written
+
+
+def _columns(rows: Sequence[tuple[object, ...]]) -> list[list[object]]:
+    return [list(column) for column in zip(*rows, strict=True)]

@@ -15,8 +15,10 @@ import structlog
 
 from riverlog.errors import Refusal
 from riverlog.ids import PARTITIONS, encode_id
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres import Connection, Database
 from riverlog_table import metrics
+from riverlog_table.eras import Era, Eras
+from riverlog_table.former_heads import FormerHeads
 
 log = structlog.get_logger()
 
@@ -28,6 +30,8 @@ class Leases:
     def __init__(self, database: Database, address: str) -> None:
         self.on_gain: Callable[[Collection[int]], None] = lambda _: None
         self.on_loss: Callable[[Collection[int]], None] = lambda _: None
+        self.former = FormerHeads()
+        self._eras = Eras()
         self._database = database
         self._address = address
         self._replica_id = encode_id(os.urandom(16))
@@ -36,6 +40,12 @@ class Leases:
         self._retiring = False
         self._turn = asyncio.Lock()
         metrics.PARTITIONS.set_function(lambda: len(self._epochs) if self.valid else 0)
+        metrics.SYNCHRONOUS.set_function(lambda: self._eras.synchronous)
+
+    @property
+    def era(self) -> Era:
+        """Epochs go back with the database, so one means something only within its era."""
+        return self._eras.current
 
     @property
     def valid(self) -> bool:
@@ -53,20 +63,34 @@ class Leases:
             log.info("partitions dropped", count=len(dropped))
             self.on_loss(dropped)
 
+    def drop_all(self) -> None:
+        self.drop(list(self._epochs))
+
     async def run(self) -> None:
         while True:
-            async with self._turn:
-                if self._retiring:
-                    return
-                with suppress(Refusal):
-                    await self._balance(await self._renew())
+            with suppress(Refusal):
+                await self.renew()
             await asyncio.sleep(_RENEW_INTERVAL_S)
+
+    async def renew(self) -> None:
+        """On one connection, so that the era and the leases are those of one database."""
+        async with self._turn, self._database.connection() as connection:
+            if self._retiring:
+                return
+            before = self.era
+            await self._eras.serve(connection)
+            if self.era != before:
+                self.drop_all()
+            if self.era.id != before.id:
+                self.former.begin_era()
+            await self._balance(connection, await self._extend(connection))
 
     async def retire(self) -> None:
         """Hand everything over at once, rather than when the lease runs out."""
         async with self._turn:
             self._retiring = True
-            self.drop(list(self._epochs))
+            self.drop_all()
+            self.former.keep_only(())
             with suppress(Refusal):
                 await self._database.fetch(
                     "DELETE FROM replicas WHERE replica_id = %s", (self._replica_id,)
@@ -82,11 +106,15 @@ class Leases:
         )
         return [address for (address,) in found]
 
-    async def _renew(self) -> int:
-        """Renew, and return this replica's share of the partitions."""
+    async def replicas(self) -> list[str]:
+        found = await self._database.fetch("SELECT address FROM replicas WHERE expires_at > now()")
+        return [address for (address,) in found]
+
+    async def _extend(self, connection: Connection) -> int:
+        """Extend the leases, and return this replica's share of the partitions."""
         asked_at = time.monotonic()
         # We listen on this address, so an earlier replica that had it is dead.
-        [(others, partitions, epochs)] = await self._database.fetch(
+        cursor = await connection.execute(
             """
             WITH renewed AS (
                 INSERT INTO replicas VALUES (%(me)s, %(address)s, now() + %(s)s * interval '1 s')
@@ -102,25 +130,27 @@ class Leases:
             """,
             {"me": self._replica_id, "address": self._address, "s": LEASE_S},
         )
+        [(others, partitions, epochs)] = await cursor.fetchall()
         # After a lapse the tables are loaded again, which also gives their players fresh clocks.
         ours = dict(zip(partitions, epochs, strict=True)) if self.valid else {}
         self.drop([p for p, epoch in self._epochs.items() if ours.get(p) != epoch])
         self._valid_until = asked_at + LEASE_S
         share: int = math.ceil(PARTITIONS / (others + 1))
-        if surplus := partitions[share:]:
-            self.drop(surplus)
-            await self._database.fetch(
+        self.drop(surplus := partitions[share:])
+        self.former.keep_only(partitions[:share])
+        if surplus:
+            await connection.execute(
                 "UPDATE leases SET replica_id = NULL WHERE replica_id = %s AND partition = ANY(%s)",
                 (self._replica_id, surplus),
             )
         return share
 
-    async def _balance(self, share: int) -> None:
+    async def _balance(self, connection: Connection, share: int) -> None:
         if len(self._epochs) >= share:
             return
         # An append in flight share-locks its rows, which wait for the next round. Once this has
         # committed, no append of an older epoch can land, and the log is safe to load.
-        gained = await self._database.fetch(
+        cursor = await connection.execute(
             """
             UPDATE leases SET replica_id = %(me)s, epoch = epoch + 1
             WHERE partition IN (
@@ -140,7 +170,7 @@ class Leases:
                 "wanted": share - len(self._epochs),
             },
         )
-        if gained:
+        if gained := await cursor.fetchall():
             self._epochs.update(gained)
             log.info("partitions gained", count=len(gained))
             self.on_gain([partition for partition, _ in gained])

@@ -7,6 +7,7 @@ from riverlog_runtime.host import Host, run_service
 from riverlog_runtime.postgres import Database
 from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
 from riverlog_table.croupier import Croupier
+from riverlog_table.doubts import Doubts
 from riverlog_table.floor import Floor
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
@@ -23,22 +24,26 @@ from riverlog_table.settings import TableServiceSettings
 async def build(settings: TableServiceSettings, host: Host) -> None:
     # Reads have a pool of their own, so that no burst of them can starve an append or a lease.
     writing = Database(settings.postgres_dsn, host, max_connections=4)
-    reader = LogReader(Database(settings.postgres_dsn, host, max_connections=6))
+    reading = Database(settings.postgres_dsn, host, max_connections=6)
+    reader = LogReader(reading)
     leases = Leases(writing, settings.address)
     journal = Journal(writing, leases)
     marks = Marks(writing)
     outages = Outages(host.bus)
-    publisher = Publisher(host.bus, reader, settings)
+    doubts = Doubts(reading, reader, leases, host, settings)
+    publisher = Publisher(host.bus, reader, doubts, settings)
     payer = Payer(host, settings.wallet_address, reader)
     croupier = Croupier(journal, leases, outages, publisher, payer, marks)
     seals = DeckSeal(settings.deck_keys), HoleCardSeal(settings.hole_card_keys)
-    floor = Floor(croupier, journal, leases, reader, *seals)
+    floor = Floor(croupier, journal, leases, reader, doubts, *seals)
     outages.on_end = floor.restart_clocks
+    outages.on_cut_off = floor.hold_clocks
+    publisher.on_loss = floor.reload
     marks.on_retire = floor.release
 
-    service = DealerService(floor, leases, outages, reader)
+    service = DealerService(floor, leases, outages, reader, publisher)
     host.add(dealer_pb2.DESCRIPTOR.services_by_name["DealerService"], service)
-    for work in (leases.run, journal.run, marks.run, publisher.run, payer.run):
+    for work in (leases.run, journal.run, marks.run, publisher.run, payer.run, outages.listen):
         host.spawn(work)
     host.spawn(partial(sample_tables, floor.tables))
     host.ready_when(lambda: leases.valid)

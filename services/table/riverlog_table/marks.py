@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from riverlog.errors import Refusal
 from riverlog_runtime.postgres import Database
+from riverlog_runtime.restores import SERVER_START_US
 from riverlog_table.owned import OwnedTable
 from riverlog_table.snapshots import FORMAT
 from riverlog_table.worklist import Worklist
@@ -53,19 +54,20 @@ class Marks:
                 owned.unsaved_snapshot = None
 
     async def _save_marks(self, tables: list[OwnedTable]) -> None:
-        # These are facts about committed events, so even a former owner's are true.
+        # These are facts about committed events, so even a former owner's are true. But
+        # they are not true of a database that has lost those events.
         rows = [(owned.id, owned.published_seq, owned.paid_seq, owned.finished) for owned in tables]
         await self._database.fetch(
-            """
+            f"""
             UPDATE tables t
             SET published_seq = greatest(t.published_seq, given.published_seq),
                 paid_seq = greatest(t.paid_seq, given.paid_seq),
                 retired = t.retired OR given.retired
             FROM unnest(%b::text[], %b::bigint[], %b::bigint[], %b::boolean[])
                 AS given (table_id, published_seq, paid_seq, retired)
-            WHERE t.table_id = given.table_id
+            WHERE t.table_id = given.table_id AND {SERVER_START_US} = %s
             """,
-            list(map(list, zip(*rows, strict=True))),
+            [*map(list, zip(*rows, strict=True)), tables[0].era.server_start_us],
         )
         for owned, (*_, retired) in zip(tables, rows, strict=True):
             if retired:

@@ -20,6 +20,8 @@ HANDS = Counter("riverlog_table_hands", "Hands settled.")
 GATHERED = Gauge("riverlog_table_gathered_steps", "Steps that wait for the next append.")
 PARTITIONS = Gauge("riverlog_table_partitions", "Partitions under a valid lease, of 256.")
 DROPPED = Counter("riverlog_table_dropped_partitions", "Partitions handed over or lost.")
+SYNCHRONOUS = Gauge("riverlog_table_commits_synchronous", "1 if commits wait for a standby.")
+RECOVERIES = Counter("riverlog_table_recoveries", "Tables that went on from a log in doubt.")
 PARKED = Gauge("riverlog_table_parked_tables", "Tables with a record that the wallet refuses.")
 SET_ASIDE = Gauge("riverlog_table_set_aside_tables", "Tables that failed or cannot be loaded.")
 

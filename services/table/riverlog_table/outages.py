@@ -1,35 +1,80 @@
-"""Whether players may be cut off through our fault, in which case no clock may fold their hands."""
+"""Up to when players are known to have been within reach. No clock of theirs runs out before that.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+Each gateway beats on its stream. A clock may run out only once every gateway has been heard after
+its end, and a gap in any gateway's beats, be it theirs or this replica's, starts all clocks afresh.
+A table cannot know which players use which gateway, so all get the benefit.
+"""
 
-from riverlog_runtime.bus import Bus
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from riverlog.internal.v1.dealer_pb2 import Beat
+from riverlog_runtime.bus import CUT_OFF_SUBJECT, Bus
+from riverlog_runtime.clock import now_ms
+from riverlog_runtime.table_client import BEAT_S, LATE_S
+
+LATE_MS = round(LATE_S * 1000)
+SILENT_GATEWAY_MS = 30_000
+"""How long the players of a gateway that hangs are given to notice it, and to find another."""
+
+_BURST_MS = round(BEAT_S * 750)
+"""Beats that come closer together than this were held up, and orders may be right behind them."""
+
+
+@dataclass(slots=True)
+class _Gateway:
+    beat_ms: int
+    heard_ms: int = 0
+    """The beat before the last: all that its players had sent by then has arrived."""
 
 
 class Outages:
     def __init__(self, bus: Bus) -> None:
         self.on_end: Callable[[], None] = lambda: None
-        """Called when players can be back: after NATS returns, or a gateway comes or goes."""
+        """Called when players can be back at every table."""
+        self.on_cut_off: Callable[[Iterable[str]], None] = lambda _: None
+        """Gets the tables that some gateway is failing to serve."""
         self._bus = bus
-        self._gateways = 0
-        bus.on_connect.append(self._note_change)
+        self._gateways: dict[str, _Gateway] = {}
+        bus.on_connect.append(self._note_end)
 
     @property
-    def ongoing(self) -> bool:
-        return not self._gateways or not self._bus.connected
+    def heard_ms(self) -> int:
+        """0 with no gateway, or without NATS, on which a gateway would say that it is cut off."""
+        if not self._bus.connected:
+            return 0
+        return min((gateway.heard_ms for gateway in self._gateways.values()), default=0)
 
-    @contextmanager
-    def gateway_linked(self) -> Iterator[None]:
-        """A table cannot know which players used a lost gateway, so all get the benefit."""
-        self._gateways += 1
-        if self._gateways == 1:
-            self._note_change()
-        try:
-            yield
-        finally:
-            self._gateways -= 1
-            self._note_change()
+    async def listen(self) -> None:
+        await self._bus.subscribe(CUT_OFF_SUBJECT, self._hear_cut_off)
 
-    def _note_change(self) -> None:
-        if not self.ongoing:
+    def hear(self, beat: Beat) -> None:
+        now = now_ms()
+        known = self._gateways.get(beat.gateway_id)
+        given_up = [
+            g for g, each in self._gateways.items() if now - each.beat_ms > SILENT_GATEWAY_MS
+        ]
+        for gateway_id in given_up:
+            del self._gateways[gateway_id]
+        if known is None or now - known.beat_ms > LATE_MS:
+            self._gateways[beat.gateway_id] = _Gateway(now, now)
+            self._note_end()
+        elif given_up:
+            self._note_end()
+        elif now - known.beat_ms >= _BURST_MS:
+            known.heard_ms, known.beat_ms = known.beat_ms, now
+        self.on_cut_off(beat.cut_off_table_ids)
+
+    def part_with(self, gateway_id: str) -> None:
+        """Its stream has ended. If it was beating until now, its players know at once too."""
+        gateway = self._gateways.get(gateway_id)
+        if gateway is not None and now_ms() - gateway.beat_ms <= LATE_MS:
+            del self._gateways[gateway_id]
+            self._note_end()
+
+    def _hear_cut_off(self, data: bytes) -> None:
+        self.on_cut_off(Beat.FromString(data).cut_off_table_ids)
+
+    def _note_end(self) -> None:
+        if self._gateways:
             self.on_end()

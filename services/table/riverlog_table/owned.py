@@ -9,11 +9,13 @@ from typing import NamedTuple
 from riverlog.cardroom.table import Table
 from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
 from riverlog.ids import partition_of
-from riverlog.internal.v1.dealer_pb2 import Order
+from riverlog.internal.v1.dealer_pb2 import Head, Order
 from riverlog.log import Row, chain
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
+from riverlog_table.eras import Era
+from riverlog_table.player_clocks import PlayerClocks
 from riverlog_table.reading import StoredTable
 from riverlog_table.snapshots import EVENTS_PER_SNAPSHOT, Snapshot, encode_state
 
@@ -56,11 +58,15 @@ class Step:
 class OwnedTable:
     """`table` runs ahead of the log. What leaves the process comes from the committed fields."""
 
-    def __init__(self, table: Table, stored: StoredTable, epoch: int) -> None:
+    def __init__(
+        self, table: Table, stored: StoredTable, epoch: int, era: Era, now_ms: int
+    ) -> None:
         self.id = table.state.table_id
         self.partition = partition_of(self.id)
         self.epoch = epoch
+        self.era = era
         self.table = table
+        self.clocks = PlayerClocks(table)
         self.gone = False
         """Set when the table is discarded; every task that works for it then stops."""
         self.steps_in_flight = 0
@@ -72,6 +78,12 @@ class OwnedTable:
         self._snapshot_seq = stored.snapshot_seq
         self._cards = sealed_cards_of(table.state)
 
+        self.head = Head(seq=table.state.seq, hash=stored.hash, time_ms=now_ms)
+        """The last event in the log, which the next append must follow."""
+        self.doubted_seq = 0
+        """The end of a log in doubt, which nobody may be told was whole."""
+        self.stream_checked = True
+        """Whether the stream is known to hold nothing that the log has lost."""
         self.committed_seq = table.state.seq
         self.committed_batch = picture_of(table.state).SerializeToString() + self._cards
         self.committed_ledger_number = table.state.ledger_number
@@ -88,6 +100,7 @@ class OwnedTable:
         """Chain the events that `table` has just applied, and draw the table as they leave it."""
         if not events:
             return Step(self)
+        self.clocks.note_step(now_ms)
         state = self.table.state
         batch = picture_of(state)
         batch.update.first_seq = events[0].seq
@@ -111,6 +124,15 @@ class OwnedTable:
         picture.ClearField("events")
         picture.update.ClearField("happenings")
         return picture
+
+    def former_head(self) -> Head | None:
+        """What this replica can vouch for once it has let the table go."""
+        if self.head.seq <= self.doubted_seq:
+            return None
+        head = self.head
+        return Head(
+            seq=head.seq, hash=head.hash, time_ms=head.time_ms, made_seq=self.table.state.seq
+        )
 
     @property
     def finished(self) -> bool:

@@ -14,10 +14,11 @@ from nats.js.api import DiscardPolicy, PubAck, StreamConfig
 from nats.js.errors import NotFoundError
 
 from riverlog.cardroom.views import tell
-from riverlog.errors import Refusal
+from riverlog.errors import Refusal, unavailable
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.bus import ALL_TABLES, TABLE_STREAM, Bus, table_subject
 from riverlog_runtime.clock import now_ms
+from riverlog_table.doubts import Doubts
 from riverlog_table.owned import Message, OwnedTable
 from riverlog_table.reading import LogReader
 from riverlog_table.settings import TableServiceSettings
@@ -38,9 +39,15 @@ _RETRY_S = 0.25
 
 
 class Publisher:
-    def __init__(self, bus: Bus, reader: LogReader, settings: TableServiceSettings) -> None:
+    def __init__(
+        self, bus: Bus, reader: LogReader, doubts: Doubts, settings: TableServiceSettings
+    ) -> None:
         self.on_progress: Callable[[OwnedTable], None] = lambda _: None
+        self.on_loss: Callable[[OwnedTable], None] = lambda _: None
+        """Gets a table whose log turns out to lack what the stream holds."""
+        self.failing = False
         self.work = Worklist()
+        self._doubts = doubts
         self._bus = bus
         self._reader = reader
         self._stream = StreamConfig(
@@ -60,8 +67,9 @@ class Publisher:
             tables = await self.work.take(_TABLES_PER_ROUND)
             try:
                 await self._publish(tables)
-                self._last_fault = ""
+                self._last_fault, self.failing = "", False
             except (nats.errors.Error, Refusal, TimeoutError) as fault:
+                self.failing = True
                 if repr(fault) != self._last_fault:
                     self._last_fault = repr(fault)
                     log.warning("publishing failed", error=self._last_fault)
@@ -110,6 +118,11 @@ class Publisher:
         return self._jetstream
 
     async def _next_messages(self, owned: OwnedTable) -> list[Message]:
+        if not owned.stream_checked:  # Publishing would cover the evidence up.
+            if await self._doubts.stream_is_ahead(owned.table.state):
+                self.on_loss(owned)
+                return []
+            owned.stream_checked = True
         queue = owned.unpublished
         while queue and queue[0].last_seq <= owned.published_seq:
             queue.popleft()
@@ -121,6 +134,8 @@ class Publisher:
         last_seq = min(owned.committed_seq, owned.published_seq + _EVENTS_PER_MESSAGE)
         batch = owned.committed_picture() if last_seq == owned.committed_seq else TableBatch()
         rows = await self._reader.rows(owned.id, owned.published_seq, last_seq)
+        if not rows or rows[-1].event.seq not in (0, last_seq):  # A damaged row has no number.
+            raise unavailable("The log")  # It has gone back, and the table is about to be let go.
         update = batch.update
         update.table_id, update.time_ms = owned.id, now_ms()
         update.first_seq, update.last_seq = first_seq, last_seq

@@ -27,6 +27,7 @@ class StoredTable:
     published_seq: int = 0
     paid_seq: int = 0
     retired: bool = False
+    era: int = 0
 
 
 def _event(table_id: str, payload: bytes) -> Event:
@@ -49,7 +50,7 @@ class LogReader:
         """The table after its last committed event. Raises `BrokenLog`."""
         found = await self._database.fetch(
             """
-            SELECT t.published_seq, t.paid_seq, t.retired, s.hash, s.state
+            SELECT t.published_seq, t.paid_seq, t.retired, t.era, s.hash, s.state
             FROM tables t
             LEFT JOIN snapshots s ON s.table_id = t.table_id AND s.format = %s
                 AND s.hash = (SELECT hash FROM events WHERE table_id = s.table_id AND seq = s.seq)
@@ -60,7 +61,8 @@ class LogReader:
         if not found:
             return None
         table = StoredTable(TableState(table_id))
-        table.published_seq, table.paid_seq, table.retired, snapshot_hash, snapshot = found[0]
+        *marks, snapshot_hash, snapshot = found[0]
+        table.published_seq, table.paid_seq, table.retired, table.era = marks
         if snapshot is not None:
             try:
                 table.state, table.hash = decode_state(snapshot), snapshot_hash
@@ -78,6 +80,10 @@ class LogReader:
     async def rows(self, table_id: str, after_seq: int, last_seq: int) -> list[Row]:
         stored = await self._stored(table_id, after_seq, last_seq)
         return [Row(_event(table_id, payload), payload, digest) for payload, digest in stored]
+
+    async def has(self, table_id: str, seq: int, digest: bytes) -> bool:
+        query = "SELECT true FROM events WHERE table_id = %s AND seq = %s AND hash = %s"
+        return bool(await self._database.fetch(query, (table_id, seq, digest)))
 
     async def money_events(self, table_id: str, after_seq: int, most: int) -> list[Event]:
         found = await self._database.fetch(

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import nullcontext
 from functools import partial
 
 from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
@@ -22,6 +21,7 @@ from riverlog_table.floor import Floor
 from riverlog_table.leases import Leases
 from riverlog_table.outages import Outages
 from riverlog_table.owned import logged_id
+from riverlog_table.publisher import Publisher
 from riverlog_table.reading import LogReader
 
 MAX_RESUME_EVENTS = 5_000
@@ -29,36 +29,45 @@ MAX_RESUME_EVENTS = 5_000
 _MAX_UNSENT_REPLIES = 50_000
 _REPLIES_PER_MESSAGE = 500
 
-_Replies = Outbox[tuple[pb.Reply, bytes | None] | None]
-"""None says that the caller has stopped sending, or does not read."""
+_Replies = Outbox[tuple[pb.Reply | None, bytes | None] | None]
+"""None says that the caller has stopped sending, or does not read. No reply answers a beat."""
 
 
 class DealerService:
-    def __init__(self, floor: Floor, leases: Leases, outages: Outages, reader: LogReader) -> None:
+    def __init__(
+        self,
+        floor: Floor,
+        leases: Leases,
+        outages: Outages,
+        reader: LogReader,
+        publisher: Publisher,
+    ) -> None:
         self._floor = floor
         self._leases = leases
         self._outages = outages
         self._reader = reader
+        self._publisher = publisher
 
     async def link(
-        self, requests: AsyncIterator[bytes], caller: Caller
+        self, requests: AsyncIterator[bytes], _: Caller
     ) -> AsyncGenerator[pb.LinkResponse, None]:
         replies: _Replies = Outbox()
         reading = asyncio.create_task(self._take_orders(requests, replies))
         reading.add_done_callback(lambda _: replies.put(None))
         try:
-            with self._outages.gateway_linked() if caller.service == "gateway" else nullcontext():
-                while True:
-                    response = pb.LinkResponse()
-                    for item in await replies.take(_REPLIES_PER_MESSAGE):
-                        if item is None:
-                            await reading
-                            return
-                        reply, batch = item
+            while True:
+                items = await replies.take(_REPLIES_PER_MESSAGE)
+                response = pb.LinkResponse(cannot_publish=self._publisher.failing)
+                for item in items:
+                    if item is None:
+                        await reading
+                        return
+                    reply, batch = item
+                    if reply is not None:
                         response.replies.append(reply)
-                        if batch is not None:
-                            response.batches.append(batch)
-                    yield response
+                    if batch is not None:
+                        response.batches.append(batch)
+                yield response
         finally:
             reading.cancel()
 
@@ -101,6 +110,14 @@ class DealerService:
     async def get_leases(self, _request: pb.GetLeasesRequest, _: Caller) -> pb.GetLeasesResponse:
         return pb.GetLeasesResponse(addresses=await self._leases.addresses())
 
+    async def get_former_heads(
+        self, request: pb.GetFormerHeadsRequest, _: Caller
+    ) -> pb.GetFormerHeadsResponse:
+        if request.era_id == self._leases.era.id:
+            return pb.GetFormerHeadsResponse(heads=self._leases.former.of_last_era)
+        self._leases.drop_all()  # So that nothing is acknowledged beyond these.
+        return pb.GetFormerHeadsResponse(heads=self._leases.former.of_this_era)
+
     async def _take_orders(self, requests: AsyncIterator[bytes], replies: _Replies) -> None:
         def respond(order: pb.Order, result: Result | None, batch: bytes | None) -> None:
             replies.put((pb.Reply(tag=order.tag, result=result), batch))
@@ -108,11 +125,21 @@ class DealerService:
                 kind = order.command.WhichOneof("kind") or "seed"
                 log_result(kind, logged_id(order), order.player_id, result)
 
-        async for data in requests:
-            if len(replies) > _MAX_UNSENT_REPLIES:
-                raise unavailable("The link")
-            for order in pb.LinkRequest.FromString(data).orders:
-                self._floor.submit(order, partial(respond, order))
+        gateway_id = ""
+        try:
+            async for data in requests:
+                if len(replies) > _MAX_UNSENT_REPLIES:
+                    raise unavailable("The link")
+                request = pb.LinkRequest.FromString(data)
+                for order in request.orders:
+                    self._floor.submit(order, partial(respond, order))
+                if request.HasField("beat"):
+                    gateway_id = request.beat.gateway_id
+                    self._outages.hear(request.beat)
+                    if self._publisher.failing:
+                        replies.put((None, None))
+        finally:
+            self._outages.part_with(gateway_id)
 
     async def _picture(self, table_id: str, least_seq: int) -> TableBatch:
         owned = self._floor.owned(table_id)

@@ -144,22 +144,56 @@ class LinkRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ORDERS_FIELD_NUMBER: _builtins.int
+    BEAT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def orders(self) -> _containers.RepeatedCompositeFieldContainer[Global___Order]:
         """In the order of arrival."""
+
+    @_builtins.property
+    def beat(self) -> Global___Beat:
+        """From a gateway that can serve players, five times a second."""
 
     def __init__(
         self,
         *,
         orders: _abc.Iterable[Global___Order] | None = ...,
+        beat: Global___Beat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["beat", b"beat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["orders", b"orders"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["beat", b"beat", "orders", b"orders"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LinkRequest: _TypeAlias = LinkRequest  # noqa: Y015
+
+@_typing.final
+class Beat(_message.Message):
+    """A gateway is awake, and has passed on all that its players have sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GATEWAY_ID_FIELD_NUMBER: _builtins.int
+    CUT_OFF_TABLE_IDS_FIELD_NUMBER: _builtins.int
+    gateway_id: _builtins.str
+    """New for each process."""
+    @_builtins.property
+    def cut_off_table_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tables that it is failing to reach, or has just shown late. At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        gateway_id: _builtins.str = ...,
+        cut_off_table_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off_table_ids", b"cut_off_table_ids", "gateway_id", b"gateway_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Beat: _TypeAlias = Beat  # noqa: Y015
 
 @_typing.final
 class LinkResponse(_message.Message):
@@ -169,6 +203,9 @@ class LinkResponse(_message.Message):
 
     BATCHES_FIELD_NUMBER: _builtins.int
     REPLIES_FIELD_NUMBER: _builtins.int
+    CANNOT_PUBLISH_FIELD_NUMBER: _builtins.int
+    cannot_publish: _builtins.bool
+    """In answer to a beat: this replica cannot publish, so its tables must be read."""
     @_builtins.property
     def batches(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """Serialised `TableBatch`es that these orders caused, so that a reply need not wait for NATS."""
@@ -182,10 +219,11 @@ class LinkResponse(_message.Message):
         *,
         batches: _abc.Iterable[_builtins.bytes] | None = ...,
         replies: _abc.Iterable[Global___Reply] | None = ...,
+        cannot_publish: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batches", b"batches", "replies", b"replies"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batches", b"batches", "cannot_publish", b"cannot_publish", "replies", b"replies"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -351,3 +389,104 @@ class GetLeasesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLeasesResponse: _TypeAlias = GetLeasesResponse  # noqa: Y015
+
+@_typing.final
+class GetFormerHeadsRequest(_message.Message):
+    """Which era has begun."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERA_ID_FIELD_NUMBER: _builtins.int
+    era_id: _builtins.str
+    """Its id. A replica that has not heard of it stops serving its tables before it answers."""
+    def __init__(
+        self,
+        *,
+        era_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["era_id", b"era_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFormerHeadsRequest: _TypeAlias = GetFormerHeadsRequest  # noqa: Y015
+
+@_typing.final
+class GetFormerHeadsResponse(_message.Message):
+    """The tables that nobody has owned since."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class HeadsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Head: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Head | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    HEADS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def heads(self) -> _containers.MessageMap[_builtins.str, Global___Head]:
+        """By table id."""
+
+    def __init__(
+        self,
+        *,
+        heads: _abc.Mapping[_builtins.str, Global___Head] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heads", b"heads"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFormerHeadsResponse: _TypeAlias = GetFormerHeadsResponse  # noqa: Y015
+
+@_typing.final
+class Head(_message.Message):
+    """A table's last event that is known to have been committed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    HASH_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    MADE_SEQ_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """Its sequence number."""
+    hash: _builtins.bytes
+    """Its hash."""
+    time_ms: _builtins.int
+    """Its time."""
+    made_seq: _builtins.int
+    """From an owner, the last event that it had made, committed or not."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+        hash: _builtins.bytes = ...,
+        time_ms: _builtins.int = ...,
+        made_seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hash", b"hash", "made_seq", b"made_seq", "seq", b"seq", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Head: _TypeAlias = Head  # noqa: Y015

@@ -55,6 +55,11 @@ class DealerServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesResponse.FromString,
                 _registered_method=True)
+        self.GetFormerHeads = channel.unary_unary(
+                '/riverlog.internal.v1.DealerService/GetFormerHeads',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsResponse.FromString,
+                _registered_method=True)
 
 
 class DealerServiceServicer:
@@ -89,6 +94,13 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetFormerHeads(self, request, context):
+        """From another replica: how far the tables had come that this one owned when an era ended.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DealerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.GetLeases,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesResponse.SerializeToString,
+            ),
+            'GetFormerHeads': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFormerHeads,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class DealerService:
             '/riverlog.internal.v1.DealerService/GetLeases',
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFormerHeads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DealerService/GetFormerHeads',
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetFormerHeadsResponse.FromString,
             options,
             channel_credentials,
             insecure,

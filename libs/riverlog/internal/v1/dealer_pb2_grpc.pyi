@@ -41,6 +41,8 @@ class DealerServiceStub:
     """The last committed sequence numbers of tables."""
     GetLeases: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]
     """Which replica owns which partition."""
+    GetFormerHeads: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]
+    """From another replica: how far the tables had come that this one owned when an era ended."""
 
 @_typing.type_check_only
 class DealerServiceAsyncStub(DealerServiceStub):
@@ -55,6 +57,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """The last committed sequence numbers of tables."""
     GetLeases: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]  # type: ignore[assignment]
     """Which replica owns which partition."""
+    GetFormerHeads: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]  # type: ignore[assignment]
+    """From another replica: how far the tables had come that this one owned when an era ended."""
 
 class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Commands go to a table's owner; any replica answers the other calls."""
@@ -90,5 +94,13 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.GetLeasesResponse, _abc.Awaitable[_dealer_pb2.GetLeasesResponse]]:
         """Which replica owns which partition."""
+
+    @_abc_1.abstractmethod
+    def GetFormerHeads(
+        self,
+        request: _dealer_pb2.GetFormerHeadsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.GetFormerHeadsResponse, _abc.Awaitable[_dealer_pb2.GetFormerHeadsResponse]]:
+        """From another replica: how far the tables had come that this one owned when an era ended."""
 
 def add_DealerServiceServicer_to_server(servicer: DealerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,26 +1,27 @@
--- What tells one database from a restore, a copy or a promoted standby of it.
-CREATE FUNCTION database_identity(OUT origin text, OUT timeline text) LANGUAGE sql AS $$
-    SELECT (pg_control_system()).system_identifier || '/' || oid,
-        left(pg_walfile_name(pg_current_wal_lsn()), 8)
-    FROM pg_database WHERE datname = current_database()
-$$;
-
 -- One row: the database that the table replicas last served, and when.
 CREATE TABLE serving (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     origin text NOT NULL,
     timeline text NOT NULL,
-    served_at timestamptz NOT NULL
+    -- Null until a new database is first served.
+    served_at timestamptz
 ) WITH (fillfactor = 10);
 
--- A database that holds tables and that nobody serves may be a restore, for all that it shows.
+-- What tells this database from a loaded dump of it, and from a promoted standby or a recovered
+-- base backup.
+CREATE VIEW this_database AS
+SELECT concat_ws('/', (pg_control_system()).system_identifier, oid, 'serving'::regclass::oid)
+        AS origin,
+    left(pg_walfile_name(pg_current_wal_lsn()), 8) AS timeline
+FROM pg_database WHERE datname = current_database();
+
+-- A database that has tables in play and that nobody serves may be a restore, for all it shows.
 INSERT INTO serving (origin, timeline, served_at)
 SELECT origin, timeline, CASE
         WHEN EXISTS (SELECT FROM replicas WHERE expires_at > now()) THEN now()
         WHEN EXISTS (SELECT FROM tables WHERE NOT retired) THEN 'epoch'
-        ELSE 'infinity'
     END
-FROM database_identity();
+FROM this_database;
 
 -- An era begins whenever the database may have gone back in time. Every table's log is then in
 -- doubt, until a former owner vouches for it or the table has recovered.
@@ -42,18 +43,85 @@ INSERT INTO eras (number, doubt, served_at, witnesses, lost) VALUES (0, 0, now()
 -- The latest era in which the table's log was known to be whole.
 ALTER TABLE tables ADD COLUMN era bigint NOT NULL DEFAULT 0;
 
+-- Each replica calls this before it renews its leases, with what it got the last time. Both the
+-- era and `served_at` had been committed then, so a database that lacks either has lost commits.
+CREATE FUNCTION serve(seen_era text, seen_at timestamptz, OUT era eras, OUT served_until timestamptz)
+LANGUAGE plpgsql AS $$
+DECLARE
+    here this_database;
+    was serving;
+    new_doubt smallint;
+    new_lost boolean;
+BEGIN
+    SELECT * INTO here FROM this_database;
+    -- The first look takes no lock, as it nearly always finds nothing.
+    FOR locked IN 0..1 LOOP
+        SELECT * INTO was FROM serving;
+        SELECT doubt, lost INTO new_doubt, new_lost
+        FROM (VALUES
+            (1, was.origin = 'lost commits', 2, true),
+            (2, was.origin <> here.origin, 1, true),
+            (3, was.timeline <> here.timeline, 1, NULL),
+            (4, seen_at > was.served_at, 2, true),
+            (5, was.served_at < now() - interval '5 minutes'
+                AND NOT EXISTS (SELECT FROM replicas WHERE expires_at > now()), 3, false)
+        ) AS signs (rank, holds, doubt, lost)
+        WHERE holds AND was.served_at IS NOT NULL ORDER BY rank LIMIT 1;
+        EXIT WHEN new_doubt IS NULL OR locked = 1;
+        PERFORM FROM serving FOR UPDATE;
+    END LOOP;
+
+    IF new_doubt IS NOT NULL THEN
+        INSERT INTO eras (number, doubt, served_at, witnesses, lost)
+        SELECT max(number) + 1, new_doubt, was.served_at,
+            -- The addresses in a dump or a copy may by now be anybody's.
+            ARRAY(SELECT address FROM replicas WHERE was.origin = here.origin), new_lost
+        FROM eras;
+    END IF;
+    UPDATE serving SET (origin, timeline, served_at)
+        = (here.origin, here.timeline, greatest(served_at, now()))
+    WHERE only_row IN (
+        SELECT only_row FROM serving
+        WHERE new_doubt IS NOT NULL OR served_at IS NULL OR served_at < now() - interval '200 ms'
+        FOR UPDATE SKIP LOCKED
+    );
+
+    -- A replica that served the last era to its end knows whether this one has all of it.
+    UPDATE eras e SET lost = testimony.lost
+    FROM (
+        SELECT latest.number, CASE
+            WHEN seen.number IS NULL THEN true
+            WHEN seen.number + 1 <> latest.number THEN NULL
+            WHEN seen_at > latest.served_at THEN true
+            WHEN seen_at > latest.served_at - interval '5 seconds' THEN false
+        END AS lost
+        FROM (SELECT * FROM eras ORDER BY number DESC LIMIT 1) latest
+        LEFT JOIN eras seen ON seen.id = seen_era
+        WHERE latest.id <> seen_era
+    ) testimony
+    WHERE e.number = testimony.number AND e.lost IS NOT TRUE
+        AND (testimony.lost OR (e.lost IS NULL AND NOT testimony.lost));
+    -- With no witness, a new timeline may as well be a recovery to an earlier point in time.
+    UPDATE eras e SET lost = true
+    WHERE e.lost IS NULL AND began_at < now() - interval '15 seconds';
+
+    SELECT * INTO era FROM eras ORDER BY number DESC LIMIT 1;
+    SELECT served_at INTO served_until FROM serving;
+END
+$$;
+
 -- For the other services: the latest era that began with a restore or a proven loss, and whether
 -- there may be a later one that the table service has yet to judge.
 CREATE VIEW latest_restore AS
 SELECT coalesce((SELECT id FROM eras WHERE lost ORDER BY number DESC LIMIT 1), '') AS id,
     (s.origin, s.timeline) <> (d.origin, d.timeline) OR EXISTS (SELECT FROM eras WHERE lost IS NULL)
         AS undecided
-FROM serving s, database_identity() d;
+FROM serving s, this_database d;
 
 -- For whoever finds that a commit of theirs is gone. An era that has only just begun is that loss.
 CREATE FUNCTION report_loss() RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
-    PERFORM FROM serving JOIN database_identity() USING (origin, timeline) FOR UPDATE OF serving;
+    PERFORM FROM serving JOIN this_database USING (origin, timeline) FOR UPDATE OF serving;
     IF FOUND THEN
         UPDATE eras SET lost = true
         WHERE number = (SELECT max(number) FROM eras WHERE number > 0)
@@ -65,6 +133,7 @@ BEGIN
 END
 $$;
 
+-- It runs with its owner's rights, so a caller's temporary tables must not shadow ours.
 DO $$
 BEGIN
     EXECUTE 'ALTER FUNCTION report_loss() SET search_path = '

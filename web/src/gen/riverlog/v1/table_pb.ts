@@ -868,7 +868,8 @@ export type WatchRequest = Message<"riverlog.v1.WatchRequest"> & {
 
   /**
    * With `after_seq`, the `TableView.recovery.id` of that update, empty if it had none. If the table
-   * has recovered since, the watch cannot resume. Without this, none can for ten minutes after one.
+   * has recovered since, the watch cannot resume. Without this, a watch cannot resume beyond a
+   * recovery of the last ten minutes.
    *
    * @generated from field: optional string recovery_id = 4;
    */

@@ -1,0 +1,28 @@
+"""How far the tables had come that this replica has let go, for as long as nobody else owns them.
+
+A database that goes back in time forgets its leases too. So these are the only evidence that a
+log has all of what its last owner showed to players.
+"""
+
+from collections.abc import Collection, Mapping
+
+from riverlog.ids import partition_of
+from riverlog.internal.v1.dealer_pb2 import Head
+
+
+class FormerHeads:
+    def __init__(self) -> None:
+        self.of_this_era: dict[str, Head] = {}
+        self.of_last_era: Mapping[str, Head] = {}
+
+    def keep_only(self, partitions: Collection[int]) -> None:
+        """The other partitions have gone to replicas that may have played on."""
+        ours = set(partitions)
+        self.of_this_era = {
+            table_id: head
+            for table_id, head in self.of_this_era.items()
+            if partition_of(table_id) in ours
+        }
+
+    def begin_era(self) -> None:
+        self.of_last_era, self.of_this_era = self.of_this_era, {}
