@@ -1,5 +1,6 @@
 """The examples in docs/http.md run as they stand, and docs/reference.md has no loose ends."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -35,6 +36,15 @@ def test_curl_plays_a_hand(stack):
     assert re.search(r'\{"updates":.*"settled":.*"bestFive"', output, re.DOTALL)
     assert re.findall(r'"(REASON_\w+)"', output) == ["REASON_AMOUNT_TOO_LARGE"]
     assert output.count('\n{"seq":') == 10
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl on PATH")
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_call_with_no_token_registers(stack, shell):
+    functions = example("sh", stack).partition("\nAN=")[0]
+    account = json.dumps({"name": f"Reader of {shell}", "password": "a long enough password"})
+    output = run(shell, "-ec", f"{functions}call '' AccountService/Register '{account}'")
+    assert json.loads(output)["session"]["accessToken"]
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs Node and npm on PATH")

@@ -1,10 +1,7 @@
 """docs/api.md is true, and a client with nothing but reflection can play."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import grpc
@@ -17,7 +14,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.settings import GatewaySettings
-from tests.stack import environment_with
+from tests.deploy.manifests import TOOLS
+from tests.pages import shell
 
 PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
 
@@ -29,14 +27,12 @@ def channel(stack):
 
 
 @pytest.mark.skipif(
-    not (shutil.which("grpcurl") and shutil.which("jq")), reason="needs grpcurl and jq on PATH"
+    not ((shutil.which("grpcurl") or (TOOLS / "grpcurl").exists()) and shutil.which("jq")),
+    reason="needs jq, and grpcurl, which `make check-k8s` installs",
 )
-def test_the_pages_commands_play_a_hand(stack):
+def test_the_pages_commands_play_a_hand(stack, tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
-    environment = environment_with(data_dir=stack.data_dir)
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = shell(script, tmp_path, {"RIVERLOG_DATA_DIR": str(stack.data_dir)}, [TOOLS])
     assert '"amount": "3000"' in done.stdout and '"bestFive"' in done.stdout
     assert done.stderr.count("ERROR") == 1 and '"REASON_AMOUNT_TOO_LARGE"' in done.stderr
 
