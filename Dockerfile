@@ -2,7 +2,7 @@
 
 FROM node:22-bookworm-slim AS web
 WORKDIR /src/web
-COPY web/package.json web/package-lock.json ./
+COPY web/.npmrc web/package.json web/package-lock.json ./
 RUN npm ci
 COPY web ./
 RUN npm run build

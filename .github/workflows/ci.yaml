@@ -35,6 +35,10 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - name: Use the pg_dump of the containers' Postgres, which refuses the runner's older one
+        run: |
+          scripts/install-k8s-tools.sh
+          echo "$PWD/.tools/postgres-17/bin" >> "$GITHUB_PATH"
       - run: .ci/run
 
   image:

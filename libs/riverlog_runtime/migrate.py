@@ -75,6 +75,8 @@ def migrate(
             _wait_for_other_runs(connection)
             _check_passwords(connection, schemas)
             return [_migrate_schema(connection, owner_dsn, each, patience_s) for each in schemas]
+        except RoleOutOfReach as fault:
+            raise MigrationError(_explain(connection, schemas, fault)) from None
         except psycopg.errors.InsufficientPrivilege as error:
             raise MigrationError(
                 f"Postgres refused: {error.diag.message_primary}. "
@@ -165,7 +167,7 @@ def _migrate_schema(
                 backend.mark_one(migration, log=False)
             # With the last record, as a service takes that to mean that it can start work.
             if migration is None or migration is pending[-1]:
-                _set_up_role(connection, dsn, role, name, schema)
+                set_up_role(connection, role, name, schema.password, partial(_open, dsn))
                 if not is_newer:
                     _revoke(connection, role, name)
                 _grant(connection, role, name, (schema.folder / "grants.sql").read_text("utf-8"))
@@ -210,17 +212,16 @@ class _Backend(PostgresqlPsycopgBackend):  # type: ignore[misc]
         yield
 
 
-def _set_up_role(connection: Connection, dsn: str, role: str, name: str, schema: Schema) -> None:
-    try:
-        set_up_role(connection, role, name, schema.password, partial(_open, dsn))
-    except RoleOutOfReach as reason:
-        who, owner = (sql.Identifier(each).as_string() for each in (role, connection.info.user))
-        raise MigrationError(
-            f"The role {role} cannot be brought up to date: the database's owner has no ADMIN "
-            f"OPTION on it, as after an upgrade from Postgres 15, and {reason}. Set "
-            f"{password_setting(schema.service)} to its present password, or have a superuser "
-            f"run: GRANT {who} TO {owner} WITH ADMIN OPTION"
-        ) from None
+def _explain(connection: Connection, schemas: Sequence[Schema], fault: RoleOutOfReach) -> str:
+    roles = [_role_name(connection.info.dbname, schema.service) for schema in schemas]
+    grant = sql.SQL("GRANT {} TO {} WITH ADMIN OPTION").format(
+        sql.SQL(", ").join(map(sql.Identifier, roles)), sql.Identifier(connection.info.user)
+    )
+    return (
+        "The database's owner has no ADMIN OPTION on a role, as after an upgrade from Postgres 15, "
+        f"and {fault}. Set {password_setting('NAME')} to each role's present password, "
+        f"or have a superuser run: {grant.as_string()}"
+    )
 
 
 def _revoke(connection: Connection, role: str, schema: str) -> None:

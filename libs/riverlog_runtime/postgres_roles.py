@@ -50,7 +50,7 @@ def set_up_role(
         try:
             itself = log_in(role, password)
         except psycopg.OperationalError as error:
-            raise RoleOutOfReach(f"it cannot log in with the given password ({error})") from None
+            raise RoleOutOfReach(f"{role} cannot log in to alter itself ({error})") from None
         with itself:
             _alter(itself, role, password, settings)
     else:
@@ -96,7 +96,7 @@ def _set_through_database(owner: Connection, role: str, settings: dict[str, str]
     present = dict(row[0].split("=", 1) for row in owner.execute(query, [role]))
     level = settings[_COMMIT_LEVEL]
     if not settings.items() <= ({_COMMIT_LEVEL: level} | present).items():
-        raise RoleOutOfReach("no password is given for it to log in with")
+        raise RoleOutOfReach(f"{role} needs its password to alter itself")
     if _COMMIT_LEVEL not in present:
         statement = sql.SQL("ALTER DATABASE {} SET synchronous_commit = {}")
         owner.execute(statement.format(sql.Identifier(owner.info.dbname), level))

@@ -7,6 +7,7 @@ import subprocess
 
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import ROOT, TOOLS
+from tests.servers import POSTGRES_IMAGE
 
 
 def test_compose_gives_each_service_what_the_self_contained_overlay_does(rendered, tmp_path):
@@ -49,6 +50,18 @@ def test_the_image_copies_only_what_exists_and_reaches_the_builder():
     sources = " ".join(copies).split()
     assert all((ROOT / source).exists() for source in sources)
     assert {source.partition("/")[0] for source in sources} == sent
+
+
+def test_npm_has_its_settings_before_it_installs():
+    before, _ = (ROOT / "Dockerfile").read_text().split("RUN npm ci")
+    assert "COPY web/.npmrc " in before
+
+
+def test_the_workflows_pg_dump_is_as_new_as_the_server_of_its_tests():
+    workflow = (ROOT / ".github" / "workflows" / "ci.yaml").read_text()
+    [folder] = re.findall(r'echo "\$PWD/(.*)" >> "\$GITHUB_PATH"', workflow)
+    version = subprocess.check_output([ROOT / folder / "pg_dump", "--version"], text=True)
+    assert re.search(r"\d+", version)[0] == re.search(r"\d+", POSTGRES_IMAGE)[0]
 
 
 def test_the_workflows_pass_actionlint():
