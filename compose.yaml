@@ -39,7 +39,7 @@ services:
       start_period: 60s
 
   nats:
-    image: nats:2.10-alpine
+    image: nats:2.14-alpine
     restart: unless-stopped
     command: [nats-server, --config, /etc/nats/nats.conf]
     env_file: deploy/secrets/nats.env

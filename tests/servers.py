@@ -20,7 +20,7 @@ from riverlog_cli.local.supervisor import Supervisor
 
 DOCKER_SOCKET = "/var/run/docker.sock"
 POSTGRES_IMAGE = "postgres:17-alpine"
-NATS_IMAGE = "nats:2.10-alpine"
+NATS_IMAGE = "nats:2.14-alpine"
 
 
 def wait_until(check, timeout_s=60):

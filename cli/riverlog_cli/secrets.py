@@ -1,12 +1,14 @@
 """`riverlog secrets`: a deployment's keys and passwords, as a NAME.env for each of its programs.
 
 Kustomize and Compose both read such files, and both call the servers `postgres` and `nats`.
+The certificates, in `tls/`, are for the production overlay.
 """
 
 import json
 import os
 import shutil
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -19,21 +21,36 @@ from riverlog_cli.local.secrets import (
     generate_password,
     generate_secrets,
 )
+from riverlog_cli.local.spelling import refuse_unknown_names
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES
 from riverlog_cli.target import Json
 
 _Settings = dict[str, str]
+_TLS = "tls"
 
 
 def secrets(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    renew_certificates: Annotated[
+        bool,
+        typer.Option(
+            "--renew-certificates",
+            help="In a folder that has its secrets, write new certificates and nothing else.",
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Generate every key and password for Kubernetes or Compose, in a file for each service.
+    """Generate every key, password and certificate for Kubernetes or Compose.
 
     For a Postgres of your own, set RIVERLOG_POSTGRES_DSN to the database and its owner.
     """
+    refuse_unknown_names()
+    names, summary = _renew(folder) if renew_certificates else _generate(folder)
+    print(json.dumps({"files": [str(folder / name) for name in names]}) if as_json else summary)
+
+
+def _generate(folder: Path) -> tuple[list[str], str]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CannotRun(
             f"{folder} is not an empty folder. Secrets are never overwritten: "
@@ -42,14 +59,35 @@ def secrets(
     owner_dsn = os.environ.get("RIVERLOG_POSTGRES_DSN", "").strip()
     if not owner_dsn.isprintable():
         raise CannotRun("RIVERLOG_POSTGRES_DSN must be one line of text.")
-    files = {f"{name}.env": _as_lines(held) for name, held in _share_out(owner_dsn).items()}
-    _write_all(folder.resolve(), files | {".gitignore": "*\n"})
-    if as_json:
-        print(json.dumps({"files": [str(folder / name) for name in files]}))
-        return
+    settings = {f"{name}.env": _as_lines(held) for name, held in _share_out(owner_dsn).items()}
+    certificates, expiry = _certificates(folder)
+    _write_all(folder.resolve(), settings | certificates | {".gitignore": "*\n"})
     postgres = "RIVERLOG_POSTGRES_DSN" if owner_dsn else "the deployment's own"
-    print(f"Wrote {', '.join(files)} in {folder}. Postgres is {postgres}.")
-    print("Back them up: the cards in the log cannot be read without these keys.")
+    return [*settings, *certificates], (
+        f"Wrote {', '.join(settings)} in {folder}. Postgres is {postgres}.\n"
+        f"The certificates in {folder / _TLS} last until {expiry:%Y-%m-%d}.\n"
+        "Back it all up: the cards in the log cannot be read without these keys."
+    )
+
+
+def _renew(folder: Path) -> tuple[list[str], str]:
+    if not (folder / "table.env").is_file():
+        raise CannotRun(f"{folder} is not a folder that `riverlog secrets` has filled.")
+    certificates, expiry = _certificates(folder)
+    _write(folder, certificates)
+    summary = f"Wrote certificates in {folder / _TLS}, which last until {expiry:%Y-%m-%d}."
+    return list(certificates), summary
+
+
+def _certificates(folder: Path) -> tuple[dict[str, str], datetime]:
+    """Under the folder's authority if it has one, so that old and new pods trust each other."""
+    from riverlog_cli.certificates import AUTHORITY_FILES, Authority
+
+    now = datetime.now(UTC)
+    is_kept = any((folder / _TLS / name).exists() for name in AUTHORITY_FILES)
+    authority = Authority.read(folder / _TLS) if is_kept else Authority.generate(now)
+    files = ({} if is_kept else authority.own_files()) | authority.issue(now)
+    return {f"{_TLS}/{name}": text for name, text in files.items()}, authority.expiry(now)
 
 
 def _share_out(owner_dsn: str) -> dict[str, _Settings]:
@@ -72,14 +110,20 @@ def _as_lines(settings: _Settings) -> str:
     return "".join(f"{name}={value}\n" for name, value in settings.items())
 
 
+def _write(folder: Path, files: dict[str, str]) -> None:
+    # .gitignore sorts first, so that git ignores even what a killed run leaves.
+    for name, text in sorted(files.items()):
+        (folder / name).parent.mkdir(0o700, exist_ok=True)
+        write_private(folder / name, text, durable=True)
+    sync_folder(folder)
+
+
 def _write_all(folder: Path, files: dict[str, str]) -> None:
     """All or none: the rename is one step, and fails if the folder has been filled meanwhile."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
     try:
-        # .gitignore sorts first, so that git ignores even what a killed run leaves.
-        for name, text in sorted(files.items()):
-            write_private(draft / name, text, durable=True)
+        _write(draft, files)
         draft.rename(folder)
         sync_folder(folder.parent)
     finally:

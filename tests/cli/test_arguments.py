@@ -23,6 +23,7 @@ def test_the_version():
         (["serve", "wallet"], {}, "RIVERLOG_POSTGRES_DSN: Field required"),
         (["serve", "wallet"], {"playmoney": "false"}, "Is RIVERLOG_PLAY_MONEY meant?"),
         (["migrate"], {"postgres_dns": "dbname=x"}, "Is RIVERLOG_POSTGRES_DSN meant?"),
+        (["secrets", "new"], {"postgres_dns": "dbname=x"}, "Is RIVERLOG_POSTGRES_DSN meant?"),
         (["migrate"], {}, "Set RIVERLOG_POSTGRES_DSN"),
         (["up", "--port", "65535"], {}, "--port"),
         ([*UP, "--data-dir", "file"], {}, "it is a file"),

@@ -12,6 +12,13 @@ from tests.deploy.certificates import write_certificate
 from tests.deploy.manifests import TOOLS
 from tests.servers import wait_until
 
+_CUSTOM_KINDS = {
+    "monitoring.coreos.com/v1": "PodMonitor PrometheusRule",
+    # Traefik reads none until all of them exist.
+    "traefik.io/v1alpha1": "IngressRoute IngressRouteTCP IngressRouteUDP Middleware MiddlewareTCP "
+    "ServersTransport ServersTransportTCP TLSOption TLSStore TraefikService",
+}
+
 
 @contextmanager
 def api_server(folder):
@@ -67,7 +74,37 @@ def api_server(folder):
             processes[name] = resources.enter_context(process)
             resources.callback(process.kill)
         wait_until(is_ready, timeout_s=120)
+        definitions = {"apiVersion": "v1", "kind": "List", "items": list(_definitions())}
+        succeed(kubectl("create", "-f", "-", input=json.dumps(definitions)))
+        succeed(kubectl("wait", "--for=condition=Established", "crd", "--all"))
         yield kubectl
+
+
+def succeed(done):
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def _definitions():
+    """They take any fields: the real schemas come with Traefik and the Prometheus operator."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    for api, kinds in _CUSTOM_KINDS.items():
+        group, version = api.split("/")
+        for kind in kinds.split():
+            plural = f"{kind.lower()}s"
+            yield {
+                "apiVersion": "apiextensions.k8s.io/v1",
+                "kind": "CustomResourceDefinition",
+                "metadata": {"name": f"{plural}.{group}"},
+                "spec": {
+                    "group": group,
+                    "scope": "Namespaced",
+                    "names": {"kind": kind, "plural": plural},
+                    "versions": [
+                        {"name": version, "served": True, "storage": True, "schema": schema}
+                    ],
+                },
+            }
 
 
 def _kubeconfig(url, ca_file, token):

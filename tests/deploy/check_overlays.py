@@ -4,22 +4,27 @@ import copy
 import json
 
 import pytest
+import yaml
+from psycopg.conninfo import conninfo_to_dict
 
-from tests.deploy.api_server import api_server
+from riverlog_cli.services import SERVICES
+from tests.deploy.api_server import api_server, succeed
+from tests.deploy.manifests import ROOT, TOOLS, prepare_overlay, render
+from tests.pages import blocks, shell
 
 STRICTLY = ("--validate=strict", "--warnings-as-errors")
-KINDS = "deploy,sts,job,svc,cm,secret,hpa,pdb,netpol,ing"
+KINDS = "deploy,sts,job,svc,cm,secret,hpa,pdb,netpol,ing,podmonitor,serverstransport"
 
 
 @pytest.fixture(scope="module")
-def kubectl(tmp_path_factory):
-    with api_server(tmp_path_factory.mktemp("cluster")) as kubectl:
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("cluster")
+
+
+@pytest.fixture(scope="module")
+def kubectl(home):
+    with api_server(home) as kubectl:
         yield kubectl
-
-
-def succeed(done):
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.fixture
@@ -50,6 +55,52 @@ def test_the_overlay_applies_and_its_pods_are_admitted(kubectl, manifests, appli
     misspelt = copy.deepcopy(manifests.all("Deployment")["table"])
     misspelt["spec"]["replica"] = 3
     assert 'unknown field "spec.replica"' in try_out(kubectl, misspelt).stderr
+
+
+def test_the_manuals_commands_for_a_running_production_cluster(kubectl, home, tmp_path):
+    overlay = prepare_overlay("production", tmp_path)
+
+    def follow(page, heading, number=0):
+        variables = {"KUBECONFIG": str(home / "kubeconfig"), "HOME": str(home)}
+        shell(blocks(page, heading)[number], overlay, variables, [TOOLS])
+
+    def present(kinds):
+        listed = succeed(kubectl("-n", "riverlog", "get", kinds, "-o", "json"))
+        return {each["metadata"]["name"]: each for each in json.loads(listed)["items"]}
+
+    def identities():
+        return {name: each["metadata"]["uid"] for name, each in present("deploy,sts").items()}
+
+    def templates():
+        return {name: each["spec"]["template"] for name, each in present("deploy,sts").items()}
+
+    def all_differ(old, new):
+        return set(old) == set(new) == {*SERVICES, "nats"} and all(old[n] != new[n] for n in old)
+
+    succeed(kubectl("apply", "-k", overlay))
+    try:
+        first, before = identities(), templates()
+        follow("kubernetes.md", "Renewing certificates")
+        assert identities() == first and all_differ(before, templates())
+        follow("kubernetes.md", "Turning TLS on, or changing the authority")
+        assert all_differ(first, identities())
+
+        follow("backup.md", "Stop and start the services")
+        assert set(present("deploy,sts,job")) == {"nats"}
+        follow("backup.md", "Move to another server")
+        follow("backup.md", "Stop and start the services", 1)
+        moved = render(overlay)
+        assert set(present("deploy,sts,job")) == set(moved.workloads)
+        dsns = [moved.environment(w).get("RIVERLOG_POSTGRES_DSN") for w in moved.workloads.values()]
+        assert [conninfo_to_dict(dsn)["host"] for dsn in dsns if dsn] == [
+            "recovered.example.com"
+        ] * 5
+
+        follow("kubernetes.md", "Monitoring")
+        alerts = yaml.safe_load((ROOT / "deploy" / "monitoring" / "alerts.yaml").read_text())
+        assert present("prometheusrule")["riverlog"]["spec"] == alerts
+    finally:
+        succeed(kubectl("-n", "riverlog", "delete", KINDS, "--all", "--wait=false"))
 
 
 def try_out(kubectl, thing):

@@ -52,7 +52,10 @@ class Pod:
 
     def exec(self, *command, input=""):
         """As `kubectl exec` would."""
-        options = {"env": self._environment, "input": input, "capture_output": True, "text": True}
+        environment = dict(self._environment)
+        # Nothing binds it here, and commands tell from it that they run beside the service.
+        environment["RIVERLOG_LISTEN_ADDRESS"] = f"0.0.0.0:{self.port('grpc')}"
+        options = {"env": environment, "input": input, "capture_output": True, "text": True}
         return subprocess.run(self._command(command), **options)
 
     def probe(self, kind):
@@ -87,7 +90,8 @@ class Pod:
     def _local_address(self, host, port):
         if host in ("0.0.0.0", POD_IP):
             return HOST, self._own_port(port)
-        return HOST, self._cluster.reach(host, port)
+        # A name stays a name, and a pod's address an address, as certificates tell them apart.
+        return "localhost", self._cluster.reach(host, port)
 
 
 class Cluster:
@@ -149,8 +153,13 @@ def _add_managed_owner(superuser_dsn):
     run_sql(superuser_dsn, statements.format(owner, given["password"], database))
 
 
-def get(port, path):
-    with closing(http.client.HTTPConnection(HOST, port, timeout=10)) as connection:
+def get(port, path, trust=None, host="localhost"):
+    """Over TLS if `trust`, a context, is given."""
+    if trust:
+        connection = http.client.HTTPSConnection(host, port, timeout=10, context=trust)
+    else:
+        connection = http.client.HTTPConnection(HOST, port, timeout=10)
+    with closing(connection):
         try:
             connection.request("GET", path)
             response = connection.getresponse()

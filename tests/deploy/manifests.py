@@ -26,6 +26,7 @@ POD_IP = "192.0.2.1"
 def prepare_overlay(name, folder):
     """A copy of the overlay, with the secrets that the manual has an operator make."""
     shutil.copytree(ROOT / "deploy" / "k8s", folder / "k8s", ignore=lambda *_: ["secrets"])
+    shutil.copytree(ROOT / "deploy" / "monitoring", folder / "monitoring")
     overlay = folder / "k8s" / "overlays" / name
     settings = {"postgres_dsn": MANAGED_DSN} if name == "production" else {}
     made = riverlog("secrets", overlay / "secrets", **settings)
@@ -106,8 +107,12 @@ class Manifests:
         claims = workload.spec.get("volumeClaimTemplates", [])
         volumes = {claim["metadata"]["name"]: {} for claim in claims}
         for volume in workload.pod.get("volumes", []):
-            is_empty = "emptyDir" in volume
-            files = {} if is_empty else self.data("ConfigMap", volume["configMap"]["name"])
+            if "secret" in volume:
+                files = self.data("Secret", volume["secret"]["secretName"])
+            elif "configMap" in volume:
+                files = self.data("ConfigMap", volume["configMap"]["name"])
+            else:
+                files = volume["emptyDir"]
             volumes[volume["name"]] = files
         mounts = workload.container.get("volumeMounts", [])
         return {mount["mountPath"]: volumes[mount["name"]] for mount in mounts}
@@ -116,6 +121,20 @@ class Manifests:
         selector = {"matchLabels": self.all("Service")[service]["spec"]["selector"]}
         [workload] = (each for each in self.workloads.values() if selects(selector, each.labels))
         return workload
+
+    def ingress_schemes(self):
+        """What Traefik speaks to each workload and port."""
+        [ingress] = (each["spec"] for each in self.all("Ingress").values())
+        schemes = {}
+        for rule in ingress["rules"]:
+            [backend] = (path["backend"]["service"] for path in rule["http"]["paths"])
+            service = self.all("Service")[backend["name"]]
+            ports = {each["name"]: each["port"] for each in service["spec"]["ports"]}
+            workload, _, port = self.resolve(backend["name"], ports[backend["port"]["name"]])
+            annotations = service["metadata"].get("annotations", {})
+            scheme = annotations.get("traefik.ingress.kubernetes.io/service.serversscheme", "http")
+            schemes[workload.name, port] = scheme
+        return schemes
 
     def resolve(self, host, port):
         """The workload, the number of its pod, and the container's port that an address reaches."""

@@ -2,17 +2,27 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 from riverlog_cli.services import SERVICES
 from riverlog_runtime.settings import ServiceSettings, load_settings
 
 
-def load_strictly(service, environment):
-    """A service ignores a variable that it does not know, so a misspelt one would go unseen."""
+def load_strictly(manifests, service):
+    """`serve` would also accept another service's setting, which this one does not read."""
     module = import_module(f"{SERVICES[service].package}.settings")
     [kind] = (k for k in ServiceSettings.__subclasses__() if k.__module__ == module.__name__)
     known = {f"RIVERLOG_{name.upper()}" for name in kind.model_fields}
+    workload = manifests.workloads[service]
+    environment = manifests.environment(workload)
     assert {name for name in environment if name.startswith("RIVERLOG_")} <= known
-    with mock.patch.dict(os.environ, environment, clear=True):
-        return load_settings(kind)
+    with TemporaryDirectory() as root:
+        for at, files in manifests.mounts(workload).items():
+            Path(root + at).mkdir(parents=True)
+            for name, text in files.items():
+                Path(root + at, name).write_text(text)
+        environment = {k: root + v if v.startswith("/") else v for k, v in environment.items()}
+        with mock.patch.dict(os.environ, environment, clear=True):
+            return load_settings(kind)

@@ -2,18 +2,24 @@
 
 import asyncio
 import json
-from contextlib import ExitStack
+import socket
+import ssl
+from contextlib import ExitStack, suppress
 
+import grpc
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from riverlog.client import Client
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
+from riverlog_cli.local.ports import HOST
 from riverlog_cli.services import SERVICES
 from tests.deploy.loopback import Cluster, get
 from tests.servers import wait_until
 from tests.stack import eventually, riverlog
 
 BUY_IN = 50_000
+PROBED = {"metrics", "monitor"}
 PASSWORD = "correct horse battery staple"
 
 
@@ -77,18 +83,27 @@ async def check_down(client):
 
 async def test_the_manifests_start_in_the_worst_order_and_deal_a_hand(cluster):
     servers = start_with_the_migration_last(cluster)
-    address = f"127.0.0.1:{cluster.reach('gateway-grpc', 9000)}"
-    assert get(cluster.reach("gateway", 8080), "/readyz").status == 200
+    address = f"localhost:{cluster.reach('gateway-grpc', 9000)}"
+    is_production = cluster.manifests.overlay == "production"
+    authority = cluster.manifests.folder / "secrets" / "tls" / "ca.crt"
+    trust = ssl.create_default_context(cafile=authority) if is_production else None
+    credentials = grpc.ssl_channel_credentials(authority.read_bytes()) if is_production else None
+    assert get(cluster.reach("gateway", 8080), "/readyz", trust).status == 200
 
-    async with Client(address) as ann, Client(address) as bob:
+    async with (
+        Client(address, credentials=credentials) as ann,
+        Client(address, credentials=credentials) as bob,
+    ):
         for player in (ann, bob):
             await player.create_guest()
-        if cluster.manifests.overlay == "production":
+        if is_production:
             token = first_operator_token(cluster, address)
             for player in (ann, bob):
                 assert (await player.balance()).available == 0
                 order = ("admin", "deposit", player.player_id, BUY_IN, "--address", address)
-                paid = riverlog(*order, "--reference", player.player_id, token=token)
+                paid = riverlog(
+                    *order, "--reference", player.player_id, token=token, tls_ca_file=authority
+                )
                 assert paid.returncode == 0, paid.stderr
 
         hand, same = await asyncio.gather(check_down(ann), check_down(bob))
@@ -99,6 +114,32 @@ async def test_the_manifests_start_in_the_worst_order_and_deal_a_hand(cluster):
     nodes = [pod for pod in servers if pod.workload.name == "nats"]
     await eventually(lambda: all(stored_messages(node) for node in nodes))
     assert all(pod.probe("livenessProbe") == 200 for pod in servers)
+    for pod in servers:
+        assert plain_ports(pod) == (set() if is_production else set(pod.workload.ports) - PROBED)
+
+
+def plain_ports(pod):
+    """The names of those that work without TLS, but for the one that probes ask."""
+
+    def is_plain(name):
+        port = pod.port(name)
+        if name == "http":
+            return get(port, "/healthz").status == 200
+        if name == "grpc":
+            with grpc.insecure_channel(
+                f"{HOST}:{port}", [("grpc.enable_http_proxy", 0)]
+            ) as channel:
+                check = health_pb2_grpc.HealthStub(channel).Check
+                return check.future(health_pb2.HealthCheckRequest(), 30).exception() is None
+        with socket.create_connection((HOST, port), 30) as link, link.makefile("rb") as lines:
+            if name == "route":  # With TLS, a node waits for the handshake before it says a word.
+                link.sendall(b"PING\r\n")
+                with suppress(ConnectionResetError):
+                    return lines.readline().startswith(b"INFO")
+                return False
+            return not json.loads(lines.readline().removeprefix(b"INFO")).get("tls_required")
+
+    return set(filter(is_plain, set(pod.workload.ports) - PROBED))
 
 
 def stored_messages(node):

@@ -7,13 +7,10 @@ from psycopg.conninfo import conninfo_to_dict
 
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import POD_IP, ROOT, addresses_in, selects
-from tests.deploy.settings import load_strictly
+from tests.deploy.settings import load_strictly as settings_of
+from tests.servers import NATS_IMAGE, POSTGRES_IMAGE
 
 MANUAL = (ROOT / "docs" / "kubernetes.md").read_text("utf-8")
-
-
-def settings_of(manifests, name):
-    return load_strictly(name, manifests.environment(manifests.workloads[name]))
 
 
 def autoscalers(manifests):
@@ -58,7 +55,8 @@ def test_each_secret_exists_and_goes_to_one_workload(manifests):
         written = (manifests.folder / "secrets" / f"{name}.env").read_text().splitlines()
         assert manifests.data("Secret", secret) == dict(line.split("=", 1) for line in written)
         assert workload.pod["automountServiceAccountToken"] is False
-    assert set(holders) == set(manifests.all("Secret"))
+    others = {name for name in manifests.all("Secret") if "-tls-" in name or name == "pods-ca"}
+    assert set(holders) == set(manifests.all("Secret")) - others
     assert sorted(holders.values()) == sorted(manifests.workloads)
 
 
@@ -67,6 +65,7 @@ def test_every_mounted_file_and_variable_that_is_named_exists(manifests):
         environment, mounts = manifests.environment(workload), manifests.mounts(workload)
         files = {f"{at}/{name}": text for at in mounts for name, text in mounts[at].items()}
         words = [*workload.container.get("command", []), *environment.values()]
+        words += re.findall(r'"(/etc/.*)"', "".join(files.values()))
         assert {word for word in words if word.startswith("/etc/")} <= set(files)
         assert set(re.findall(r"\$(\w+)", "".join(files.values()))) <= set(environment)
 
@@ -163,34 +162,40 @@ def test_the_stream_has_a_copy_on_every_nats_node(manifests):
     assert settings_of(manifests, "table").stream_replicas == nodes
 
 
-def test_production_verifies_postgres_and_waits_for_its_standby(rendered):
+def test_production_verifies_postgres_and_sends_no_start_up_options(rendered):
     manifests = rendered("production")
     environments = [manifests.environment(each) for each in manifests.workloads.values()]
     clients = [each for each in environments if "RIVERLOG_POSTGRES_DSN" in each]
     assert len({conninfo_to_dict(each["RIVERLOG_POSTGRES_DSN"])["user"] for each in clients}) == 5
     for environment in clients:
         assert environment["PGSSLMODE"] == "verify-full"
-        assert environment["PGOPTIONS"] == "-c synchronous_commit=on"
+        assert "PGOPTIONS" not in environment
 
 
-def test_the_ingress_ends_tls_for_both_of_the_gateways_ports(rendered):
+def test_the_ingress_speaks_tls_to_clients_and_to_both_of_the_gateways_ports(rendered):
     manifests = rendered("production")
     [ingress] = (each["spec"] for each in manifests.all("Ingress").values())
     assert [rule["host"] for rule in ingress["rules"]] == ingress["tls"][0]["hosts"]
-    schemes = {}
-    for rule in ingress["rules"]:
-        [backend] = (path["backend"]["service"] for path in rule["http"]["paths"])
-        service = manifests.all("Service")[backend["name"]]
-        [port] = (
-            p["port"] for p in service["spec"]["ports"] if p["name"] == backend["port"]["name"]
-        )
-        workload, _, reached = manifests.resolve(backend["name"], port)
-        annotations = service["metadata"].get("annotations", {})
-        scheme = annotations.get("traefik.ingress.kubernetes.io/service.serversscheme", "http")
-        schemes[workload.name, f"0.0.0.0:{reached}"] = scheme
     settings = settings_of(manifests, "gateway")
-    assert schemes == {
-        ("gateway", settings.http_address): "http",
-        ("gateway", settings.listen_address): "h2c",
+    assert {f"0.0.0.0:{port}": s for (_, port), s in manifests.ingress_schemes().items()} == {
+        settings.http_address: "https",
+        settings.listen_address: "https",
     }
     assert settings.trusted_proxies
+
+
+def test_the_prometheus_operator_is_told_of_every_services_metrics(rendered):
+    manifests = rendered("production")
+    [monitor] = (each["spec"] for each in manifests.all("PodMonitor").values())
+    [endpoint] = monitor["podMetricsEndpoints"]
+    assert {
+        name: f"0.0.0.0:{workload.ports[endpoint['port']]}"
+        for name, workload in manifests.workloads.items()
+        if selects(monitor["selector"], workload.labels)
+    } == {name: settings_of(manifests, name).metrics_address for name in SERVICES}
+
+
+def test_the_tests_use_the_servers_that_the_manifests_name(rendered):
+    workloads = rendered("self-contained").workloads
+    images = [workloads[name].container["image"] for name in ("postgres", "nats")]
+    assert images == [POSTGRES_IMAGE, NATS_IMAGE]

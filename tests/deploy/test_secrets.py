@@ -22,7 +22,8 @@ def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("clone") / "deploy" / "secrets"
     made = riverlog("secrets", path, "--json")
     assert made.returncode == 0, made.stderr
-    assert sorted(json.loads(made.stdout)["files"]) == sorted(map(str, path.glob("*.env")))
+    written = [*path.glob("*.env"), *path.glob("tls/*")]
+    assert sorted(json.loads(made.stdout)["files"]) == sorted(map(str, written))
     return path
 
 
@@ -47,7 +48,7 @@ def test_each_secret_is_only_in_the_files_of_those_who_need_it(folder):
 
 def test_neither_other_users_nor_git_see_them(folder):
     assert all(
-        stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in (folder, *folder.iterdir())
+        stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in (folder, *folder.rglob("*"))
     )
     git = ["git", "-C", folder.parents[1]]
     subprocess.run([*git, "init", "--quiet"], check=True)

@@ -10,7 +10,7 @@ spec:
         app.kubernetes.io/part-of: riverlog
     spec:
       automountServiceAccountToken: false
-      # A Service named riverlog-NAME would otherwise set RIVERLOG_NAME_* variables.
+      # Pods find each other through DNS, and need no variables for it.
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true

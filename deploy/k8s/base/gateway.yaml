@@ -40,6 +40,8 @@ apiVersion: v1
 kind: Service
 metadata:
   name: gateway-grpc
+  annotations:
+    traefik.ingress.kubernetes.io/service.serversscheme: h2c
 spec:
   selector: {app.kubernetes.io/name: gateway}
   ports:

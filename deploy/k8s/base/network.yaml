@@ -47,7 +47,8 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [gateway, lobby]
+                # After a failover, a table's new owner asks its former one what was committed.
+                values: [gateway, lobby, table]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -8,3 +8,5 @@ resources:
 configMapGenerator:
   - name: nats
     files: [nats.conf]
+    # Empty, unless an overlay turns TLS on.
+    literals: ["tls.conf="]

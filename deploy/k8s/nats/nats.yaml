@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: nats
-          image: nats:2.10-alpine
+          image: nats:2.14-alpine
           command: [nats-server, --config, /etc/nats/nats.conf]
           envFrom:
             - secretRef: {name: nats}

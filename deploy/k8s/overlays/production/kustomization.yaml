@@ -1,4 +1,4 @@
-# A managed Postgres, three NATS nodes, and TLS at the ingress. Lines marked YOURS need your values.
+# A managed Postgres, three NATS nodes, and TLS on every hop. Lines marked YOURS need your values.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: riverlog
@@ -9,6 +9,11 @@ resources:
   - ingress.yaml
   - managed-postgres.yaml
   - nats-cluster.yaml
+  # Take it out if you have no Prometheus operator.
+  - prometheus.yaml # YOURS
+
+components:
+  - tls
 
 images:
   - {name: riverlog, newName: registry.example.com/riverlog, newTag: 0.1.0} # YOURS
@@ -23,11 +28,12 @@ patches:
     patch: |
       - {op: replace, path: /spec/minReplicas, value: 3}
       - {op: replace, path: /spec/maxReplicas, value: 8}
-  - target: {kind: Service, name: gateway-grpc}
+  # The namespace that Prometheus's pods are in.
+  - target: {kind: NetworkPolicy, name: metrics}
     patch: |
-      - op: add
-        path: /metadata/annotations
-        value: {traefik.ingress.kubernetes.io/service.serversscheme: h2c}
+      - op: replace
+        path: /spec/ingress/0/from/0/namespaceSelector/matchLabels
+        value: {kubernetes.io/metadata.name: monitoring} # YOURS
 
 configMapGenerator:
   - name: table
@@ -56,3 +62,19 @@ secretGenerator:
   - {name: gateway, envs: [secrets/gateway.env]}
   - {name: migrate, envs: [secrets/migrate.env]}
   - {name: nats, envs: [secrets/nats.env]}
+  - name: table-tls
+    files: [tls.crt=secrets/tls/table.crt, tls.key=secrets/tls/table.key, secrets/tls/ca.crt]
+  - name: wallet-tls
+    files: [tls.crt=secrets/tls/wallet.crt, tls.key=secrets/tls/wallet.key, secrets/tls/ca.crt]
+  - name: lobby-tls
+    files: [tls.crt=secrets/tls/lobby.crt, tls.key=secrets/tls/lobby.key, secrets/tls/ca.crt]
+  - name: audit-tls
+    files: [tls.crt=secrets/tls/audit.crt, tls.key=secrets/tls/audit.key, secrets/tls/ca.crt]
+  - name: gateway-tls
+    files: [tls.crt=secrets/tls/gateway.crt, tls.key=secrets/tls/gateway.key, secrets/tls/ca.crt]
+  - name: nats-tls
+    files: [tls.crt=secrets/tls/nats.crt, tls.key=secrets/tls/nats.key, secrets/tls/ca.crt]
+  # For Traefik, which finds it by this very name.
+  - name: pods-ca
+    files: [secrets/tls/ca.crt]
+    options: {disableNameSuffixHash: true}

@@ -11,10 +11,6 @@ spec:
           env:
             - {name: PGSSLMODE, value: verify-full}
             - {name: PGSSLROOTCERT, value: /etc/postgres-ca/postgres-ca.pem}
-            # After a failover, never the old primary come back as a standby.
-            - {name: PGTARGETSESSIONATTRS, value: read-write}
-            # A commit waits for the synchronous standby, whatever the server's default.
-            - {name: PGOPTIONS, value: -c synchronous_commit=on}
           volumeMounts:
             - {name: postgres-ca, mountPath: /etc/postgres-ca, readOnly: true}
       volumes:
