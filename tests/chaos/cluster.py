@@ -12,23 +12,25 @@ import subprocess
 from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from riverlog_cli.local import secrets
 from riverlog_cli.local.data_dir import DataFolder, StackRecord
 from riverlog_cli.local.ports import HOST, free_port
 from riverlog_cli.local.readiness import is_ready
-from riverlog_cli.local.servers import LocalNats, LocalPostgres
+from riverlog_cli.local.servers import LocalNats
 from riverlog_cli.local.supervisor import Program, Supervisor, base_environment
 from riverlog_cli.local.wiring import process_settings, service_of, settings_in
 from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
 from tests.chaos import epochs
+from tests.chaos.databases import Databases
 from tests.chaos.proxy import Proxy
 from tests.servers import run_sql
 from tests.stack import RIVERLOG, environment_with, eventually
 
 READY_WAIT_S = 180
+_BEHIND_PROXIES = ("table", "wallet")
+_SERVERS = ("postgres", "standby")
 
 
 class Cluster:
@@ -66,6 +68,24 @@ class Cluster:
     def address_of(self, name):
         """The process's own address, behind its proxy."""
         return self._record.addresses[name]
+
+    @property
+    def postgres_dsn(self):
+        return self.databases.primary.dsn
+
+    def pid(self, name):
+        return self._running[name].pid
+
+    def launch_server(self, name, place):
+        self._programs[name] = place.server.prepare(self._supervisor)
+        self.launch(name)
+
+    def make_primary(self, name):
+        self._programs["postgres"] = self._programs.pop(name)
+        self._running["postgres"] = self._running.pop(name)
+        self._record.postgres_dsn = self.postgres_dsn
+        for service in _BEHIND_PROXIES:
+            self.proxies[f"{service}-postgres"].targets = (self.databases.primary.address,)
 
     def launch(self, name):
         with self.folder.log(name).open("ab") as log:
@@ -107,7 +127,9 @@ class Cluster:
         """Send the signal, and return the exit status."""
         process = self._running.pop(name)
         assert process.poll() is None, f"{name} has ended by itself:\n{self.log(name)[-2000:]}"
-        if name == "postgres" and number == signal.SIGKILL:
+        if name == "standby":
+            del self._programs[name]
+        if name in _SERVERS and number == signal.SIGKILL:
             _kill_children(process)
         process.send_signal(number)
         await eventually(lambda: process.poll() is not None)
@@ -116,7 +138,7 @@ class Cluster:
     async def end_all(self):
         for name, process in self._running.items():
             # SIGQUIT has Postgres end its children, and free its shared memory.
-            process.send_signal(signal.SIGQUIT if name == "postgres" else signal.SIGKILL)
+            process.send_signal(signal.SIGQUIT if name in _SERVERS else signal.SIGKILL)
         for process in self._running.values():
             await asyncio.to_thread(process.wait)
         self._running.clear()
@@ -137,12 +159,11 @@ class Cluster:
 
     async def _prepare_servers(self, resources):
         password = self.secrets[secrets.POSTGRES_PASSWORD]
-        postgres = LocalPostgres(self.folder.postgres, password, resources)
+        self.databases = Databases(self, password, resources)
+        self.launch_server("postgres", self.databases.primary)
         nats = LocalNats(self.folder.nats, self.secrets[secrets.NATS_TOKEN])
-        self._programs = {"postgres": postgres.prepare(self._supervisor), "nats": nats.prepare()}
-        self.postgres_dsn, self.nats_url = postgres.dsn, nats.url
-        self.launch("postgres")
-        await eventually(postgres.ensure_database, READY_WAIT_S)
+        self._programs["nats"], self.nats_url = nats.prepare(), nats.url
+        await eventually(self.databases.primary.server.ensure_database, READY_WAIT_S)
         migrate_services(self.postgres_dsn, self.secrets)
         self.sql(epochs.RECORDER)
 
@@ -150,12 +171,11 @@ class Cluster:
         own = {name: f"{HOST}:{free_port()}" for name in self.names}
         self._record = StackRecord(self.postgres_dsn, self.nats_url, own, "", None)
         self._record.metrics_addresses = {name: f"{HOST}:{free_port()}" for name in self.names}
-        postgres = f"{HOST}:{urlsplit(self.postgres_dsn).port}"
         behind = {name: [own[name]] for name in self.replicas_of("table")}
         for service in SERVICES.keys() - {"table"}:
             behind[service] = [own[name] for name in self.replicas_of(service)]
         fronts = list(behind)
-        behind |= {"table-postgres": [postgres], "wallet-postgres": [postgres]}
+        behind |= {f"{name}-postgres": [self.databases.primary.address] for name in _BEHIND_PROXIES}
         for name, targets in behind.items():
             self.proxies[name] = await resources.enter_async_context(Proxy(*targets))
         self.grpc_address = self.proxies["gateway"].address
@@ -165,9 +185,10 @@ class Cluster:
 
     def _service(self, name, fronted):
         service = service_of(name)
+        dsn = self.databases.dsn_of_both
         if proxy := self.proxies.get(f"{service}-postgres"):
             dsn = self.postgres_dsn.replace(proxy.targets[0], proxy.address)
-            fronted = replace(fronted, postgres_dsn=dsn)
+        fronted = replace(fronted, postgres_dsn=dsn)
         front = name if service == "table" else service
         fronted = replace(fronted, metrics_addresses={front: self._record.metrics_addresses[name]})
         settings = process_settings(front, fronted, self.secrets, self._given)

@@ -81,7 +81,7 @@ class Proxy:
             pair.cut()
 
     def targets_in_turn(self):
-        first = next(self._turns) % len(self.targets)
+        first = next(self._turns) % max(len(self.targets), 1)
         return self.targets[first:] + self.targets[:first]
 
 

@@ -192,8 +192,8 @@ async def test_a_stalled_log_has_commands_refused_at_once_but_actions_taken(clus
     game = await open_table(cluster, players)
     await players[1].send(game.id, take_seat={"seat": 2, "buy_in": BUY_IN})
     turn = await game.turn()
-    taken, excess = 1 + MAX_GATHERED_STEPS, 100
-    kinds = [{"set_auto_top_up": {}}] * (taken + excess)
+    # Only the first is logged, but each answer waits in a step behind it.
+    kinds = [{"set_auto_top_up": {"to": BUY_IN}}] * (MAX_GATHERED_STEPS + 100)
     kinds.append({"act": {"turn": turn.id, "kind": "ACTION_KIND_CALL"}})
     orders = [
         dealer_pb2.Order(
@@ -213,21 +213,21 @@ async def test_a_stalled_log_has_commands_refused_at_once_but_actions_taken(clus
         await eventually(trap.sprung.is_set)
         for start in range(1, len(orders), 200):
             await link.write(dealer_pb2.LinkRequest(orders=orders[start : start + 200]))
-        refused = await read_results(link, excess)
+        early = await read_results(link, lambda results: len(orders) - 2 in results)
         trap.release()
-        accepted = await read_results(link, taken + 1)
+        late = await read_results(link, lambda results: len(early) + len(results) == len(orders))
 
-    assert list(refused) == list(range(taken, taken + excess))
-    errors = {(result.error.reason, result.error.retryable) for result in refused.values()}
+    errors = {(result.error.reason, result.error.retryable) for result in early.values()}
     assert errors == {(errors_pb2.REASON_UNAVAILABLE, True)}
+    # The tables' own steps, such as fresh clocks, take a few of the places.
+    assert MAX_GATHERED_STEPS - 100 < min(early) <= 1 + MAX_GATHERED_STEPS
+    assert all(result.seq for result in late.values())
     logged = {event.cause.command_id: event.seq for event in events_of(cluster, game.id)}
-    flood = {key: seq for key, seq in logged.items() if key.startswith("flood-")}
-    assert flood == {result.command_id: result.seq for result in accepted.values()}
-    assert orders[-1].command.id in flood
+    assert logged[orders[-1].command.id] == late[orders[-1].tag].seq
 
 
-async def read_results(link, count):
+async def read_results(link, enough):
     results = {}
-    while len(results) < count:
+    while not enough(results):
         results |= {reply.tag: reply.result for reply in (await link.read()).replies}
     return results

@@ -14,6 +14,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import riverlog_gateway
+from riverlog.v1 import account_pb2
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from tests.cli.test_tls import write_certificate
 from tests.conformance.players import Streamer
@@ -355,8 +356,10 @@ async def test_a_stopping_gateway_tells_its_streams_and_waits_for_nobody(stack, 
     assert await last_words(websocket) == ("UNAVAILABLE", 4014)
 
 
-async def test_until_it_hears_from_the_lobby_a_gateway_serves_only_play(stack, gateway, tmp_path):
+async def test_until_it_hears_from_the_lobby_a_gateway_takes_no_token(stack, gateway, tmp_path):
     game, port = await gateway.heads_up(), Port(free_address())
+    player = game.streams[0].visitor
+    await gateway.accounts.SignOut(account_pb2.SignOutRequest(), metadata=player.metadata)
     with socket.socket() as nobody:
         nobody.bind(("127.0.0.1", 0))
         lobby = f"127.0.0.1:{nobody.getsockname()[1]}"
@@ -364,15 +367,14 @@ async def test_until_it_hears_from_the_lobby_a_gateway_serves_only_play(stack, g
         with another_gateway(stack, tmp_path / "log", **settings) as address:
             wait_until(port.is_up)
             async with Gateway(address) as alone:
-                game.streams = [
-                    await each.visitor.at(alone).watching(game.table_id) for each in game.streams
-                ]
-                await game.act()
-            wait_until(lambda: port.ask("GET", "/readyz").status == 200)
-            for name in ("WalletService/GetBalance", "CashierService/Withdraw"):
-                authorization = f"Bearer {stack.operator_token()}"
-                response = port.post(f"/riverlog.v1.{name}", authorization=authorization)
+                by_message = alone.play()
+                await by_message.write(token=player.token)
+                for stream in (by_message, player.at(alone).watch(game.table_id)):
+                    assert reason(await stream.ending()) == "UNAVAILABLE"
+            for name in ("TableService/SendCommand", "WalletService/GetBalance"):
+                response = port.post(f"/riverlog.v1.{name}", authorization=f"Bearer {player.token}")
                 assert error_in(response)[:2] == (503, "UNAVAILABLE")
+            assert port.ask("GET", "/readyz").status == 503
 
 
 async def test_with_a_certificate_the_port_speaks_only_tls(stack, gateway, tmp_path):

@@ -33,7 +33,10 @@ def export_for(role):
         credential=SimpleNamespace(metadata=lambda _: ()),
         answer=lambda reading: reading,
     )
-    streams, service = Streams(limits), history_pb2.DESCRIPTOR.services_by_name["HistoryService"]
+    streams, service = (
+        Streams(limits, None),
+        history_pb2.DESCRIPTOR.services_by_name["HistoryService"],
+    )
     caller = Caller("someone", role, "session", expires_ms=now_ms())
     request = history_pb2.ExportHandsRequest()
     return streams, Forwarder(service, upstream, streams).export_hands(request, caller)

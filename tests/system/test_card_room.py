@@ -116,15 +116,16 @@ async def test_no_and_silence_both_make_a_spectator(stack, start):
     assert left.cashed_out.reason == game_pb2.LEAVE_REASON_TOP_UP_TOO_LATE
 
 
-async def test_the_held_seats_clock_survives_a_restart(stack, start):
+async def test_a_held_seat_has_its_whole_time_again_after_a_restart(stack, start):
     game = await start(room_id="lenient")
     seat = await go_all_in_until_one_is_broke(game)
     await game.players[seat].send(game.id, answer_top_up={"yes": True})
     stack.kill("table-0")
     [accepted] = events_of(stack, game.id, "top_up_accepted")
     [left] = await eventually(lambda: events_of(stack, game.id, "cashed_out"))
-    assert left.seq == accepted.seq + 1, "the clock did not start again"
-    assert left.time_ms >= accepted.top_up_accepted.deadline_ms == accepted.time_ms + 4_000
+    restarted = events_of(stack, game.id, "seat_clocks_restarted")[-1]
+    assert accepted.seq < restarted.seq < left.seq
+    assert left.time_ms >= restarted.time_ms + 4_000
     stack.wait_ready()
 
 

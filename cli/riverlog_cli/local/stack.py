@@ -19,6 +19,7 @@ from riverlog_cli.local.ports import HOST, claim_port, free_port
 from riverlog_cli.local.readiness import channel_to, is_ready
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
 from riverlog_cli.local.spelling import suggestion_for, unknown_names
+from riverlog_cli.local.stamp import Stamp
 from riverlog_cli.local.supervisor import Death, Program, Supervisor, base_environment
 from riverlog_cli.local.wiring import process_settings, service_of, settings_in
 from riverlog_cli.migrate import migrate_services
@@ -69,6 +70,7 @@ class _Stack:
         http_address = f"{HOST}:{options.port or free_port()}"
         self._secrets = secrets.ensure_secrets(folder)
         self._postgres = self._nats = None
+        self._stamp = Stamp(folder.stamp)
         if not (dsn := self._given.get("RIVERLOG_POSTGRES_DSN")):
             password = self._secrets[secrets.POSTGRES_PASSWORD]
             self._postgres = LocalPostgres(folder.postgres, password, resources)
@@ -87,6 +89,8 @@ class _Stack:
         _say(f"Starting Riverlog in {self._folder.path}")
         self._start_servers()
         self._migrate()
+        if self._postgres and self._stamp.tell_database_if_copied(self._postgres.dsn):
+            _say("This folder is a copy, so it is treated as a restore. See docs/backup.md.")
         for program in services:
             self._supervisor.start(program)
         for name in self._supervisor.pids:
@@ -177,6 +181,8 @@ class _Stack:
         time.sleep(_TICK_S)
         if self._stopping:
             raise _Stopped
+        with suppress(OSError):  # A full disk is for Postgres to complain of.
+            self._stamp.renew()
         for death in self._supervisor.tend():
             self._mourn(death)
         if self._supervisor.pids != self._record.pids:
