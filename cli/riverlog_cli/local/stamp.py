@@ -23,18 +23,18 @@ class Stamp:
         """The table service then treats the database as a restore. From now on, call `renew`."""
         import psycopg
 
-        if copied := self._is_copy():
+        if copied := self.is_copy():
             with psycopg.connect(owner_dsn, autocommit=True) as connection:
                 connection.execute("UPDATE riverlog_table.serving SET origin = 'a copied folder'")
-        self._write()
+        self.write()
         return copied
 
     def renew(self) -> None:
         """A tool that skips unchanged files must not skip this one."""
         if self._written_at and time.monotonic() - self._written_at > _INTERVAL_S:
-            self._write()
+            self.write()
 
-    def _is_copy(self) -> bool:
+    def is_copy(self) -> bool:
         try:
             status = self._path.stat()
             inode, written_s = self._path.read_text().split()
@@ -44,7 +44,7 @@ class Stamp:
         except ValueError:
             return True
 
-    def _write(self) -> None:
+    def write(self) -> None:
         with open(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", 0) as file:
             inode = os.fstat(file.fileno()).st_ino
             file.write(f"{inode} {time.time()}".ljust(_BYTES).encode())

@@ -1,0 +1,60 @@
+"""A peer that keeps its connection open and answers nothing is noticed, and left."""
+
+import asyncio
+
+import grpc
+import pytest
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+
+from riverlog_runtime.bus import Bus
+from riverlog_runtime.channels import open_channel
+from riverlog_runtime.settings import ServiceSettings
+from tests.chaos.proxy import Proxy
+from tests.servers import nats_server
+from tests.stack import eventually
+
+
+def settings_with(nats_url="unused"):
+    return ServiceSettings(listen_address="127.0.0.1:0", service_token="t" * 32, nats_url=nats_url)
+
+
+async def test_a_call_to_a_service_that_hangs_fails_before_grpcs_own_minute():
+    server = grpc.aio.server()
+    health_pb2_grpc.add_HealthServicer_to_server(health.aio.HealthServicer(), server)
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    await server.start()
+    async with Proxy(address) as line, open_channel(line.address, settings_with()) as channel:
+        call = health_pb2_grpc.HealthStub(channel).Watch(
+            health_pb2.HealthCheckRequest(), timeout=50
+        )
+        await call.read()
+        line.lose_answers()
+        with pytest.raises(grpc.aio.AioRpcError) as failed:
+            await call.read()
+    await server.stop(None)
+    assert failed.value.code() == grpc.StatusCode.UNAVAILABLE
+
+
+async def test_the_bus_comes_back_from_a_server_that_stopped_reading_with_bytes_unsent():
+    with nats_server() as url:
+        address = url.rpartition("@")[2].removeprefix("nats://")
+        async with Proxy(address) as line:
+            bus, heard = Bus("test", settings_with(url.replace(address, line.address))), []
+            await bus.subscribe("news", heard.append)
+            running = asyncio.create_task(bus.run())
+            await eventually(lambda: bus.connected)
+            for pair in line.pairs:
+                pair.caller.transport.pause_reading()
+            while bus.connected:
+                await bus.announce("noise", bytes(100_000))
+                await asyncio.sleep(0.01)
+
+            await eventually(lambda: bus.connected)
+            await eventually(lambda: announce_and_look(bus, heard))
+            running.cancel()
+            await asyncio.wait([running])
+
+
+async def announce_and_look(bus, heard):
+    await bus.announce("news", b"back")
+    return heard
