@@ -97,6 +97,16 @@ async def test_a_command_whose_answer_was_lost_counts_once(stack, guest, link):
     assert_gapless(await read_to_now(table))
 
 
+async def test_a_connection_that_goes_silent_is_replaced_well_within_the_tables_hold(guest, link):
+    table = await (await guest(link.address)).create_table("binh-dan", 500, BUY_IN, private=True)
+    connections, started_s = link.connections, time.monotonic()
+    link.lose_answers()
+    await eventually(lambda: link.connections > connections)
+    assert time.monotonic() - started_s < 15
+    await table.top_up(1)
+    assert table.seat.stack == BUY_IN + 1
+
+
 async def test_a_registration_whose_answer_was_lost_still_signs_in(stack, guest, link):
     client, name = await guest(link.address), f"Trần {secrets.token_hex(4)}"
     player_id = client.player_id

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+from dataclasses import asdict
 from random import Random
 
 import pytest
@@ -47,15 +48,13 @@ def assert_matches_the_log(stack, report):
     assert bought == paid + report["rake"]
 
 
-def test_the_report_matches_the_log_and_broke_bots_are_refilled_or_replaced(stack):
-    finished = stack.cli("simulate", "--tables", 2, "--hands", 80, "--seed", 7, "--json")
+def test_the_report_matches_the_log(stack):
+    finished = stack.cli("simulate", "--tables", 2, "--hands", 20, "--seed", 7, "--json")
     assert (finished.returncode, finished.stderr) == (0, "")
     report = json.loads(finished.stdout)
     assert (report["errors"], report["seed"]) == (0, 7)
-    assert report["hands"] >= 80 and report["players"] > 12
-    assert report["side_pots"] and report["rebuys"] and report["rake"]
+    assert report["hands"] >= 20 and report["players"] >= 12
     assert_matches_the_log(stack, report)
-    assert stack.sql("SELECT 1 FROM riverlog_wallet.transactions WHERE kind = 'refill' LIMIT 1")
     assert stack.sql("SELECT DISTINCT bot FROM riverlog_lobby.players WHERE role = 1") == [(True,)]
 
 
@@ -77,12 +76,29 @@ def test_it_rides_through_the_death_of_each_service_and_cashes_out_on_ctrl_c(sta
     assert_matches_the_log(stack, json.loads(output))
 
 
-async def start(connect, errors):
+async def start(connect, errors, seats=2):
     simulation = Simulation(connect, 1, errors.append)
     await simulation.prepare()
-    running = asyncio.create_task(simulation.run(1, 2, 1_000_000))
+    running = asyncio.create_task(simulation.run(1, seats, 1_000_000))
     await eventually(lambda: simulation.totals.hands)
     return simulation, running
+
+
+async def test_broke_bots_are_refilled_and_then_replaced(stack):
+    errors = []
+    simulation, running = await start(lambda _: Client(stack.grpc_address), errors, seats=6)
+    totals = simulation.totals
+    await eventually(
+        lambda: (
+            errors or (totals.players > 6 and totals.side_pots and totals.rebuys and totals.rake)
+        ),
+        timeout_s=150,
+    )
+    simulation.stop.set()
+    await running
+    assert errors == []
+    assert_matches_the_log(stack, asdict(totals) | {"table_ids": simulation.table_ids})
+    assert stack.sql("SELECT 1 FROM riverlog_wallet.transactions WHERE kind = 'refill' LIMIT 1")
 
 
 async def test_win_that_does_not_add_up_is_an_error(stack):
@@ -120,6 +136,17 @@ def test_a_time_out_and_a_missed_event_are_errors():
     tally.count(Update(snapshot=True, first_seq=1, last_seq=9))
     assert totals.actions == 1 and len(errors) == 2
     assert "timed out" in errors[0] and "missed events after 4" in errors[1]
+
+
+def test_a_snapshot_is_no_error_if_a_recovery_comes_with_it():
+    errors = []
+    tally, recovered = Tally("player", Totals(), errors.append), {"recovery": {"id": "first"}}
+    tally.count(Update(snapshot=True, first_seq=1, last_seq=9))
+    tally.count(Update(snapshot=True, first_seq=1, last_seq=4, table=recovered))
+    tally.count(Update(first_seq=5, last_seq=6, table=recovered))
+    assert errors == []
+    tally.count(Update(snapshot=True, first_seq=1, last_seq=9, table=recovered))
+    assert len(errors) == 1
 
 
 def test_the_same_seed_makes_the_same_choices_and_only_legal_ones():

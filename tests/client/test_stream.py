@@ -2,33 +2,71 @@
 
 import asyncio
 import time
+from random import Random
 
 import grpc
 import pytest
 
 from riverlog.client import backoff, stream
+from riverlog.client.bots.bot import Bot
 from riverlog.errors import Refusal
-from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc
+from riverlog.status import trailers_of
+from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc, view_pb2
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog.v1.table_pb2 import PlayResponse
+from riverlog.v1.table_pb2 import CHOICE_CALL_ANY, PlayResponse
 from tests.client.playing import read_to_now, refused
+from tests.stack import eventually
 
 TABLE = "a" * 16
+RECOVERED = {"recovery": {"id": "first"}}
+HAND = {"hand": {"hand_id": f"{TABLE}-3", "number": 3}}
+
+
+async def abort(context, reason):
+    error = Refusal(reason, "No.").error
+    await context.abort(grpc.StatusCode[error.code], error.message, trailers_of(error))
 
 
 class Gateway(account_pb2_grpc.AccountServiceServicer, table_pb2_grpc.TableServiceServicer):
     def __init__(self):
         self.requests = asyncio.Queue()
         self.streams = []
+        self.stream_refusals = []
+        self.kinds = []
+        self.refreshes = 0
+        self.refresh_answers = asyncio.Queue()
 
     async def CreateGuest(self, request, context):
         session = {"access_token": "token", "access_expires_ms": int(time.time() + 900) * 1_000}
         return account_pb2.CreateGuestResponse(session=session)
 
+    async def Refresh(self, request, context):
+        """Hangs until it is given a reason to refuse, or None."""
+        self.refreshes += 1
+        if reason := await self.refresh_answers.get():
+            await abort(context, reason)
+        session = {"access_token": "fresh", "access_expires_ms": int(time.time() + 900) * 1_000}
+        return account_pb2.RefreshResponse(session=session)
+
     async def Play(self, requests, context):
         self.streams.append(context)
+        if self.stream_refusals:
+            await abort(context, self.stream_refusals.pop())
+        self._hanging_up = asyncio.Event()
+        reading = asyncio.create_task(self._read(requests))
+        try:
+            await self._hanging_up.wait()
+        finally:
+            reading.cancel()
+
+    async def _read(self, requests):
         async for request in requests:
+            if request.HasField("command"):
+                self.kinds.append(request.command.WhichOneof("kind"))
             self.requests.put_nowait(request)
+
+    def hang_up(self):
+        self._hanging_up.set()
 
     async def next(self, kind):
         while not (request := await self.requests.get()).HasField(kind):
@@ -41,6 +79,17 @@ class Gateway(account_pb2_grpc.AccountServiceServicer, table_pb2_grpc.TableServi
     async def update(self, first_seq, last_seq, **more):
         update = {"table_id": TABLE, "first_seq": first_seq, "last_seq": last_seq, **more}
         await self.send(updates=[update])
+
+    async def go_back(self, last_seq, table=(), **more):
+        await self.end_watch(reasons.REASON_CANNOT_RESUME)
+        while (await self.next("watch")).HasField("after_seq"):
+            pass
+        await self.update(1, last_seq, snapshot=True, table={**dict(table), **RECOVERED}, **more)
+
+    async def accept(self, seq):
+        command = await self.next("command")
+        await self.send(results=[{"command_id": command.id, "seq": seq}])
+        return command
 
     async def end_watch(self, reason):
         await self.send(watches_ended=[{"table_id": TABLE, "error": Refusal(reason, "No.").error}])
@@ -64,7 +113,7 @@ async def client(gateway, guest):
 
 @pytest.fixture
 def short_silence(monkeypatch):
-    monkeypatch.setattr(stream, "QUIET_S", 0.5)
+    monkeypatch.setattr(stream, "LISTEN_S", 0.25)
 
 
 @pytest.fixture
@@ -92,6 +141,126 @@ async def test_a_watch_that_cannot_resume_takes_a_snapshot_even_an_older_one(gat
     assert not (await gateway.next("watch")).HasField("after_seq")
     await gateway.update(1, 7, snapshot=True)
     assert await spans(table, 7) == [(1, 10), (1, 7)]
+
+
+async def test_a_watch_resumes_under_the_recovery_that_it_last_saw(gateway, table):
+    await gateway.end_watch(reasons.REASON_RESUME)
+    request = await gateway.next("watch")
+    assert request.HasField("recovery_id") and request.recovery_id == ""
+    await gateway.go_back(7)
+    await gateway.end_watch(reasons.REASON_RESUME)
+    request = await gateway.next("watch")
+    assert (request.after_seq, request.recovery_id) == (7, "first")
+
+
+async def test_an_update_from_after_a_recovery_is_not_taken_for_a_repeat(gateway, table):
+    await gateway.update(8, 9, table=RECOVERED)
+    assert not (await gateway.next("watch")).HasField("after_seq")
+
+
+async def test_a_table_that_is_gone_refuses_its_readers(gateway, table):
+    await gateway.end_watch(reasons.REASON_TABLE_NOT_FOUND)
+    with refused("TABLE_NOT_FOUND"):
+        async for _ in table:
+            pass
+
+
+async def test_a_command_does_not_wait_for_a_sequence_number_that_was_lost(
+    gateway, table, monkeypatch
+):
+    monkeypatch.setattr("riverlog.client.table.CATCH_UP_S", 3_600)
+    sitting_out = asyncio.create_task(table.sit_out())
+    await gateway.accept(11)
+    await gateway.go_back(7)
+    await asyncio.wait_for(sitting_out, 30)
+
+
+@pytest.mark.parametrize("answered", [True, False])
+async def test_a_choice_in_advance_never_reaches_a_later_hand_with_the_same_id(
+    gateway, table, answered
+):
+    await gateway.update(11, 11, table=HAND, own={"seat": 1})
+    await table.until(lambda table: table.seq == 11)
+    choosing = asyncio.create_task(table.choose_in_advance(CHOICE_CALL_ANY))
+    await (gateway.accept(11) if answered else gateway.next("command"))
+    if answered:
+        await choosing
+    gateway.hang_up()
+    await gateway.next("watch")
+    await gateway.go_back(11, HAND, own={"seat": 1})
+    if not answered:
+        with refused("STALE_TURN"):
+            await choosing
+    await gateway.update(
+        12, 12, table=HAND | RECOVERED, happenings=[{"resumed": {}}], own={"seat": 1}
+    )
+    await table.until(lambda table: table.seq == 12)
+    await asyncio.gather(table.sit_out(), gateway.accept(12))
+    assert gateway.kinds == ["choose_in_advance", "sit_out"]
+
+
+async def test_a_choice_in_advance_goes_again_once_a_quiet_table_has_answered(gateway, table):
+    _, first = await asyncio.gather(table.choose_in_advance(CHOICE_CALL_ANY), gateway.accept(10))
+    gateway.hang_up()
+    await gateway.next("watch")
+    await gateway.update(11, 10)
+    assert await gateway.next("command") == first
+
+
+async def test_play_goes_on_and_reconnects_while_a_renewal_hangs_or_fails(gateway, table):
+    gateway.stream_refusals = [reasons.REASON_TOKEN_EXPIRED] * 2
+    gateway.hang_up()
+    await gateway.next("watch")
+    await gateway.update(11, 10)
+    await asyncio.gather(table.sit_out(), gateway.accept(10))
+    assert (gateway.refreshes, len(gateway.streams)) == (1, 4)
+    for answer in (reasons.REASON_UNAVAILABLE, reasons.REASON_INTERNAL, None):
+        gateway.refresh_answers.put_nowait(answer)
+    assert await gateway.next("token") == "fresh"
+    assert (gateway.refreshes, len(gateway.streams)) == (3, 4)
+
+
+async def test_a_renewal_outlasts_the_patience_of_those_who_wait_for_it(gateway, guest):
+    client = await guest(gateway.address)
+    client._login.patience_s = 0.05
+    for _ in range(4):
+        gateway.refresh_answers.put_nowait(reasons.REASON_UNAVAILABLE)
+    gateway.refresh_answers.put_nowait(None)
+    await client._login.renew("token", 0)
+    await eventually(lambda: client.access_token == "fresh")
+
+
+def seated(status, **more):
+    table = {"seats": [{"seat": 1, "status": status}], "settings": {"stake": 500}}
+    return {"table": table | more, "own": {"seat": 1}}
+
+
+async def test_a_bot_leaves_again_if_a_recovery_has_lost_its_leaving(gateway, client, table):
+    bot = Bot(client, Random(1))
+    await gateway.update(11, 11, **seated(view_pb2.SEAT_STATUS_PLAYING))
+    await table.until(lambda table: table.seat)
+    playing = asyncio.create_task(bot.play(table, lambda _: None))
+    await asyncio.gather(bot.leave(table), gateway.accept(11))
+    await gateway.go_back(7, **seated(view_pb2.SEAT_STATUS_PLAYING))
+    await gateway.accept(8)
+    await gateway.update(8, 8, table=RECOVERED)
+    await playing
+    assert gateway.kinds == ["leave", "leave"]
+
+
+async def test_a_bot_answers_once_though_the_clock_starts_afresh(gateway, client, table):
+    asked, held = view_pb2.SEAT_STATUS_ASKED_TO_TOP_UP, view_pb2.SEAT_STATUS_TOPPING_UP
+    await gateway.update(11, 11, **seated(asked))
+    await table.until(lambda table: table.seat)
+    playing = asyncio.create_task(Bot(client, Random(1)).play(table, lambda _: None))
+    await gateway.accept(13)
+    for seq, status in ((12, asked), (13, held), (14, held)):
+        await gateway.update(seq, seq, **seated(status))
+    await gateway.accept(15)
+    await gateway.update(15, 15, **seated(view_pb2.SEAT_STATUS_PLAYING))
+    await gateway.update(16, 16)
+    await playing
+    assert gateway.kinds == ["answer_top_up", "top_up"]
 
 
 async def test_a_repeat_is_dropped_and_a_gap_is_asked_for_again(gateway, table, caplog):

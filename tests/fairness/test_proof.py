@@ -9,6 +9,7 @@ from google.protobuf.json_format import ParseDict
 
 from riverlog.fairness import Status, check_proof, deck
 from riverlog.fairness.bias import chi_square_tail
+from riverlog.v1.game_pb2 import Recovery
 from riverlog.v1.history_pb2 import Proof
 
 VECTOR = json.loads(Path(__file__).with_name("vectors.json").read_text())
@@ -71,6 +72,18 @@ def test_a_seed_that_did_not_count_is_late_and_not_invalid(proof):
     assert check_proof(proof, **{**KEPT, "seed": bytes(16)}).status is Status.SEED_TOO_LATE
 
 
+def test_a_replacement_is_reported_and_must_be_listed_as_it_was_announced(proof):
+    announced = Recovery(id="r", hand_number=proof.number, replaced_commitment=bytes(32))
+    verdict = check_proof(proof, **KEPT, replacements=[announced])
+    assert (verdict.status, verdict.replacements) == (Status.INVALID, (announced,))
+    proof.replacements.append(announced)
+    for seen in ([], [announced]):
+        verdict = check_proof(proof, **KEPT, replacements=seen)
+        assert (verdict.status, verdict.replacements) == (Status.VALID, (announced,))
+    proof.replacements[0].replaced_commitment = b"another"
+    assert check_proof(proof, **KEPT, replacements=[announced]).status is Status.INVALID
+
+
 @pytest.mark.parametrize(
     "kept",
     [
@@ -98,6 +111,8 @@ def test_a_proof_of_something_other_than_what_was_seen_is_invalid(proof, kept):
         lambda proof: proof.seeds.pop(),
         lambda proof: proof.seeds.add(seat=300, value=bytes(300)),
         lambda proof: setattr(proof, "number", 8),
+        lambda proof: proof.replacements.add(hand_number=6),
+        lambda proof: proof.replacements.add(hand_number=7, replaced_commitment=COMMITMENT),
         lambda proof: proof.Clear(),
     ],
 )

@@ -10,6 +10,11 @@ FIRST_DELAY_S = 0.05
 MAX_DELAY_S = 2.0
 
 
+def may_pass(refusal: Refusal) -> bool:
+    """Whether work that nobody waits for should go on. A server's own fault is seldom lasting."""
+    return refusal.error.retryable or refusal.reason == reasons.REASON_INTERNAL
+
+
 class Backoff:
     """The tries of one request. The patience runs from when this is made."""
 

@@ -7,9 +7,12 @@ import grpc
 _OPTIONS: tuple[tuple[str, int], ...] = (
     ("grpc.max_receive_message_length", 16 * 1024 * 1024),
     # A new stream on a dead connection is as silent as the old one, so the connection must go too.
-    ("grpc.keepalive_time_ms", 10_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.ping_timeout_ms", 10_000),
+    # The gateway allows a ping every 5 seconds.
+    ("grpc.keepalive_time_ms", 6_000),
+    ("grpc.keepalive_timeout_ms", 4_000),
+    ("grpc.http2.ping_timeout_ms", 4_000),
+    # Despite its name, this is how long an attempt to connect may take: 20 seconds if left alone.
+    ("grpc.min_reconnect_backoff_ms", 5_000),
     ("grpc.http2.max_pings_without_data", 0),
     # Left alone, gRPC waits up to two minutes between attempts to connect.
     ("grpc.initial_reconnect_backoff_ms", 100),

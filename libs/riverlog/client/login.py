@@ -1,15 +1,20 @@
-"""The player's session: it keeps the access token fresh, and makes unary calls under it."""
+"""The player's session: it keeps the access token fresh, and makes unary calls under it.
+
+Each token has one task that renews it, and tries for as long as the lobby is down. Those who need
+the new token hurry that task and wait for it, each for no longer than it can afford.
+"""
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar
 
 import grpc
 
-from riverlog.client.backoff import Backoff
-from riverlog.errors import Refusal
+from riverlog.client.backoff import Backoff, may_pass
+from riverlog.errors import Refusal, unavailable
 from riverlog.status import refusal_of
 from riverlog.v1 import account_pb2
 from riverlog.v1 import errors_pb2 as reasons
@@ -48,8 +53,8 @@ class Login:
         self.server_ahead_s = 0.0
         self._closed = False
         self._accounts = AccountServiceStub(channel)
-        self._refreshing = asyncio.Lock()
-        self._renewal: asyncio.Task[None] | None = None
+        self._renewal: asyncio.Task[Refusal | None] | None = None
+        self._hurry = asyncio.Event()
 
     @property
     def player_id(self) -> str:
@@ -68,7 +73,8 @@ class Login:
         if self._renewal is not None and self._renewal is not asyncio.current_task():
             self._renewal.cancel()
         if session.access_token:
-            self._renewal = asyncio.create_task(self._renew_in_time(session))
+            self._hurry.clear()
+            self._renewal = asyncio.create_task(self._renew_in_time())
             self.on_token()
 
     async def close(self) -> None:
@@ -77,15 +83,17 @@ class Login:
             self._renewal.cancel()
             await asyncio.wait([self._renewal])
 
-    async def refresh(self, stale_token: str) -> None:
-        """Replace this access token, unless that has been done meanwhile."""
-        async with self._refreshing:
-            if self.session.access_token != stale_token:
-                return
-            request = account_pb2.RefreshRequest(refresh_token=self.session.refresh_token)
-            answer = await self.call(self._accounts.Refresh, request, signed=False)
-            if self.session.access_token == stale_token:
-                self.adopt(answer.session)
+    async def renew(self, stale_token: str, wait_s: float) -> None:
+        """Have this token replaced now, and wait up to `wait_s`. Raises if the session is over."""
+        if self.session.access_token != stale_token or self._closed:
+            return
+        self._hurry.set()
+        renewal = self._renewal = self._renewal or asyncio.create_task(self._renew_in_time())
+        await asyncio.wait([renewal], timeout=wait_s if wait_s < math.inf else None)
+        if renewal.done() and not renewal.cancelled() and (refusal := renewal.result()):
+            if self._renewal is renewal:
+                self._renewal = None  # A suspension can be lifted, so the next caller asks again.
+            raise Refusal.from_error(refusal.error)
 
     async def call(
         self, method: Method[Response], request: object, *, signed: bool = True
@@ -110,9 +118,11 @@ class Login:
             if signed and refusal.reason in STALE_TOKEN and (expired or not refreshed):
                 refreshed = True
                 try:
-                    await self.refresh(token)
+                    await self.renew(token, backoff.left_s)
                 except Refusal as ended:
                     raise _marked(ended, doubtful) from None
+                if backoff.left_s <= 0:
+                    raise unavailable("The renewal of the access token")
             elif not refusal.error.retryable:
                 raise _marked(refusal, doubtful)
             doubtful = doubtful or refusal.reason == reasons.REASON_UNAVAILABLE
@@ -128,14 +138,26 @@ class Login:
         if self._closed:
             raise Refusal(reasons.REASON_TOKEN_MISSING, CLOSED)
 
-    async def _renew_in_time(self, session: account_pb2.Session) -> None:
-        life_s = session.access_expires_ms / 1000 - (time.time() + self.server_ahead_s)
+    async def _renew_in_time(self) -> Refusal | None:
+        """Returns the refusal, if the session cannot go on."""
+        life_s = self.session.access_expires_ms / 1000 - (time.time() + self.server_ahead_s)
         # A new token that looks expired means that this machine's clock is wrong.
         wait_s = life_s * _RENEW_AFTER_SHARE if life_s > 0 else _BLIND_RENEWAL_S
-        await asyncio.sleep(max(wait_s, _MIN_RENEWAL_S))
-        # Whatever next needs the token tries again, and has a caller to tell.
-        with contextlib.suppress(Refusal):
-            await self.refresh(session.access_token)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(max(wait_s, _MIN_RENEWAL_S)):
+                await self._hurry.wait()
+        request = account_pb2.RefreshRequest(refresh_token=self.session.refresh_token)
+        backoff = Backoff(math.inf)
+        while True:
+            try:
+                answer = await self._accounts.Refresh(request, timeout=TRY_S)
+            except grpc.aio.AioRpcError as failure:
+                if not may_pass(refusal := self.refusal_of(failure)):
+                    return refusal
+                await asyncio.sleep(backoff.delay_after(refusal))
+            else:
+                self.adopt(answer.session)
+                return None
 
 
 def _marked(refusal: Refusal, doubtful: bool) -> Refusal:

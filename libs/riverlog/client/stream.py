@@ -2,6 +2,7 @@
 
 What must survive a lost connection is state, not a queue: the watches with their sequence numbers,
 and the commands with no answer yet. Each new connection starts by sending all of it again.
+A command that names a hand waits for its watch, as after a recovery the id may be another hand's.
 """
 
 import asyncio
@@ -12,7 +13,7 @@ from typing import Any, TypeAlias
 
 import grpc
 
-from riverlog.client.backoff import Backoff
+from riverlog.client.backoff import Backoff, may_pass
 from riverlog.client.inbox import Inbox
 from riverlog.client.login import STALE_TOKEN, TRY_S, Login, bearer
 from riverlog.client.watch import Watch
@@ -32,9 +33,10 @@ MAX_UNANSWERED = 256
 MAX_UNREAD_FEED = 256
 MAX_REQUEST_BYTES = 4_096
 """Far above any valid request. A larger one could break the stream each time it is sent again."""
-QUIET_S = 5.0
-"""A stream that is quiet for this long is asked for a heartbeat, and has as long to answer."""
+LISTEN_S = 2.0
+"""After two such spans with no frame a stream is asked for a heartbeat, and after four it ends."""
 _STEADY_S = 1.0
+_RENEWAL_WAIT_S = 0.5
 
 Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 
@@ -71,7 +73,11 @@ class PlayStream:
         """Send the command until it is answered, and return the sequence number of its effect."""
         request, backoff = PlayRequest(command=command), Backoff(self._login.patience_s)
         _check_size(request)
+        watch = self.watches.get(command.table_id) if _names_a_hand(command) else None
+        recovery_id = watch.recovery_id if watch else ""
         while True:
+            if watch is not None:
+                await _confirm_hand(watch, recovery_id, backoff.left_s)
             result = await self._try(request, min(TRY_S, backoff.left_s))
             if not result.HasField("error"):
                 return result.seq
@@ -152,9 +158,9 @@ class PlayStream:
             if steady or backoff is None:
                 backoff = Backoff(self._login.patience_s)
             if refusal.reason in STALE_TOKEN:
-                # If a newer token is at hand this does nothing, and the next connection tries it.
-                await self._login.refresh(token)
-            elif not refusal.error.retryable and refusal.reason != reasons.REASON_INTERNAL:
+                # Once the gateway finds that the lobby is down, it takes the old token after all.
+                await self._login.renew(token, _RENEWAL_WAIT_S)
+            elif not may_pass(refusal):
                 raise refusal
             await asyncio.sleep(backoff.delay_after(refusal))
 
@@ -163,8 +169,11 @@ class PlayStream:
         self._outbox.clear()
         for watch in self.watches.values():
             watch.ask()
-        for request in self._unanswered.values():
-            self._post("command", request.command.id, request)
+        for answer, request in self._unanswered.items():
+            if not _names_a_hand(request.command):
+                self._post("command", request.command.id, request)
+            elif not answer.done():
+                answer.set_result(Result(error=unavailable(self._login.gateway).error))
         call: Call = self._stub.Play(metadata=bearer(token))
         reader = asyncio.create_task(self._read(call))
         listener = asyncio.create_task(self._notice_silence())
@@ -198,14 +207,12 @@ class PlayStream:
 
     async def _notice_silence(self) -> None:
         """Return once a heartbeat has gone unanswered. Counting frames spares each a timer."""
-        asked = False
-        while True:
+        quiet_spans = 0
+        while quiet_spans < 4:
             frames = self._frames
-            await asyncio.sleep(QUIET_S)
-            quiet = self._frames == frames
-            if quiet and asked:
-                return
-            if asked := quiet:
+            await asyncio.sleep(LISTEN_S)
+            quiet_spans = quiet_spans + 1 if self._frames == frames else 0
+            if quiet_spans == 2:
                 self._post("heartbeat", "", PlayRequest(heartbeat=Heartbeat()))
 
     def _take(self, frame: PlayResponse) -> None:
@@ -242,6 +249,21 @@ class PlayStream:
         self._feed.end(None if quietly else refusal)
         self._feed = Inbox(MAX_UNREAD_FEED, _latest_affairs)
         self._outbox.clear()
+
+
+def _names_a_hand(command: Command) -> bool:
+    return command.WhichOneof("kind") in ("choose_in_advance", "show_cards")
+
+
+async def _confirm_hand(watch: Watch, recovery_id: str, timeout_s: float) -> None:
+    try:
+        async with asyncio.timeout(timeout_s):
+            await watch.until(lambda: watch.live)
+    except TimeoutError:
+        raise unavailable("The table") from None
+    if watch.recovery_id != recovery_id:
+        message = "The table has recovered from a fault, and that hand is over."
+        raise Refusal(reasons.REASON_STALE_TURN, message, field="hand_id")
 
 
 def _check_size(request: PlayRequest) -> None:

@@ -11,7 +11,7 @@ from riverlog.client.sightings import Sightings
 from riverlog.client.stream import PlayStream
 from riverlog.client.watch import Watch
 from riverlog.errors import Refusal
-from riverlog.fairness import Verdict, check_proof
+from riverlog.fairness import Verdict
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import table_pb2 as commands
 from riverlog.v1.game_pb2 import ActionKind
@@ -44,6 +44,7 @@ class Table:
         self._seeds = Seeds() if send_seeds else None
         self._sightings = Sightings()
         self._seen_turn_id = 0
+        self._recovery_id = ""
         self._choice: Command | None = None
         self._choosing_again: asyncio.Task[None] | None = None
         watch.on_update = self._follow
@@ -60,7 +61,7 @@ class Table:
 
     @property
     def seq(self) -> int:
-        """The sequence number of the picture."""
+        """The sequence number of the picture. It can fall when `view.recovery` changes."""
         return self._watch.latest.last_seq
 
     @property
@@ -99,16 +100,7 @@ class Table:
 
         Raises `LookupError` unless the hand is among the last 1,000 that it saw the player dealt.
         """
-        seen = self._sightings.of(proof.number)
-        sent = next((seed for seed in self.seeds if seed.hand_number == proof.number), None)
-        return check_proof(
-            proof,
-            sent.commitment if sent else seen.commitment,
-            seats=seen.seats,
-            hole_cards=seen.hole_cards,
-            board=seen.board,
-            seed=sent.seed if sent else None,
-        )
+        return self._sightings.check(proof, self.seeds)
 
     def __aiter__(self) -> AsyncIterator[Update]:
         """Each update once, from the first snapshot until the table closes or is unwatched.
@@ -210,14 +202,20 @@ class Table:
         seeds = None if kind in _SEEDLESS else self._seeds
         if seeds and (seed := seeds.offer(self.view, new_seat=kind == "take_seat")):
             command.seed.CopyFrom(seed)
+        watch, recovery_id = self._watch, self._watch.recovery_id
         seq = await self._stream.send(command)
         if seeds:
             seeds.accept(command.seed)
-        if self.seq < seq:
+
+        def is_shown() -> bool:
+            # A log that has gone back may have lost the command, and may not reach `seq` for long.
+            return watch.live and (self.seq >= seq or watch.recovery_id != recovery_id)
+
+        if seq and not is_shown():
             # The command has been applied, so a picture that lags is no reason to say otherwise.
             with contextlib.suppress(Refusal, TimeoutError):
                 async with asyncio.timeout(CATCH_UP_S):
-                    await self._watch.until(lambda: self.seq >= seq)
+                    await watch.until(is_shown)
 
     async def _send_unasked(self, command: Command) -> None:
         # A seed or a choice that is refused has lapsed, and nobody waits to hear of that.
@@ -226,6 +224,9 @@ class Table:
 
     def _follow(self, update: Update) -> None:
         self._sightings.follow(update)
+        if self._recovery_id != self._watch.recovery_id:
+            self._recovery_id = self._watch.recovery_id
+            self._keep_choice(None)
         if self._choice is not None:
             self._review_choice(self._choice.choose_in_advance, update)
         if self._seeds and self._seeds.would_miss(update):

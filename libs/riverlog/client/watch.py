@@ -1,15 +1,15 @@
 """One table as the client follows it: the latest picture, and those who wait on it.
 
-Updates are taken in strict order. A repeat is dropped, and a gap is asked for again.
+Updates are taken in strict order. A repeat is dropped, and a gap is asked for again. Sequence
+numbers compare only under one recovery of the table, as its log may have gone back at each.
 """
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from riverlog.client.backoff import MAX_DELAY_S, Backoff
+from riverlog.client.backoff import Backoff
 from riverlog.client.inbox import Inbox
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2 as reasons
@@ -18,8 +18,6 @@ from riverlog.v1.view_pb2 import Update
 
 MAX_UNREAD_UPDATES = 512
 MAX_UNREAD_CHAT = 100
-# A resumed watch of a quiet table is not acknowledged, so only time shows that it has held.
-_HELD_S = MAX_DELAY_S + 10
 
 log = logging.getLogger("riverlog.client")
 
@@ -40,6 +38,8 @@ class Watch:
         self.updates = Inbox(MAX_UNREAD_UPDATES, _snapshot_of)
         self.chat = Inbox[ChatLine](MAX_UNREAD_CHAT)
         self.ended: Refusal | None = None
+        self.live = False
+        """Whether the server has answered since the watch last broke off."""
         self.on_update: Callable[[Update], None] = lambda _: None
         self.on_resume: Callable[[], None] = lambda: None
         self._patience_s = patience_s
@@ -47,18 +47,22 @@ class Watch:
         self._needs_snapshot = True
         self._mending = False
         self._backoff: Backoff | None = None
-        self._refused_s = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._waiters: dict[asyncio.Future[Any], Callable[[], object]] = {}
 
+    @property
+    def recovery_id(self) -> str:
+        return self.latest.table.recovery.id
+
     def request(self) -> WatchRequest:
-        after_seq = None if self._needs_snapshot else self.latest.last_seq
-        return WatchRequest(
-            table_id=self.table_id, after_seq=after_seq, invitation_code=self.invitation_code
-        )
+        request = WatchRequest(table_id=self.table_id, invitation_code=self.invitation_code)
+        if not self._needs_snapshot:
+            request.after_seq, request.recovery_id = self.latest.last_seq, self.recovery_id
+        return request
 
     def ask(self) -> None:
         """Start the watch, or take it up where it broke off."""
+        self.live = False
         self._stop_timer()
         self._ask(self)
         self.on_resume()
@@ -66,11 +70,14 @@ class Watch:
     def take(self, update: Update) -> None:
         if not update.snapshot and not self._follows(update):
             return
-        self.latest = update
+        self.live = True
         self._needs_snapshot = self._mending = False
         self._backoff = None
-        self.updates.put(update)
-        self.on_update(update)
+        # A watch that resumes with nothing new is answered with an update that covers no event.
+        if update.snapshot or update.first_seq <= update.last_seq:
+            self.latest = update
+            self.updates.put(update)
+            self.on_update(update)
         for future, check in self._waiters.items():
             _settle(future, check)
         if update.table.closed:
@@ -78,14 +85,14 @@ class Watch:
 
     def cut_off(self, refusal: Refusal) -> None:
         """The server has ended the watch: ask again if that can help."""
+        self.live = False
         if refusal.reason == reasons.REASON_CANNOT_RESUME:
             self._needs_snapshot = True
         elif not refusal.error.retryable:
             self.end(refusal)
             return
-        if self._backoff is None or time.monotonic() - self._refused_s > _HELD_S:
+        if self._backoff is None:
             self._backoff = Backoff(self._patience_s)
-        self._refused_s = time.monotonic()
         self._stop_timer()
         try:
             delay_s = self._backoff.delay_after(refusal)
@@ -122,11 +129,14 @@ class Watch:
 
     def _follows(self, update: Update) -> bool:
         seq = self.latest.last_seq
-        if self._needs_snapshot or update.last_seq <= seq:
+        if self._needs_snapshot:
+            return False
+        if update.table.recovery.id != self.recovery_id:
+            self.cut_off(Refusal(reasons.REASON_CANNOT_RESUME, "The table has recovered."))
             return False
         if update.first_seq == seq + 1:
             return True
-        if not self._mending:
+        if update.last_seq > seq and not self._mending:
             self._mending = True
             log.warning("Table %s went from event %d to %d.", self.table_id, seq, update.first_seq)
             self.cut_off(Refusal(reasons.REASON_RESUME, "The table's updates have a gap."))

@@ -8,6 +8,7 @@ from riverlog.fairness import deck
 from riverlog.holdem import DECK
 from riverlog.ids import is_id
 from riverlog.v1.events_pb2 import HandStarted
+from riverlog.v1.game_pb2 import Recovery
 from riverlog.v1.history_pb2 import Proof
 
 _HASH_BYTES = 32
@@ -19,16 +20,22 @@ class Status(Enum):
     """The cards come from the committed deck, in an order that the seed, if any, helped to set."""
     SEED_TOO_LATE = "seed_too_late"
     """The cards come from the committed deck, but the seed is not among those that counted."""
+    SEEN_TOO_LATE = "seen_too_late"
+    """The player saw no commitment before the deal. The deck has not changed since they saw one."""
     INVALID = "invalid"
 
 
 class Verdict(NamedTuple):
-    """What a proof shows. `hole_cards` is by seat. An invalid proof shows no cards."""
+    """What a proof shows. `hole_cards` is by seat. An invalid proof shows no cards.
+
+    `replacements` are the recoveries in which a deck for this hand was thrown away, oldest first.
+    """
 
     status: Status
     reason: str
     hole_cards: dict[int, tuple[str, str]]
     board: tuple[str, ...]
+    replacements: tuple[Recovery, ...] = ()
 
 
 class _Invalid(Exception):
@@ -63,15 +70,21 @@ def check_proof(
     hole_cards: Mapping[int, Sequence[str]],
     board: Sequence[str],
     seed: bytes | None = None,
+    replacements: Sequence[Recovery] = (),
 ) -> Verdict:
     """Check a proof against what you yourself kept from the hand, with no server.
 
-    `commitment` is the one that you saw before you sent `seed`. `seats` are those dealt in,
-    clockwise from the left of the button; `hole_cards`, by seat, and `board` are the cards that
-    you saw. Nothing that is passed here should come from the proof or the hand history.
+    `commitment` is the last one that you saw before the deal, and `seed` your answer to it. `seats`
+    are those dealt in, clockwise from the left of the button; `hole_cards`, by seat, and `board`
+    are the cards that you saw. `replacements` are the values of `TableView.recovery` that named
+    this hand, or that undid a commitment which you had seen for it. Nothing that is passed here
+    should come from the proof or the hand history.
     """
+    by_id = {each.id: each for each in (*proof.replacements, *replacements)}
+    known = tuple(sorted(by_id.values(), key=lambda each: each.time_ms))
     try:
         _check_form(proof)
+        _check_replacements(proof, commitment, known)
         if deck.commitment_of(proof.card_hashes) != commitment:
             raise _Invalid("the card hashes do not give the commitment")
         if list(proof.seats) != list(seats):
@@ -83,11 +96,28 @@ def check_proof(
         if proven_board[: len(board)] != tuple(board):
             raise _Invalid("the board is not the one that the deck gives")
     except _Invalid as fault:
-        return Verdict(Status.INVALID, str(fault), {}, ())
+        return Verdict(Status.INVALID, str(fault), {}, (), known)
+    status, reason = Status.VALID, "the deck is the committed one"
     if seed is not None and all(given.value != seed for given in proof.seeds):
-        reason = "the deck is the committed one, but your seed came too late to shuffle it"
-        return Verdict(Status.SEED_TOO_LATE, reason, proven_holes, proven_board)
-    return Verdict(Status.VALID, "the deck is the committed one", proven_holes, proven_board)
+        status = Status.SEED_TOO_LATE
+        reason += ", but your seed came too late to shuffle it"
+    if known:
+        reason += "; an earlier deck for this hand was replaced"
+    return Verdict(status, reason, proven_holes, proven_board, known)
+
+
+def _check_replacements(proof: Proof, commitment: bytes, known: Sequence[Recovery]) -> None:
+    if any(each.hand_number != proof.number for each in proof.replacements):
+        raise _Invalid("the proof lists a replacement of another hand's deck")
+    listed = {(each.id, each.replaced_commitment) for each in proof.replacements}
+    for index, each in enumerate(known):
+        if each.replaced_commitment == commitment:
+            raise _Invalid("the commitment is to a deck that was thrown away")
+        # The log cannot list a recovery that it lost when it went back once more.
+        lost = any(later.seq <= each.seq for later in known[index + 1 :])
+        owed = each.hand_number == proof.number and not lost
+        if owed and (each.id, each.replaced_commitment) not in listed:
+            raise _Invalid("the proof leaves out a replacement of the deck")
 
 
 def _check_form(proof: Proof) -> None:

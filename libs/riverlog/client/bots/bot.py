@@ -16,6 +16,7 @@ _SHORT_OF_CHIPS = (view.SEAT_STATUS_ASKED_TO_TOP_UP, view.SEAT_STATUS_TOPPING_UP
 # The table moved on before the command came, and the next update says where to.
 _OVERTAKEN = (
     reasons.REASON_STALE_TURN,
+    reasons.REASON_NOT_YOUR_TURN,
     reasons.REASON_NOT_SEATED,
     reasons.REASON_NO_TOP_UP_PROMPT,
     reasons.REASON_LEAVING,
@@ -42,6 +43,8 @@ class Bot:
         self.rebuys = 0
         self._dice = dice
         self._lifelike = lifelike
+        # The table that it has asked to leave, and that table's recovery at the time.
+        self._leaving: tuple[Table, str] | None = None
         self._boldness = dice.uniform(0.01, 0.04) if lifelike else dice.uniform(0.05, 0.25)
 
     async def welcome_grant(self) -> int:
@@ -73,6 +76,7 @@ class Bot:
         )
 
     async def sit(self, table: Table) -> None:
+        self._leaving = None
         settings = table.view.settings
         wanted = choose_buy_in(self._dice, settings)
         try:
@@ -86,33 +90,45 @@ class Bot:
         """Play until the seat is gone. `observe` gets every update."""
         async for update in table:
             observe(update)
-            if update.last_seq < table.seq:
+            recovery_id = update.table.recovery.id
+            if (recovery_id, update.last_seq) != (table.view.recovery.id, table.seq):
                 continue
             if not update.own.seat:
                 return
             try:
-                if turn := table.turn:
+                if self._leaving_is_in_doubt(table):
+                    await self.leave(table)
+                elif turn := table.turn:
                     await self._take_turn(table, turn)
                 elif not update.own.cards or update.table.hand.over:
                     await self._get_dealt_in(table)
             except Refusal as refusal:
-                if refusal.reason not in _OVERTAKEN:
+                if refusal.reason not in _OVERTAKEN and recovery_id == table.view.recovery.id:
                     raise
 
     async def leave(self, table: Table) -> None:
+        self._leaving = table, table.view.recovery.id
         try:
             await table.leave()
         except Refusal as refusal:
             if refusal.reason not in (reasons.REASON_NOT_SEATED, reasons.REASON_TABLE_CLOSED):
                 raise
 
-    async def paid_out(self) -> int:
-        """Wait until nothing is left at tables, and return what the wallet holds."""
+    async def cash_out(self, table: Table | None) -> int:
+        """Leave, wait until nothing is left at tables, and return what the wallet holds."""
         delay_s = _PAYOUT_POLL_S
-        while (balance := await self.client.balance()).at_tables:
+        while True:
+            # A recovery can give back a seat that was gone.
+            if table and (seat := table.seat) and seat.status != view.SEAT_STATUS_LEAVING:
+                await self.leave(table)
+            if not (balance := await self.client.balance()).at_tables:
+                return balance.available
             await asyncio.sleep(delay_s)
             delay_s = min(2 * delay_s, _MAX_PAYOUT_POLL_S)
-        return balance.available
+
+    def _leaving_is_in_doubt(self, table: Table) -> bool:
+        left, recovery_id = self._leaving or (None, "")
+        return left is table and recovery_id != table.view.recovery.id
 
     async def _take_turn(self, table: Table, turn: view.Turn) -> None:
         kind, amount = choose_action(self._dice, table.view.hand, table.own.cards, self._boldness)
@@ -128,7 +144,8 @@ class Bot:
         if seat.status == view.SEAT_STATUS_SITTING_OUT:
             await table.sit_in()
         elif seat.status in _SHORT_OF_CHIPS:
-            await table.answer_top_up(True)
+            if seat.status == view.SEAT_STATUS_ASKED_TO_TOP_UP:
+                await table.answer_top_up(True)
             wanted = choose_buy_in(self._dice, settings)
             try:
                 await self._buy(table.top_up, settings.min_buy_in - seat.stack, wanted - seat.stack)

@@ -1,35 +1,32 @@
 """Bots fill private tables, play a number of hands, cash out, and check that the WIN adds up.
 
-Each seat has a client and a task of its own. A fault that the SDK rides out is no error. Anything
-else is reported, and a seat that cannot go on ends the run for all.
+Each seat has a client and a task of its own. A fault that the SDK rides out is no error, and nor is
+what a recovery undoes. Anything else is reported, and a seat that cannot go on ends the run.
 """
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from random import Random
 
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot, Broke
+from riverlog.client.bots.recount import Recount
 from riverlog.client.bots.tally import Tally, Totals
+from riverlog.client.bots.venue import Guest, Venue
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.lobby_pb2 import Room
+from riverlog.v1.view_pb2 import Update
 
 _PATIENCE_S = 60.0
 _FIRST_CALL_PATIENCE_S = 15.0
 _STALL_S = 120.0
+_RECOUNT_S = 15.0
+"""How long the history and lost welcome grants get to catch up after a recovery."""
+_RECOUNT_PAUSE_S = 1.0
 _ARRIVALS_AT_ONCE = 16
 _TICK_S = 0.05
-
-
-@dataclass
-class _Venue:
-    """One table, whose first bot opens it for the rest."""
-
-    opened: asyncio.Event = field(default_factory=asyncio.Event)
-    table: Table | None = None
 
 
 class _Complaints(logging.Handler):
@@ -50,7 +47,6 @@ class Simulation:
         self, connect: Callable[[float], Client], seed: int, on_error: Callable[[str], None]
     ) -> None:
         self.totals = Totals()
-        self.table_ids: list[str] = []
         self.stop = asyncio.Event()
         """Set it to have everybody cash out now."""
         self._connect = connect
@@ -60,9 +56,13 @@ class Simulation:
         self._on_error = on_error
         self._arrivals = asyncio.Semaphore(_ARRIVALS_AT_ONCE)
         self._seated: set[str] = set()
-        self._granted = 0
-        self._cashed = 0
-        self._counted = 0
+        self._venues: list[Venue] = []
+        self._cut_off = False
+
+    @property
+    def table_ids(self) -> list[str]:
+        """Without those that a recovery has undone."""
+        return [venue.table_id for venue in self._venues if venue.table_id]
 
     async def prepare(self) -> None:
         """Find the room with the lowest stakes. Raises `Refusal` soon if no bot could play."""
@@ -84,14 +84,19 @@ class Simulation:
         try:
             async with asyncio.TaskGroup() as group:
                 for number in range(1, tables + 1):
-                    venue = _Venue()
+                    self._venues.append(venue := Venue(self._room, seats))
                     for seat in range(1, seats + 1):
                         label = f"{seat} of table {number}"
-                        group.create_task(self._fill_seat(label, venue, seats if seat == 1 else 0))
+                        group.create_task(self._fill_seat(label, venue))
                 await self._await_hands(hands, tables * seats)
         finally:
             log.removeHandler(complaints)
-        self._check_sum()
+        try:
+            if not self._cut_off:  # Else a wallet could not be read, which is an error already.
+                await self._check_sum()
+        except* (Refusal, TimeoutError) as faults:
+            self._complain(f"The wallets could not be counted. {_describe(faults.exceptions[0])}")
+        self.totals.recoveries = self._recoveries()
 
     async def _await_hands(self, hands: int, seats: int) -> None:
         progress, progress_s = (0, 0), time.monotonic()
@@ -104,94 +109,157 @@ class Simulation:
                 break
         self.stop.set()
 
-    async def _fill_seat(self, label: str, venue: _Venue, seats_to_open: int) -> None:
+    async def _fill_seat(self, label: str, venue: Venue) -> None:
         """Keep one seat played, by a fresh guest each time that the last is broke."""
         dice = Random(f"{self._seed}/{label}")
+        guests: list[Guest] = []
+        returning = False
         try:
-            if not seats_to_open:
-                await venue.opened.wait()
             while not self.stop.is_set():
                 async with self._connect(_PATIENCE_S) as client:
-                    await self._visit(Bot(client, dice), label, venue, seats_to_open)
-        except Refusal as refusal:
-            self._fail(label, _describe(refusal))
-        except TimeoutError:
-            self._fail(label, f"It was not paid out in time ({_PATIENCE_S:.0f} s).")
-        finally:
-            venue.opened.set()
+                    bot = Bot(client, dice)
+                    async with self._arrivals:
+                        if self.stop.is_set():
+                            return
+                        returning = returning and await guests[-1].resume(client)
+                        if not returning:
+                            guests.append(await self._sign_up(bot, venue))
+                    returning = await self._visit(bot, label, venue, guests, is_new=not returning)
+        except (Refusal, TimeoutError) as fault:
+            self._cut_off = True
+            self._fail(label, _describe(fault))
 
-    async def _visit(self, bot: Bot, label: str, venue: _Venue, seats_to_open: int) -> None:
-        table, sat = None, False
+    async def _sign_up(self, bot: Bot, venue: Venue) -> Guest:
+        guest = Guest(self._first_guest_token)
+        self._first_guest_token = ""
+        if not (guest.refresh_token and await guest.resume(bot.client)):
+            await bot.client.create_guest(bot=True)
+            guest = Guest(bot.client.refresh_token)
+        venue.guests.append(guest)
+        self.totals.players += 1
+        return guest
+
+    async def _visit(
+        self, bot: Bot, label: str, venue: Venue, guests: list[Guest], *, is_new: bool
+    ) -> bool:
+        """Play the seat's latest guest until it has cashed out. Returns whether it comes back."""
+        guest, table, tables_lost = guests[-1], None, venue.tables_lost
+        tally = Tally(bot.client.player_id, self.totals, self._complain)
+
+        def observe(update: Update) -> None:
+            venue.note(guest, update.table.recovery.id)
+            tally.count(update)
+
         try:
-            async with self._arrivals:
-                if self.stop.is_set():
-                    return
-                await self._sign_up(bot)
-                if venue.table is None:
-                    table = venue.table = await bot.open_table(self._room, seats_to_open)
-                    self.table_ids.append(table.id)
-                    venue.opened.set()
-                else:
-                    table = await bot.client.watch(venue.table.id, venue.table.invitation_code)
-                    await bot.sit(table)
-            sat = True
-            self._seated.add(label)
-            await self._play(bot, table)
+            try:
+                async with self._arrivals:
+                    if is_new:
+                        guest.granted = await bot.welcome_grant()
+                    table = await venue.enter(bot)
+                await self._sit(bot, table, venue, guests)
+                is_new = False
+                self._seated.add(label)
+                while await self._play(bot, table, observe):
+                    await self._sit(bot, table, venue, guests)
+            except Broke:
+                if is_new:
+                    raise
+            await self._cash_out(bot, table, venue, guest)
+            return False
         except Broke:
-            if not sat:
-                self._fail(label, "A new guest cannot pay a buy-in.")
+            problem = "A new guest cannot pay a buy-in."
         except Refusal as refusal:
-            if refusal.error.retryable or table is None:
+            if refusal.error.retryable:
                 raise  # The stack is gone, and a cash-out would only wait as long again.
-            self._fail(label, _describe(refusal))
-            await bot.leave(table)
+            if refusal.reason == reasons.REASON_TABLE_NOT_FOUND and table is None:
+                venue.tables_lost += 1  # It went before its creator could watch it.
+            problem = _describe(refusal)
         finally:
             self.totals.rebuys += bot.rebuys
-            self._granted += bot.refilled
-        async with asyncio.timeout(_PATIENCE_S):
-            cashed = await bot.paid_out()
-        self._cashed += cashed
-        self._counted += 1
+            guest.granted += bot.refilled
+        if table is not None:
+            table.unwatch()
+        # A refusal can come before the news of the recovery that caused it, so look afresh.
+        recovery_id = guest.recovery_id
+        await self._call_back(venue, guest)
+        if not (guest.gone or guest.recovery_id != recovery_id or venue.tables_lost > tables_lost):
+            self._fail(label, problem)
+        return True
 
-    async def _sign_up(self, bot: Bot) -> None:
-        token, self._first_guest_token = self._first_guest_token, ""
-        await (bot.client.resume(token) if token else bot.client.create_guest(bot=True))
-        self.totals.players += 1
-        granted = await bot.welcome_grant()
-        self._granted += granted
+    async def _sit(self, bot: Bot, table: Table, venue: Venue, guests: list[Guest]) -> None:
+        venue.note(guests[-1], recovery_id := table.view.recovery.id)
+        if table.own.seat:
+            return
+        for earlier in guests[:-1]:
+            if earlier.recovery_id != recovery_id and not earlier.gone:
+                await self._call_back(venue, earlier)
+        if recovery_id:
+            await bot.client.resume(bot.client.refresh_token)  # It is refused if it is gone.
+        await bot.sit(table)
 
-    async def _play(self, bot: Bot, table: Table) -> None:
-        """Play until the run stops, sitting down again if an outage has cost the seat."""
-        tally = Tally(bot.client.player_id, self.totals, self._complain)
+    async def _play(self, bot: Bot, table: Table, observe: Callable[[Update], None]) -> bool:
+        """Play until the seat is gone. Returns whether the run goes on."""
+        playing = asyncio.create_task(bot.play(table, observe))
         stopping = asyncio.create_task(self.stop.wait())
         try:
-            while True:
-                playing = asyncio.create_task(bot.play(table, tally.count))
-                try:
-                    await asyncio.wait((playing, stopping), return_when=asyncio.FIRST_COMPLETED)
-                    if not playing.done():
-                        await bot.leave(table)
-                    # The bot reads on until its seat is gone, so the last hand is counted too.
-                    async with asyncio.timeout(_PATIENCE_S):
-                        await playing
-                finally:
-                    playing.cancel()
-                    await asyncio.gather(playing, return_exceptions=True)
-                if self.stop.is_set():
-                    return
-                await bot.sit(table)
+            await asyncio.wait((playing, stopping), return_when=asyncio.FIRST_COMPLETED)
+            if not playing.done():
+                await bot.leave(table)
+            # The bot reads on until its seat is gone, so the last hand is counted too.
+            async with asyncio.timeout(_PATIENCE_S):
+                await playing
         finally:
+            playing.cancel()
             stopping.cancel()
+            await asyncio.gather(playing, stopping, return_exceptions=True)
+        return not self.stop.is_set()
 
-    def _check_sum(self) -> None:
-        if self._counted < self.totals.players:
-            return  # A wallet could not be read, which is an error already.
-        expected = self._granted - self.totals.rake
-        if self._cashed != expected:
+    async def _cash_out(self, bot: Bot, table: Table | None, venue: Venue, guest: Guest) -> None:
+        async with asyncio.timeout(_PATIENCE_S):
+            guest.cashed = await bot.cash_out(table)
+        if table is not None:
+            venue.note(guest, table.view.recovery.id)
+
+    async def _call_back(self, venue: Venue, guest: Guest, recount: Recount | None = None) -> None:
+        """Cash the guest out again, if its account is still there."""
+        async with self._arrivals, self._connect(_PATIENCE_S) as client:
+            if not await guest.resume(client):
+                return
+            await self._cash_out(Bot(client, Random()), await venue.watch(client), venue, guest)
+            if recount is not None:
+                await recount.add(client, guest.cashed)
+
+    async def _check_sum(self) -> None:
+        guests = [guest for venue in self._venues for guest in venue.guests]
+        cashed = sum(guest.cashed for guest in guests)
+        expected = sum(guest.granted for guest in guests) - self.totals.rake
+        if cashed != expected or self._recoveries():
+            # This also finds a recovery that came after the bots had stopped watching.
+            recount, deadline_s = await self._recount(), time.monotonic() + _RECOUNT_S
+            while self._recoveries():
+                cashed, expected = recount.cashed, recount.expected
+                if cashed == expected or time.monotonic() > deadline_s:
+                    break
+                await asyncio.sleep(_RECOUNT_PAUSE_S)
+                recount = await self._recount()
+        if cashed != expected:
             self._complain(
-                f"The bots' wallets hold {self._cashed:,} WIN, but their grants less the rake "
+                f"The bots' wallets hold {cashed:,} WIN, but their grants less the rake "
                 f"come to {expected:,}."
             )
+        if any(guest.gone for guest in guests) and not self._recoveries():
+            self._complain("A bot's session has ended, though no table has recovered.")
+
+    async def _recount(self) -> Recount:
+        recount = Recount(raked=self._room.rake_bp > 0)
+        async with asyncio.TaskGroup() as group:
+            for venue in self._venues:
+                for guest in venue.guests:
+                    group.create_task(self._call_back(venue, guest, recount))
+        return recount
+
+    def _recoveries(self) -> int:
+        return sum(len(venue.recovery_ids) + venue.tables_lost for venue in self._venues)
 
     def _fail(self, label: str, sentence: str) -> None:
         self._complain(f"Bot {label}: {sentence}")
@@ -202,6 +270,8 @@ class Simulation:
         self._on_error(sentence)
 
 
-def _describe(refusal: Refusal) -> str:
+def _describe(refusal: BaseException) -> str:
+    if not isinstance(refusal, Refusal):
+        return f"It was not paid out in time ({_PATIENCE_S:.0f} s)."
     known = refusal.reason in reasons.Reason.values()
     return f"{refusal} ({reasons.Reason.Name(refusal.reason) if known else refusal.error.code})"

@@ -1,7 +1,7 @@
 """What a simulation saw, counted from the updates that the tables sent to its players.
 
 A table's bots all see the same events, each at its own pace. So each counts only its own actions,
-and the hands in which it had the button.
+and the hands in which it had the button. What a recovery undid later stays counted.
 """
 
 from collections.abc import Callable
@@ -19,6 +19,7 @@ class Totals:
     rebuys: int = 0
     players: int = 0
     rake: int = 0
+    recoveries: int = 0
     errors: int = 0
 
 
@@ -30,15 +31,21 @@ class Tally:
         self._totals = totals
         self._complain = complain
         self._seq = 0
+        self._recovery_id = ""
         self._seat = 0
         self._has_button = False
 
     def count(self, update: Update) -> None:
-        if update.first_seq != self._seq + 1:
+        recovery_id = update.table.recovery.id
+        recovered = update.snapshot and recovery_id != self._recovery_id
+        if update.first_seq != self._seq + 1 and not recovered:
             self._complain(f"A bot at table {update.table_id} missed events after {self._seq}.")
-        self._seq = update.last_seq
+        self._seq, self._recovery_id = update.last_seq, recovery_id
         if update.snapshot:
             self._seat = update.own.seat
+            self._has_button = (
+                bool(update.own.cards) and update.table.hand.button_seat == self._seat
+            )
         for happening in update.happenings:
             match happening.WhichOneof("kind"):
                 case "acted" if happening.acted.seat == self._seat:
