@@ -9,13 +9,15 @@ import { RefillButton } from "./Refill";
 
 export function WalletPage() {
   const { wallet: say, shell } = words();
-  const version = useVisit().balance.value?.version;
+  const fed = useVisit().balance.value;
+  // After a restore a version can come again, with another amount.
+  const version = `${fed?.version} ${fed?.available}`;
   // The player's feed is silent while only the WIN at tables changes, so the balance is read too.
-  const balance = useAnswer(() => wallet.getBalance({}), String(version)).answer?.balance;
+  const balance = useAnswer(() => wallet.getBalance({}), version).answer?.balance;
   const statement = usePages(async (pageToken) => {
     const { entries, nextPageToken } = await wallet.getStatement({ pageToken });
     return { items: entries, nextPageToken };
-  }, String(version));
+  }, version);
   return (
     <main class="page">
       <div class="page-head">

@@ -9,7 +9,7 @@ import {
 } from "../gen/riverlog/v1/table_pb";
 import { measureAfresh, noteServerTime, serverNowMs } from "./clock";
 import { waitMs } from "./retry";
-import { accessToken, discardAccessToken } from "./session";
+import { accessToken, discardAccessToken, latestAccessToken } from "./session";
 
 export type Request = NonNullable<MessageInitShape<typeof PlayRequestSchema>["kind"]>;
 
@@ -20,8 +20,8 @@ export interface Listener {
 }
 
 const TICK_MS = 500;
-const QUIET_MS = 5_000;
-const ANSWER_MS = 7_000;
+const QUIET_MS = 4_000;
+const ANSWER_MS = 5_000;
 
 export class Connection {
   readonly state = signal<"connecting" | "online" | "offline">("connecting");
@@ -30,6 +30,8 @@ export class Connection {
   private heardMs = 0;
   private askedMs?: number;
   private token?: { grantedMs: number; expiresMs: number };
+  private renewalFailures = 0;
+  private renewNotBeforeMs = 0;
   private retry?: ReturnType<typeof setTimeout>;
   private readonly ticker = setInterval(() => this.tick(), TICK_MS);
   private readonly life = new AbortController();
@@ -61,7 +63,8 @@ export class Connection {
     socket.onmessage = ({ data }) =>
       this.read(fromBinary(PlayResponseSchema, new Uint8Array(data)));
     this.socket = socket;
-    this.askedMs = performance.now();
+    // Connecting gets as long as a silence does, as it takes several round trips.
+    this.askedMs = performance.now() + QUIET_MS;
     measureAfresh();
   }
 
@@ -78,19 +81,28 @@ export class Connection {
   }
 
   private async presentToken(): Promise<void> {
-    const { socket, token } = this;
-    this.token = undefined;
-    const value = await accessToken().catch(() => undefined);
+    const { socket } = this;
+    const value = await latestAccessToken().catch(() => undefined);
     if (socket !== this.socket) return;
-    if (value) {
-      this.write({ case: "token", value });
-      this.write({ case: "heartbeat", value: {} });
-    } else if (token) {
-      // Hands go on while the lobby is down, for as long as the old token lasts.
-      this.token = { ...token, grantedMs: performance.now() };
-    } else {
-      this.drop();
-    }
+    if (!value) return this.drop();
+    this.write({ case: "token", value });
+    this.write({ case: "heartbeat", value: {} });
+  }
+
+  /** From half of the token's life on. Play goes on meanwhile, however long the lobby takes. */
+  private renewIfDue(): void {
+    const [{ token }, nowMs] = [this, performance.now()];
+    if (!token || nowMs < this.renewNotBeforeMs) return;
+    if (nowMs - token.grantedMs > token.expiresMs - serverNowMs()) void this.renew();
+  }
+
+  private async renew(): Promise<void> {
+    this.renewNotBeforeMs = Number.POSITIVE_INFINITY;
+    discardAccessToken();
+    const value = await accessToken().catch(() => undefined);
+    this.renewalFailures = value ? 0 : this.renewalFailures + 1;
+    this.renewNotBeforeMs = performance.now() + TICK_MS + waitMs(this.renewalFailures);
+    if (value) this.send({ case: "token", value });
   }
 
   private write(kind: Request): void {
@@ -104,6 +116,7 @@ export class Connection {
     if (frame.errors.some((error) => error.code === "UNAUTHENTICATED")) discardAccessToken();
     if (frame.authenticated) {
       this.token = { grantedMs: this.heardMs, expiresMs: Number(frame.authenticated.expiresMs) };
+      this.renewNotBeforeMs = Math.max(this.renewNotBeforeMs, this.heardMs + TICK_MS);
       if (this.state.peek() !== "online") {
         this.failures = 0;
         this.state.value = "online";
@@ -111,6 +124,8 @@ export class Connection {
       }
     }
     this.listener.received(frame);
+    // Frames come even while a hidden tab's timers sleep.
+    this.renewIfDue();
   }
 
   /** Silence is judged from a question, as a hidden tab's timers can sleep for a minute. */
@@ -119,12 +134,10 @@ export class Connection {
     const nowMs = performance.now();
     if (this.askedMs !== undefined && nowMs - this.askedMs > ANSWER_MS) {
       this.drop();
-    } else if (this.token && nowMs - this.token.grantedMs > this.token.expiresMs - serverNowMs()) {
-      discardAccessToken();
-      void this.presentToken();
     } else if (this.askedMs === undefined && nowMs - this.heardMs > QUIET_MS) {
       this.askedMs = nowMs;
       this.send({ case: "heartbeat", value: {} });
     }
+    this.renewIfDue();
   }
 }

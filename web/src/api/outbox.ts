@@ -9,6 +9,8 @@ import { COMMAND_TRIES, newCommandId, waitMs } from "./retry";
 export type Draft = Omit<MessageInitShape<typeof CommandSchema>, "id" | "$typeName">;
 
 const MAX_UNANSWERED = 128;
+/** These have limits of their own, and a retry after the wait could undo the player's next wish. */
+const TOLD_WHEN_TOO_FAST = ["chat", "sitIn", "setAutoTopUp", "joinWaitingList", "leaveWaitingList"];
 
 interface Unanswered {
   command: Command;
@@ -42,9 +44,10 @@ export class Outbox {
   answer({ commandId, error }: Result): void {
     const entry = this.unanswered.get(commandId);
     if (!entry) return;
-    const chatsTooFast =
-      entry.command.kind.case === "chat" && error?.reason === Reason.RATE_LIMITED;
-    if (error?.retryable && !chatsTooFast && ++entry.failures < COMMAND_TRIES) {
+    const tooFast =
+      error?.reason === Reason.RATE_LIMITED &&
+      TOLD_WHEN_TOO_FAST.includes(entry.command.kind.case ?? "");
+    if (error?.retryable && !tooFast && ++entry.failures < COMMAND_TRIES) {
       setTimeout(() => this.sendAgain(commandId), waitMs(entry.failures, error));
       return;
     }

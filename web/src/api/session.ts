@@ -1,4 +1,7 @@
-/** Who is signed in. The refresh token is stored for all tabs; access tokens stay in memory. */
+/**
+ * Who is signed in. Both tokens are stored for all tabs: while the lobby is down, the last access
+ * token is the only way back to a hand after a reload.
+ */
 
 import { createClient } from "@connectrpc/connect";
 import { signal } from "@preact/signals";
@@ -6,6 +9,7 @@ import { AccountService, Role, type Session } from "../gen/riverlog/v1/account_p
 import { Reason } from "../gen/riverlog/v1/errors_pb";
 import { browserShelf } from "../storage";
 import { asRefusal, refusalFor } from "./refusal";
+import { pause } from "./retry";
 import { transport } from "./transport";
 
 export interface Player {
@@ -17,6 +21,8 @@ export interface Player {
 }
 
 const KEY = "riverlog.session";
+const ACCESS_KEY = "riverlog.access";
+const RENEWAL_WAIT_MS = 1_000;
 const accounts = createClient(AccountService, transport());
 
 export const player = signal(browserShelf.read<Player>(KEY));
@@ -24,6 +30,7 @@ export const player = signal(browserShelf.read<Player>(KEY));
 export const sessionLapsed = signal(false);
 
 let token: Promise<string> | undefined;
+let refreshing: Promise<string> | undefined;
 
 addEventListener("storage", (event) => {
   if (event.key !== KEY && event.key !== null) return;
@@ -35,6 +42,7 @@ function adopt({ session }: { session?: Session }): void {
   const profile = session?.account?.profile;
   if (!session || !profile) throw refusalFor(Reason.INTERNAL);
   token = Promise.resolve(session.accessToken);
+  browserShelf.write(ACCESS_KEY, session.accessToken);
   sessionLapsed.value = false;
   player.value = {
     id: profile.playerId,
@@ -48,6 +56,7 @@ function adopt({ session }: { session?: Session }): void {
 
 function forget(): void {
   token = undefined;
+  browserShelf.remove(ACCESS_KEY);
   browserShelf.remove(KEY);
   player.value = undefined;
 }
@@ -75,12 +84,23 @@ async function refresh(refreshToken: string): Promise<string> {
 export function accessToken(): Promise<string> {
   const current = player.peek();
   if (!current) return Promise.reject(refusalFor(Reason.TOKEN_MISSING));
-  token ??= refresh(current.refreshToken);
+  if (!token) {
+    token = refresh(current.refreshToken);
+    refreshing = token;
+  }
   return token;
 }
 
+/** For the stream, which takes an expired token for as long as the lobby cannot renew it. */
+export async function latestAccessToken(): Promise<string> {
+  const fresh = accessToken();
+  const soon = await Promise.race([fresh, pause(RENEWAL_WAIT_MS)]).catch(() => undefined);
+  return soon ?? browserShelf.read<string>(ACCESS_KEY) ?? fresh;
+}
+
+/** A refresh that is under way goes on. */
 export function discardAccessToken(): void {
-  token = undefined;
+  if (token !== refreshing) token = undefined;
 }
 
 /** The device's clock may be wrong, so a token is used until the server refuses it. */

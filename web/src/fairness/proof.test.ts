@@ -1,10 +1,11 @@
-import { fromJson } from "@bufbuild/protobuf";
+import { create, fromJson } from "@bufbuild/protobuf";
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils";
 import { expect, test } from "vitest";
 import vector from "../../../tests/fairness/vectors.json";
+import { RecoverySchema } from "../gen/riverlog/v1/game_pb";
 import { type Proof, ProofSchema } from "../gen/riverlog/v1/history_pb";
 import { cardHash, dealingOrder, handContext } from "./deal";
-import { checkProof, type Fault, type Seen } from "./proof";
+import { checkProof, type Fault, replacementOf, replacementsOf, type Seen } from "./proof";
 
 const published = () => fromJson(ProofSchema, vector.proof_for_seat_2_after_the_flop);
 
@@ -68,6 +69,7 @@ const TAMPERINGS: [string, Fault, (proof: Proof, seen: Seen) => unknown][] = [
   ["the openings, to lack a board card", "board", (proof) => proof.openings.shift()],
   ["the board's order", "board", (_, seen) => seen.board.reverse()],
   ["the board, to an unproven turn", "board", (_, seen) => seen.board.push(vector.board[3] ?? "")],
+  ["the commitment, unannounced", "swapped", (_, seen) => change(seen, { swapped: true })],
   ["a card that was already shown", "changed", (_, seen) => change(seen, { contradicted: true })],
 ];
 
@@ -75,4 +77,37 @@ test.each(TAMPERINGS)("changing %s is found out", (_, fault, tamper) => {
   const [proof, seen] = [published(), witnessed()];
   tamper(proof, seen);
   expect(checkProof(proof, seen)).toEqual({ status: "invalid", fault });
+});
+
+const recovery = (id: string, more = {}) =>
+  create(RecoverySchema, {
+    id,
+    handNumber: 7n,
+    timeMs: 1n,
+    seq: 50n,
+    replacedCommitment: Uint8Array.of(1),
+    ...more,
+  });
+const [first, second] = [recovery("a"), recovery("b", { timeMs: 2n, seq: 53n })];
+const furtherBack = recovery("c", { timeMs: 2n, seq: 20n, handNumber: 5n });
+const ofTheDealtDeck = recovery("d", { replacedCommitment: hexToBytes(vector.commitment) });
+
+test.each([
+  ["listed and seen", [first], [first], "valid", "a"],
+  ["listed only", [first, second], [], "valid", "a,b"],
+  ["of an earlier hand, which undid this one", [], [furtherBack], "valid", "c"],
+  ["that was itself lost", [], [first, furtherBack], "valid", "a,c"],
+  ["left out", [], [first], "invalid", "a"],
+  ["left out before another", [second], [first, second], "invalid", "a,b"],
+  ["of the very deck that was dealt", [ofTheDealtDeck], [], "invalid", "d"],
+  ["listed for another hand", [furtherBack], [], "invalid", "c"],
+])("a replacement %s", (_, listed, announced, status, reported) => {
+  const proof = { ...published(), replacements: listed };
+  const seen = { ...witnessed(), replacements: announced.map(replacementOf) };
+  expect(checkProof(proof, seen).status).toBe(status);
+  expect(
+    replacementsOf(proof, seen)
+      .map(({ id }) => id)
+      .join(),
+  ).toBe(reported);
 });

@@ -1,8 +1,30 @@
 /** Checks a hand's proof against what the browser kept. Nothing in the proof is taken on trust. */
 
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils";
+import type { Doubt, Recovery } from "../gen/riverlog/v1/game_pb";
 import type { Proof } from "../gen/riverlog/v1/history_pb";
 import { cardHash, commitmentOf, DECK_SIZE, dealingOrder, handContext } from "./deal";
+
+/** A `Recovery` that threw away a deck for the hand, in a form that can be stored. */
+export interface Replacement {
+  id: string;
+  doubt: Doubt;
+  timeMs: number;
+  seq: number;
+  handNumber: number;
+  commitment: string;
+}
+
+export function replacementOf(recovery: Recovery): Replacement {
+  return {
+    id: recovery.id,
+    doubt: recovery.doubt,
+    timeMs: Number(recovery.timeMs),
+    seq: Number(recovery.seq),
+    handNumber: Number(recovery.handNumber),
+    commitment: bytesToHex(recovery.replacedCommitment),
+  };
+}
 
 /** What one viewer saw of one hand. Bytes are in hexadecimal. */
 export interface Seen {
@@ -14,10 +36,22 @@ export interface Seen {
   board: string[];
   /** The table showed one card, and later another in its place. */
   contradicted?: boolean;
+  /** The table changed the commitment, and announced no recovery. */
+  swapped?: boolean;
+  /** The recoveries that named this hand, or undid a commitment that was seen for it. */
+  replacements?: Replacement[];
 }
 
 export type Fault =
-  "malformed" | "commitment" | "seats" | "opening" | "holeCards" | "board" | "changed";
+  | "malformed"
+  | "commitment"
+  | "seats"
+  | "opening"
+  | "holeCards"
+  | "board"
+  | "changed"
+  | "swapped"
+  | "replacements";
 
 export type Verdict =
   { status: "valid" | "seedTooLate" | "noSeed" } | { status: "invalid"; fault: Fault };
@@ -33,12 +67,37 @@ export function checkProof(proof: Proof, seen: Seen): Verdict {
   return { status: counted ? "valid" : "seedTooLate" };
 }
 
+/** Those that the proof lists and those that the viewer saw, oldest first. */
+export function replacementsOf(proof: Proof, seen: Seen): Replacement[] {
+  const all = [...proof.replacements.map(replacementOf), ...(seen.replacements ?? [])];
+  const byId = new Map(all.map((each) => [each.id, each]));
+  return [...byId.values()].sort((a, b) => a.timeMs - b.timeMs);
+}
+
+function replacementsHold(proof: Proof, seen: Seen): boolean {
+  const [listed, known] = [proof.replacements.map(replacementOf), replacementsOf(proof, seen)];
+  const namesHand = ({ handNumber }: Replacement) => handNumber === Number(proof.number);
+  const isListed = ({ id, commitment }: Replacement) =>
+    listed.some((each) => each.id === id && each.commitment === commitment);
+  // The log cannot list a recovery that it lost when it went back once more.
+  const kept = known.filter(({ seq }, index) =>
+    known.slice(index + 1).every((later) => later.seq > seq),
+  );
+  return (
+    listed.every(namesHand) &&
+    kept.filter(namesHand).every(isListed) &&
+    known.every(({ commitment }) => commitment !== seen.commitment)
+  );
+}
+
 function findFault(proof: Proof, seen: Seen): Fault | undefined {
   if (seen.contradicted) return "changed";
+  if (seen.swapped) return "swapped";
   if (!isWellFormed(proof)) return "malformed";
   if (bytesToHex(commitmentOf(proof.cardHashes)) !== seen.commitment) return "commitment";
   if (proof.seats.join() !== seen.seats.join()) return "seats";
   if (!openingsHold(proof)) return "opening";
+  if (!replacementsHold(proof, seen)) return "replacements";
 
   const opened = new Map(proof.openings.map(({ position, card }) => [position, card]));
   const dealt = dealingOrder(hexToBytes(seen.commitment), proof.seeds).map((at) => opened.get(at));

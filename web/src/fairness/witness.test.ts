@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
-import { Street } from "../gen/riverlog/v1/game_pb";
+import { RecoverySchema, Street } from "../gen/riverlog/v1/game_pb";
 import { TableViewSchema, UpdateSchema } from "../gen/riverlog/v1/view_pb";
 import { Shelf } from "../storage";
 import { MAX_HANDS_KEPT, Witness } from "./witness";
@@ -31,6 +31,7 @@ test("a deck that is swapped after the seed gets no new seed, and the first one 
   witness.observe(inPlay([]));
   expect(witness.seen("t-1")).toMatchObject({
     commitment: "aa",
+    swapped: true,
     seats: [8, 2, 5],
     holeCards: { 2: ["As", "Kd"] },
   });
@@ -82,4 +83,68 @@ test("the notes are bounded, and the oldest go first", () => {
   expect(shelf.keys("riverlog.hand.").length).toBeLessThanOrEqual(MAX_HANDS_KEPT);
   const kept = ["t-1", "old-0", `old-${MAX_HANDS_KEPT - 1}`].map((id) => !!witness.seen(id));
   expect(kept).toEqual([true, true, false]);
+});
+
+const recovery = { id: "r", handNumber: 2n, timeMs: 5n, replacedCommitment: Uint8Array.of(2) };
+
+/** Hand `number` in play from the deck `deck`, with the deck `deck + 1` to follow. */
+function play(witness: Witness, number: bigint, deck: number, recovered?: typeof recovery) {
+  const hand = { handId: `t-${number}`, number, commitment: Uint8Array.of(deck) };
+  const table = create(TableViewSchema, {
+    hand,
+    seats: [{ seat: 2, dealtIn: true }],
+    nextCommitment: Uint8Array.of(deck + 1),
+    recovery: recovered,
+  });
+  const cards = recovered ? ["2c", "2d"] : ["As", "Kd"];
+  witness.observe(create(UpdateSchema, { tableId: "t", table, own: { seat: 2, cards } }));
+  return witness.seedFor("t", table);
+}
+
+function replace(witness: Witness) {
+  return witness.seedFor(
+    "t",
+    create(TableViewSchema, { ...before(2n, 0x12), recovery: create(RecoverySchema, recovery) }),
+  );
+}
+
+test("a recovery starts afresh the notes of its hand and of all later ones, once", () => {
+  const shelf = blockedShelf();
+  const witness = new Witness(shelf, "an");
+  for (const number of [1, 2, 3]) play(witness, BigInt(number), number);
+  expect(replace(witness)?.commitment).toEqual(Uint8Array.of(0x12));
+  expect(["t-1", "t-2", "t-3"].map((id) => !!witness.seen(id))).toEqual([true, false, false]);
+  for (const number of [2, 3, 4, 5]) play(witness, BigInt(number), 0x10 + number, recovery);
+  const reloaded = new Witness(shelf, "an");
+  play(reloaded, 5n, 0x15, recovery);
+  const notes = [2, 3, 4, 5].map((number) => reloaded.seen(`t-${number}`));
+  expect(notes.map((note) => note?.commitment)).toEqual(["12", "13", "14", "15"]);
+  expect(notes.map((note) => note?.replacements?.length)).toEqual([1, 1, 1, 0]);
+  expect(notes.every((note) => note?.seed && !note.swapped && !note.contradicted)).toBe(true);
+});
+
+test("one recovery excuses one change of commitment", () => {
+  const witness = new Witness(blockedShelf(), "an");
+  replace(witness);
+  play(witness, 2n, 0x77, recovery);
+  expect(witness.seen("t-2")).toMatchObject({ commitment: "12", swapped: true });
+});
+
+test("a replaced deck that was first seen in play has no seed", () => {
+  const witness = new Witness(blockedShelf(), "an");
+  play(witness, 1n, 1);
+  play(witness, 2n, 0x12, recovery);
+  expect(witness.seen("t-2")).toMatchObject({ commitment: "12", replacements: [{ id: "r" }] });
+  expect(witness.seen("t-2")?.seed).toBeUndefined();
+});
+
+test("a tab that has yet to hear of a recovery spoils no note", () => {
+  const shelf = blockedShelf();
+  const [quick, slow] = [new Witness(shelf, "an"), new Witness(shelf, "an")];
+  play(quick, 1n, 1);
+  replace(quick);
+  play(slow, 2n, 2);
+  play(quick, 2n, 0x12, recovery);
+  expect(quick.seen("t-2")).toMatchObject({ commitment: "12", holeCards: { 2: ["2c", "2d"] } });
+  expect(quick.seen("t-2")?.swapped).toBeUndefined();
 });

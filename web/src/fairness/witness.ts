@@ -2,26 +2,35 @@
  * The browser's own notes on each hand, which a proof is later checked against.
  *
  * Notes are filed by hand, and the first of everything stands. So a house that swaps a deck after
- * it has seen the seed, or a card after it has shown it, is found out.
+ * it has seen the seed, or a card after it has shown it, is found out. Only a recovery that the table
+ * announces starts a note afresh: that of the hand which it names, and those of all later hands.
  */
 
 import { hmac } from "@noble/hashes/hmac";
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex, hexToBytes, randomBytes } from "@noble/hashes/utils";
-import { Street } from "../gen/riverlog/v1/game_pb";
+import { type Recovery, Street } from "../gen/riverlog/v1/game_pb";
 import type { Happening, TableView, Update } from "../gen/riverlog/v1/view_pb";
 import type { Shelf } from "../storage";
-import type { Seen } from "./proof";
+import { type Replacement, replacementOf, type Seen } from "./proof";
 
 export const MAX_HANDS_KEPT = 2_000;
 const DROPPED_AT_ONCE = 100;
+const MAX_REPLACEMENTS_KEPT = 16;
 const PREFIX = "riverlog.hand.";
 const SEED_KEY = "riverlog.seed-key";
 const FIRST_CARD_OF: Partial<Record<Street, number>> = { [Street.TURN]: 3, [Street.RIVER]: 4 };
 
-type Note = Seen & { keptMs: number };
+type Note = Seen & {
+  keptMs: number;
+  /** The table's recovery when the commitment was seen. */
+  recoveryId?: string;
+};
 
 export class Witness {
+  /** By table, the latest recovery that this tab has been told of. */
+  private readonly recoveryIds = new Map<string, string>();
+
   constructor(
     private readonly shelf: Shelf,
     private readonly playerId: string,
@@ -36,9 +45,10 @@ export class Witness {
   /** The seed for the table's next hand. It is noted before it can be sent. */
   seedFor(tableId: string, table: TableView) {
     if (!table.nextCommitment.length) return undefined;
-    const handId = `${tableId}-${(table.hand?.number ?? 0n) + 1n}`;
-    this.begin(handId, table.nextCommitment);
-    const note = this.amend(handId, (note) => {
+    const handId = nextHandId(tableId, table);
+    this.recover(tableId, table.recovery);
+    this.begin(handId, table.nextCommitment, table);
+    const note = this.amend(handId, table, (note) => {
       note.seed ??= bytesToHex(hmac(sha256, this.seedKey(), this.playerId + note.commitment));
     });
     if (!note?.seed) return undefined;
@@ -46,19 +56,42 @@ export class Witness {
   }
 
   /** `handBefore` is the hand that the update's first happenings belong to. */
-  observe({ happenings, table, own }: Update, handBefore = ""): void {
-    if (table?.hand && own?.cards.length) this.begin(table.hand.handId, table.hand.commitment);
+  observe({ tableId, happenings, table, own }: Update, handBefore = ""): void {
+    this.recover(tableId, table?.recovery);
+    if (table?.hand && own?.cards.length)
+      this.begin(table.hand.handId, table.hand.commitment, table);
     let handId = handBefore;
     for (const { kind } of happenings) {
       if (kind.case === "dealt") handId = kind.value.handId;
-      this.amend(handId, (note) => noteHappening(note, kind));
+      this.amend(handId, table, (note) => noteHappening(note, kind));
     }
-    if (!table?.hand) return;
-    this.amend(table.hand.handId, (note) => {
+    if (!table) return;
+    this.amend(nextHandId(tableId, table), table, (note) =>
+      noteCommitment(note, table.nextCommitment),
+    );
+    const { hand } = table;
+    if (!hand) return;
+    this.amend(hand.handId, table, (note) => {
+      noteCommitment(note, hand.commitment);
       notePicture(note, table);
       const dealtIn = table.seats.some(({ seat, dealtIn }) => dealtIn && seat === own?.seat);
       if (own && dealtIn) noteHoleCards(note, own.seat, own.cards);
     });
+  }
+
+  /** Another tab, or this one before a reload, may have done this already. */
+  private recover(tableId: string, recovery?: Recovery): void {
+    if (!recovery || this.recoveryIds.get(tableId) === recovery.id) return;
+    this.recoveryIds.set(tableId, recovery.id);
+    const prefix = this.keyOf(`${tableId}-`);
+    for (const key of this.shelf.keys(prefix)) {
+      const note = this.shelf.read<Note>(key);
+      if (!note || Number(key.slice(prefix.length)) < recovery.handNumber) continue;
+      const earlier = note.replacements ?? [];
+      if (note.recoveryId === recovery.id || earlier.some(({ id }) => id === recovery.id)) continue;
+      const replacements = [...earlier, replacementOf(recovery)].slice(-MAX_REPLACEMENTS_KEPT);
+      this.shelf.write(key, { ...blankNote(replacements), swapped: note.swapped });
+    }
   }
 
   /** Seeds derive from one random key, so that two tabs cannot send different ones. */
@@ -68,21 +101,33 @@ export class Witness {
     return hexToBytes(key);
   }
 
-  private begin(handId: string, commitment: Uint8Array): void {
-    if (this.shelf.read(this.keyOf(handId))) return;
-    this.makeRoom();
+  private begin(handId: string, commitment: Uint8Array, { recovery }: TableView): void {
+    const blank = this.shelf.read<Note>(this.keyOf(handId));
+    if (blank && (blank.commitment || this.isBehind(handId, blank, recovery))) return;
+    if (!blank) this.makeRoom();
+    const named = recovery && handId.endsWith(`-${recovery.handNumber}`);
     this.shelf.write(this.keyOf(handId), {
+      ...(blank ?? blankNote(named ? [replacementOf(recovery)] : [])),
       commitment: bytesToHex(commitment),
-      seats: [],
-      holeCards: {},
-      board: [],
-      keptMs: Date.now(),
+      recoveryId: recovery?.id,
     } satisfies Note);
   }
 
-  private amend(handId: string, change: (note: Note) => void): Note | undefined {
+  /** Whether this tab still reads updates from before a recovery that another tab has noted. */
+  private isBehind(handId: string, note: Note, recovery?: Recovery): boolean {
+    const latest = note.replacements?.at(-1);
+    if (!latest || latest.timeMs <= Number(recovery?.timeMs ?? 0n)) return false;
+    const tableId = handId.slice(0, handId.lastIndexOf("-"));
+    return this.recoveryIds.get(tableId) !== latest.id;
+  }
+
+  private amend(
+    handId: string,
+    table: TableView | undefined,
+    change: (note: Note) => void,
+  ): Note | undefined {
     const note = this.shelf.read<Note>(this.keyOf(handId));
-    if (!note) return undefined;
+    if (!note?.commitment || this.isBehind(handId, note, table?.recovery)) return undefined;
     const before = JSON.stringify(note);
     change(note);
     if (JSON.stringify(note) !== before) this.shelf.write(this.keyOf(handId), note);
@@ -100,6 +145,17 @@ export class Witness {
   private keyOf(handId: string): string {
     return `${PREFIX}${this.playerId}.${handId}`;
   }
+}
+
+const nextHandId = (tableId: string, { hand }: TableView) =>
+  `${tableId}-${(hand?.number ?? 0n) + 1n}`;
+
+function blankNote(replacements: Replacement[]): Note {
+  return { commitment: "", seats: [], holeCards: {}, board: [], replacements, keptMs: Date.now() };
+}
+
+function noteCommitment(note: Note, commitment: Uint8Array): void {
+  if (commitment.length && bytesToHex(commitment) !== note.commitment) note.swapped = true;
 }
 
 function noteHappening(note: Note, kind: Happening["kind"]): void {

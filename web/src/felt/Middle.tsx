@@ -57,7 +57,8 @@ function Pots({ pots }: { pots: { amount: bigint }[] }) {
 
 /** The main pot's winners and hand. What each seat took from all pots is shown at the seat. */
 function Result({ hand, nameOf }: { hand: HandView; nameOf(seat: number): string }) {
-  const { ranks } = words();
+  const { ranks, felt } = words();
+  if (hand.voided) return <p class="result">{felt.voided}</p>;
   const winners = hand.results[0]?.winners ?? [];
   const rank = winners[0]?.rank;
   return (

@@ -75,7 +75,13 @@ function Tag(props: { seat: SeatView; won: bigint; lastAction?: ActionKind; over
   if (seat.allIn) return <span class="tag all-in">{actions[ActionKind.ALL_IN]}</span>;
   // Sitting out starts with the next hand.
   const playsOn = seat.status === SeatStatus.SITTING_OUT && seat.dealtIn && !seat.folded && !over;
-  if (status && !playsOn) return <span class="tag">{status}</span>;
+  if (status && !playsOn) {
+    return (
+      <span class="tag" title={felt.waitReasons[seat.waitReason] || undefined}>
+        {status}
+      </span>
+    );
+  }
   const action = lastAction ?? (seat.folded && !over ? ActionKind.FOLD : undefined);
   if (!action) return null;
   return <span class={`tag did-${ActionKind[action]?.toLowerCase()}`}>{actions[action]}</span>;

@@ -8,7 +8,7 @@ import { whole, words } from "../words/language";
 import { InlineCards } from "./Card";
 
 export function StoryLine({ happening: { kind }, names }: Told) {
-  const { story, streets, felt, table } = words();
+  const { story, streets, felt, table, recovery } = words();
   const nameOf = (seat: number) => names.get(seat) || felt.seat(seat);
   const by = (seat: number, deed: ComponentChildren) => (
     <span class="line">
@@ -52,7 +52,13 @@ export function StoryLine({ happening: { kind }, names }: Told) {
     case "resumed":
       return <span class="line">{story.resumed}</span>;
     case "voided":
-      return <span class="line">{story.voided}</span>;
+      return (
+        <span class="line">
+          {story.voided} {recovery.doubts[kind.value.doubt]}
+        </span>
+      );
+    case "deckReplaced":
+      return <span class="line">{recovery.replaced}</span>;
     default:
       return null;
   }

@@ -14,12 +14,17 @@ function update({
   resumed = false,
   snapshot = false,
   lastSeq = 20n,
+  recoveryId = "",
 }) {
   return create(UpdateSchema, {
     snapshot,
     lastSeq,
     own: { seat: 1 },
-    table: { seats: [{ seat: 1, toCall }], hand: { handId: "t-1", street, turn: { seat: 2 } } },
+    table: {
+      recovery: recoveryId ? { id: recoveryId } : undefined,
+      seats: [{ seat: 1, toCall }],
+      hand: { handId: "t-1", street, turn: { seat: 2 } },
+    },
     happenings: [
       { seq: actedAt, kind: { case: "acted", value: { seat: 1 } } },
       ...(resumed ? [{ kind: { case: "resumed" as const, value: {} } }] : []),
@@ -42,11 +47,37 @@ test.each([
     0,
   ],
   ["that a snapshot cannot vouch for is dropped", Choice.CALL_ANY, { snapshot: true }, true, 0],
+  [
+    "lapses in a recovery, though all else comes again",
+    Choice.CALL_ANY,
+    { snapshot: true, lastSeq: 10n, recoveryId: "r" },
+    true,
+    0,
+  ],
 ])("a choice %s", (_, choice, next, afterBreak, sendings) => {
   const sent: Command[] = [];
-  const advance = new Advance("t", new Outbox((command) => sent.push(command)), tabShelf);
+  const advance = new Advance(
+    "t",
+    new Outbox((command) => sent.push(command)),
+    tabShelf,
+    () => true,
+  );
   void advance.choose(choice, update({ lastSeq: 10n }));
   advance.follow(update(next), afterBreak);
   expect(advance.chosen.value?.choice).toBe(sendings ? choice : undefined);
   expect(new Set(sent.map(({ id }) => id)).size).toBe(sendings || 1);
 });
+
+test.each([
+  [Choice.CALL_ANY, 1],
+  [Choice.UNSPECIFIED, 2],
+])(
+  "before the watch is back, of unanswered choices only a withdrawal goes again",
+  (choice, sendings) => {
+    const sent: Command[] = [];
+    const outbox = new Outbox((command) => sent.push(command));
+    void new Advance("t", outbox, tabShelf, () => false).choose(choice, update({}));
+    outbox.sendAllAgain();
+    expect(sent).toHaveLength(sendings);
+  },
+);

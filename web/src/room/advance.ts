@@ -19,6 +19,8 @@ interface Chosen {
   choice: Choice;
   toCall: string;
   afterSeq: string;
+  /** After a recovery the hand's id may come again, with other cards. */
+  recoveryId?: string;
 }
 
 export class Advance {
@@ -30,6 +32,7 @@ export class Advance {
     private readonly tableId: string,
     private readonly outbox: Outbox,
     private readonly shelf: Shelf,
+    private readonly isLive: () => boolean,
   ) {
     this.key = `riverlog.advance.${tableId}`;
     this.chosen.value = shelf.read<Chosen>(this.key);
@@ -41,7 +44,8 @@ export class Advance {
     if (!hand) return Promise.resolve();
     const toCall = String(ownSeat(update)?.toCall ?? 0n);
     const { handId, street } = hand;
-    const chosen = { handId, street, choice, toCall, afterSeq: String(update.lastSeq) };
+    const [afterSeq, recoveryId] = [String(update.lastSeq), update.table?.recovery?.id];
+    const chosen = { handId, street, choice, toCall, afterSeq, recoveryId };
     this.keep(choice ? chosen : undefined);
     return this.send(chosen);
   }
@@ -66,7 +70,9 @@ export class Advance {
     const value = { handId, street, choice, amount: choice === Choice.CALL ? BigInt(toCall) : 0n };
     try {
       const kind = { case: "chooseInAdvance", value } as const;
-      await this.outbox.send({ tableId: this.tableId, kind }, isLatest);
+      // After a break only `follow` may send a choice again, once it has seen that it stands.
+      const wanted = () => isLatest() && (!choice || this.isLive());
+      await this.outbox.send({ tableId: this.tableId, kind }, wanted);
     } catch (refusal) {
       if (isLatest()) this.keep(undefined);
       throw refusal;
@@ -83,6 +89,7 @@ export class Advance {
 function stands(chosen: Chosen, update: Update): boolean {
   const [hand, seat] = [update.table?.hand, ownSeat(update)];
   if (!hand || !seat || hand.over) return false;
+  if (update.table?.recovery?.id !== chosen.recoveryId) return false;
   if (hand.handId !== chosen.handId || hand.street !== chosen.street) return false;
   // A snapshot does not say whether the choice has been played, and it must never play twice.
   if (update.snapshot && update.lastSeq !== BigInt(chosen.afterSeq)) return false;

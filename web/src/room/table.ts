@@ -14,6 +14,7 @@ import type { Update } from "../gen/riverlog/v1/view_pb";
 import { tabShelf } from "../storage";
 import { Advance } from "./advance";
 import { isSeated } from "./seat";
+import { type Setback, setbackOf } from "./setback";
 import { type Told, tell } from "./story";
 
 const MAX_STORY = 300;
@@ -26,6 +27,12 @@ export interface Line {
   witness: Witness;
 }
 
+/** A sequence number means something only together with the recovery under which it was seen. */
+interface Position {
+  seq: string;
+  recoveryId: string;
+}
+
 export class WatchedTable {
   readonly update = signal<Update | undefined>(undefined);
   readonly story = signal<Told[]>([]);
@@ -36,11 +43,14 @@ export class WatchedTable {
   readonly refusal = signal<Refusal | undefined>(undefined);
   /** How the player's last sitting here ended. */
   readonly departure = signal<{ amount: bigint; reason: LeaveReason } | undefined>(undefined);
+  /** What the latest recovery undid, until the player has read it. */
+  readonly setback = signal<Setback | "tableGone" | undefined>(undefined);
   readonly advance: Advance;
   /** The operator's link, which only the top-up prompt carries. */
   depositUrl = "";
   private readonly resumeKey: string;
   private afterSeq?: bigint;
+  private recoveryId?: string;
   private seeded = "";
   private failures = 0;
   private retry?: ReturnType<typeof setTimeout>;
@@ -50,14 +60,19 @@ export class WatchedTable {
     public code: string,
     private readonly line: Line,
   ) {
-    this.advance = new Advance(id, line.outbox, tabShelf);
+    this.advance = new Advance(id, line.outbox, tabShelf, () => this.live.peek());
     this.resumeKey = `riverlog.resume.${id}`;
-    const stored = tabShelf.read<string>(this.resumeKey);
-    this.afterSeq = stored === undefined ? undefined : BigInt(stored);
+    const stored = tabShelf.read<Position>(this.resumeKey);
+    this.afterSeq = stored?.seq ? BigInt(stored.seq) : undefined;
+    this.recoveryId = stored?.recoveryId;
   }
 
   send(kind: Draft["kind"]): Promise<void> {
-    return this.line.outbox.send({ tableId: this.id, kind });
+    // It names a hand, whose id may be another hand's by the time that a break is over.
+    const { recoveryId } = this;
+    const wanted = () =>
+      kind?.case !== "showCards" || (this.live.peek() && this.recoveryId === recoveryId);
+    return this.line.outbox.send({ tableId: this.id, kind }, wanted);
   }
 
   /** The seed rides along, as sitting down can start a hand at once. */
@@ -74,7 +89,9 @@ export class WatchedTable {
     clearTimeout(this.retry);
     this.live.value = false;
     this.refusal.value = undefined;
-    const value = { tableId: this.id, afterSeq: this.afterSeq, invitationCode: this.code };
+    const from =
+      this.afterSeq === undefined ? {} : { afterSeq: this.afterSeq, recoveryId: this.recoveryId };
+    const value = { tableId: this.id, invitationCode: this.code, ...from };
     this.line.connection.send({ case: "watch", value });
   }
 
@@ -93,6 +110,7 @@ export class WatchedTable {
       this.retry = setTimeout(() => this.watch(), waitMs(this.failures++, error));
     } else {
       this.refusal.value = new Refusal(error);
+      if (error.reason === Reason.TABLE_NOT_FOUND && this.recoveryId !== undefined) this.forget();
     }
   }
 
@@ -100,7 +118,13 @@ export class WatchedTable {
     const before = this.update.peek();
     // What was on its way from a watch that has been replaced does not follow on.
     if (!update.snapshot && update.firstSeq - 1n !== this.afterSeq) return;
+    const recoveryId = update.table?.recovery?.id ?? "";
+    if (this.recoveryId !== undefined && this.recoveryId !== recoveryId) {
+      this.setback.value = setbackOf(before, update);
+      this.departure.value = undefined;
+    }
     this.afterSeq = update.lastSeq;
+    this.recoveryId = recoveryId;
     this.failures = 0;
     this.depositUrl = update.own?.topUpPrompt?.depositUrl ?? this.depositUrl;
     this.line.witness.observe(update, before?.table?.hand?.handId);
@@ -115,13 +139,25 @@ export class WatchedTable {
     this.chat.value = [...this.chat.peek(), line].slice(-MAX_CHAT);
   }
 
+  /** The database has gone back to before the table was opened. */
+  private forget(): void {
+    this.update.value = this.afterSeq = this.recoveryId = undefined;
+    this.setback.value = "tableGone";
+    tabShelf.remove(this.resumeKey);
+  }
+
+  private resumeAfter(seq: bigint): void {
+    const position: Position = { seq: String(seq), recoveryId: this.recoveryId ?? "" };
+    tabShelf.write(this.resumeKey, position);
+  }
+
   private retell(update: Update, before?: Update): void {
     const told = tell(update.happenings, before?.table?.seats ?? [], update.table?.seats ?? []);
     this.story.value = update.snapshot ? [] : [...this.story.peek(), ...told].slice(-MAX_STORY);
     // A reload resumes from the deal, or from the first look, and so gets the hand's story back.
-    if (update.snapshot) tabShelf.write(this.resumeKey, String(update.lastSeq));
+    if (update.snapshot) this.resumeAfter(update.lastSeq);
     for (const { seq, kind } of update.happenings) {
-      if (kind.case === "dealt") tabShelf.write(this.resumeKey, String(seq - 1n));
+      if (kind.case === "dealt") this.resumeAfter(seq - 1n);
       if (kind.case === "left" && kind.value.playerId === this.line.playerId) {
         this.departure.value = kind.value.reason ? kind.value : undefined;
       }

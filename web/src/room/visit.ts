@@ -9,6 +9,7 @@ import { batch, signal } from "@preact/signals";
 import { Connection } from "../api/connection";
 import { Outbox } from "../api/outbox";
 import { Witness } from "../fairness/witness";
+import { Reason } from "../gen/riverlog/v1/errors_pb";
 import type { Place } from "../gen/riverlog/v1/lobby_pb";
 import type { PlayResponse } from "../gen/riverlog/v1/table_pb";
 import type { Balance } from "../gen/riverlog/v1/wallet_pb";
@@ -60,7 +61,16 @@ export class Visit {
       if (places) {
         this.places.value = places.places;
         this.watchWhatMatters();
+        this.watchReopened();
       }
+    }
+  }
+
+  /** A table that had closed is open again if the database has gone back. */
+  private watchReopened(): void {
+    for (const place of this.places.peek()) {
+      const table = this.tables.peek().get(place.table?.tableId ?? "");
+      if (table?.refusal.peek()?.reason === Reason.TABLE_CLOSED) table.watch();
     }
   }
 

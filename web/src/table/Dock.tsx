@@ -102,7 +102,7 @@ function Seated({ table, update, view, seat }: Props & { seat: SeatView }) {
   const { table: say } = words();
   const { hand } = view;
   const mayChoose = hand?.turn && seat.dealtIn && !seat.folded && !seat.allIn;
-  const mayShow = hand?.over && seat.dealtIn && !seat.shownCards.length;
+  const mayShow = hand?.over && !hand.voided && seat.dealtIn && !seat.shownCards.length;
   return (
     <div class="between-turns">
       <div class="row">
@@ -136,7 +136,9 @@ function Seated({ table, update, view, seat }: Props & { seat: SeatView }) {
 function situation({ hand, seats, paused }: TableView, seat: SeatView): string {
   const { table: say, felt } = words();
   if (seat.status === SeatStatus.LEAVING) return say.leaving;
-  if (seat.status === SeatStatus.WAITING_FOR_BIG_BLIND) return say.waitingForBlind;
+  if (seat.status === SeatStatus.WAITING_FOR_BIG_BLIND) {
+    return `${say.waitReasons[seat.waitReason] ?? ""} ${say.waitingForBlind}`.trim();
+  }
   if (paused && (!hand || hand.over)) return say.paused;
   if (seats.length < 2) return say.waitingForPlayers;
   if (!hand || hand.over || !seat.dealtIn) return say.nextHand;

@@ -9,6 +9,7 @@ import { Icon, IconButton } from "../ui/Icon";
 import { Pending } from "../ui/loading";
 import { blinds, whole, words } from "../words/language";
 import { Dock } from "./Dock";
+import { SetbackNote } from "./SetbackNote";
 import { Chat, HandLog } from "./SidePanel";
 import { TableDialogs } from "./TableDialogs";
 import { type Opened, TableButtons } from "./TableMenu";
@@ -20,10 +21,16 @@ export function TablePage({ tableId, code }: { tableId: string; code: string }) 
   const table = visit.tables.value.get(tableId);
   const update = table?.update.value;
   const refusal = table?.refusal.value;
-  if (!table || !update?.table || (refusal && !update.table.closed)) {
-    return <Pending refusal={refusal} retry={() => table?.watch()} />;
-  }
-  return <Table table={table} update={update} view={update.table} />;
+  return (
+    <>
+      {table && <SetbackNote table={table} />}
+      {!table || !update?.table || (refusal && !update.table.closed) ? (
+        <Pending refusal={refusal} retry={() => table?.watch()} />
+      ) : (
+        <Table table={table} update={update} view={update.table} />
+      )}
+    </>
+  );
 }
 
 function Table({ table, update, view }: { table: WatchedTable; update: Update; view: TableView }) {

@@ -1,8 +1,8 @@
 /** The English words. Their shape is the type that every language must have. Amounts come formatted. */
 
 import type { Fault } from "../fairness/proof";
-import { ActionKind, HandRank, LeaveReason, Street } from "../gen/riverlog/v1/game_pb";
-import { SeatStatus } from "../gen/riverlog/v1/view_pb";
+import { ActionKind, Doubt, HandRank, LeaveReason, Street } from "../gen/riverlog/v1/game_pb";
+import { SeatStatus, WaitReason } from "../gen/riverlog/v1/view_pb";
 import { TransactionKind } from "../gen/riverlog/v1/wallet_pb";
 
 export const en = {
@@ -113,6 +113,13 @@ export const en = {
     sidePot: (number: number) => `Side pot ${number}`,
     timeBank: "Time bank",
     wins: (name: string, amount: string) => `${name} wins ${amount}`,
+    voided: "Hand voided: all bets returned",
+    waitReasons: {
+      [WaitReason.UNSPECIFIED]: "",
+      [WaitReason.NEWCOMER]: "New at the table, and waits for the big blind",
+      [WaitReason.MISSED_BLIND]: "Missed a blind, and waits for the big blind",
+      [WaitReason.RETURNED]: "Left a short while ago, and waits for the big blind",
+    } satisfies Record<WaitReason, string>,
     statuses: {
       [SeatStatus.UNSPECIFIED]: "",
       [SeatStatus.OFFERED]: "Reserved",
@@ -187,6 +194,12 @@ export const en = {
     paused: "The house has paused the table.",
     waitingForPlayers: "Waiting for another player…",
     waitingForBlind: "You will be dealt in when the big blind reaches you.",
+    waitReasons: {
+      [WaitReason.UNSPECIFIED]: "",
+      [WaitReason.NEWCOMER]: "Newcomers wait at this table.",
+      [WaitReason.MISSED_BLIND]: "You were away when a blind was yours.",
+      [WaitReason.RETURNED]: "You left this table a short while ago.",
+    } satisfies Record<WaitReason, string>,
     nextHand: "Waiting for the next hand…",
     sittingOut: "You are sitting out. Your seat is kept for",
     leaving: "You will leave when this hand ends.",
@@ -237,6 +250,23 @@ export const en = {
     resumed: "The clock starts afresh after an outage.",
     voided: "The house has voided the hand. Every bet goes back.",
   },
+  recovery: {
+    voided: (number: string) => `Hand #${number} was voided, and every bet was returned.`,
+    maybeVoided: "Any hand that was in play was voided, and its bets were returned.",
+    undone: (number: string) =>
+      `Play from hand #${number} on was undone: seats and chips are as they were before it.`,
+    replaced: "The next deck was replaced, so that nobody can know its cards.",
+    tableGone:
+      "Our database went back to before this table was opened. Its hands were undone, and so were its buy-ins.",
+    doubts: {
+      [Doubt.UNSPECIFIED]: "",
+      [Doubt.OTHER_DATABASE]:
+        "We had to move to a copy of our database, which may lack the latest play.",
+      [Doubt.COMMITS_LOST]: "Our database lost the latest play.",
+      [Doubt.LONG_STOP]:
+        "Our service was stopped for a long time, so we cannot be sure that the latest play was kept.",
+    } satisfies Record<Doubt, string>,
+  },
   history: {
     yourHands: "Your hands",
     allHands: "All hands",
@@ -281,7 +311,13 @@ export const en = {
     unseen: "This browser did not see that hand",
     unseenWhy:
       "It has no commitment of its own to check against. Verify in the browser where the hand was played.",
+    replaced: "The deck for this hand was replaced",
+    replacedWhy:
+      "After a fault the house threw away a deck that it had committed to, and committed to a new one. That should be rare: a house that does it often may be avoiding hands.",
+    thrownAway: "Deck thrown away",
     faults: {
+      swapped: "The table changed its commitment, and announced no recovery.",
+      replacements: "The proof does not truly list the replacements of this hand's deck.",
       malformed: "The proof is malformed.",
       commitment: "The deck is not the one that was committed to.",
       seats: "The proof deals to other seats than the hand did.",

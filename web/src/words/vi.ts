@@ -1,7 +1,7 @@
 /** The Vietnamese words. Those for the game are the ones in docs/rules.md. */
 
-import { ActionKind, HandRank, LeaveReason, Street } from "../gen/riverlog/v1/game_pb";
-import { SeatStatus } from "../gen/riverlog/v1/view_pb";
+import { ActionKind, Doubt, HandRank, LeaveReason, Street } from "../gen/riverlog/v1/game_pb";
+import { SeatStatus, WaitReason } from "../gen/riverlog/v1/view_pb";
 import { TransactionKind } from "../gen/riverlog/v1/wallet_pb";
 import type { Words } from "./en";
 
@@ -113,6 +113,13 @@ export const vi: Words = {
     sidePot: (number) => `Hũ phụ ${number}`,
     timeBank: "Giờ dự trữ",
     wins: (name, amount) => `${name} thắng ${amount}`,
+    voided: "Ván bị hủy: đã trả lại tiền cược",
+    waitReasons: {
+      [WaitReason.UNSPECIFIED]: "",
+      [WaitReason.NEWCOMER]: "Mới vào bàn, đang chờ lượt mù lớn",
+      [WaitReason.MISSED_BLIND]: "Đã lỡ lượt cược mù, đang chờ lượt mù lớn",
+      [WaitReason.RETURNED]: "Vừa rời bàn rồi quay lại, đang chờ lượt mù lớn",
+    },
     statuses: {
       [SeatStatus.UNSPECIFIED]: "",
       [SeatStatus.OFFERED]: "Giữ chỗ",
@@ -187,6 +194,12 @@ export const vi: Words = {
     paused: "Nhà điều hành đang tạm dừng bàn.",
     waitingForPlayers: "Đang chờ thêm người chơi…",
     waitingForBlind: "Bạn sẽ được chia bài khi đến lượt mù lớn.",
+    waitReasons: {
+      [WaitReason.UNSPECIFIED]: "",
+      [WaitReason.NEWCOMER]: "Ở bàn này, người mới phải chờ.",
+      [WaitReason.MISSED_BLIND]: "Bạn đã vắng mặt khi đến lượt cược mù.",
+      [WaitReason.RETURNED]: "Bạn vừa rời bàn này cách đây ít phút.",
+    },
     nextHand: "Đang chờ ván mới…",
     sittingOut: "Bạn đang tạm nghỉ. Ghế còn được giữ",
     leaving: "Bạn sẽ rời bàn khi hết ván này.",
@@ -237,6 +250,23 @@ export const vi: Words = {
     resumed: "Đồng hồ được tính lại sau sự cố.",
     voided: "Nhà điều hành đã hủy ván này. Tiền cược được trả lại.",
   },
+  recovery: {
+    voided: (number) => `Ván #${number} đã bị hủy và mọi tiền cược đã được trả lại.`,
+    maybeVoided: "Ván đang chơi dở, nếu có, đã bị hủy và tiền cược đã được trả lại.",
+    undone: (number) =>
+      `Các ván từ #${number} trở đi không được tính: ghế và tẩy trở lại như trước ván đó.`,
+    replaced: "Bộ bài của ván kế tiếp đã được thay để không ai biết trước các lá bài.",
+    tableGone:
+      "Cơ sở dữ liệu của chúng tôi đã quay về thời điểm trước khi bàn này được mở. Các ván và các lần mua tẩy ở bàn này không được tính.",
+    doubts: {
+      [Doubt.UNSPECIFIED]: "",
+      [Doubt.OTHER_DATABASE]:
+        "Chúng tôi phải chuyển sang bản sao cơ sở dữ liệu, và bản này có thể thiếu những diễn biến mới nhất.",
+      [Doubt.COMMITS_LOST]: "Cơ sở dữ liệu của chúng tôi đã mất những diễn biến mới nhất.",
+      [Doubt.LONG_STOP]:
+        "Hệ thống đã ngừng quá lâu nên chúng tôi không chắc những diễn biến mới nhất còn được lưu.",
+    },
+  },
   history: {
     yourHands: "Các ván của bạn",
     allHands: "Tất cả các ván",
@@ -281,7 +311,13 @@ export const vi: Words = {
     unseen: "Trình duyệt này không chứng kiến ván đó",
     unseenWhy:
       "Trình duyệt không giữ cam kết nào để đối chiếu. Hãy kiểm chứng trên trình duyệt đã chơi ván này.",
+    replaced: "Bộ bài của ván này đã được thay",
+    replacedWhy:
+      "Sau một sự cố, nhà điều hành đã bỏ bộ bài đã cam kết và cam kết một bộ mới. Việc này phải hiếm khi xảy ra: nếu lặp lại thường xuyên, có thể nhà điều hành đang né những ván bất lợi.",
+    thrownAway: "Bộ bài đã bỏ",
     faults: {
+      swapped: "Bàn đã đổi cam kết mà không thông báo khôi phục sau sự cố.",
+      replacements: "Bằng chứng không liệt kê đúng các lần thay bộ bài của ván này.",
       malformed: "Bằng chứng sai định dạng.",
       commitment: "Bộ bài không phải bộ đã cam kết.",
       seats: "Bằng chứng chia bài cho những ghế khác với ván đã chơi.",
