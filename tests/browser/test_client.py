@@ -2,24 +2,22 @@
 
 import re
 import tomllib
-from contextlib import AsyncExitStack
 
 import pytest
 from playwright.async_api import expect
 
-from riverlog.client import Client
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_FOLD, ACTION_KIND_RAISE
 from riverlog.v1.history_pb2 import GetProofResponse
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
-from tests.browser.visitor import DESKTOP, PHONE, Visitor, chromium
+from tests.browser.playing import UNHURRIED_MS, heads_up
+from tests.browser.visitor import PHONE
 from tests.stack import eventually
 
 MARKUP_NAME = "<img src=x onerror=f()>"
 MARKUP_CHAT = '<script>f()</script><a href="//example.invalid">&amp;</a>'
 MARKUP_TABLE = "<h2>Mine</h2><img src=x>"
-UNHURRIED_MS = 600_000
 RANKS = "High card|Pair|Two pair|Three of a kind|Straight|Flush|Full house|Four of a kind|Royal"
 
 
@@ -28,43 +26,6 @@ def room(start_stack):
     clocks = ("turn_ms", "top_up_answer_ms", "top_up_hold_ms", "seat_offer_ms")
     timing = dict.fromkeys(clocks, UNHURRIED_MS) | {"hand_pause_ms": 300, "street_pause_ms": 0}
     return start_stack("--bots", 2, timing=timing, deposit_url="https://example.invalid/pay")
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    async with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-async def visitor(browser, room):
-    """Opens browsers. Any fault in one fails the test, as does a request to another host."""
-    visitors = []
-
-    async def arrive(viewport=DESKTOP, locale="en-US"):
-        context = await browser.new_context(
-            viewport=viewport, locale=locale, reduced_motion="reduce"
-        )
-        visitors.append(Visitor(await context.new_page(), room.http_url))
-        return visitors[-1]
-
-    yield arrive
-    for each in visitors:
-        await each.page.context.close()
-    assert [fault for each in visitors for fault in each.faults] == []
-
-
-@pytest.fixture
-async def sdk(room):
-    """Makes players who need no browser."""
-    async with AsyncExitStack() as clients:
-
-        async def join(name):
-            client = await clients.enter_async_context(Client(room.grpc_address))
-            await client.create_guest(name)
-            return client
-
-        yield join
 
 
 async def first_showing(players, part):
@@ -251,19 +212,6 @@ class Wire:
 
     def commands(self, kind):
         return [request.command for request in self.sent if request.command.HasField(kind)]
-
-
-async def heads_up(player, opponent):
-    """Seats both, and plays on until it is the opponent's turn, in the small blind."""
-    await player.create_table("Heads-up")
-    table = await opponent.watch(player.page.url.rsplit("/", 1)[1])
-    await table.take_seat(10_000)
-    await table.until(lambda table: table.view.hand.turn.seat)
-    if not table.turn:
-        await expect(player.actions).to_be_visible()
-        await player.page.keyboard.press("f")
-        await table.until(lambda table: table.turn)
-    return table
 
 
 async def test_offline_and_back_misses_nothing(visitor, sdk):

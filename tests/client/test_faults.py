@@ -155,6 +155,23 @@ async def test_a_token_that_expired_while_the_lobby_stood_still_is_replaced(stac
     assert_gapless(await read_to_now(table))
 
 
+async def test_a_hand_goes_on_and_reconnects_while_the_lobby_cannot_renew(stack, guest, link):
+    clients = await guest(link.address), await guest(stack.grpc_address)
+    tables = await heads_up(*clients)
+    stack.kill("lobby", signal.SIGSTOP)
+    try:
+        await eventually(lambda: all(has_expired(client.access_token) for client in clients))
+        for _ in range(2):
+            await check_or_call((await by_turn(*tables))[0])
+            link.cut()
+        await check_or_call((await by_turn(*tables))[0])
+    finally:
+        stack.kill("lobby", signal.SIGCONT)
+    for client, table in zip(clients, tables, strict=True):
+        await eventually(lambda client=client: not has_expired(client.access_token))
+        assert_gapless(await read_to_now(table))
+
+
 async def test_a_client_whose_clock_is_behind_recovers_from_expiry(stack, connect):
     client = await connect(stack.grpc_address)
     client._login.server_ahead_s = -3_600
