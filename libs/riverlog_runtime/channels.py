@@ -37,4 +37,6 @@ def open_channel(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
     if settings.tls_ca_file is None:
         return grpc.aio.insecure_channel(address, _OPTIONS)
     credentials = grpc.ssl_channel_credentials(settings.tls_ca_file.read_bytes())
-    return grpc.aio.secure_channel(address, credentials, _OPTIONS)
+    name = settings.certificate_name(address)
+    naming = [("grpc.ssl_target_name_override", name)] if name else []
+    return grpc.aio.secure_channel(address, credentials, [*_OPTIONS, *naming])

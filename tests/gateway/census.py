@@ -20,6 +20,6 @@ def answer(listener):
 
 if __name__ == "__main__":
     gc.disable()
-    listener = socket.create_server(("127.0.0.1", int(os.environ["RIVERLOG_CENSUS_PORT"])))
+    listener = socket.create_server(("127.0.0.1", int(os.environ.pop("RIVERLOG_CENSUS_PORT"))))
     threading.Thread(target=answer, args=[listener], daemon=True).start()
     main()
