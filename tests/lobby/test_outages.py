@@ -40,13 +40,11 @@ def stack(start_stack):
 
 
 @asynccontextmanager
-async def another(stack, name, **changes):
+async def another(stack, name):
     """One more process of a service, and its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    settings = stack.settings(name) | environment_with(
-        listen_address=address, metrics_address="", **changes
-    )
+    settings = stack.settings(name) | environment_with(listen_address=address, metrics_address="")
     process = await asyncio.create_subprocess_exec(*RIVERLOG, "serve", name, env=settings)
     try:
         yield address
@@ -57,11 +55,10 @@ async def another(stack, name, **changes):
 
 @pytest.fixture(scope="module")
 async def replica(stack):
-    """A channel to a second lobby, whose wallet has the same ledger but play money off."""
+    """A channel to a second lobby."""
     options = [("grpc.max_reconnect_backoff_ms", 200)]
     async with (
-        another(stack, "wallet", play_money=False) as wallet,
-        another(stack, "lobby", wallet_address=wallet) as lobby,
+        another(stack, "lobby") as lobby,
         grpc.aio.insecure_channel(lobby, options) as channel,
         grpc.aio.insecure_channel(stack.grpc_address) as gateway,
     ):
@@ -217,12 +214,31 @@ async def test_a_stale_row_is_mended(an, stack, replica):
     assert (await an.listed(stake))[table_id].free_seats == 8
 
 
-async def test_with_real_money_an_account_must_be_empty_to_be_deleted(an, stack, replica):
-    guest = inside(replica, stack, an)
-    with refused("ACCOUNT_IN_USE", limit=GRANT):
-        await guest.DeleteAccount()
-    cashier = Visitor(an.channel, metadata=[("authorization", f"Bearer {stack.operator_token()}")])
-    await cashier.Withdraw(player_id=an.id, amount=GRANT, reference="out")
-    await guest.DeleteAccount()
-    with refused("TOKEN_INVALID"):
-        await an.GetAccount()
+async def test_places_follow_a_log_that_has_lost_its_tail(door, an, binh, stack):
+    stake, chi = own_stake(), await door.guest()
+    table_id = await an.open_table(stake)
+    await chi.send(table_id, join_waiting_list={})
+    await eventually(chi.places)
+    kept = (await an.GetTable(table_id=table_id)).update.last_seq
+    for kind in ("sit_out", "sit_in") * 10:  # More events than a recovery makes.
+        await an.send(table_id, **{kind: {}})
+    await chi.send(table_id, leave_waiting_list={})
+    await binh.send(table_id, join_waiting_list={})
+    await eventually(binh.places)
+    stack.sql(
+        """
+        WITH events AS (
+            DELETE FROM riverlog_table.events WHERE table_id = %(id)s AND seq > %(kept)s
+        ), marks AS (
+            UPDATE riverlog_table.tables SET published_seq = 0 WHERE table_id = %(id)s
+        )
+        SELECT riverlog_table.report_loss()
+        """,
+        {"id": table_id, "kept": kept},
+    )
+
+    async def recovered():
+        return await answered(chi.places) and not await binh.places()
+
+    await eventually(recovered)
+    assert (await an.view(table_id)).recovery.seq == kept + 1

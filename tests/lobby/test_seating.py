@@ -51,8 +51,8 @@ async def test_a_quick_seat_buys_in_once_even_after_the_player_has_left(an):
 async def test_an_unanswered_quick_seat_is_recognised_after_the_table_forgot_it(an, stack):
     stake = own_stake()
     table_id = await an.quick(stake, command_id="q")
-    for _ in range(33):
-        await an.send(table_id, sit_out={})
+    for kind in ("sit_out", "sit_in") * 17:
+        await an.send(table_id, **{kind: {}})
     await an.send(table_id, leave={})
     # As if the lobby had died just before recording the table's answer.
     stack.sql("UPDATE riverlog_lobby.bindings SET seated = false WHERE player_id = %s", (an.id,))
