@@ -34,6 +34,12 @@ def test_rule_case(text, rule, number, expected):
     assert {key: value for key, value in found.items() if value} == expected
 
 
+def test_cases_of_recorded_stacks_beside_hidden_cards():
+    text = (HERE / "cases-records.phhs").read_text()
+    expected = [case["_expect"]["status"] for case in tomllib.loads(text).values()]
+    assert [verdict.status.value for verdict in judge_phh(text)] == expected
+
+
 @pytest.mark.parametrize(
     ("name", "hands"), [("pluribus", 5_017), ("wsop-2023", 6), ("home-games", 3_006)]
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 
 from riverlog.history.verdict import Amount, Unreadable, excerpt
 
@@ -63,6 +64,10 @@ class Chip:
     def known_amount(self, chips: int) -> Amount | None:
         """None for what is left of an unknown stack."""
         return None if chips > UNKNOWN_STACK // 2 else self.amount(chips)
+
+    def count_exactly(self, amount: Amount) -> Fraction:
+        """For a recorded result, which may hold parts of a chip."""
+        return Fraction(amount) * self._per_unit
 
     def is_within_one(self, chips: int, amount: Amount) -> bool:
         numerator, denominator = amount.as_integer_ratio()

@@ -3,15 +3,17 @@
 The engine rules on all betting and every pot. The referee adds what only a record has: hole cards
 that are known from the deal, cards that are never known, and shows that are left out. Shows and
 mucks are only noted as they come, and handed to the engine at the end, when all cards are known
-that ever will be.
+that ever will be. Where unknown cards have a say, `hidden` tells whether the recorded result is
+one that they could give.
 """
 
 from riverlog.history.amounts import UNKNOWN_STACK, Chip, as_text
+from riverlog.history.hidden import Showdown
 from riverlog.history.record import Record
+from riverlog.history.result import Result
 from riverlog.history.steps import UNKNOWN_CARD, Step, Verb
-from riverlog.history.verdict import Status, Turn, Unreadable, Unsupported, Verdict, excerpt
+from riverlog.history.verdict import Status, Turn, Unsupported, Verdict, excerpt
 from riverlog.holdem import DECK, Fault, Hand, IllegalAction, Move, Phase
-from riverlog.holdem.hand import WHOLE_BP
 
 
 class Referee:
@@ -19,6 +21,7 @@ class Referee:
         self._record = record
         self._chip = record.chip()
         self._hand = _start_hand(record, self._chip)
+        self._result = Result(record, self._chip, self._hand)
         self._holes: list[list[str]] = [[] for _ in record.stacks]
         self._undealt = 2 * len(record.stacks)
         self._seen: set[str] = set()
@@ -38,9 +41,13 @@ class Referee:
                 return Verdict(status=Status.ILLEGAL, action_index=index, error=error)
         hand = self._hand
         if hand.phase is Phase.SHOWDOWN and not self._undealt:
-            self._hold_showdown()
+            for player in self._mucks:
+                if hand.phase is Phase.SHOWDOWN:
+                    hand.muck(player)
+            if hand.phase is Phase.SHOWDOWN and len(hand.board) == 5:
+                return self._judge_showdown()
         if hand.phase is Phase.OVER:
-            return self._judge_result()
+            return self._result.judge_payout()
         return Verdict(status=Status.UNFINISHED, to_act=self._turn())
 
     def _play(self, step: Step, index: int) -> None:
@@ -152,58 +159,42 @@ class Referee:
     def _is_known(self, player: int) -> bool:
         return UNKNOWN_CARD not in self._holes[player]
 
-    def _hold_showdown(self) -> None:
-        """Muck what was mucked, show what is known, and see whether that decides the hand."""
+    def _judge_showdown(self) -> Verdict:
+        """Show what is known, and see whether that decides the hand."""
         hand = self._hand
-        for player in self._mucks:
-            if hand.phase is Phase.SHOWDOWN:
-                hand.muck(player)
-        if hand.phase is Phase.OVER or len(hand.board) < 5:
-            return
-        if self._stand_ins:
-            raise Unsupported("the showdown depends on unknown board cards")
         players = [p for p, folded in enumerate(hand.folded) if not folded and not hand.mucked[p]]
+        unknown = [player for player in players if not self._is_known(player)]
+        if self._stand_ins:
+            return self._judge_undecided("the showdown depends on unknown board cards")
         for player in filter(self._is_known, players):
             hand.show(player, self._holes[player])
-        unknown = [player for player in players if not self._is_known(player)]
-        if self._showed.issuperset(unknown):
-            self._pass_over(unknown)
-
-    def _pass_over(self, unknown: list[int]) -> None:
-        """Hands "shown" as ???? were not turned up, so they lose to any hand that was."""
-        hand = self._hand
-        for pot in hand.pots() if unknown else ():
-            claimants = [player for player in pot.players if not hand.mucked[player]]
-            if len(claimants) > 1 and set(claimants).issubset(unknown):
-                raise Unsupported("the showdown depends on unknown hole cards")
+        if not unknown:
+            return self._result.judge_payout()
+        showdown = self._showdown()
+        if not self._showed.issuperset(unknown):
+            # A record that stops here may give the stacks as they stand, with the pots unpaid.
+            if self._result.differences(hand.stacks) and not self._result.could_pay(showdown):
+                return self._result.unexplained(showdown)
+            return Verdict(status=Status.UNFINISHED)
+        if any(len(pot.players) > 1 and set(pot.players) <= set(unknown) for pot in showdown.pots):
+            return self._judge_undecided("the showdown depends on unknown hole cards")
+        # Hands "shown" as ???? were not turned up, so they lose to any hand that was.
         for player in unknown:
             hand.muck(player)
-
-    def _judge_result(self) -> Verdict:
-        chip, recorded = self._chip, self._record.finishing_stacks
-        stacks = self._settle()
-        amounts = tuple(map(chip.known_amount, stacks))
-        differences = [
-            f"p{player + 1} finishes with {as_text(ours)}, not {as_text(theirs)}"
-            for player, (ours, theirs) in enumerate(zip(amounts, recorded or (), strict=False))
-            if ours is not None
-            and theirs is not None
-            and not chip.is_within_one(stacks[player], theirs)
-        ]
-        if not differences:
-            return Verdict(status=Status.OK, finishing_stacks=amounts)
-        if self._hand.muck_order[len(self._mucks) :]:
+        verdict = self._result.judge_payout()
+        if verdict.status is Status.MISMATCH and self._result.could_pay(showdown):
             raise Unsupported("the recorded result depends on unknown hole cards")
-        error = "; ".join(differences)
-        return Verdict(status=Status.MISMATCH, finishing_stacks=amounts, error=error)
+        return verdict
 
-    def _settle(self) -> tuple[int, ...]:
-        rake = self._chip.count(self._record.rake)
-        if rake > sum(self._hand.paid):
-            raise Unreadable("_rake is more than the pots hold")
-        if rake and not self._hand.board:
-            raise Unsupported("rake is taken from a hand without a flop")
-        return self._hand.settle(WHOLE_BP, rake_cap=rake).stacks
+    def _judge_undecided(self, cause: str) -> Verdict:
+        if self._result.could_pay(showdown := self._showdown()):
+            raise Unsupported(cause)
+        return self._result.unexplained(showdown)
+
+    def _showdown(self) -> Showdown:
+        board = [UNKNOWN_CARD if card in self._stand_ins else card for card in self._hand.board]
+        unseen = [card for card in DECK if card not in self._seen]
+        return Showdown(self._result.pots_at_stake(), self._holes, board, unseen)
 
     def _turn(self) -> Turn | None:
         hand, chip = self._hand, self._chip

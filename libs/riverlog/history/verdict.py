@@ -34,7 +34,8 @@ class Verdict:
     """The judgement of one hand. Amounts are in the record's own units.
 
     `hand` is the name of the hand's table, 1 for a hand without one, and None for a fault that
-    belongs to no hand. `line` is where it starts. An unknown stack finishes as None.
+    belongs to no hand. `line` is where it starts. An unknown stack finishes as None, and so
+    does one that unknown cards would decide.
     """
 
     status: Status
