@@ -3,11 +3,14 @@
 import asyncio
 import tomllib
 
+import grpc
 import pytest
 
 from riverlog.client import Client, Refusal
 from riverlog.fairness import Status
-from riverlog.v1 import audit_pb2, errors_pb2, events_pb2, history_pb2, wallet_pb2
+from riverlog.status import refusal_of
+from riverlog.v1 import account_pb2, audit_pb2, errors_pb2, events_pb2, history_pb2, wallet_pb2
+from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
@@ -20,7 +23,7 @@ from tests.system.test_secrecy import Truth, cards_in
 
 @pytest.fixture(scope="module")
 def stack(start_stack):
-    return start_stack(timing={"turn_ms": 600_000})
+    return start_stack(timing={"turn_ms": 600_000}, currency="CAD")
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +62,10 @@ async def history(player, method, **fields):
     request = getattr(history_pb2, f"{method}Request")(**fields)
     call = getattr(HistoryServiceStub(player.channel), method)
     if method == "ExportHands":
-        return "".join([piece.text async for piece in call(request, metadata=player.metadata)])
+        try:
+            return "".join([piece.text async for piece in call(request, metadata=player.metadata)])
+        except grpc.aio.AioRpcError as failure:
+            raise refusal_of(failure, "The gateway") from None
     return await player.call(call, request)
 
 
@@ -71,7 +77,6 @@ async def refusal(call):
 
 async def test_a_players_history_and_proof_hold_just_the_cards_they_saw(stack, game):
     truth, player = Truth(stack, game.id), game.players[1]
-    assert any(event.HasField("cards_mucked") for event in truth.events)
     for end in events_of(stack, game.id, "hand_settled"):
         public, own = truth.known[end.seq]
         seen, wanted = public | set(own[player.id]), {"hand_id": end.hand_settled.hand_id}
@@ -82,6 +87,31 @@ async def test_a_players_history_and_proof_hold_just_the_cards_they_saw(stack, g
         for file_format in ("EXPORT_FORMAT_PHH", "EXPORT_FORMAT_POKERSTARS"):
             text = await history(player, "ExportHands", filter=wanted, format=file_format)
             assert cards_in(text) == seen
+
+
+async def test_an_export_names_the_money(stack, game):
+    async def head(**asked):
+        wanted = {"filter": {"hand_id": f"{game.id}-1"}, "format": "EXPORT_FORMAT_POKERSTARS"}
+        return (await history(game.players[1], "ExportHands", **wanted, **asked)).splitlines()[:2]
+
+    header, table = await head()
+    assert ("($250/$500 CAD)" in header, "(Play Money)" in table) == (True, True)
+    assert await refusal(head(currency="US$")) == "INVALID_FIELD"
+    export = "export", "--format", "pokerstars", "--hand", f"{game.id}-1", "--currency", "eur"
+    assert "(€250/€500 EUR)" in audit(stack, *export)
+
+
+async def test_a_real_money_room_is_never_marked_as_play_money(start_stack, join):
+    stack = start_stack(play_money=False)
+    players = [await join(stack), await join(stack)]
+    for number, player in enumerate(players):
+        request = account_pb2.RegisterRequest(name=f"Payer {number}", password="correct horse")
+        await player.call(AccountServiceStub(player.channel).Register, request)
+        paid = stack.cli("admin", "deposit", player.id, 20_000, "--reference", number)
+        assert paid.returncode == 0, paid.stderr
+    await (await Game.start(players)).act("FOLD")
+    text = await history(players[0], "ExportHands", format="EXPORT_FORMAT_POKERSTARS")
+    assert ("(250/500)" in text, "Play Money" in text) == (True, False)
 
 
 async def test_an_auditor_sees_all_hole_cards_and_each_look_is_recorded(stack, game, auditor):

@@ -132,6 +132,12 @@ def export(
     table: TableId = "",
     from_ms: From = 0,
     to_ms: To = 0,
+    currency: Annotated[
+        str,
+        typer.Option(
+            metavar="CODE", callback=plain_id, help="Such as USD, in place of the room's currency."
+        ),
+    ] = "",
     address: Address = None,
     token: Token = None,
     data_dir: DataDir = None,
@@ -140,7 +146,9 @@ def export(
     wanted = options.hand_filter(player, table, from_ms, to_ms)
     wanted.hand_id = hand_id
     chosen = history_pb2.ExportFormat.Value(f"EXPORT_FORMAT_{file_format.name}")
-    request = history_pb2.ExportHandsRequest(filter=wanted, format=chosen)
+    request = history_pb2.ExportHandsRequest(
+        filter=wanted, format=chosen, currency=currency.upper()
+    )
     written = 0
     with signed_in("auditor", data_dir, address, token) as channel:
         for piece in HistoryServiceStub(channel).ExportHands(request):

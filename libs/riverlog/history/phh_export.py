@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from riverlog.cardroom.retelling import FinishedHand
+from riverlog.history.money import Money
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
 
+_FOLD = game.ACTION_KIND_FOLD
+_LATER = " # shown after the hand"
 _NOTES = {
     ev.ORIGIN_TIME_OUT: " # time-out",
     ev.ORIGIN_LEAVING: " # leaving",
@@ -16,7 +19,7 @@ _NOTES = {
 }
 
 
-def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int) -> str:
+def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, money: Money) -> str:
     """`index` counts the hands of the file from 1."""
     players, settings = hand.started.players, hand.started.settings
     began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
@@ -40,6 +43,7 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int) -
         "month": began.month,
         "day": began.day,
         "time_zone": "UTC",
+        **({"currency": money.currency} if money.currency else {}),
         "_hand_id": hand.started.hand_id,
         "_player_ids": [player.player_id for player in players],
         "_min_raise": "standard" if settings.min_raise == game.MIN_RAISE_STANDARD else "double",
@@ -60,6 +64,8 @@ def _toml(value: object) -> str:
 
 def _actions(hand: FinishedHand) -> Iterator[str]:
     names = {player.seat: f"p{index}" for index, player in enumerate(hand.started.players, 1)}
+    by_choice = {e.cards_shown.seat for e in hand.events if e.cards_shown.by_choice}
+    folded = {e.player_acted.seat for e in hand.events if e.player_acted.kind == _FOLD}
     for seat, name in names.items():
         yield f"d dh {name} {''.join(hand.hole_cards.get(seat, ['????']))}"
     for event in hand.events:
@@ -72,11 +78,19 @@ def _actions(hand: FinishedHand) -> Iterator[str]:
             case "cards_shown" if not event.cards_shown.by_choice:
                 yield f"{names[event.cards_shown.seat]} sm {''.join(event.cards_shown.cards)}"
             case "cards_mucked":
-                yield f"{names[event.cards_mucked.seat]} sm"
+                seat = event.cards_mucked.seat
+                # pokerkit takes no show after a muck. A mucked hand was beaten, so it loses anyway.
+                cards = f" {''.join(hand.hole_cards[seat])}{_LATER}" if seat in by_choice else ""
+                by_choice.discard(seat)
+                yield f"{names[seat]} sm{cards}"
+            case "cards_shown" if (seat := event.cards_shown.seat) in by_choice:
+                show = f"{names[seat]} sm {''.join(event.cards_shown.cards)}"
+                # Nor does it take one after a fold, so that is a comment. The deal has the cards.
+                yield f"{'# ' if seat in folded else ''}{show}{_LATER}"
 
 
 def _move(acted: ev.PlayerActed) -> str:
-    if acted.kind == game.ACTION_KIND_FOLD:
+    if acted.kind == _FOLD:
         return "f"
     if acted.kind in (game.ACTION_KIND_CHECK, game.ACTION_KIND_CALL):
         return "cc"

@@ -2,19 +2,29 @@
 
 The format has no quoting, and its readers search each line for key words. So a name keeps only its
 letters and digits, and a player's gets a piece of their id, which tells namesakes apart.
+
+It has no specification either, and common readers fail on some of what PokerStars itself writes.
+So this keeps to the part that they all read: a currency's sign only in the header and the stacks,
+side pots without numbers, no remarks among the actions, and no labels in the summary.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
+from zoneinfo import ZoneInfo
 
 from riverlog.cardroom.retelling import FinishedHand
+from riverlog.history.money import Money
 from riverlog.holdem import Rank, evaluate, rank_of
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
 
+_EASTERN = ZoneInfo("America/New_York")
+_TIME = "%Y/%m/%d %H:%M:%S"
+_SIGNS = {"USD": "$", "CAD": "$", "EUR": "€", "GBP": "£", "INR": "₹", "CNY": "¥", "VND": "₫"}
+_KEY_WORDS = re.compile("won|collected")
 _STREETS = {0: "Flop", 3: "Flop", 4: "Turn", 5: "River"}
 _RANKS = {
     Rank.HIGH_CARD: "high card",
@@ -30,21 +40,31 @@ _RANKS = {
 }
 
 
-def write_pokerstars(hand: FinishedHand, profiles: Mapping[str, Profile], _index: int) -> str:
-    return "\n".join(_Writer(hand, profiles).lines()) + "\n\n\n\n"
+def write_pokerstars(
+    hand: FinishedHand, profiles: Mapping[str, Profile], _index: int, money: Money
+) -> str:
+    return "\n".join(_Writer(hand, profiles, money).lines()) + "\n\n\n\n"
 
 
 def _word(name: str, owner_id: str) -> str:
-    return "_".join([*re.findall(r"[^\W_]+", name), owner_id[:8]])
+    word = "_".join([*re.findall(r"[^\W_]+", name), owner_id[:8]])
+    return _KEY_WORDS.sub(lambda found: found[0].upper(), word)
 
 
 def _cards(cards: Sequence[str]) -> str:
     return f"[{' '.join(cards)}]"
 
 
+def _rank(hole: Sequence[str], board: Sequence[str]) -> Rank:
+    if board:
+        return rank_of(evaluate([*hole, *board]))
+    return Rank.PAIR if hole[0][0] == hole[1][0] else Rank.HIGH_CARD
+
+
 class _Writer:
-    def __init__(self, hand: FinishedHand, profiles: Mapping[str, Profile]) -> None:
+    def __init__(self, hand: FinishedHand, profiles: Mapping[str, Profile], money: Money) -> None:
         self._hand = hand
+        self._money = money
         self._names = {
             player.seat: _word(profiles.get(player.player_id, Profile()).name, player.player_id)
             for player in hand.started.players
@@ -52,58 +72,60 @@ class _Writer:
         self._board: list[str] = []
         self._bet = hand.started.settings.stake
         self._fates: dict[int, str] = {}
+        self._folded: set[int] = set()
 
     def lines(self) -> Iterator[str]:
         yield from self._head()
         # The format has the showdown after the river, even when an all-in turned the cards up.
-        showdown = []
+        showdown, after = {}, []
         for event in self._hand.events:
             match event.WhichOneof("kind"):
                 case "player_acted":
-                    yield from self._action(event.player_acted)
+                    yield self._action(event.player_acted)
                 case "bet_returned":
                     bet = event.bet_returned
                     yield f"Uncalled bet ({bet.amount}) returned to {self._names[bet.seat]}"
                 case "board_dealt":
                     yield self._street(event.board_dealt.cards)
-                case "cards_shown" if not event.cards_shown.by_choice:
-                    showdown.append(self._show(event.cards_shown))
+                case "cards_shown" if event.cards_shown.seat in self._folded:
+                    after.append(self._show(event.cards_shown))
+                case "cards_shown":  # One that comes after a muck takes its place.
+                    showdown[event.cards_shown.seat] = self._show(event.cards_shown)
                 case "cards_mucked":
-                    showdown.append(self._muck(event.cards_mucked.seat))
+                    showdown[event.cards_mucked.seat] = self._muck(event.cards_mucked.seat)
         if showdown:
-            yield from ("*** SHOW DOWN ***", *showdown)
+            yield from ("*** SHOW DOWN ***", *showdown.values())
         yield from self._payout()
         yield from self._summary()
+        yield from after
 
     def _head(self) -> Iterator[str]:
-        hand, started = self._hand, self._hand.started
-        settings = started.settings
+        hand, started, currency = self._hand, self._hand.started, self._money.currency
+        settings, sign = started.settings, _SIGNS.get(currency, "")
         # Trackers want a number that fits 63 bits, and is the same in every export.
         number = int.from_bytes(sha256(started.hand_id.encode()).digest()[:7])
         began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
+        blinds = f"{sign}{settings.stake // 2}/{sign}{settings.stake} {currency}".rstrip()
         yield (
-            f"PokerStars Hand #{number}: Hold'em No Limit ({settings.stake // 2}/{settings.stake})"
-            f" - {began:%Y/%m/%d %H:%M:%S} UTC"
+            f"PokerStars Hand #{number}: Hold'em No Limit ({blinds})"
+            f" - {began:{_TIME}} UTC [{began.astimezone(_EASTERN):{_TIME}} ET]"
         )
+        mark = " (Play Money)" if self._money.play else ""
         yield (
-            f"Table '{_word(settings.name, hand.table_id)}' {settings.seats}-max (Play Money)"
+            f"Table '{_word(settings.name, hand.table_id)}{mark}' {settings.seats}-max"
             f" Seat #{started.players[-1].seat} is the button"
         )
         for player in sorted(started.players, key=lambda player: player.seat):
-            yield f"Seat {player.seat}: {self._names[player.seat]} ({player.stack} in chips)"
+            yield f"Seat {player.seat}: {self._names[player.seat]} ({sign}{player.stack} in chips)"
         yield f"{self._names[started.small_blind_seat]}: posts small blind {settings.stake // 2}"
-        big = next(player for player in started.players if player.seat == started.big_blind_seat)
-        all_in = " and is all-in" if big.stack == settings.stake else ""
-        yield f"{self._names[big.seat]}: posts big blind {settings.stake}{all_in}"
+        yield f"{self._names[started.big_blind_seat]}: posts big blind {settings.stake}"
         yield "*** HOLE CARDS ***"
         for player in started.players:
             if hand.viewer in (None, player.player_id):
                 yield f"Dealt to {self._names[player.seat]} {_cards(hand.hole_cards[player.seat])}"
 
-    def _action(self, acted: ev.PlayerActed) -> Iterator[str]:
+    def _action(self, acted: ev.PlayerActed) -> str:
         name = self._names[acted.seat]
-        if acted.origin == ev.ORIGIN_TIME_OUT:
-            yield f"{name} has timed out"
         words = {
             game.ACTION_KIND_FOLD: "folds",
             game.ACTION_KIND_CHECK: "checks",
@@ -111,11 +133,12 @@ class _Writer:
             game.ACTION_KIND_BET: f"bets {acted.to}",
             game.ACTION_KIND_RAISE: f"raises {acted.to - self._bet} to {acted.to}",
         }
-        yield f"{name}: {words[acted.kind]}{' and is all-in' if acted.all_in else ''}"
         self._bet = max(self._bet, acted.to)
         if acted.kind == game.ACTION_KIND_FOLD:
             when = "on the" if self._board else "before"
             self._fates[acted.seat] = f"folded {when} {_STREETS[len(self._board)]}"
+            self._folded.add(acted.seat)
+        return f"{name}: {words[acted.kind]}{' and is all-in' if acted.all_in else ''}"
 
     def _street(self, cards: Sequence[str]) -> str:
         before = f" {_cards(self._board)}" if self._board else ""
@@ -124,11 +147,13 @@ class _Writer:
         return f"*** {_STREETS[len(self._board)].upper()} ***{before} {_cards(cards)}"
 
     def _show(self, shown: ev.CardsShown) -> str:
-        rank = _RANKS[rank_of(evaluate([*shown.cards, *self._hand.board]))]
+        rank = _RANKS[_rank(shown.cards, self._hand.board)]
         won = self._won(shown.seat)
         result = f"won ({won})" if won else "lost"
         self._fates[shown.seat] = f"showed {_cards(shown.cards)} and {result} with {rank}"
-        return f"{self._names[shown.seat]}: shows {_cards(shown.cards)} ({rank})"
+        line = f"{self._names[shown.seat]}: shows {_cards(shown.cards)}"
+        # With a rank, readers would take a folded hand for one that contests the pot.
+        return line if shown.seat in self._folded else f"{line} ({rank})"
 
     def _muck(self, seat: int) -> str:
         cards = self._hand.hole_cards.get(seat)
@@ -139,33 +164,21 @@ class _Writer:
         pots = self._hand.settled.pots
         return sum(winner.amount for pot in pots for winner in pot.winners if winner.seat == seat)
 
-    def _pot_names(self) -> list[str]:
-        count = len(self._hand.settled.pots)
-        if count <= 2:
-            return ["pot"] if count == 1 else ["main pot", "side pot"]
-        return ["main pot", *(f"side pot-{number}" for number in range(1, count))]
-
     def _payout(self) -> Iterator[str]:
-        named = zip(self._pot_names(), self._hand.settled.pots, strict=True)
-        for pot_name, pot in reversed(list(named)):
+        pots = self._hand.settled.pots
+        for index, pot in reversed(list(enumerate(pots))):
+            pot_name = "pot" if len(pots) == 1 else "side pot" if index else "main pot"
             for winner in pot.winners:
                 yield f"{self._names[winner.seat]} collected {winner.amount} from {pot_name}"
 
     def _summary(self) -> Iterator[str]:
-        started, settled = self._hand.started, self._hand.settled
-        named = zip(self._pot_names(), settled.pots, strict=True)
-        parts = "".join(f" {name.capitalize()} {pot.amount - pot.rake}." for name, pot in named)
-        total = sum(pot.amount for pot in settled.pots)
+        settled = self._hand.settled
+        main, *sides = (pot.amount - pot.rake for pot in settled.pots)
+        parts = f" Main pot {main}. Side pot {sum(sides)}." if sides else ""
         yield "*** SUMMARY ***"
-        yield f"Total pot {total}{parts if len(settled.pots) > 1 else ''} | Rake {settled.rake}"
+        yield f"Total pot {sum(pot.amount for pot in settled.pots)}{parts} | Rake {settled.rake}"
         if self._board:
             yield f"Board {_cards(self._board)}"
-        posts = {
-            " (button)": started.players[-1].seat,
-            " (small blind)": started.small_blind_seat,
-            " (big blind)": started.big_blind_seat,
-        }
         for seat, name in sorted(self._names.items()):
-            post = "".join(label for label, holder in posts.items() if holder == seat)
             fate = self._fates.get(seat) or f"collected ({self._won(seat)})"
-            yield f"Seat {seat}: {name}{post} {fate}"
+            yield f"Seat {seat}: {name} {fate}"

@@ -523,8 +523,13 @@ class ExportHandsRequest(_message.Message):
 
     FILTER_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
     format: Global___ExportFormat.ValueType
     """The format."""
+    currency: _builtins.str
+    """A code such as "USD" to write the amounts under, one unit for one WIN. Empty for the room's own,
+    if it has one. Some readers of PokerStars text refuse a hand that names no currency.
+    """
     @_builtins.property
     def filter(self) -> Global___HandFilter:
         """Which hands."""
@@ -534,10 +539,11 @@ class ExportHandsRequest(_message.Message):
         *,
         filter: Global___HandFilter | None = ...,
         format: Global___ExportFormat.ValueType = ...,
+        currency: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "filter", b"filter", "format", b"format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

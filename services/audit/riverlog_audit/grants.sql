@@ -7,6 +7,6 @@ GRANT SELECT ON riverlog_table.log_events, riverlog_table.log_tables TO {role};
 GRANT SELECT ON
     riverlog_wallet.ledger_transactions, riverlog_wallet.ledger_entries,
     riverlog_wallet.ledger_accounts, riverlog_wallet.ledger_holds, riverlog_wallet.ledger_chain,
-    riverlog_wallet.ledger_tables
+    riverlog_wallet.ledger_tables, riverlog_wallet.ledger_mode
 TO {role};
 GRANT SELECT ON riverlog_table.latest_restore TO {role};

@@ -1,6 +1,7 @@
 """The calls for finished hands. A player sees their own as they saw them; an auditor sees all."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from google.protobuf.message import Message
 from riverlog.cardroom.retelling import FinishedHand, name_players
 from riverlog.errors import Refusal, invalid
 from riverlog.fairness.proof import build_proof
+from riverlog.history.money import CURRENCY_PATTERN, Money
 from riverlog.history.phh_export import write_phh
 from riverlog.history.pokerstars_export import write_pokerstars
 from riverlog.v1 import account_pb2, errors_pb2
@@ -17,10 +19,12 @@ from riverlog_audit.archive import Archive, reading
 from riverlog_audit.indexer import Indexer
 from riverlog_audit.looks import Looks
 from riverlog_audit.names import Names
+from riverlog_audit.replacements import replacements_of
 from riverlog_audit.search import KEY_PATTERN, Key, Search, check_filter, hand_not_found
 from riverlog_audit.slots import Slots
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.paging import page_size, page_token, read_page_token
+from riverlog_runtime.postgres import Database
 
 _INDEX_WAIT_S = 2.0
 _WRITERS = {pb.EXPORT_FORMAT_PHH: write_phh, pb.EXPORT_FORMAT_POKERSTARS: write_pokerstars}
@@ -42,13 +46,21 @@ def _allowed(wanted: pb.HandFilter, caller: Caller) -> pb.HandFilter:
 
 class HistoryService:
     def __init__(
-        self, indexer: Indexer, search: Search, archive: Archive, names: Names, looks: Looks
+        self,
+        database: Database,
+        indexer: Indexer,
+        archive: Archive,
+        names: Names,
+        looks: Looks,
+        currency: str,
     ) -> None:
+        self._database = database
         self._indexer = indexer
-        self._search = search
+        self._search = Search(database)
         self._archive = archive
         self._names = names
         self._looks = looks
+        self._currency = currency
         self._exports = Slots("exports", in_all=8, per_caller=2)
 
     async def search_hands(
@@ -77,6 +89,7 @@ class HistoryService:
     async def get_proof(self, request: pb.GetProofRequest, caller: Caller) -> pb.GetProofResponse:
         hand = await self._hand(request.hand_id, request, caller)
         proof = build_proof(hand.table_id, hand.number, hand.started, hand.secret, hand.seen_cards)
+        proof.replacements.extend(await replacements_of(self._database, hand))
         return pb.GetProofResponse(proof=proof)
 
     async def export_hands(
@@ -85,6 +98,7 @@ class HistoryService:
         wanted, write = _allowed(request.filter, caller), _WRITERS.get(request.format)
         if write is None:
             raise invalid("format", "The format must be PHH or PokerStars.")
+        money = await self._money(request.currency)
         with self._exports.taken(caller):
             await self._note_look(caller, request)
             await self._indexer.caught_up()
@@ -95,9 +109,17 @@ class HistoryService:
                 texts = []
                 for index, hand in enumerate(hands, written + 1):
                     with reading(hand.started.hand_id):
-                        texts.append(write(hand, profiles, index))
+                        texts.append(write(hand, profiles, index, money))
                 yield pb.ExportHandsResponse(text="".join(texts))
                 written += len(hands)
+
+    async def _money(self, currency: str) -> Money:
+        if currency and not re.fullmatch(CURRENCY_PATTERN, currency):
+            raise invalid("currency", "A currency is a code of three capital letters, such as USD.")
+        play = await self._database.fetch(
+            "SELECT 1 FROM riverlog_wallet.ledger_mode WHERE play_money"
+        )
+        return Money(bool(play), currency or self._currency)
 
     async def _hand(self, hand_id: str, request: Message, caller: Caller) -> FinishedHand:
         if not hand_id:

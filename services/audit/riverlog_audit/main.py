@@ -12,7 +12,6 @@ from riverlog_audit.indexer import Indexer
 from riverlog_audit.looks import Looks
 from riverlog_audit.monitor import Monitor
 from riverlog_audit.names import Names
-from riverlog_audit.search import Search
 from riverlog_audit.service import AuditService
 from riverlog_audit.settings import AuditSettings
 from riverlog_runtime.host import Host, run_service
@@ -33,7 +32,7 @@ async def build(settings: AuditSettings, host: Host) -> None:
 
     host.add(
         history_pb2.DESCRIPTOR.services_by_name["HistoryService"],
-        HistoryService(indexer, Search(database), archive, names, looks),
+        HistoryService(database, indexer, archive, names, looks, settings.currency),
     )
     host.add(
         audit_pb2.DESCRIPTOR.services_by_name["AuditService"],

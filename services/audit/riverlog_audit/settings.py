@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, SecretStr
 
+from riverlog.history.money import CURRENCY_PATTERN
 from riverlog_runtime.keys import KeyRing
 from riverlog_runtime.settings import Address, ServiceSettings
 
@@ -14,5 +15,6 @@ class AuditSettings(ServiceSettings):
     checkpoint_keys: KeyRing
     # Money can be audited with no deck key; hands' cards cannot.
     deck_keys: KeyRing | None = None
+    currency: Annotated[str, Field(pattern=f"^({CURRENCY_PATTERN})?$")] = ""
     checkpoint_interval_s: Annotated[float, Field(ge=1, le=86_400)] = 60
     sweep_interval_s: Annotated[float, Field(ge=1, le=31 * 86_400)] = 6 * 3_600
