@@ -5,7 +5,8 @@ BOTS ?= 6
 ARGS ?=
 JOBS ?= 3
 SEED ?=
-FAULTS ?= 36
+FAULTS ?= 54
+ONLY ?=
 HANDS ?= 2000
 GENERATED := riverlog/v1 riverlog/internal
 
@@ -61,7 +62,7 @@ differential: .venv/installed ## Play 200,000 hands against pokerkit.
 	RIVERLOG_DIFFERENTIAL_HANDS=200000 $(BIN)/pytest --timeout=0 tests/holdem/test_differential.py
 
 chaos: install ## Inject FAULTS faults, drawn from SEED, into at least HANDS hands.
-	$(BIN)/python -m tests.chaos --faults $(FAULTS) --hands $(HANDS) $(if $(SEED),--seed $(SEED))
+	$(BIN)/python -m tests.chaos --faults $(FAULTS) --hands $(HANDS) $(if $(SEED),--seed $(SEED)) --only "$(ONLY)"
 
 bench: install ## Measure speed and memory beside the peers. ARGS go to `python -m bench`.
 	$(BIN)/python -m bench $(ARGS)

@@ -14,7 +14,7 @@ from pathlib import Path
 import uvloop
 
 from tests.chaos.cluster import Cluster
-from tests.chaos.faults import draw
+from tests.chaos.faults import FAULTS, draw
 from tests.chaos.round import SETTINGS, play_round
 
 _MAX_SHOWN = 30
@@ -30,10 +30,11 @@ def say(text):
     print(time.strftime("%H:%M:%S", time.gmtime()), text, flush=True)
 
 
-async def run(folder, seed, faults, hands):
+async def run(folder, seed, faults, hands, only):
+    kinds = [fault for fault in FAULTS if any(words in fault.name for words in only)]
     async with Cluster(folder, {"table": 2, "gateway": 2}, **SETTINGS) as cluster:
         await cluster.start()
-        return await play_round(cluster, seed, draw(seed, faults), hands, say=say)
+        return await play_round(cluster, seed, draw(seed, faults, kinds), hands, say=say)
 
 
 def show(report, took_s):
@@ -52,12 +53,19 @@ def main():
     parser.add_argument("--seed", type=count, default=secrets.randbelow(10**6))
     parser.add_argument("--faults", type=count, required=True)
     parser.add_argument("--hands", type=count, required=True)
+    parser.add_argument(
+        "--only", default="", help="words of the faults' names, with commas between"
+    )
     options = parser.parse_args()
     again = f"make chaos SEED={options.seed} FAULTS={options.faults} HANDS={options.hands}"
+    again += f" ONLY='{options.only}'" if options.only else ""
+    only = options.only.split(",")
+    if unknown := [words for words in only if not any(words in fault.name for fault in FAULTS)]:
+        parser.error(f"no fault's name has {unknown[0]!r} in it")
     folder, started_s = Path(tempfile.mkdtemp(prefix="riverlog-chaos-")), time.monotonic()
     say(again)
     try:
-        report = uvloop.run(run(folder, options.seed, options.faults, options.hands))
+        report = uvloop.run(run(folder, options.seed, options.faults, options.hands, only))
     except Exception:
         traceback.print_exc()
     else:

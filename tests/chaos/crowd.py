@@ -36,10 +36,19 @@ class Sight:
     last_seq: int
     checksum: int = 0
     breaks: list[str] = field(default_factory=list)
+    began_again: bool = False
+    """Whether the watcher had to give up an earlier sight for this one."""
 
     @classmethod
-    def from_snapshot(cls, update):
-        return cls(update.table_id, update.last_seq, update.last_seq)
+    def follow(cls, sights, update):
+        """Add an update to a watcher's sights, by table. Returns the sight if it is a new one."""
+        earlier = sights.get(update.table_id)
+        if earlier and not update.snapshot:
+            earlier.take(update)
+            return None
+        sight = cls(update.table_id, update.last_seq, update.last_seq, began_again=bool(earlier))
+        sights[update.table_id] = sight
+        return sight
 
     def take(self, update):
         if update.first_seq != self.last_seq + 1:
@@ -131,24 +140,23 @@ class Crowd:
 
         def record_and_take(frame):
             for update in frame.updates:
-                if sight := sights.get(update.table_id):
-                    sight.take(update)
-                    self._note_progress(update)
-                else:
-                    sights[update.table_id] = Sight.from_snapshot(update)
-                    self.sights.append(sights[update.table_id])
+                if sight := Sight.follow(sights, update):
+                    self.sights.append(sight)
                     if code := stream.watches[update.table_id].invitation_code:
                         self.invitations[update.table_id] = code
+                else:
+                    self._note_progress(update)
             take(frame)
 
         stream.send, stream._take = send_and_record, record_and_take
         return client
 
     def _note_progress(self, update):
-        table_id, now = update.table_id, time.monotonic()
-        seq, then = self._last_action.get(table_id, (0, now))
-        if update.last_seq > seq and any(each.HasField("acted") for each in update.happenings):
-            self._last_action[table_id] = update.last_seq, now
+        table_id, now, table = update.table_id, time.monotonic(), update.table
+        place = table.recovery.time_ms, update.last_seq
+        last_place, then = self._last_action.get(table_id, ((0, 0), now))
+        if place > last_place and any(each.HasField("acted") for each in update.happenings):
+            self._last_action[table_id] = place, now
             self._actions[table_id] += 1
             self._pauses_s[table_id] = max(self._pauses_s.get(table_id, 0.0), now - then)
-        self._hands[table_id] = max(self._hands[table_id], update.table.hand.number)
+            self._hands[table_id] = table.hand.number

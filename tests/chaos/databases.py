@@ -92,7 +92,7 @@ class Databases:
                     await primary.set("synchronous_standby_names", "")
                     await cluster.end("standby")
 
-    async def fail_over(self, *, lossy):
+    async def fail_over(self, *, lossy, delay_s=0):
         """Kill the primary, and promote the standby."""
         if lossy:
             [(received,)] = await self.spare.sql("SELECT pg_last_wal_receive_lsn()")
@@ -101,6 +101,7 @@ class Databases:
                 await eventually(lambda: self.spare.sql(replayed, (received,)), 1)
             await self._note_loss(await self.spare.sql(_HEADS))
         await self._cluster.end("postgres")
+        await asyncio.sleep(delay_s)
         await self.spare.sql("SELECT pg_promote(wait_seconds => %s)", (_WAIT_S,))
         self._switch()
 
@@ -125,16 +126,19 @@ class Databases:
         return path
 
     async def load(self, dump):
-        """Into a new server, as docs/backup.md says. No service may be running."""
+        """Into a new server, which nothing can reach until `replace_primary`."""
         cluster = self._cluster
         shutil.rmtree(self.spare.folder, ignore_errors=True)
         await asyncio.to_thread(cluster.launch_server, "standby", self.spare)
         await eventually(self.spare.server.ensure_database, _WAIT_S)
         once = ("--single-transaction", "--set=ON_ERROR_STOP=1")
         await _run("psql", *once, "--file", dump, self.spare.dsn)
-        await asyncio.to_thread(migrate_services, self.spare.dsn, cluster.secrets)
+
+    async def replace_primary(self):
+        """With the loaded dump. No service may be running."""
+        await asyncio.to_thread(migrate_services, self.spare.dsn, self._cluster.secrets)
         await self._note_loss(await self.spare.sql(_HEADS))
-        await cluster.end("postgres")
+        await self._cluster.end("postgres")
         self._switch()
 
     @asynccontextmanager

@@ -143,13 +143,73 @@ async def never_read(scene, dice):
     scene.sleepers.append(sleeper)
 
 
+async def hang(service, scene, dice):
+    """For less than a lease."""
+    name = dice.choice(scene.cluster.replicas_of(service))
+    scene.cluster.send(name, signal.SIGSTOP)
+    await asyncio.sleep(dice.uniform(1.5, 4))
+    scene.cluster.send(name, signal.SIGCONT)
+
+
+async def lock_log(scene, dice):
+    async with await psycopg.AsyncConnection.connect(scene.cluster.postgres_dsn) as connection:
+        await connection.execute("LOCK riverlog_table.events IN SHARE MODE")
+        await asyncio.sleep(dice.uniform(1.5, 4))
+
+
+async def trouble_postgres(how, scene, dice):
+    """Sometimes for less than a lease, and sometimes for longer than any call waits."""
+    async with getattr(scene.cluster.databases, how)():
+        await asyncio.sleep(dice.uniform(2, 12))
+
+
+async def fail_over_whole(scene, _dice):
+    async with scene.cluster.databases.standby(synchronous=True):
+        await scene.crowd.acting()
+        scene.crowd.take_pause_s()
+        await scene.cluster.databases.fail_over(lossy=False)
+    await scene.measure("a synchronous failover")
+
+
+async def fail_over_with_loss(scene, dice):
+    """The owners keep their leases, or lose them, or one of them goes with the primary."""
+    cluster, way = scene.cluster, dice.choice(("quickly", "slowly", "with an owner"))
+    async with cluster.databases.standby(synchronous=False) as line:
+        await scene.crowd.acting()
+        line.lose_answers()
+        await asyncio.sleep(dice.uniform(0.3, 2))
+        if way == "with an owner":
+            await cluster.end(dice.choice(cluster.replicas_of("table")))
+        await cluster.databases.fail_over(lossy=True, delay_s=7 if way == "slowly" else 0)
+    await cluster.start()
+
+
+async def roll_back(scene, _dice):
+    """Under services that go on running."""
+    await scene.cluster.databases.take_snapshot()
+    await scene.crowd.acting()
+    await scene.cluster.databases.roll_back()
+
+
+async def restore(scene, _dice):
+    """Nothing is left that could tell what was lost: every service stops, and NATS is wiped."""
+    cluster = scene.cluster
+    dump = await cluster.databases.dump()
+    await scene.crowd.acting()
+    await cluster.databases.load(dump)
+    await asyncio.gather(*(cluster.end(name) for name in (*cluster.names, "nats")))
+    cluster.wipe_nats()
+    await cluster.databases.replace_primary()
+    await cluster.start()
+
+
 class Fault(NamedTuple):
     name: str
     victim: str
     """Two faults with one victim are not drawn together."""
     inject: Callable
     alone: bool = False
-    """It measures a pause, which must be its own."""
+    """It measures a pause, which must be its own, or it changes the database."""
 
 
 FAULTS = (
@@ -174,6 +234,14 @@ FAULTS = (
     ),
     Fault("deliver an append late", "table", delay_append),
     Fault("never read", "gateway", never_read),
+    *(Fault(f"hang a {name}", name, partial(hang, name)) for name in ("gateway", "table")),
+    Fault("lock the log", "postgres", lock_log),
+    Fault("silence postgres", "postgres", partial(trouble_postgres, "silent"), alone=True),
+    Fault("turn postgres read-only", "postgres", partial(trouble_postgres, "read_only")),
+    Fault("fail over without loss", "postgres", fail_over_whole, alone=True),
+    Fault("fail over with loss", "postgres", fail_over_with_loss, alone=True),
+    Fault("roll the disk back", "postgres", roll_back, alone=True),
+    Fault("restore a dump", "postgres", restore, alone=True),
 )
 
 

@@ -5,11 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
 
-from riverlog.v1.events_pb2 import Event
-from riverlog.v1.game_pb2 import LEAVE_REASON_TOP_UP_TOO_LATE
 from tests.chaos import checks, epochs
 from tests.chaos.crowd import Crowd
 from tests.chaos.faults import Scene
+from tests.system.records import events_of
 
 TABLES = {2: 8, 3: 2, 6: 1}
 SETTINGS = {
@@ -18,10 +17,10 @@ SETTINGS = {
 }
 
 _COUNTS = """
-    SELECT count(*), count(*) FILTER (WHERE type = 'hand_settled')
+    SELECT count(*), count(*) FILTER (WHERE type = 'hand_settled'),
+        count(*) FILTER (WHERE type = 'hand_voided'), count(*) FILTER (WHERE type = 'deck_replaced')
     FROM riverlog_table.events WHERE table_id = ANY(%s)
 """
-_CASH_OUTS = "SELECT payload FROM riverlog_table.events WHERE type = 'cashed_out'"
 
 
 @dataclass
@@ -50,7 +49,7 @@ async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
             cut_off += await sleeper.wake()
     report.wrong = await checks.check_all(cluster, crowd)
     report.pauses_s = dict(scene.pauses_s)
-    [(events, played)] = await cluster.fetch(_COUNTS, (crowd.table_ids,))
+    [(events, played, voided, replaced)] = await cluster.fetch(_COUNTS, (crowd.table_ids,))
     report.counts = {
         "faults": report.faults.total(),
         "hands": played,
@@ -59,7 +58,10 @@ async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
         "watches": len(crowd.sights),
         "tables taken up under a new epoch": (await cluster.fetch(epochs.TAKEOVERS))[0][0],
         "watchers cut off for not reading": cut_off,
-        "top-up prompts that ran out": await _count_late_top_ups(cluster),
+        "steps back of the database": len(cluster.databases.losses),
+        "acknowledged commands that those dropped": _count_dropped(cluster, crowd),
+        "hands voided": voided,
+        "decks replaced": replaced,
     }
     return report
 
@@ -73,11 +75,12 @@ async def _strike(scene, group, seed):
     await scene.crowd.acting()
 
 
-async def _count_late_top_ups(cluster):
-    """Unlike a turn, a prompt gets no fresh clock after an outage."""
-    found = await cluster.fetch(_CASH_OUTS)
-    reasons = [Event.FromString(payload).cashed_out.reason for (payload,) in found]
-    return reasons.count(LEAVE_REASON_TOP_UP_TOO_LATE)
+def _count_dropped(cluster, crowd):
+    dropped = 0
+    for table_id in crowd.table_ids:
+        answers = [each for each in crowd.answers if each.table_id == table_id and each.seq]
+        dropped += len(checks.unsound_answers(events_of(cluster, table_id), answers))
+    return dropped
 
 
 async def _play_until(crowd, hands):

@@ -40,10 +40,8 @@ class Sleeper:
         try:
             async for frame in self._call:
                 for update in frame.updates:
-                    if update.table_id in sights:
-                        sights[update.table_id].take(update)
-                    else:
-                        sights[update.table_id] = Sight.from_snapshot(update)
+                    if sight := Sight.follow(sights, update):
+                        self._crowd.sights.append(sight)
                 reasons = [ended.error.reason for ended in frame.watches_ended]
                 cut_off = cut_off or errors_pb2.REASON_RESUME in reasons
                 if cut_off or frame.HasField("heartbeat"):
@@ -51,5 +49,4 @@ class Sleeper:
         except grpc.aio.AioRpcError as failure:
             cut_off = failure.code() == grpc.StatusCode.ABORTED
         await self._channel.close()
-        self._crowd.sights += sights.values()
         return cut_off

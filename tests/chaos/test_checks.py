@@ -63,7 +63,40 @@ def test_a_watcher_who_did_not_see_the_log_is_noticed(seen):
     assert list(checks.sights_whole(LOG, [sight_of(seen)]))
 
 
+def deck(seq, name):
+    return Event(seq=seq, deck_committed={"commitment": name})
+
+
+def dealt(seq, name):
+    return Event(seq=seq, hand_started={"commitment": name})
+
+
+KEPT = [deck(1, b"one"), dealt(2, b"one"), deck(3, b"two")]
+LOST = [acted(4, "x"), dealt(5, b"two"), deck(6, b"three")]
+RECOVERED = [*KEPT, Event(seq=4, hand_voided={}), Event(seq=5, deck_replaced={}), deck(6, b"new")]
+
+
+def test_a_step_back_excuses_only_what_it_dropped():
+    lost = checks.lost_histories(RECOVERED, [(3, LOST)])
+    assert not list(checks.commands_once(RECOVERED, [answer("x", 4)], lost))
+    assert list(checks.commands_once(RECOVERED, [answer("y", 4)], lost))
+    assert not list(checks.sights_whole(RECOVERED, [sight_of(KEPT + LOST)], lost))
+    assert list(checks.sights_whole(RECOVERED, [sight_of([*KEPT, LOST[0], *RECOVERED[4:]])], lost))
+
+
+def test_a_seen_card_that_is_dealt_again_is_noticed():
+    assert not list(checks.no_card_twice([*RECOVERED, dealt(7, b"new")], [(3, LOST)]))
+    assert list(checks.no_card_twice([*RECOVERED, dealt(7, b"two")], [(3, LOST)]))
+    assert list(checks.no_card_twice([*KEPT, acted(4, "the hand goes on")], [(3, LOST)]))
+
+
+def test_a_deck_that_is_replaced_for_nothing_is_noticed():
+    assert not list(checks.no_needless_recovery(RECOVERED, [(3, [])]))
+    assert list(checks.no_needless_recovery(RECOVERED, []))
+
+
 def test_a_time_out_is_noticed():
+    assert list(checks.no_time_outs([Event(cashed_out={"reason": "LEAVE_REASON_SAT_OUT"})]))
     assert list(checks.no_time_outs([acted(1, "", origin="ORIGIN_TIME_OUT")]))
 
 
