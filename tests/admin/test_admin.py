@@ -2,18 +2,25 @@
 
 import asyncio
 import json
+import signal
 import subprocess
 
+import nats
 import pytest
 
 from riverlog.client import Client, Refusal
 from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import errors_pb2, game_pb2
+from riverlog.v1.events_pb2 import Event
+from riverlog.v1.stream_pb2 import TableBatch
+from riverlog_runtime.bus import TABLE_STREAM, table_subject
 from riverlog_runtime.keys import KeyRing
 from tests.audit.auditing import audit_json
 from tests.stack import RIVERLOG, environment_with, eventually, riverlog
 from tests.system.players import WELCOME_GRANT, Game
 from tests.system.records import events_of
+
+STRONG = "mực tàu, giấy đỏ bên phố"
 
 
 @pytest.fixture(scope="module")
@@ -95,11 +102,11 @@ async def test_a_suspended_guest_is_cut_off_and_gets_the_wallet_back_when_reinst
 
 async def test_a_role_is_given_and_taken_back_from_tokens_too(stack, join):
     async with Client(stack.grpc_address) as client:
-        await client.register("Kiểm toán", "a long password")
+        await client.register("Kiểm toán", STRONG)
         player_id = client.player_id
     admin(stack, "role", player_id, "auditor")
     there = ["--address", stack.grpc_address]
-    token = with_password("a long password\n", "sign-in", "Kiểm toán", *there).stdout.strip()
+    token = with_password(f"{STRONG}\n", "sign-in", "Kiểm toán", *there).stdout.strip()
     assert riverlog("audit", "looks", *there, token=token).returncode == 0
     assert "FORBIDDEN" in riverlog("admin", "log", *there, token=token).stderr
     admin(stack, "role", player_id, "player")
@@ -110,19 +117,56 @@ async def test_a_role_is_given_and_taken_back_from_tokens_too(stack, join):
     assert "no such player" in admin(stack, "suspend", "nobody", status=2)
 
 
+async def test_a_role_is_refused_for_a_weak_password_and_to_somebody_seated(stack, game):
+    async with Client(stack.grpc_address) as client:
+        await client.register("Thủ quỹ", "password123")
+        giving = ("role", client.player_id, "operator")
+        assert "too easy to guess" in admin(stack, *giving, status=2)
+        await client.change_password("password123", STRONG)
+        forget = "UPDATE riverlog_lobby.players SET strong_password = NULL WHERE player_id = %s"
+        stack.sql(forget, [client.player_id])
+        assert "sign in once" in admin(stack, *giving, status=2)
+        await client.sign_in("Thủ quỹ", STRONG)
+        there = await client.watch(game.id)
+        await there.take_seat(10_000)
+        assert "ACCOUNT_IN_USE" in admin(stack, *giving, status=2)
+        await there.leave()
+        await eventually(lambda: not stack.cli("admin", *giving, "--why", "hired").returncode)
+        admin(stack, "role", client.player_id, "player")
+
+
+async def test_an_act_on_a_table_is_recorded_before_the_table_hears_of_it(stack, game):
+    recorded = "SELECT FROM riverlog_lobby.admin_actions WHERE target = %s"
+    stack.kill("table", signal.SIGSTOP)
+    try:
+        pausing = asyncio.create_task(asyncio.to_thread(admin, stack, "pause", game.id))
+        await eventually(lambda: stack.sql(recorded, [game.id]))
+    finally:
+        stack.kill("table", signal.SIGCONT)
+    await pausing
+
+
+async def test_a_statement_names_the_operator_who_paid(stack, join):
+    player = await join(stack)
+    admin(stack, "deposit", player.id, 5, "--reference", player.id)
+    [(operator_id,)] = stack.sql(
+        "SELECT player_id FROM riverlog_lobby.players WHERE name = 'operator'"
+    )
+    assert f"operator ({operator_id})" in stack.cli("admin", "statement", player.id).stdout
+    assert "FORBIDDEN" in admin(stack, "deposit", operator_id, 5, "--reference", "own", status=2)
+
+
 def test_the_first_operator_can_be_made_only_while_there_is_none(stack):
     lobby = stack.settings("lobby")
     beside = {
         name.lower(): lobby[f"RIVERLOG_{name}"] for name in ("LISTEN_ADDRESS", "SERVICE_TOKEN")
     }
-    assert (
-        "one already" in with_password("first password", "create-operator", "Chủ", **beside).stderr
-    )
+    assert "one already" in with_password(STRONG, "create-operator", "Chủ", **beside).stderr
     stack.sql("UPDATE riverlog_lobby.players SET suspended = true WHERE name = 'operator'")
-    made = with_password("first password\r\n", "create-operator", "Chủ", "--json", **beside)
+    made = with_password(f"{STRONG}\r\n", "create-operator", "Chủ", "--json", **beside)
     stack.sql("UPDATE riverlog_lobby.players SET suspended = false WHERE name = 'operator'")
     there = ["--address", stack.grpc_address]
-    token = with_password("first password", "sign-in", "Chủ", *there).stdout.strip()
+    token = with_password(STRONG, "sign-in", "Chủ", *there).stdout.strip()
     own = ["admin", "suspend", json.loads(made.stdout)["player_id"], "--why", "x", *there]
     assert "their own account" in riverlog(*own, token=token).stderr
 
@@ -162,9 +206,23 @@ async def test_after_a_rotation_old_hands_open_and_new_ones_use_the_new_keys(sta
     assert not any("key" in check for check in report["skipped"])
 
 
+async def purge_from_stream(stack, table_id, last_event):
+    """Or the stream would show that the log was edited, and the table would recover by itself."""
+    async with await nats.connect(stack.nats_url) as client:
+        stream, subject = client.jetstream(), table_subject(table_id)
+
+        async def published():
+            batch = TableBatch.FromString((await stream.get_last_msg(TABLE_STREAM, subject)).data)
+            return Event.FromString(batch.events[-1].payload) == last_event
+
+        await eventually(published)
+        await stream.purge_stream(TABLE_STREAM, subject=subject)
+
+
 async def test_a_hand_that_cannot_be_replayed_is_voided_from_its_start(stack, game):
     await game.act("RAISE", 5_000)
     events, digest = events_of(stack, game.id), FIRST_HASH
+    await purge_from_stream(stack, game.id, events[-1])
     next(event for event in events if event.HasField("player_acted")).player_acted.to = 501
     for event in events:
         _, payload, digest = chain(digest, event)
@@ -179,3 +237,8 @@ async def test_a_hand_that_cannot_be_replayed_is_voided_from_its_start(stack, ga
     admin(stack, "void", f"{game.id}-1")
     await game.finish_hand()
     assert await game.cash_out() == 2 * WELCOME_GRANT
+
+
+async def test_all_tables_are_closed_by_one_command(stack, game):
+    assert json.loads(admin(stack, "close-all", "--json"))["ok"]
+    assert (await game.view()).closed

@@ -5,9 +5,12 @@ import psycopg
 import pytest
 
 from riverlog.v1.account_pb2 import ROLE_AUDITOR, ROLE_OPERATOR, ROLE_PLAYER
+from riverlog_lobby.names import read_name
 from riverlog_lobby.sessions import end_sessions
 from tests.lobby.visitors import GRANT, PASSWORD, Visitor, reason_of, refused, session_id, unique
 from tests.stack import eventually
+
+STRONG = "mực tàu, giấy đỏ bên phố"
 
 
 def decomposed(text):
@@ -61,6 +64,38 @@ async def test_guests_may_share_a_name_and_accents_tell_names_apart(door):
     first, second = await door.guest(name="Hoa" + tail), await door.guest(name="Hoa" + tail)
     assert first.id != second.id
     assert (await door.register("Hoa" + tail)).id != (await door.register("Hòa" + tail)).id
+
+
+async def test_a_name_that_passes_for_a_players_or_for_staff_is_refused(door, an, service):
+    tail = unique()
+    await door.register("An " + tail)
+    for name in ("\u0410n " + tail, "Cashier", "0perator", "Riverlog " + tail):
+        for attempt in (door.register, an.register, lambda name: door.guest(name=name, bot=True)):
+            with refused("NAME_TAKEN", field="name"):
+                await attempt(name)
+    with refused("NAME_TAKEN"):
+        await service.CreateStaff(name="\u0410n " + tail, password=STRONG, role=ROLE_AUDITOR)
+
+
+async def test_names_from_before_the_rule_still_sign_in_and_are_protected(door, stack):
+    tail = unique()
+    for name in ("Cao " + tail, "\u0421ao " + tail, "Admin " + tail):
+        player = await door.register()
+        stack.sql(
+            "UPDATE riverlog_lobby.players SET (name, name_key, name_skeleton) = (%s, %s, NULL)"
+            " WHERE player_id = %s",
+            (*read_name(name), player.id),
+        )
+        assert (await door.sign_in(name)).id == player.id
+    with refused("NAME_TAKEN"):
+        await door.register("Ca\u043e " + tail)
+
+
+async def test_of_racers_for_look_alike_names_one_gets_its_name(door, an):
+    tail = unique()
+    racers = [door.register(f"B{o} {tail}") for o in "o\u043e\u03bf"] + [an.register("B0 " + tail)]
+    outcomes = await asyncio.gather(*racers, return_exceptions=True)
+    assert sorted(map(str, map(reason_of, outcomes))) == ["NAME_TAKEN"] * 3 + ["None"]
 
 
 async def test_of_racers_for_one_name_one_gets_it(door, an, binh):
@@ -225,6 +260,22 @@ async def test_deleting_erases_the_name_and_leaves_log_and_ledger(door, an, stac
     assert (await door.register(player.name)).id != player.id
 
 
+async def test_an_account_is_not_deleted_while_the_wallet_buys_it_in(an, binh, stack):
+    table_id = await binh.open_table()
+    waiting = "SELECT FROM pg_locks WHERE NOT granted"
+    with psycopg.connect(stack.postgres_dsn) as slow:
+        # The hold has judged the account, and stops just before it commits.
+        slow.execute("LOCK riverlog_wallet.holds IN SHARE MODE")
+        sitting = asyncio.ensure_future(an.send(table_id, take_seat={"buy_in": 5_000}))
+        await eventually(lambda: stack.sql(waiting))
+        deleting = asyncio.ensure_future(an.DeleteAccount())
+        await eventually(lambda: deleting.done() or len(stack.sql(waiting)) > 1)
+        assert not deleting.done()
+    await sitting
+    with refused("ACCOUNT_IN_USE"):
+        await deleting
+
+
 async def test_profiles_skip_unknown_ids_and_have_a_limit(an, binh):
     asked = [binh.id, "\0", "a" * 16, an.id, binh.id]
     assert [p.name for p in (await an.GetProfiles(player_ids=asked)).profiles] == ["Bình", "An"]
@@ -234,9 +285,9 @@ async def test_profiles_skip_unknown_ids_and_have_a_limit(an, binh):
 
 
 async def test_staff_is_made_once(door, service):
-    staff = {"name": unique(), "password": PASSWORD, "role": ROLE_AUDITOR}
+    staff = {"name": unique(), "password": STRONG, "role": ROLE_AUDITOR}
     made = await asyncio.gather(service.CreateStaff(**staff), service.CreateStaff(**staff))
-    account = (await door.sign_in(staff["name"])).session.account
+    account = (await door.sign_in(staff["name"], STRONG)).session.account
     assert {answer.player_id for answer in made} == {account.profile.player_id}
     assert account.role == ROLE_AUDITOR
     for other in ({"role": ROLE_OPERATOR}, {"password": "another password"}):
@@ -245,6 +296,19 @@ async def test_staff_is_made_once(door, service):
     for role in (0, ROLE_PLAYER, 99):
         with refused("INVALID_FIELD", field="role"):
             await service.CreateStaff(**staff | {"role": role})
+
+
+async def test_staff_cannot_be_made_with_a_weak_password_or_change_to_one(door, service):
+    staff = {"name": unique("Support "), "role": ROLE_AUDITOR}
+    for weak in ("password123", PASSWORD, staff["name"] + "!"):
+        with refused("INVALID_FIELD", field="password"):
+            await service.CreateStaff(password=weak, **staff)
+    await service.CreateStaff(password=STRONG, **staff)
+    auditor = await door.sign_in(staff["name"], STRONG)
+    assert await auditor.available() == 0
+    with refused("INVALID_FIELD", field="new_password"):
+        await auditor.ChangePassword(old_password=STRONG, new_password="qwertyuiop123")
+    await auditor.ChangePassword(old_password=STRONG, new_password=(STRONG * 6)[:128])
 
 
 async def test_an_ending_is_listed_though_its_token_has_long_expired(an, service, stack):

@@ -19,6 +19,18 @@ from tests.stack import environment_with, eventually
 
 TOKEN = "a-service-token-for-the-wallet-tests"
 OPERATOR = "operatoroperator"
+STANDINGS = {
+    "registered": "password_hash = 'hash', role = 1, suspended = false",
+    "guest": "password_hash = NULL",
+    "deleted": "name = '', name_key = '', password_hash = NULL, deleted_at = now()",
+    "suspended": "suspended = true",
+    "auditor": "role = 2",
+    "operator": "role = 3",
+}
+_REGISTER = """
+    INSERT INTO riverlog_lobby.players (player_id, name, name_key, password_hash, role, bot)
+    VALUES (%(id)s, %(id)s, %(id)s, 'hash', 1, false) ON CONFLICT DO NOTHING
+"""
 _RECONNECT_SOON = [
     ("grpc.max_reconnect_backoff_ms", 100),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -74,12 +86,19 @@ class Wallet:
         self.sql = backends.sql
         self.log = log_file.read_text
 
+    def make(self, player, standing):
+        """Give the lobby's schema this account, with one of `STANDINGS`."""
+        self.sql(_REGISTER, {"id": player})
+        change = f"UPDATE riverlog_lobby.players SET {STANDINGS[standing]} WHERE player_id = %s"
+        self.sql(change, [player])
+
     async def open(self, player):
         request = escrow_pb2.OpenWalletRequest(player_id=player)
         return await self.escrow.OpenWallet(request, metadata=metadata())
 
     async def player(self, deposit=0):
         player = new_id()
+        self.sql(_REGISTER, {"id": player})
         await self.open(player)
         if deposit:
             await self.deposit(player, deposit)
@@ -91,11 +110,16 @@ class Wallet:
         by = by or metadata(OPERATOR, "ROLE_OPERATOR")
         return await self.cashier.Deposit(request, metadata=by)
 
-    async def withdraw(self, player, amount, reference=None, note="", by=None):
-        fields = {"reference": new_id() if reference is None else reference, "note": note}
+    async def withdraw(self, player, amount, reference=None, note="", by=None, **fields):
+        fields |= {"reference": new_id() if reference is None else reference, "note": note}
         request = cashier_pb2.WithdrawRequest(player_id=player, amount=amount, **fields)
         by = by or metadata(OPERATOR, "ROLE_OPERATOR")
         return await self.cashier.Withdraw(request, metadata=by)
+
+    async def release(self, restore_id):
+        request = escrow_pb2.ReleaseWithdrawalsRequest(restore_id=restore_id)
+        by = metadata(OPERATOR, "ROLE_OPERATOR")
+        return await self.escrow.ReleaseWithdrawals(request, metadata=by)
 
     async def hold(self, table, seq, player, amount, sitting=None):
         hold_id = f"{table}-{seq}"

@@ -69,6 +69,7 @@ async def test_an_unknown_player_is_a_lasting_refusal(wallet, call):
     for _ in range(2):
         error = await refusal(getattr(wallet, call)(player, 5, reference))
         assert error.reason == errors.REASON_PLAYER_NOT_FOUND
+        wallet.make(player, "registered")
         await wallet.open(player)
         await wallet.deposit(player, 100)
 

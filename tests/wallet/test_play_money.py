@@ -85,6 +85,22 @@ async def test_racing_claims_get_one_refill_for_each_player(wallet):
     assert [await wallet.has(player) for player in players] == [(300, 0)] * 2
 
 
+@pytest.mark.parametrize("standing", ["auditor", "operator", "deleted"])
+async def test_staff_and_deleted_accounts_get_no_play_money(wallet, standing):
+    player = new_id()
+    wallet.make(player, standing)
+    await wallet.open(player)
+    await refusal(wallet.refill(player))
+    await refusal(wallet.deposit(player, 5))
+    assert await wallet.has(player) == (0, 0)
+
+
+async def test_a_guest_can_be_given_play_money(wallet):
+    player = await wallet.player()
+    wallet.make(player, "guest")
+    assert (await wallet.deposit(player, 5)).balance.available == 1_005
+
+
 async def test_a_claim_needs_a_wallet_and_a_sound_id(wallet):
     assert (await refusal(wallet.refill(new_id()))).reason == errors.REASON_PLAYER_NOT_FOUND
     for command_id in ("", "a\0", "x" * 65):

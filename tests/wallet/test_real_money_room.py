@@ -4,7 +4,7 @@ import grpc
 import pytest
 
 from tests.admin.restoring import secrets_of
-from tests.lobby.visitors import Visitor
+from tests.lobby.visitors import PASSWORD, Visitor, refused
 from tests.stack import riverlog
 
 
@@ -28,6 +28,24 @@ async def door(stack):
 
 async def test_plain_up_grants_nothing(door):
     assert await (await door.guest()).available() == 0
+
+
+async def test_only_a_registered_account_is_paid_and_it_is_emptied_to_be_deleted(door, stack):
+    cashier = Visitor(
+        door.channel, metadata=[("authorization", f"Bearer {stack.operator_token()}")]
+    )
+    guest = await door.guest()
+    payment = {"player_id": guest.id, "amount": 70}
+    with refused("NOT_REGISTERED"):
+        await cashier.Deposit(reference="early", **payment)
+    player = await guest.register()
+    await cashier.Deposit(reference="in", **payment)
+    with refused("ACCOUNT_IN_USE", limit=70):
+        await player.DeleteAccount(password=PASSWORD)
+    await cashier.Withdraw(reference="out", **payment)
+    await player.DeleteAccount(password=PASSWORD)
+    with refused("PLAYER_NOT_FOUND"):
+        await cashier.Deposit(reference="late", **payment)
 
 
 def test_up_ends_when_the_setting_contradicts_the_ledger(stack, servers):

@@ -190,6 +190,7 @@ async def test_a_refused_hold_stays_refused_after_a_deposit(wallet, has_wallet):
     player, table = await wallet.player(30) if has_wallet else new_id(), new_id()
     refused = escrow_pb2.HoldResponse(held=False, available=30 if has_wallet else 0)
     assert await wallet.hold(table, 1, player, 100) == refused
+    wallet.make(player, "registered")
     await wallet.open(player)
     await wallet.deposit(player, 1_000)
     assert await wallet.hold(table, 1, player, 100) == refused

@@ -11,6 +11,8 @@ for command in (
     accounts.sign_in,
     cashier.deposit,
     cashier.withdraw,
+    cashier.statement,
+    cashier.after_restore,
     accounts.role,
     accounts.suspend,
     accounts.reinstate,
@@ -18,7 +20,7 @@ for command in (
     tables.resume,
     tables.void,
     tables.close,
-    tables.after_restore,
+    tables.close_all,
     keys.rotate_keys,
     accounts.log,
 ):

@@ -92,7 +92,7 @@ def suspend(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Lock a player out, within seconds. Their seats time out and are paid to their wallet."""
+    """Lock a player out within seconds, and freeze their WIN. Their seats time out."""
     gateway = Gateway(data_dir, address, token)
     gateway.call("SetSuspended", player_id=player_id, suspended=True, why=why)
     done(f"{player_id} is suspended.", as_json)

@@ -1,4 +1,4 @@
-"""Deposits and withdrawals. The ledger records who made them, and why."""
+"""Deposits, withdrawals and statements. The ledger records who made them, and why."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from riverlog.v1 import cashier_pb2, cashier_pb2_grpc
-from riverlog_cli.admin.calls import PlayerId
+from riverlog_cli.admin.calls import Gateway, PlayerId, Why, done
+from riverlog_cli.audit.options import Limit, Page
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.staff import signed_in
+from riverlog_cli.statements import print_statement
 from riverlog_cli.target import Address, DataDir, Json, Token
 
 _MAX_INT64 = 2**63 - 1
@@ -41,6 +43,10 @@ def withdraw(
     amount: Amount,
     reference: Reference,
     note: Note = "",
+    already_paid: Annotated[
+        bool,
+        typer.Option("--already-paid", help="Enter again one that was paid, and a restore lost."),
+    ] = False,
     address: Address = None,
     token: Token = None,
     data_dir: DataDir = None,
@@ -48,7 +54,38 @@ def withdraw(
 ) -> None:
     """Take available WIN out of a player's wallet."""
     fields = {"player_id": player_id, "amount": amount, "reference": reference, "note": note}
+    fields["already_paid"] = already_paid
     _show(_call_cashier("Withdraw", fields, data_dir, address, token), as_json)
+
+
+def statement(
+    player_id: PlayerId,
+    limit: Limit = 50,
+    page: Page = "",
+    address: Address = None,
+    token: Token = None,
+    data_dir: DataDir = None,
+    as_json: Json = False,
+) -> None:
+    """Show a player's ledger entries and who made them, newest first."""
+    with signed_in("operator", data_dir, address, token) as channel:
+        print_statement(channel, player_id, limit, page, as_json)
+
+
+def after_restore(
+    why: Why,
+    address: Address = None,
+    token: Token = None,
+    data_dir: DataDir = None,
+    as_json: Json = False,
+) -> None:
+    """Say that the payments are reconciled after a restore, and let withdrawals go on.
+
+    First enter again the payments that the restore lost, with their old references.
+    """
+    restore_id = Gateway(data_dir, address, token).call("ReleaseWithdrawals", why=why).restore_id
+    sentence = "Withdrawals can go on." if restore_id else "No restore has held withdrawals."
+    done(sentence, as_json, restore_id=restore_id)
 
 
 def _call_cashier(

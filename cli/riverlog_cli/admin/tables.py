@@ -67,17 +67,14 @@ def close(
     done(f"Table {table_id} closes{'' if at_once else ' when its hand has ended'}.", as_json)
 
 
-def after_restore(
+def close_all(
     why: Why,
     address: Address = None,
     token: Token = None,
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Void every open hand, pay everybody out and close all tables.
-
-    Players have seen cards that a restored backup still holds as secret.
-    """
+    """Void every open hand, pay everybody out and close all tables."""
     answer = Gateway(data_dir, address, token).call("CloseAllTables", why=why)
     failed = list(answer.failed_table_ids)
     if as_json:

@@ -30,9 +30,9 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     ROLE_PLAYER: _Role.ValueType  # 1
     """Plays."""
     ROLE_AUDITOR: _Role.ValueType  # 2
-    """Plays, and reads all finished hands and statements."""
+    """Reads all finished hands and statements. It neither sits nor is paid."""
     ROLE_OPERATOR: _Role.ValueType  # 3
-    """Plays, and runs the room. It cannot audit."""
+    """Runs the room, and reads statements. It cannot audit, and neither sits nor is paid."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What an account may do."""
@@ -42,9 +42,9 @@ ROLE_UNSPECIFIED: Role.ValueType  # 0
 ROLE_PLAYER: Role.ValueType  # 1
 """Plays."""
 ROLE_AUDITOR: Role.ValueType  # 2
-"""Plays, and reads all finished hands and statements."""
+"""Reads all finished hands and statements. It neither sits nor is paid."""
 ROLE_OPERATOR: Role.ValueType  # 3
-"""Plays, and runs the room. It cannot audit."""
+"""Runs the room, and reads statements. It cannot audit, and neither sits nor is paid."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 @_typing.final

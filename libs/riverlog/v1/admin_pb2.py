@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from riverlog.v1 import account_pb2 as riverlog_dot_v1_dot_account__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/admin.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\"Q\n\x0eSetRoleRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x11\n\x0fSetRoleResponse\"H\n\x13SetSuspendedRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tsuspended\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x16\n\x14SetSuspendedResponse\"A\n\x10SetPausedRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06paused\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x13\n\x11SetPausedResponse\"/\n\x0fVoidHandRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x0b\n\x03why\x18\x02 \x01(\t\"\x12\n\x10VoidHandResponse\"E\n\x11\x43loseTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tvoid_hand\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x14\n\x12\x43loseTableResponse\"$\n\x15\x43loseAllTablesRequest\x12\x0b\n\x03why\x18\x01 \x01(\t\"B\n\x16\x43loseAllTablesResponse\x12\x0e\n\x06\x63losed\x18\x01 \x01(\r\x12\x18\n\x10\x66\x61iled_table_ids\x18\x02 \x03(\t\"W\n\x18RecordKeyRotationRequest\x12\x0c\n\x04ring\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\x12\x10\n\x08promoted\x18\x03 \x01(\x08\x12\x0b\n\x03why\x18\x04 \x01(\t\"\x1b\n\x19RecordKeyRotationResponse\"s\n\x0b\x41\x64minAction\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12&\n\x08operator\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x0b\n\x03why\x18\x05 \x01(\t\"@\n\x17ListAdminActionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"^\n\x18ListAdminActionsResponse\x12)\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x18.riverlog.v1.AdminAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xad\x05\n\x0c\x41\x64minService\x12\x44\n\x07SetRole\x12\x1b.riverlog.v1.SetRoleRequest\x1a\x1c.riverlog.v1.SetRoleResponse\x12S\n\x0cSetSuspended\x12 .riverlog.v1.SetSuspendedRequest\x1a!.riverlog.v1.SetSuspendedResponse\x12J\n\tSetPaused\x12\x1d.riverlog.v1.SetPausedRequest\x1a\x1e.riverlog.v1.SetPausedResponse\x12G\n\x08VoidHand\x12\x1c.riverlog.v1.VoidHandRequest\x1a\x1d.riverlog.v1.VoidHandResponse\x12M\n\nCloseTable\x12\x1e.riverlog.v1.CloseTableRequest\x1a\x1f.riverlog.v1.CloseTableResponse\x12Y\n\x0e\x43loseAllTables\x12\".riverlog.v1.CloseAllTablesRequest\x1a#.riverlog.v1.CloseAllTablesResponse\x12\x62\n\x11RecordKeyRotation\x12%.riverlog.v1.RecordKeyRotationRequest\x1a&.riverlog.v1.RecordKeyRotationResponse\x12_\n\x10ListAdminActions\x12$.riverlog.v1.ListAdminActionsRequest\x1a%.riverlog.v1.ListAdminActionsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/admin.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\"Q\n\x0eSetRoleRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x11\n\x0fSetRoleResponse\"H\n\x13SetSuspendedRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x11\n\tsuspended\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x16\n\x14SetSuspendedResponse\"A\n\x10SetPausedRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06paused\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x13\n\x11SetPausedResponse\"/\n\x0fVoidHandRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x0b\n\x03why\x18\x02 \x01(\t\"\x12\n\x10VoidHandResponse\"E\n\x11\x43loseTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tvoid_hand\x18\x02 \x01(\x08\x12\x0b\n\x03why\x18\x03 \x01(\t\"\x14\n\x12\x43loseTableResponse\"$\n\x15\x43loseAllTablesRequest\x12\x0b\n\x03why\x18\x01 \x01(\t\"B\n\x16\x43loseAllTablesResponse\x12\x0e\n\x06\x63losed\x18\x01 \x01(\r\x12\x18\n\x10\x66\x61iled_table_ids\x18\x02 \x03(\t\"(\n\x19ReleaseWithdrawalsRequest\x12\x0b\n\x03why\x18\x01 \x01(\t\"0\n\x1aReleaseWithdrawalsResponse\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"W\n\x18RecordKeyRotationRequest\x12\x0c\n\x04ring\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\x12\x10\n\x08promoted\x18\x03 \x01(\x08\x12\x0b\n\x03why\x18\x04 \x01(\t\"\x1b\n\x19RecordKeyRotationResponse\"s\n\x0b\x41\x64minAction\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12&\n\x08operator\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\x0e\n\x06target\x18\x04 \x01(\t\x12\x0b\n\x03why\x18\x05 \x01(\t\"@\n\x17ListAdminActionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"^\n\x18ListAdminActionsResponse\x12)\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x18.riverlog.v1.AdminAction\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\x94\x06\n\x0c\x41\x64minService\x12\x44\n\x07SetRole\x12\x1b.riverlog.v1.SetRoleRequest\x1a\x1c.riverlog.v1.SetRoleResponse\x12S\n\x0cSetSuspended\x12 .riverlog.v1.SetSuspendedRequest\x1a!.riverlog.v1.SetSuspendedResponse\x12J\n\tSetPaused\x12\x1d.riverlog.v1.SetPausedRequest\x1a\x1e.riverlog.v1.SetPausedResponse\x12G\n\x08VoidHand\x12\x1c.riverlog.v1.VoidHandRequest\x1a\x1d.riverlog.v1.VoidHandResponse\x12M\n\nCloseTable\x12\x1e.riverlog.v1.CloseTableRequest\x1a\x1f.riverlog.v1.CloseTableResponse\x12Y\n\x0e\x43loseAllTables\x12\".riverlog.v1.CloseAllTablesRequest\x1a#.riverlog.v1.CloseAllTablesResponse\x12\x65\n\x12ReleaseWithdrawals\x12&.riverlog.v1.ReleaseWithdrawalsRequest\x1a\'.riverlog.v1.ReleaseWithdrawalsResponse\x12\x62\n\x11RecordKeyRotation\x12%.riverlog.v1.RecordKeyRotationRequest\x1a&.riverlog.v1.RecordKeyRotationResponse\x12_\n\x10ListAdminActions\x12$.riverlog.v1.ListAdminActionsRequest\x1a%.riverlog.v1.ListAdminActionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -56,16 +56,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLOSEALLTABLESREQUEST']._serialized_end=553
   _globals['_CLOSEALLTABLESRESPONSE']._serialized_start=555
   _globals['_CLOSEALLTABLESRESPONSE']._serialized_end=621
-  _globals['_RECORDKEYROTATIONREQUEST']._serialized_start=623
-  _globals['_RECORDKEYROTATIONREQUEST']._serialized_end=710
-  _globals['_RECORDKEYROTATIONRESPONSE']._serialized_start=712
-  _globals['_RECORDKEYROTATIONRESPONSE']._serialized_end=739
-  _globals['_ADMINACTION']._serialized_start=741
-  _globals['_ADMINACTION']._serialized_end=856
-  _globals['_LISTADMINACTIONSREQUEST']._serialized_start=858
-  _globals['_LISTADMINACTIONSREQUEST']._serialized_end=922
-  _globals['_LISTADMINACTIONSRESPONSE']._serialized_start=924
-  _globals['_LISTADMINACTIONSRESPONSE']._serialized_end=1018
-  _globals['_ADMINSERVICE']._serialized_start=1021
-  _globals['_ADMINSERVICE']._serialized_end=1706
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=623
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=663
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=665
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=713
+  _globals['_RECORDKEYROTATIONREQUEST']._serialized_start=715
+  _globals['_RECORDKEYROTATIONREQUEST']._serialized_end=802
+  _globals['_RECORDKEYROTATIONRESPONSE']._serialized_start=804
+  _globals['_RECORDKEYROTATIONRESPONSE']._serialized_end=831
+  _globals['_ADMINACTION']._serialized_start=833
+  _globals['_ADMINACTION']._serialized_end=948
+  _globals['_LISTADMINACTIONSREQUEST']._serialized_start=950
+  _globals['_LISTADMINACTIONSREQUEST']._serialized_end=1014
+  _globals['_LISTADMINACTIONSRESPONSE']._serialized_start=1016
+  _globals['_LISTADMINACTIONSRESPONSE']._serialized_end=1110
+  _globals['_ADMINSERVICE']._serialized_start=1113
+  _globals['_ADMINSERVICE']._serialized_end=1901
 # @@protoc_insertion_point(module_scope)

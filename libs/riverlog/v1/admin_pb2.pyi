@@ -29,7 +29,7 @@ class SetRoleRequest(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     WHY_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
-    """The account. Staff must have a password, and nobody can change their own role."""
+    """The account. Staff must have a strong password and no seat. Nobody can change their own role."""
     role: _account_pb2.Role.ValueType
     """The role."""
     why: _builtins.str
@@ -299,6 +299,50 @@ class CloseAllTablesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CloseAllTablesResponse: _TypeAlias = CloseAllTablesResponse  # noqa: Y015
+
+@_typing.final
+class ReleaseWithdrawalsRequest(_message.Message):
+    """Why."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WHY_FIELD_NUMBER: _builtins.int
+    why: _builtins.str
+    """The reason."""
+    def __init__(
+        self,
+        *,
+        why: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["why", b"why"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseWithdrawalsRequest: _TypeAlias = ReleaseWithdrawalsRequest  # noqa: Y015
+
+@_typing.final
+class ReleaseWithdrawalsResponse(_message.Message):
+    """Withdrawals no longer wait for the restore that was the latest. A later one holds them again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESTORE_ID_FIELD_NUMBER: _builtins.int
+    restore_id: _builtins.str
+    """That restore; empty if there has been none."""
+    def __init__(
+        self,
+        *,
+        restore_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["restore_id", b"restore_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseWithdrawalsResponse: _TypeAlias = ReleaseWithdrawalsResponse  # noqa: Y015
 
 @_typing.final
 class RecordKeyRotationRequest(_message.Message):

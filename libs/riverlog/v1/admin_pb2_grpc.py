@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class AdminServiceStub:
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def __init__(self, channel):
@@ -66,6 +66,11 @@ class AdminServiceStub:
                 request_serializer=riverlog_dot_v1_dot_admin__pb2.CloseAllTablesRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_admin__pb2.CloseAllTablesResponse.FromString,
                 _registered_method=True)
+        self.ReleaseWithdrawals = channel.unary_unary(
+                '/riverlog.v1.AdminService/ReleaseWithdrawals',
+                request_serializer=riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsResponse.FromString,
+                _registered_method=True)
         self.RecordKeyRotation = channel.unary_unary(
                 '/riverlog.v1.AdminService/RecordKeyRotation',
                 request_serializer=riverlog_dot_v1_dot_admin__pb2.RecordKeyRotationRequest.SerializeToString,
@@ -80,7 +85,7 @@ class AdminServiceStub:
 
 class AdminServiceServicer:
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def SetRole(self, request, context):
@@ -119,7 +124,14 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CloseAllTables(self, request, context):
-        """After a restore: void the hand at every open table, pay everybody out and close them all.
+        """Void the hand at every open table, pay everybody out and close them all.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReleaseWithdrawals(self, request, context):
+        """After a restore: say that the payments are reconciled, so that withdrawals can go on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -172,6 +184,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_v1_dot_admin__pb2.CloseAllTablesRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_admin__pb2.CloseAllTablesResponse.SerializeToString,
             ),
+            'ReleaseWithdrawals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReleaseWithdrawals,
+                    request_deserializer=riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsResponse.SerializeToString,
+            ),
             'RecordKeyRotation': grpc.unary_unary_rpc_method_handler(
                     servicer.RecordKeyRotation,
                     request_deserializer=riverlog_dot_v1_dot_admin__pb2.RecordKeyRotationRequest.FromString,
@@ -192,7 +209,7 @@ def add_AdminServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @staticmethod
@@ -347,6 +364,33 @@ class AdminService:
             '/riverlog.v1.AdminService/CloseAllTables',
             riverlog_dot_v1_dot_admin__pb2.CloseAllTablesRequest.SerializeToString,
             riverlog_dot_v1_dot_admin__pb2.CloseAllTablesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReleaseWithdrawals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AdminService/ReleaseWithdrawals',
+            riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsRequest.SerializeToString,
+            riverlog_dot_v1_dot_admin__pb2.ReleaseWithdrawalsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class AdminServiceStub:
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @_typing.overload
@@ -46,7 +46,9 @@ class AdminServiceStub:
     CloseTable: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CloseTableRequest, _admin_pb2.CloseTableResponse]
     """Pay everybody out and close a table."""
     CloseAllTables: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CloseAllTablesRequest, _admin_pb2.CloseAllTablesResponse]
-    """After a restore: void the hand at every open table, pay everybody out and close them all."""
+    """Void the hand at every open table, pay everybody out and close them all."""
+    ReleaseWithdrawals: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ReleaseWithdrawalsRequest, _admin_pb2.ReleaseWithdrawalsResponse]
+    """After a restore: say that the payments are reconciled, so that withdrawals can go on."""
     RecordKeyRotation: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RecordKeyRotationRequest, _admin_pb2.RecordKeyRotationResponse]
     """Record a step in the rotation of a key. The keys themselves never pass through the API."""
     ListAdminActions: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAdminActionsRequest, _admin_pb2.ListAdminActionsResponse]
@@ -55,7 +57,7 @@ class AdminServiceStub:
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -70,7 +72,9 @@ class AdminServiceAsyncStub(AdminServiceStub):
     CloseTable: _aio.UnaryUnaryMultiCallable[_admin_pb2.CloseTableRequest, _admin_pb2.CloseTableResponse]  # type: ignore[assignment]
     """Pay everybody out and close a table."""
     CloseAllTables: _aio.UnaryUnaryMultiCallable[_admin_pb2.CloseAllTablesRequest, _admin_pb2.CloseAllTablesResponse]  # type: ignore[assignment]
-    """After a restore: void the hand at every open table, pay everybody out and close them all."""
+    """Void the hand at every open table, pay everybody out and close them all."""
+    ReleaseWithdrawals: _aio.UnaryUnaryMultiCallable[_admin_pb2.ReleaseWithdrawalsRequest, _admin_pb2.ReleaseWithdrawalsResponse]  # type: ignore[assignment]
+    """After a restore: say that the payments are reconciled, so that withdrawals can go on."""
     RecordKeyRotation: _aio.UnaryUnaryMultiCallable[_admin_pb2.RecordKeyRotationRequest, _admin_pb2.RecordKeyRotationResponse]  # type: ignore[assignment]
     """Record a step in the rotation of a key. The keys themselves never pass through the API."""
     ListAdminActions: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAdminActionsRequest, _admin_pb2.ListAdminActionsResponse]  # type: ignore[assignment]
@@ -78,7 +82,7 @@ class AdminServiceAsyncStub(AdminServiceStub):
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it. Repeating a call does no harm.
+    with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @_abc_1.abstractmethod
@@ -127,7 +131,15 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.CloseAllTablesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.CloseAllTablesResponse, _abc.Awaitable[_admin_pb2.CloseAllTablesResponse]]:
-        """After a restore: void the hand at every open table, pay everybody out and close them all."""
+        """Void the hand at every open table, pay everybody out and close them all."""
+
+    @_abc_1.abstractmethod
+    def ReleaseWithdrawals(
+        self,
+        request: _admin_pb2.ReleaseWithdrawalsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ReleaseWithdrawalsResponse, _abc.Awaitable[_admin_pb2.ReleaseWithdrawalsResponse]]:
+        """After a restore: say that the payments are reconciled, so that withdrawals can go on."""
 
     @_abc_1.abstractmethod
     def RecordKeyRotation(

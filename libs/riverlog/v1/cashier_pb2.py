@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/cashier.proto\x12\x0briverlog.v1\x1a\x18riverlog/v1/wallet.proto\"T\n\x0e\x44\x65positRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\"P\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance\"U\n\x0fWithdrawRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\"Q\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance2\x9f\x01\n\x0e\x43\x61shierService\x12\x44\n\x07\x44\x65posit\x12\x1b.riverlog.v1.DepositRequest\x1a\x1c.riverlog.v1.DepositResponse\x12G\n\x08Withdraw\x12\x1c.riverlog.v1.WithdrawRequest\x1a\x1d.riverlog.v1.WithdrawResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/cashier.proto\x12\x0briverlog.v1\x1a\x18riverlog/v1/wallet.proto\"T\n\x0e\x44\x65positRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\"P\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance\"k\n\x0fWithdrawRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x14\n\x0c\x61lready_paid\x18\x05 \x01(\x08\"Q\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance2\x9f\x01\n\x0e\x43\x61shierService\x12\x44\n\x07\x44\x65posit\x12\x1b.riverlog.v1.DepositRequest\x1a\x1c.riverlog.v1.DepositResponse\x12G\n\x08Withdraw\x12\x1c.riverlog.v1.WithdrawRequest\x1a\x1d.riverlog.v1.WithdrawResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,9 +37,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DEPOSITRESPONSE']._serialized_start=154
   _globals['_DEPOSITRESPONSE']._serialized_end=234
   _globals['_WITHDRAWREQUEST']._serialized_start=236
-  _globals['_WITHDRAWREQUEST']._serialized_end=321
-  _globals['_WITHDRAWRESPONSE']._serialized_start=323
-  _globals['_WITHDRAWRESPONSE']._serialized_end=404
-  _globals['_CASHIERSERVICE']._serialized_start=407
-  _globals['_CASHIERSERVICE']._serialized_end=566
+  _globals['_WITHDRAWREQUEST']._serialized_end=343
+  _globals['_WITHDRAWRESPONSE']._serialized_start=345
+  _globals['_WITHDRAWRESPONSE']._serialized_end=426
+  _globals['_CASHIERSERVICE']._serialized_start=429
+  _globals['_CASHIERSERVICE']._serialized_end=588
 # @@protoc_insertion_point(module_scope)

@@ -89,6 +89,7 @@ class WithdrawRequest(_message.Message):
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    ALREADY_PAID_FIELD_NUMBER: _builtins.int
     reference: _builtins.str
     """The payment's id in the outside system: 1 to 128 characters."""
     player_id: _builtins.str
@@ -97,6 +98,10 @@ class WithdrawRequest(_message.Message):
     """The WIN."""
     note: _builtins.str
     """Why, for the record: at most 200 characters."""
+    already_paid: _builtins.bool
+    """This enters again a withdrawal that was paid, and that a restore took out of the ledger. It does
+    not wait while withdrawals are held.
+    """
     def __init__(
         self,
         *,
@@ -104,10 +109,11 @@ class WithdrawRequest(_message.Message):
         player_id: _builtins.str = ...,
         amount: _builtins.int = ...,
         note: _builtins.str = ...,
+        already_paid: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "note", b"note", "player_id", b"player_id", "reference", b"reference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["already_paid", b"already_paid", "amount", b"amount", "note", b"note", "player_id", b"player_id", "reference", b"reference"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class CashierServiceStub:
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too.
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
     """
 
     def __init__(self, channel):
@@ -48,7 +49,8 @@ class CashierServiceStub:
 
 
 class CashierServiceServicer:
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too.
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
     """
 
     def Deposit(self, request, context):
@@ -87,7 +89,8 @@ def add_CashierServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CashierService:
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too.
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
     """
 
     @staticmethod

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CashierServiceStub:
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too."""
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,7 +42,9 @@ class CashierServiceStub:
 
 @_typing.type_check_only
 class CashierServiceAsyncStub(CashierServiceStub):
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too."""
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Deposit: _aio.UnaryUnaryMultiCallable[_cashier_pb2.DepositRequest, _cashier_pb2.DepositResponse]  # type: ignore[assignment]
@@ -49,7 +53,9 @@ class CashierServiceAsyncStub(CashierServiceStub):
     """Take available WIN out of a player's wallet."""
 
 class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For operators only. Each call is applied once per reference, and a refusal is remembered too."""
+    """For operators only. Each call is applied once per reference, and a refusal that is about the
+    player or the amount is remembered too.
+    """
 
     @_abc_1.abstractmethod
     def Deposit(

@@ -110,6 +110,7 @@ class StatementEntry(_message.Message):
     AT_TABLES_CHANGE_FIELD_NUMBER: _builtins.int
     TABLE_ID_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
     transaction_id: _builtins.int
     """The transaction."""
     time_ms: _builtins.int
@@ -124,6 +125,10 @@ class StatementEntry(_message.Message):
     """The table, if one was involved."""
     reference: _builtins.str
     """The hand, hold or sitting, or the operator's outside reference."""
+    actor: _builtins.str
+    """For staff only: the id of the operator who made a payment or of the player who claimed a refill,
+    or else the name of a service.
+    """
     def __init__(
         self,
         *,
@@ -134,10 +139,11 @@ class StatementEntry(_message.Message):
         at_tables_change: _builtins.int = ...,
         table_id: _builtins.str = ...,
         reference: _builtins.str = ...,
+        actor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_tables_change", b"at_tables_change", "available_change", b"available_change", "kind", b"kind", "reference", b"reference", "table_id", b"table_id", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at_tables_change", b"at_tables_change", "available_change", b"available_change", "kind", b"kind", "reference", b"reference", "table_id", b"table_id", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -198,7 +204,7 @@ class GetStatementRequest(_message.Message):
     page_token: _builtins.str
     """From the previous page; empty for the first."""
     player_id: _builtins.str
-    """For an auditor, any player; empty for the caller."""
+    """For staff, any player; empty for the caller."""
     def __init__(
         self,
         *,

@@ -68,6 +68,7 @@ RULES = {
     "riverlog.v1.AdminService.VoidHand": Rule(Who.OPERATOR),
     "riverlog.v1.AdminService.CloseTable": Rule(Who.OPERATOR),
     "riverlog.v1.AdminService.CloseAllTables": Rule(Who.OPERATOR),
+    "riverlog.v1.AdminService.ReleaseWithdrawals": Rule(Who.OPERATOR),
     "riverlog.v1.AdminService.RecordKeyRotation": Rule(Who.OPERATOR),
     "riverlog.v1.AdminService.ListAdminActions": Rule(Who.OPERATOR),
     "riverlog.v1.TableService.Play": Rule(Who.TOKEN_OPTIONAL),

@@ -4,23 +4,34 @@ A password is hashed or checked before the transaction that acts on it, never in
 transaction locks the player's row and makes sure that the password is still the one it checked.
 """
 
+from contextlib import suppress
 from functools import partial
+
+import structlog
 
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import is_id
 from riverlog.v1 import account_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog_lobby import players
-from riverlog_lobby.bindings import is_taking_a_seat
 from riverlog_lobby.guesses import Guesses
-from riverlog_lobby.names import Name, read_name
-from riverlog_lobby.passwords import Passwords, read_new_password, read_password
-from riverlog_lobby.places import has_a_place
+from riverlog_lobby.holdings import read_holdings
+from riverlog_lobby.names import (
+    Name,
+    fill_in_skeletons,
+    read_name,
+    read_players_name,
+    refuse_lookalike,
+)
+from riverlog_lobby.passwords import Passwords, read_new_password, read_password, weak_password
 from riverlog_lobby.players import Player
+from riverlog_lobby.restores import Restores
 from riverlog_lobby.sessions import Sessions, end_sessions, end_sessions_of, let_sessions_lapse
 from riverlog_lobby.wallets import Wallets
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
+
+log = structlog.get_logger()
 
 MAX_PROFILES = 200
 
@@ -29,12 +40,14 @@ class AccountService:
     def __init__(
         self,
         database: Database,
+        restores: Restores,
         sessions: Sessions,
         passwords: Passwords,
         guesses: Guesses,
         wallets: Wallets,
     ) -> None:
         self._database = database
+        self._restores = restores
         self._sessions = sessions
         self._passwords = passwords
         self._guesses = guesses
@@ -44,18 +57,18 @@ class AccountService:
         self, request: pb.CreateGuestRequest, _: Caller
     ) -> pb.CreateGuestResponse:
         player_id = players.new_id()
-        name = read_name(request.name or f"Guest {player_id[:6].upper()}")
+        made_up = f"Guest {player_id[:6].upper()}"
+        name = read_players_name(request.name) if request.name else read_name(made_up)
         guest = Player(player_id, name.shown, None, pb.ROLE_PLAYER, request.bot)
         return pb.CreateGuestResponse(session=await self._sign_up(guest, name))
 
     async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
-        name, password = read_name(request.name), read_new_password(request.password)
+        name, password = read_players_name(request.name), read_new_password(request.password)
         if caller.player_id:
             session = await self._register_guest(caller, name, password, request.bot)
         else:
-            password_hash = await self._passwords.hash(password)
-            new = Player(players.new_id(), name.shown, password_hash, pb.ROLE_PLAYER, request.bot)
-            session = await self._sign_up(new, name)
+            new = Player(players.new_id(), name.shown, None, pb.ROLE_PLAYER, request.bot)
+            session = await self._sign_up(await self._with_password(new, password), name)
         await self._guesses.know(name.key, caller.address)
         return pb.RegisterResponse(session=session)
 
@@ -67,16 +80,24 @@ class AccountService:
         if player is None or not matches:
             raise _wrong_credentials()
         await self._guesses.know(name.key, caller.address)
-        async with self._database.transaction() as connection:
+        strong = player.strong_password
+        if strong is None:
+            with suppress(Refusal):  # If the queue is full, the next sign-in will do.
+                strong = await self._passwords.is_strong(password, player.name)
+        if player.staff and strong is False:
+            log.warning("a member of staff has a weak password", player=player.player_id)
+        async with self._restores.transaction() as (connection, era):
             player = await _lock_unchanged(connection, player)
-            return pb.SignInResponse(session=await self._sessions.start(connection, player))
+            if player.strong_password is None:
+                await players.set_password(connection, player._replace(strong_password=strong))
+            return pb.SignInResponse(session=await self._sessions.start(connection, era, player))
 
     async def refresh(self, request: pb.RefreshRequest, _: Caller) -> pb.RefreshResponse:
         return pb.RefreshResponse(session=await self._sessions.refresh(request.refresh_token))
 
     async def sign_out(self, _: pb.SignOutRequest, caller: Caller) -> pb.SignOutResponse:
         players.signed_in(caller)
-        async with self._database.connection() as connection:
+        async with self._restores.transaction() as (connection, _era):
             await end_sessions(connection, [caller.session_id])
         return pb.SignOutResponse()
 
@@ -102,10 +123,11 @@ class AccountService:
             raise Refusal(reasons.REASON_NOT_REGISTERED, message)
         new_password = read_new_password(request.new_password, "new_password")
         await self._check_password(caller, player, request.old_password, "old_password")
-        password_hash = await self._passwords.hash(new_password)
-        async with self._database.transaction() as connection:
-            await _lock_unchanged(connection, player)
-            await players.set_password(connection, player.player_id, password_hash)
+        changed = await self._with_password(player, new_password)
+        async with self._restores.transaction() as (connection, _):
+            if (await _lock_unchanged(connection, player)).staff and not changed.strong_password:
+                raise weak_password("new_password")
+            await players.set_password(connection, changed)
             await end_sessions_of(connection, player.player_id, but=caller.session_id)
         return pb.ChangePasswordResponse()
 
@@ -118,27 +140,31 @@ class AccountService:
             await self._check_password(caller, player, request.password, "password")
         elif request.password:
             raise invalid("password", "A guest has no password; leave it empty.")
-        holdings = await self._wallets.holdings(player_id)
-        async with self._database.transaction() as connection:
+        async with self._restores.transaction() as (connection, _):
             await _lock_unchanged(connection, player)
-            if (
-                holdings.escrow
-                or await is_taking_a_seat(connection, player_id)
-                or await has_a_place(connection, player_id)
-            ):
+            holdings = await read_holdings(connection, player_id)
+            if holdings.seated:
                 message = "Leave every table and waiting list, and wait for the payouts, first."
                 raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message)
-            if not holdings.play_money and (available := holdings.balance.available):
+            if available := holdings.real_win:
                 message = f"The wallet still holds {available:,} WIN; withdraw it first."
                 raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message, limit=available)
             await players.erase_player(connection, player_id)
             await end_sessions_of(connection, player_id)
         return pb.DeleteAccountResponse()
 
+    async def _with_password(self, player: Player, password: str) -> Player:
+        return player._replace(
+            password_hash=await self._passwords.hash(password),
+            strong_password=await self._passwords.is_strong(password, player.name),
+        )
+
     async def _sign_up(self, player: Player, name: Name) -> pb.Session:
-        async with self._database.transaction() as connection:
+        await fill_in_skeletons(self._database)
+        async with self._restores.transaction() as (connection, era):
+            await refuse_lookalike(connection, name)
             await players.add_player(connection, player, name)
-            session = await self._sessions.start(connection, player)
+            session = await self._sessions.start(connection, era, player)
         await self._wallets.open(player.player_id)
         return session
 
@@ -146,17 +172,17 @@ class AccountService:
         self, caller: Caller, name: Name, password: str, bot: bool
     ) -> pb.Session:
         """The guest's session goes on beside the new one, so that its open streams do."""
-        _check_guest(await players.find_caller(self._database, caller))
-        password_hash = await self._passwords.hash(password)
-        async with self._database.transaction() as connection:
-            guest = await players.lock_player(connection, caller.player_id)
-            _check_guest(guest)
-            player = guest._replace(
-                name=name.shown, password_hash=password_hash, bot=guest.bot or bot
-            )
+        guest = await players.find_caller(self._database, caller)
+        _check_guest(guest)
+        player = guest._replace(name=name.shown, bot=guest.bot or bot)
+        player = await self._with_password(player, password)
+        await fill_in_skeletons(self._database)
+        async with self._restores.transaction() as (connection, era):
+            _check_guest(await players.lock_player(connection, caller.player_id))
+            await refuse_lookalike(connection, name)
             await players.register_guest(connection, player, name)
-            await let_sessions_lapse(connection, player.player_id)
-            return await self._sessions.start(connection, player)
+            await let_sessions_lapse(connection, era, player.player_id)
+            return await self._sessions.start(connection, era, player)
 
     async def _check_password(self, caller: Caller, player: Player, text: str, field: str) -> None:
         check = partial(self._passwords.matches, player.password_hash, read_password(text, field))

@@ -1,4 +1,7 @@
-"""The operators' calls. A change to an account commits with its record. A table logs its own."""
+"""The operators' calls. A change to an account commits with its record.
+
+Any other act is recorded first, so the record may hold one that then failed, and lacks none.
+"""
 
 import asyncio
 import re
@@ -13,7 +16,11 @@ from riverlog.v1 import account_pb2
 from riverlog.v1 import admin_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog_lobby import admin_log, players
+from riverlog_lobby.holdings import read_holdings
+from riverlog_lobby.players import Player
+from riverlog_lobby.restores import Restores, not_decided
 from riverlog_lobby.sessions import recall_tokens_of
+from riverlog_lobby.wallets import Wallets
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
 from riverlog_runtime.table_client import TableClient
@@ -28,26 +35,42 @@ def _read_why(why: str) -> str:
     return clean_text(why, "why", "The reason", MAX_WHY)
 
 
+async def _check_fit_for_staff(connection: Connection, player: Player) -> None:
+    if player.guest:
+        message = "A guest cannot be staff; the account must register first."
+        raise Refusal(reasons.REASON_NOT_REGISTERED, message, field="player_id")
+    if (await read_holdings(connection, player.player_id)).seated:
+        message = "Staff do not sit; the player must first leave every table and waiting list."
+        raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message, field="player_id")
+    if player.strong_password is None:
+        message = "Staff need a strong password; the player must sign in once to have it judged."
+        raise invalid("player_id", message)
+    if not player.strong_password:
+        message = "The account's password is too easy to guess for staff; it must be changed first."
+        raise invalid("player_id", message)
+
+
 class AdminService:
-    def __init__(self, database: Database, tables: TableClient) -> None:
+    def __init__(
+        self, database: Database, restores: Restores, tables: TableClient, wallets: Wallets
+    ) -> None:
         self._database = database
+        self._restores = restores
         self._tables = tables
+        self._wallets = wallets
 
     async def set_role(self, request: pb.SetRoleRequest, caller: Caller) -> pb.SetRoleResponse:
         if request.role not in _ROLES:
             raise invalid("role", "The role must be player, auditor or operator.")
         action = f"make {account_pb2.Role.Name(request.role).removeprefix('ROLE_').lower()}"
         async with self._changing(caller, action, request.player_id, request.why) as connection:
-            changed = await connection.execute(
-                """
-                UPDATE players SET role = %(role)s
-                WHERE player_id = %(id)s AND (password_hash IS NOT NULL OR role = %(role)s)
-                """,
-                {"role": request.role, "id": request.player_id},
+            player = await players.lock_player(connection, request.player_id)
+            if request.role not in (account_pb2.ROLE_PLAYER, player.role):
+                await _check_fit_for_staff(connection, player)
+            await connection.execute(
+                "UPDATE players SET role = %s WHERE player_id = %s",
+                (request.role, request.player_id),
             )
-            if not changed.rowcount:
-                message = "A guest cannot be staff; the account must register first."
-                raise Refusal(reasons.REASON_NOT_REGISTERED, message, field="player_id")
         return pb.SetRoleResponse()
 
     async def set_suspended(
@@ -105,6 +128,20 @@ class AdminService:
         await asyncio.gather(*(close(table_id) for (table_id,) in found))
         return response
 
+    async def release_withdrawals(
+        self, request: pb.ReleaseWithdrawalsRequest, caller: Caller
+    ) -> pb.ReleaseWithdrawalsResponse:
+        why = _read_why(request.why)
+        async with self._restores.connection() as (_, era):
+            if era.undecided:
+                raise not_decided()
+        # After the era is read: a session that this restore ends cannot vouch for it.
+        await self._require_operator(caller)
+        await self._record(caller, "release withdrawals", era.restore_id or "no restore", why)
+        if era.restore_id:
+            await self._wallets.release_withdrawals(era.restore_id, caller)
+        return pb.ReleaseWithdrawalsResponse(restore_id=era.restore_id)
+
     async def record_key_rotation(
         self, request: pb.RecordKeyRotationRequest, caller: Caller
     ) -> pb.RecordKeyRotationResponse:
@@ -135,7 +172,7 @@ class AdminService:
         why = _read_why(why)
         if player_id == caller.player_id:
             raise invalid("player_id", "An operator cannot do this to their own account.")
-        async with self._database.transaction() as connection:
+        async with self._restores.transaction() as (connection, _):
             found = await connection.execute(
                 "SELECT FROM players WHERE player_id = %s AND deleted_at IS NULL FOR NO KEY UPDATE",
                 (player_id if is_id(player_id) else "",),
@@ -153,8 +190,8 @@ class AdminService:
         await self._require_operator(caller)
         check_table_id(table_id)
         ruling.why = _read_why(why)
-        await self._tables.rule(caller.player_id, table_id, ruling)
         await self._record(caller, action, ruling.void_hand_id or table_id, ruling.why)
+        await self._tables.rule(caller.player_id, table_id, ruling)
 
     async def _record(self, caller: Caller, action: str, target: str, why: str) -> None:
         async with self._database.connection() as connection:

@@ -5,10 +5,10 @@ from riverlog.internal.v1 import directory_pb2 as pb
 from riverlog.v1.account_pb2 import ROLE_AUDITOR, ROLE_OPERATOR
 from riverlog.v1.errors_pb2 import REASON_FORBIDDEN, REASON_NAME_TAKEN
 from riverlog_lobby import admin_log, players
-from riverlog_lobby.names import read_name
-from riverlog_lobby.passwords import Passwords, read_new_password
+from riverlog_lobby.ended_sessions import EndedSessions
+from riverlog_lobby.names import Name, fill_in_skeletons, name_taken, read_name, refuse_lookalike
+from riverlog_lobby.passwords import Passwords, read_new_password, weak_password
 from riverlog_lobby.players import Player
-from riverlog_lobby.sessions import Sessions
 from riverlog_lobby.wallets import Wallets
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
@@ -16,17 +16,17 @@ from riverlog_runtime.postgres import Connection, Database
 
 class DirectoryService:
     def __init__(
-        self, database: Database, sessions: Sessions, passwords: Passwords, wallets: Wallets
+        self, database: Database, ended: EndedSessions, passwords: Passwords, wallets: Wallets
     ) -> None:
         self._database = database
-        self._sessions = sessions
+        self._ended = ended
         self._passwords = passwords
         self._wallets = wallets
 
     async def list_ended_sessions(
         self, request: pb.ListEndedSessionsRequest, _: Caller
     ) -> pb.ListEndedSessionsResponse:
-        return await self._sessions.ended_after(request.cursor)
+        return await self._ended.after(request.cursor)
 
     async def create_staff(
         self, request: pb.CreateStaffRequest, _: Caller
@@ -34,27 +34,39 @@ class DirectoryService:
         name, password = read_name(request.name), read_new_password(request.password)
         if request.role not in (ROLE_AUDITOR, ROLE_OPERATOR):
             raise invalid("role", "A staff account is an auditor's or an operator's.")
+        holder = await players.find_registered(self._database, name)
+        if holder is None:
+            try:
+                return pb.CreateStaffResponse(player_id=await self._add(request, name, password))
+            except Refusal as refusal:
+                holder = await players.find_registered(self._database, name)
+                if refusal.reason != REASON_NAME_TAKEN or holder is None:
+                    raise
+        same_role = holder.role == request.role
+        if not (same_role and await self._passwords.matches(holder.password_hash, password)):
+            raise name_taken()
+        return pb.CreateStaffResponse(player_id=holder.player_id)
+
+    async def _add(self, request: pb.CreateStaffRequest, name: Name, password: str) -> str:
+        if not await self._passwords.is_strong(password, name.shown):
+            raise weak_password("password")
         password_hash = await self._passwords.hash(password)
-        staff = Player(players.new_id(), name.shown, password_hash, request.role, bot=False)
-        try:
-            async with self._database.transaction() as connection:
-                await players.add_player(connection, staff, name)
-                if request.first_only:
-                    await _check_first(connection, staff)
-                await admin_log.record(
-                    connection, staff.player_id, "create account", staff.player_id, "Set-up"
-                )
-        except Refusal as refusal:
-            if refusal.reason != REASON_NAME_TAKEN:
-                raise
-            holder = await players.find_registered(self._database, name)
-            if holder is None or holder.role != request.role:
-                raise
-            if not await self._passwords.matches(holder.password_hash, password):
-                raise
-            return pb.CreateStaffResponse(player_id=holder.player_id)
+        staff = Player(
+            players.new_id(), name.shown, password_hash, request.role, False, strong_password=True
+        )
+        await fill_in_skeletons(self._database)
+        async with self._database.transaction() as connection:
+            # A player's look-alike of a reserved name must not keep it from the staff.
+            if not name.reserved:
+                await refuse_lookalike(connection, name)
+            await players.add_player(connection, staff, name)
+            if request.first_only:
+                await _check_first(connection, staff)
+            await admin_log.record(
+                connection, staff.player_id, "create account", staff.player_id, "Set-up"
+            )
         await self._wallets.open(staff.player_id)
-        return pb.CreateStaffResponse(player_id=staff.player_id)
+        return staff.player_id
 
 
 async def _check_first(connection: Connection, staff: Player) -> None:

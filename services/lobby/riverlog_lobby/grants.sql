@@ -1,10 +1,16 @@
 GRANT SELECT, INSERT,
-    UPDATE (name, name_key, password_hash, role, bot, suspended, wallet_open, deleted_at)
+    UPDATE (name, name_key, name_skeleton, password_hash, strong_password, role, bot, suspended,
+        wallet_open, deleted_at)
     ON players TO {role};
 GRANT SELECT, UPDATE (last_number) ON ending_counter TO {role};
 GRANT SELECT, INSERT, DELETE ON ended_sessions TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON sessions, tables, places, bindings, guesses TO {role};
 GRANT SELECT, INSERT ON admin_actions TO {role};
+GRANT SELECT, INSERT, UPDATE (sessions_ended) ON restores TO {role};
+
+-- To know what an account holds, in the transaction that deletes it or makes it staff.
+GRANT USAGE ON SCHEMA riverlog_wallet TO {role};
+GRANT SELECT ON riverlog_wallet.ledger_wallets, riverlog_wallet.ledger_mode TO {role};
 
 -- To learn that the database has gone back in time, or to say so.
 GRANT USAGE ON SCHEMA riverlog_table TO {role};

@@ -1,15 +1,20 @@
 """Builds the lobby service."""
 
+from functools import partial
+
 from riverlog.internal.v1 import directory_pb2
 from riverlog.v1 import account_pb2, admin_pb2, lobby_pb2
 from riverlog_lobby.accounts import AccountService
 from riverlog_lobby.admin import AdminService
 from riverlog_lobby.bindings import Bindings
 from riverlog_lobby.directory import DirectoryService
+from riverlog_lobby.ended_sessions import EndedSessions
 from riverlog_lobby.guesses import Guesses
 from riverlog_lobby.moving import Moving
+from riverlog_lobby.names import fill_in_skeletons_early
 from riverlog_lobby.passwords import Passwords
 from riverlog_lobby.projection import Projection
+from riverlog_lobby.restores import Restores
 from riverlog_lobby.rooms import Rooms
 from riverlog_lobby.seating import Seating
 from riverlog_lobby.service import LobbyService
@@ -32,10 +37,12 @@ async def build(settings: LobbySettings, host: Host) -> None:
 
     passwords = Passwords()
     host.resources.callback(passwords.close)
-    sessions = Sessions(database, settings)
+    restores = Restores(database, settings.access_token_s)
+    sessions, ended = Sessions(restores, settings), EndedSessions(restores)
     guesses = Guesses(database, settings.service_token)
-    accounts = AccountService(database, sessions, passwords, guesses, wallets)
-    directory = DirectoryService(database, sessions, passwords, wallets)
+    accounts = AccountService(database, restores, sessions, passwords, guesses, wallets)
+    directory = DirectoryService(database, ended, passwords, wallets)
+    admin = AdminService(database, restores, tables, wallets)
 
     rooms, watchers = Rooms(settings), Watchers()
     projection = Projection(background, tables, watchers, host)
@@ -47,7 +54,9 @@ async def build(settings: LobbySettings, host: Host) -> None:
     host.add(account_pb2.DESCRIPTOR.services_by_name["AccountService"], accounts)
     host.add(lobby_pb2.DESCRIPTOR.services_by_name["LobbyService"], lobby)
     host.add(directory_pb2.DESCRIPTOR.services_by_name["DirectoryService"], directory)
-    host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], AdminService(database, tables))
+    host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], admin)
+    host.spawn(ended.follow_restores)
+    host.spawn(partial(fill_in_skeletons_early, database))
     host.spawn(Sweeper(background, tables).run)
 
 

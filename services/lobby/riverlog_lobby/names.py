@@ -1,5 +1,6 @@
-"""Players' names: the form that is shown, and the key by which two names count as the same."""
+"""Players' names: the form that is shown, the key to sign in by, and who may take which."""
 
+import asyncio
 import re
 import unicodedata
 from typing import NamedTuple
@@ -7,9 +8,13 @@ from typing import NamedTuple
 from riverlog.errors import Refusal
 from riverlog.text import clean_text
 from riverlog.v1 import errors_pb2
+from riverlog_lobby.lookalikes import passes_for_staff, skeleton_of
+from riverlog_runtime.postgres import Connection, Database
 
 MAX_NAME = 24
 
+_SKELETONS_AT_ONCE = 1_000
+_RETRY_S = 0.5
 # Marks that draw nothing: the grapheme joiner, Khmer's inherent vowels and variation selectors.
 _UNSEEN_MARKS = re.compile("[\u034f\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
@@ -18,15 +23,82 @@ class Name(NamedTuple):
     shown: str
     key: str
 
+    @property
+    def skeleton(self) -> str:
+        return skeleton_of(_seen(self.shown))
+
+    @property
+    def reserved(self) -> bool:
+        return passes_for_staff(_seen(self.shown))
+
 
 def read_name(text: str) -> Name:
     shown = clean_text(text, "name", "A name", MAX_NAME)
-    key = unicodedata.normalize("NFD", _UNSEEN_MARKS.sub("", shown))
+    key = unicodedata.normalize("NFD", _seen(shown))
     # Unicode's compatibility caseless match takes two rounds: each step can undo the other.
     for _ in range(2):
         key = unicodedata.normalize("NFKD", key.casefold())
     return Name(shown, " ".join(key.split()))
 
 
-def name_taken() -> Refusal:
-    return Refusal(errors_pb2.REASON_NAME_TAKEN, "Another account has that name.", field="name")
+def read_players_name(text: str) -> Name:
+    """A new name for somebody who is not staff."""
+    name = read_name(text)
+    if name.reserved:
+        raise name_taken("That name could pass for one of the staff's.")
+    return name
+
+
+def name_taken(message: str = "Another account has that name.") -> Refusal:
+    return Refusal(errors_pb2.REASON_NAME_TAKEN, message, field="name")
+
+
+async def refuse_lookalike(connection: Connection, name: Name) -> None:
+    """The skeleton stays locked until the commit, so of two racing look-alikes one is refused.
+
+    Call `fill_in_skeletons` first.
+    """
+    skeleton = name.skeleton
+    lock = "SELECT pg_advisory_xact_lock(hashtext('riverlog name'), hashtext(%s))"
+    await connection.execute(lock, (skeleton,))
+    cursor = await connection.execute(
+        "SELECT name_key FROM players WHERE name_skeleton = %s AND password_hash IS NOT NULL",
+        (skeleton,),
+    )
+    keys = [key for (key,) in await cursor.fetchall()]
+    if name.key in keys:
+        raise name_taken()
+    if keys:
+        raise name_taken("Another account has a name that looks the same.")
+
+
+async def fill_in_skeletons(database: Database) -> None:
+    """For the names that were registered without one."""
+    while found := await database.fetch(
+        """
+        SELECT player_id, name FROM players
+        WHERE name_skeleton IS NULL AND password_hash IS NOT NULL LIMIT %s
+        """,
+        (_SKELETONS_AT_ONCE,),
+    ):
+        await database.fetch(
+            """
+            UPDATE players p SET name_skeleton = given.skeleton
+            FROM unnest(%s::text[], %s::text[]) AS given (player_id, skeleton)
+            WHERE p.player_id = given.player_id AND password_hash IS NOT NULL
+            """,
+            ([row[0] for row in found], [skeleton_of(_seen(row[1])) for row in found]),
+        )
+
+
+async def fill_in_skeletons_early(database: Database) -> None:
+    """So that the first to sign up after an upgrade need not wait for it."""
+    while True:
+        try:
+            return await fill_in_skeletons(database)
+        except Refusal:
+            await asyncio.sleep(_RETRY_S)
+
+
+def _seen(text: str) -> str:
+    return _UNSEEN_MARKS.sub("", text)

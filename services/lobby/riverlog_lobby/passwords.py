@@ -1,14 +1,19 @@
-"""Passwords, hashed with Argon2id on threads of their own, so that no burst stalls the lobby."""
+"""Passwords, hashed with Argon2id on threads of their own, so that no burst stalls the lobby.
+
+Staff need strong ones. A hash does not tell, so each password is judged while the lobby has it.
+"""
 
 import asyncio
 import secrets
 import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
+from zxcvbn import zxcvbn
 
 from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
@@ -20,6 +25,10 @@ MAX_PASSWORD = 128
 MAX_WAITING = 64
 
 _THREADS = 2
+_STRONG = 4
+"""zxcvbn's highest score: over 10**10 guesses."""
+_JUDGED_CHARACTERS = 32
+"""zxcvbn can take seconds over a longer text."""
 _RETRY_MS = 1_000
 _MAX_DECOMPOSITION = 4
 """The most code points that one composed character can be typed as."""
@@ -44,33 +53,56 @@ def read_new_password(text: str, field: str = "password") -> str:
     return password
 
 
-class Passwords:
-    def __init__(self) -> None:
-        self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-        self._decoy = self._hasher.hash(secrets.token_hex())
-        self._threads = ThreadPoolExecutor(_THREADS, "argon2")
+def weak_password(field: str) -> Refusal:
+    message = "That password is too easy to guess for staff; try four or more unrelated words."
+    return invalid(field, message)
+
+
+class _Threads:
+    """A pool with a bounded queue."""
+
+    def __init__(self, count: int, name: str) -> None:
+        self._pool = ThreadPoolExecutor(count, name)
         self._waiting = 0
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._pool.shutdown(cancel_futures=True)
 
-    async def hash(self, password: str) -> str:
-        return await self._run(lambda: self._hasher.hash(password))
-
-    async def matches(self, stored_hash: str | None, password: str) -> bool:
-        """Without a hash the answer is no, and takes just as long."""
-        try:
-            await self._run(lambda: self._hasher.verify(stored_hash or self._decoy, password))
-        except VerifyMismatchError:
-            return False
-        return stored_hash is not None
-
-    async def _run(self, work: Callable[[], T]) -> T:
+    async def run(self, work: Callable[[], T]) -> T:
         if self._waiting >= MAX_WAITING:
             message = "Too many passwords are being checked right now; try again in a second."
             raise Refusal(errors_pb2.REASON_RATE_LIMITED, message, limit=_RETRY_MS)
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+            return await asyncio.get_running_loop().run_in_executor(self._pool, work)
         finally:
             self._waiting -= 1
+
+
+class Passwords:
+    def __init__(self) -> None:
+        self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+        self._decoy = self._hasher.hash(secrets.token_hex())
+        self._hashing = _Threads(_THREADS, "argon2")
+        # Apart, so that no sign-in waits behind it; and one, as zxcvbn keeps the name in a global.
+        self._judging = _Threads(1, "zxcvbn")
+
+    def close(self) -> None:
+        self._hashing.close()
+        self._judging.close()
+
+    async def hash(self, password: str) -> str:
+        return await self._hashing.run(lambda: self._hasher.hash(password))
+
+    async def matches(self, stored_hash: str | None, password: str) -> bool:
+        """Without a hash the answer is no, and takes just as long."""
+        verify = partial(self._hasher.verify, stored_hash or self._decoy, password)
+        try:
+            await self._hashing.run(verify)
+        except VerifyMismatchError:
+            return False
+        return stored_hash is not None
+
+    async def is_strong(self, password: str, name: str) -> bool:
+        judge = partial(zxcvbn, password[:_JUDGED_CHARACTERS], ["riverlog", name, *name.split()])
+        return (await self._judging.run(judge))["score"] >= _STRONG

@@ -10,6 +10,7 @@ from riverlog.ids import encode_id
 from riverlog.v1 import account_pb2 as pb
 from riverlog.v1 import errors_pb2
 from riverlog_lobby.names import Name, name_taken
+from riverlog_lobby.restores import not_decided
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
 
@@ -20,6 +21,12 @@ class Player(NamedTuple):
     password_hash: str | None
     role: pb.Role.ValueType
     bot: bool
+    strong_password: bool | None = None
+    """None if the lobby has not seen the password since it began to judge them."""
+
+    @property
+    def staff(self) -> bool:
+        return self.role != pb.ROLE_PLAYER
 
     @property
     def guest(self) -> bool:
@@ -32,7 +39,7 @@ class Player(NamedTuple):
         return pb.Account(profile=self.profile(), role=self.role)
 
 
-PLAYER_COLUMNS = "p.player_id, p.name, p.password_hash, p.role, p.bot"
+PLAYER_COLUMNS = "p.player_id, p.name, p.password_hash, p.role, p.bot, p.strong_password"
 
 
 def new_id() -> str:
@@ -54,14 +61,19 @@ async def find_caller(database: Database, caller: Caller) -> Player:
     """Gateways learn of an ended session up to a second late; an account's own calls never do."""
     found = await database.fetch(
         f"""
-        SELECT {PLAYER_COLUMNS} FROM players p JOIN sessions USING (player_id)
+        SELECT r.undecided, {PLAYER_COLUMNS}
+        FROM players p JOIN sessions s USING (player_id), riverlog_table.latest_restore r
         WHERE p.player_id = %s AND session_id = %s
+            AND (p.password_hash IS NULL OR s.restore_id = r.id)
         """,
         (signed_in(caller), caller.session_id),
     )
     if not found:
         raise session_ended()
-    return Player(*found[0])
+    undecided, player = found[0][0], Player(*found[0][1:])
+    if undecided and not player.guest:
+        raise not_decided()
+    return player
 
 
 async def find_registered(database: Database, name: Name) -> Player | None:
@@ -97,12 +109,13 @@ async def add_player(connection: Connection, player: Player, name: Name) -> None
     """Refuses a registered name, also to a guest."""
     cursor = await connection.execute(
         """
-        INSERT INTO players (player_id, name, password_hash, role, bot, name_key)
-        SELECT %s, %s, %s, %s, %s, %s
+        INSERT INTO players
+            (player_id, name, password_hash, role, bot, strong_password, name_key, name_skeleton)
+        SELECT %s, %s, %s, %s, %s, %s, %s, %s
         WHERE NOT EXISTS (SELECT FROM players WHERE name_key = %s AND password_hash IS NOT NULL)
         ON CONFLICT (name_key) WHERE password_hash IS NOT NULL DO NOTHING
         """,
-        (*player, name.key, name.key),
+        (*player, name.key, None if player.guest else name.skeleton, name.key),
     )
     if not cursor.rowcount:
         raise name_taken()
@@ -112,25 +125,35 @@ async def register_guest(connection: Connection, player: Player, name: Name) -> 
     try:
         await connection.execute(
             """
-            UPDATE players SET name = %s, name_key = %s, password_hash = %s, bot = %s
+            UPDATE players SET name = %s, name_key = %s, name_skeleton = %s,
+                password_hash = %s, strong_password = %s, bot = %s
             WHERE player_id = %s
             """,
-            (*name, player.password_hash, player.bot, player.player_id),
+            (
+                *name,
+                name.skeleton,
+                player.password_hash,
+                player.strong_password,
+                player.bot,
+                player.player_id,
+            ),
         )
     except UniqueViolation:
         raise name_taken() from None
 
 
-async def set_password(connection: Connection, player_id: str, password_hash: str) -> None:
+async def set_password(connection: Connection, player: Player) -> None:
     await connection.execute(
-        "UPDATE players SET password_hash = %s WHERE player_id = %s", (password_hash, player_id)
+        "UPDATE players SET password_hash = %s, strong_password = %s WHERE player_id = %s",
+        (player.password_hash, player.strong_password, player.player_id),
     )
 
 
 async def erase_player(connection: Connection, player_id: str) -> None:
     await connection.execute(
         """
-        UPDATE players SET name = '', name_key = '', password_hash = NULL, deleted_at = now()
+        UPDATE players SET name = '', name_key = '', name_skeleton = NULL, password_hash = NULL,
+            strong_password = NULL, deleted_at = now()
         WHERE player_id = %s
         """,
         (player_id,),

@@ -5,18 +5,17 @@ answer that carried its successor could be lost.
 """
 
 import hashlib
-import re
 import secrets
 from datetime import timedelta
 
 from riverlog.errors import Refusal, invalid
-from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
 from riverlog.v1 import errors_pb2
 from riverlog.v1.account_pb2 import Session
 from riverlog_lobby.players import PLAYER_COLUMNS, Player, new_id
+from riverlog_lobby.restores import Era, Restores, expiry_ms, not_decided
 from riverlog_lobby.settings import LobbySettings
 from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres import Connection
 from riverlog_runtime.tokens import Claims, TokenSigner
 
 MAX_SESSIONS = 100
@@ -26,19 +25,20 @@ CLOCK_SKEW_MS = 60_000
 
 _LISTED_AT_LEAST_MS = 5 * 60_000
 """An auditor's long read outlives its token, so even an expired session's end must be told."""
-_ENDED_PER_ANSWER = 100_000
 
 
 class Sessions:
-    def __init__(self, database: Database, settings: LobbySettings) -> None:
-        self._database = database
+    def __init__(self, restores: Restores, settings: LobbySettings) -> None:
+        self._restores = restores
         self._signer = TokenSigner(settings.token_signing_keys)
         self._access_token_s = settings.access_token_s
 
-    async def start(self, connection: Connection, player: Player) -> Session:
+    async def start(self, connection: Connection, era: Era, player: Player) -> Session:
         """The player's row must be new or locked. Past the limit, the stalest session ends."""
         await _refuse_if_suspended(connection, player.player_id)
         if not player.guest:
+            if era.undecided:
+                raise not_decided()
             cursor = await connection.execute(
                 """
                 SELECT session_id FROM sessions WHERE player_id = %s
@@ -47,30 +47,35 @@ class Sessions:
                 (player.player_id, MAX_SESSIONS - 1),
             )
             await end_sessions(connection, [row[0] for row in await cursor.fetchall()])
-        session_id, token, expires_ms = new_id(), secrets.token_urlsafe(32), self._expires_ms()
+        session_id, token, expires_ms = new_id(), secrets.token_urlsafe(32), self._expires_ms(era)
+        row = (session_id, player.player_id, _hash_of(token), expires_ms, era.restore_id)
         await connection.execute(
             """
-            INSERT INTO sessions (session_id, player_id, refresh_hash, access_expires_ms, lapses_at)
-            VALUES (%s, %s, %s, %s, CASE WHEN NOT %s THEN now() + %s END)
+            INSERT INTO sessions
+                (session_id, player_id, refresh_hash, access_expires_ms, restore_id, lapses_at)
+            VALUES (%s, %s, %s, %s, %s, CASE WHEN NOT %s THEN now() + %s END)
             """,
-            (session_id, player.player_id, _hash_of(token), expires_ms, player.guest, LAPSE),
+            (*row, player.guest, LAPSE),
         )
         return self._session(player, session_id, token, expires_ms)
 
     async def refresh(self, token: str) -> Session:
         if not token:
             raise invalid("refresh_token", "The refresh token is missing.")
-        expires_ms = self._expires_ms()
-        async with self._database.transaction() as connection:
+        async with self._restores.transaction() as (connection, era):
+            expires_ms = self._expires_ms(era)
             # The lock makes a change of role or a suspension come wholly before or after.
             cursor = await connection.execute(
                 f"""
                 SELECT {PLAYER_COLUMNS} FROM players p JOIN sessions USING (player_id)
-                WHERE refresh_hash = %s FOR SHARE OF p
+                WHERE refresh_hash = %s AND (p.password_hash IS NULL OR restore_id = %s)
+                FOR SHARE OF p
                 """,
-                (_hash_of(token),),
+                (_hash_of(token), era.restore_id),
             )
             player = await cursor.fetchone()
+            if era.undecided and player and not Player(*player).guest:
+                raise not_decided()
             cursor = await connection.execute(
                 """
                 UPDATE sessions SET
@@ -88,35 +93,8 @@ class Sessions:
             await _refuse_if_suspended(connection, player[0])
         return self._session(Player(*player), renewed[0], token, expires_ms)
 
-    async def ended_after(self, cursor: str) -> ListEndedSessionsResponse:
-        if not re.fullmatch(r"[0-9]{0,18}", cursor):
-            raise invalid("cursor", "The cursor is not one that this list gave out.")
-        # A cursor beyond the counter is from before the database was restored, and starts over.
-        found = await self._database.fetch(
-            """
-            SELECT c.last_number, e.number, e.session_id, e.access_expires_ms
-            FROM ending_counter c LEFT JOIN LATERAL (
-                SELECT * FROM ended_sessions
-                WHERE number > CASE WHEN %(after)s > c.last_number THEN 0 ELSE %(after)s END
-                    AND access_expires_ms > %(now_ms)s
-                ORDER BY number LIMIT %(most)s
-            ) e ON true
-            ORDER BY e.number
-            """,
-            {
-                "after": int(cursor or 0),
-                "now_ms": now_ms() - CLOCK_SKEW_MS,
-                "most": _ENDED_PER_ANSWER,
-            },
-        )
-        counter, last_given = found[-1][:2]
-        return ListEndedSessionsResponse(
-            sessions={session_id: until_ms for _, _, session_id, until_ms in found if session_id},
-            cursor=str(last_given if len(found) == _ENDED_PER_ANSWER else counter),
-        )
-
-    def _expires_ms(self) -> int:
-        return (-(-now_ms() // 1000) + self._access_token_s) * 1000
+    def _expires_ms(self, era: Era) -> int:
+        return max(expiry_ms(self._access_token_s), era.old_tokens_expire_ms + 1000)
 
     def _session(self, player: Player, session_id: str, token: str, expires_ms: int) -> Session:
         claims = Claims(player.player_id, player.role, session_id, expires_ms)
@@ -128,14 +106,16 @@ class Sessions:
         )
 
 
-async def let_sessions_lapse(connection: Connection, player_id: str) -> None:
+async def let_sessions_lapse(connection: Connection, era: Era, player_id: str) -> None:
     """For a guest who has registered, and so has another key to the wallet."""
     await connection.execute(
-        "UPDATE sessions SET lapses_at = now() + %s WHERE player_id = %s", (LAPSE, player_id)
+        "UPDATE sessions SET lapses_at = now() + %s, restore_id = %s WHERE player_id = %s",
+        (LAPSE, era.restore_id, player_id),
     )
 
 
-async def end_sessions(connection: Connection, session_ids: list[str]) -> None:
+async def end_sessions(connection: Connection, session_ids: list[str], until_ms: int = 0) -> None:
+    """`until_ms` is for sessions that may have tokens of which the database does not know."""
     if not session_ids:
         return
     await connection.execute(
@@ -150,7 +130,7 @@ async def end_sessions(connection: Connection, session_ids: list[str]) -> None:
         SELECT last_number + 1 - row_number() OVER (), session_id, greatest(access_expires_ms, %s)
         FROM ended, counter
         """,
-        (session_ids, now_ms() + _LISTED_AT_LEAST_MS),
+        (session_ids, max(until_ms, now_ms() + _LISTED_AT_LEAST_MS)),
     )
 
 
@@ -169,17 +149,21 @@ async def recall_tokens_of(connection: Connection, player_id: str) -> None:
     Each session goes on under a new id. The player's row must be locked.
     """
     cursor = await connection.execute(
-        "SELECT session_id, refresh_hash, lapses_at FROM sessions WHERE player_id = %s FOR UPDATE",
+        """
+        SELECT session_id, refresh_hash, lapses_at, restore_id FROM sessions
+        WHERE player_id = %s FOR UPDATE
+        """,
         (player_id,),
     )
     sessions = await cursor.fetchall()
-    await end_sessions(connection, [session_id for session_id, _, _ in sessions])
+    await end_sessions(connection, [session_id for session_id, *_ in sessions])
     await cursor.executemany(
         """
-        INSERT INTO sessions (session_id, player_id, refresh_hash, access_expires_ms, lapses_at)
-        VALUES (%s, %s, %s, 0, %s)
+        INSERT INTO sessions
+            (session_id, player_id, access_expires_ms, refresh_hash, lapses_at, restore_id)
+        VALUES (%s, %s, 0, %s, %s, %s)
         """,
-        [(new_id(), player_id, digest, lapses_at) for _, digest, lapses_at in sessions],
+        [(new_id(), player_id, *kept) for _, *kept in sessions],
     )
 
 

@@ -10,6 +10,7 @@ from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.status import refusal_of
+from riverlog_runtime.callers import Caller
 from riverlog_runtime.host import Host
 from riverlog_runtime.postgres import Database
 
@@ -22,6 +23,7 @@ class Wallets:
     def __init__(self, address: str, database: Database, host: Host) -> None:
         self._stub = EscrowServiceStub(host.channel(address))
         self._metadata = host.credential.metadata()
+        self._credential = host.credential
         self._database = database
         host.spawn(self._catch_up)
 
@@ -46,6 +48,14 @@ class Wallets:
         except grpc.aio.AioRpcError as failure:
             raise refusal_of(failure, "The wallet") from None
         return holdings
+
+    async def release_withdrawals(self, restore_id: str, operator: Caller) -> None:
+        request = pb.ReleaseWithdrawalsRequest(restore_id=restore_id)
+        metadata = self._credential.metadata(operator)
+        try:
+            await self._stub.ReleaseWithdrawals(request, metadata=metadata, timeout=_TIMEOUT_S)
+        except grpc.aio.AioRpcError as failure:
+            raise refusal_of(failure, "The wallet") from None
 
     async def check_covers(self, player_id: str, buy_in: int, coming: int = 0) -> None:
         """Refuse a buy-in above what is available and `coming`. Only the table's hold is final."""

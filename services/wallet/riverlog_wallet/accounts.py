@@ -1,7 +1,10 @@
 """Accounts: opening, locking and reading them. Only entries change their balances.
 
 Locks are always taken in one order, so no two calls deadlock: tables by id, then wallets by
-player, then the outside. A table's lock covers its escrows and its rake.
+player, then the player's standing, then the outside. A table's lock covers its escrows and rake.
+
+A retry takes its locks too, and commits. That writes to Postgres's log, so the retry waits for a
+synchronous standby, and never vouches for a first attempt that the standby lacks.
 """
 
 from collections.abc import Collection

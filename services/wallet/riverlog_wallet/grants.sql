@@ -1,4 +1,5 @@
-GRANT SELECT, INSERT ON transactions, entries, holds, answers, chain, mode TO {role};
+GRANT SELECT, INSERT ON transactions, entries, holds, answers, chain, mode, reconciled TO {role};
+GRANT EXECUTE ON FUNCTION lock_standing(text) TO {role};
 GRANT USAGE ON SEQUENCE transaction_ids TO {role};
 GRANT SELECT, INSERT, UPDATE (ledger_number, fault) ON cursors TO {role};
 -- Locking a row takes the right to update some column. This one is generated, and cannot be set.

@@ -7,6 +7,7 @@ from riverlog_runtime.postgres import Connection
 from riverlog_wallet.accounts import Account, lock_tables, lock_wallet, open_account, read_accounts
 from riverlog_wallet.books import Books, Posting, Transaction
 from riverlog_wallet.ids import belongs_to, check_id
+from riverlog_wallet.standing import lock_standing
 
 _RECALL = "SELECT player_id, sitting_id, amount, available FROM holds WHERE hold_id = %s"
 _REMEMBER = """
@@ -56,8 +57,9 @@ async def _judge(posting: Posting, request: HoldRequest, actor: str) -> HoldResp
     if escrow is not None and escrow.player_id != buy_in.player_id:
         raise invalid("buy_in.player_id", "The sitting belongs to another player.")
     wallet = await lock_wallet(connection, buy_in.player_id)
-    if wallet is None or wallet.balance < buy_in.amount:
-        available = 0 if wallet is None else wallet.balance
+    standing = await lock_standing(connection, buy_in.player_id)
+    available = wallet.balance if wallet and standing.may_buy_in else 0
+    if wallet is None or available < buy_in.amount:
         await _remember(connection, request, None, available)
         return HoldResponse(held=False, available=available)
     escrow = escrow or await _open_escrow(connection, request)

@@ -14,6 +14,7 @@ from riverlog_wallet.cashier import CashierService
 from riverlog_wallet.metrics import sample_escrow
 from riverlog_wallet.mode import ModeCheck
 from riverlog_wallet.play_money import PlayMoney
+from riverlog_wallet.reconciling import LastPayment, watch_for_restores
 from riverlog_wallet.service import EscrowService, WalletService
 from riverlog_wallet.settings import WalletSettings
 
@@ -27,11 +28,14 @@ async def build(settings: WalletSettings, host: Host) -> None:
     host.spawn(mode_check.run)
     host.ready_when(lambda: mode_check.passed)
 
+    last_payment = LastPayment()
+    cashier = CashierService(books, last_payment)
     escrow = EscrowService(books, reading, play_money)
     wallet = WalletService(reading, play_money)
     host.add(escrow_pb2.DESCRIPTOR.services_by_name["EscrowService"], escrow)
     host.add(wallet_pb2.DESCRIPTOR.services_by_name["WalletService"], wallet)
-    host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], CashierService(books))
+    host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], cashier)
+    host.spawn(partial(watch_for_restores, reading, last_payment))
     host.spawn(partial(sample_escrow, reading))
 
 

@@ -9,6 +9,9 @@ from riverlog.errors import Refusal
 from riverlog_runtime.postgres import Database
 
 TRANSACTIONS = Counter("riverlog_wallet_transactions", "Transactions committed.", ["kind"])
+WITHDRAWALS_HELD = Gauge(
+    "riverlog_wallet_withdrawals_held", "1 from a restore until the payments are reconciled."
+)
 
 _ESCROW = Gauge("riverlog_wallet_escrow_win", "WIN at all tables; the same on every replica.")
 _SITTINGS = Gauge("riverlog_wallet_funded_sittings", "Sittings with WIN in escrow.")

@@ -41,6 +41,13 @@ class Crossing(NamedTuple):
     note: str = ""
 
 
+class Head(NamedTuple):
+    """The chain's last link."""
+
+    number: int
+    hash: bytes
+
+
 class Answer(NamedTuple):
     player_id: str
     amount: int
@@ -64,10 +71,14 @@ async def cross(posting: Posting, wallet: Account, crossing: Crossing) -> Outcom
     [transaction_id], time_ms = await posting.post(
         [Transaction(kind, actor, reference, entries, note=note)]
     )
-    last, last_hash = await (await connection.execute(_HEAD)).fetchone() or (0, FIRST_HASH)
+    last, last_hash = await read_head(connection)
     link = Link(last + 1, transaction_id, time_ms, amount, kind, player_id, actor, reference, note)
     await connection.execute(_LINK, (link.number, transaction_id, link_hash(last_hash, link)))
     return transaction_id
+
+
+async def read_head(connection: Connection) -> Head:
+    return Head(*await (await connection.execute(_HEAD)).fetchone() or (0, FIRST_HASH))
 
 
 async def recall(connection: Connection, scope: str, reference: str) -> Answer | None:

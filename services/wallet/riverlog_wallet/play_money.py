@@ -14,6 +14,7 @@ from riverlog_wallet.limits import REFILL_INTERVAL_MS
 from riverlog_wallet.mode import is_play_money
 from riverlog_wallet.outside import Crossing, Outcome, cross, recall, remember
 from riverlog_wallet.settings import WalletSettings
+from riverlog_wallet.standing import lock_standing
 
 log = structlog.get_logger()
 
@@ -27,9 +28,11 @@ class PlayMoney:
 
     async def open_wallet(self, player_id: str, actor: str) -> None:
         async with self._books.posting() as posting:
-            amount = self._settings.welcome_grant if await is_play_money(posting.connection) else 0
-            wallet = await open_account(posting.connection, "available", player_id, player_id, None)
-            if wallet is not None and amount:
+            connection = posting.connection
+            amount = self._settings.welcome_grant if await is_play_money(connection) else 0
+            wallet = await open_account(connection, "available", player_id, player_id, None)
+            standing = await lock_standing(connection, player_id)
+            if wallet is not None and amount and not standing.why_not_paid(play_money=True):
                 grant = Crossing("welcome_grant", actor, player_id, player_id, amount)
                 if isinstance(outcome := await cross(posting, wallet, grant), Refusal):
                     log.error("no welcome grant", player=player_id, cause=str(outcome))
@@ -53,6 +56,8 @@ class PlayMoney:
             raise _not_due("There are no refills: play money is off.")
         if wallet is None:
             raise player_not_found()
+        if barred := (await lock_standing(connection, player_id)).why_not_paid(play_money=True):
+            raise barred
         refill = Crossing("refill", player_id, command_id, player_id, self._settings.refill_amount)
         refusal = await self._why_not_due(connection, player_id)
         outcome = refusal or await cross(posting, wallet, refill)

@@ -14,6 +14,7 @@ from riverlog_wallet.books import Books
 from riverlog_wallet.ids import check_id
 from riverlog_wallet.mode import is_play_money
 from riverlog_wallet.play_money import PlayMoney
+from riverlog_wallet.reconciling import release_withdrawals
 from riverlog_wallet.statement import read_statement
 
 
@@ -51,6 +52,12 @@ class EscrowService:
         balance, escrow = holdings[request.player_id]
         return internal.GetHoldingsResponse(balance=balance, escrow=escrow, play_money=play_money)
 
+    async def release_withdrawals(
+        self, request: internal.ReleaseWithdrawalsRequest, caller: Caller
+    ) -> internal.ReleaseWithdrawalsResponse:
+        await release_withdrawals(self._books, request.restore_id, _signed_in(caller))
+        return internal.ReleaseWithdrawalsResponse()
+
 
 class WalletService:
     def __init__(self, reading: Database, play_money: PlayMoney) -> None:
@@ -68,13 +75,14 @@ class WalletService:
         self, request: pb.GetStatementRequest, caller: Caller
     ) -> pb.GetStatementResponse:
         player_id = _signed_in(caller)
+        staff = caller.role in (account_pb2.ROLE_AUDITOR, account_pb2.ROLE_OPERATOR)
         if request.player_id not in ("", player_id):
-            if caller.role != account_pb2.ROLE_AUDITOR:
-                message = "Only an auditor can read another player's statement."
+            if not staff:
+                message = "Only staff can read another player's statement."
                 raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
             player_id = request.player_id
             check_id(player_id, "player_id", "player")
-        return await read_statement(self._reading, player_id, request)
+        return await read_statement(self._reading, player_id, request, with_actors=staff)
 
     async def claim_refill(
         self, request: pb.ClaimRefillRequest, caller: Caller

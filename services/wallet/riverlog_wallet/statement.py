@@ -12,14 +12,15 @@ _WALK_THE_INDEX = """
     SET LOCAL enable_bitmapscan = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off
 """
 _PAGE = """
-    SELECT transaction_id, t.time_ms, t.kind, t.table_id, t.reference, own.available, own.escrow
+    SELECT transaction_id, t.time_ms, t.kind, t.table_id, t.reference, t.actor,
+        own.available, own.escrow
     FROM (
         SELECT DISTINCT ON (transaction_id) transaction_id FROM entries
         WHERE player_id = %(player)s AND amount <> 0 AND transaction_id < %(before)s::bigint
         ORDER BY transaction_id DESC LIMIT %(rows)s
     ) page,
     LATERAL (
-        SELECT time_ms, kind, table_id, reference FROM transactions
+        SELECT time_ms, kind, table_id, reference, actor FROM transactions
         WHERE transaction_id = page.transaction_id LIMIT 1
     ) t,
     LATERAL (
@@ -34,7 +35,7 @@ _PAGE = """
 
 
 async def read_statement(
-    database: Database, player_id: str, request: GetStatementRequest
+    database: Database, player_id: str, request: GetStatementRequest, *, with_actors: bool
 ) -> GetStatementResponse:
     size = page_size(request.page_size)
     before = _NEWEST
@@ -46,15 +47,16 @@ async def read_statement(
         rows = await (await connection.execute(_PAGE, parameters, binary=True)).fetchall()
     entries = [
         StatementEntry(
-            transaction_id=transaction_id,
+            transaction_id=number,
             time_ms=time_ms,
             kind=public_kind(kind),
             table_id=table_id,
             reference=reference,
+            actor=actor if with_actors else "",
             available_change=available,
             at_tables_change=escrow,
         )
-        for transaction_id, time_ms, kind, table_id, reference, available, escrow in rows[:size]
+        for number, time_ms, kind, table_id, reference, actor, available, escrow in rows[:size]
     ]
     token = page_token("statement", entries[-1].transaction_id) if len(rows) > size else ""
     return GetStatementResponse(entries=entries, next_page_token=token)

@@ -71,8 +71,13 @@ class ListEndedSessionsResponse(_message.Message):
 
     SESSIONS_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
+    OLD_TOKENS_EXPIRE_MS_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     """For the next call."""
+    old_tokens_expire_ms: _builtins.int
+    """Every access token that expires by this time is from before a restore, and counts as expired
+    already. Its session may be one that the database has lost. 0 if there has been no restore.
+    """
     @_builtins.property
     def sessions(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The sessions' ids, each with the time after which none of its tokens is valid anyway."""
@@ -82,10 +87,11 @@ class ListEndedSessionsResponse(_message.Message):
         *,
         sessions: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         cursor: _builtins.str = ...,
+        old_tokens_expire_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "sessions", b"sessions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "old_tokens_expire_ms", b"old_tokens_expire_ms", "sessions", b"sessions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -110,7 +110,7 @@ class HoldResponse(_message.Message):
     held: _builtins.bool
     """Whether the amount is in escrow."""
     available: _builtins.int
-    """If not, what the wallet had at the time."""
+    """If not, what the wallet had at the time; 0 for an account that may not buy in."""
     def __init__(
         self,
         *,
@@ -314,3 +314,42 @@ class GetHoldingsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetHoldingsResponse: _TypeAlias = GetHoldingsResponse  # noqa: Y015
+
+@_typing.final
+class ReleaseWithdrawalsRequest(_message.Message):
+    """Which restore."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESTORE_ID_FIELD_NUMBER: _builtins.int
+    restore_id: _builtins.str
+    """Its id."""
+    def __init__(
+        self,
+        *,
+        restore_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["restore_id", b"restore_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseWithdrawalsRequest: _TypeAlias = ReleaseWithdrawalsRequest  # noqa: Y015
+
+@_typing.final
+class ReleaseWithdrawalsResponse(_message.Message):
+    """Withdrawals no longer wait for that restore."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseWithdrawalsResponse: _TypeAlias = ReleaseWithdrawalsResponse  # noqa: Y015

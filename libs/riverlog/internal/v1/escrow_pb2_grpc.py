@@ -55,6 +55,11 @@ class EscrowServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.FromString,
                 _registered_method=True)
+        self.ReleaseWithdrawals = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/ReleaseWithdrawals',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.FromString,
+                _registered_method=True)
 
 
 class EscrowServiceServicer:
@@ -89,6 +94,13 @@ class EscrowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReleaseWithdrawals(self, request, context):
+        """Let withdrawals go on after a restore, on behalf of an operator.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EscrowServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_EscrowServiceServicer_to_server(servicer, server):
                     servicer.GetHoldings,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.SerializeToString,
+            ),
+            'ReleaseWithdrawals': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReleaseWithdrawals,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class EscrowService:
             '/riverlog.internal.v1.EscrowService/GetHoldings',
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReleaseWithdrawals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/ReleaseWithdrawals',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.FromString,
             options,
             channel_credentials,
             insecure,

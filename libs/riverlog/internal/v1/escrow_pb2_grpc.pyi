@@ -41,6 +41,8 @@ class EscrowServiceStub:
     """Apply settlements and releases, in order for each table."""
     GetHoldings: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]
     """A player's balance, and where the escrow is."""
+    ReleaseWithdrawals: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]
+    """Let withdrawals go on after a restore, on behalf of an operator."""
 
 @_typing.type_check_only
 class EscrowServiceAsyncStub(EscrowServiceStub):
@@ -55,6 +57,8 @@ class EscrowServiceAsyncStub(EscrowServiceStub):
     """Apply settlements and releases, in order for each table."""
     GetHoldings: _aio.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]  # type: ignore[assignment]
     """A player's balance, and where the escrow is."""
+    ReleaseWithdrawals: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]  # type: ignore[assignment]
+    """Let withdrawals go on after a restore, on behalf of an operator."""
 
 class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat."""
@@ -90,5 +94,13 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_escrow_pb2.GetHoldingsResponse, _abc.Awaitable[_escrow_pb2.GetHoldingsResponse]]:
         """A player's balance, and where the escrow is."""
+
+    @_abc_1.abstractmethod
+    def ReleaseWithdrawals(
+        self,
+        request: _escrow_pb2.ReleaseWithdrawalsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.ReleaseWithdrawalsResponse, _abc.Awaitable[_escrow_pb2.ReleaseWithdrawalsResponse]]:
+        """Let withdrawals go on after a restore, on behalf of an operator."""
 
 def add_EscrowServiceServicer_to_server(servicer: EscrowServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -530,14 +530,14 @@ export enum Role {
   PLAYER = 1,
 
   /**
-   * Plays, and reads all finished hands and statements.
+   * Reads all finished hands and statements. It neither sits nor is paid.
    *
    * @generated from enum value: ROLE_AUDITOR = 2;
    */
   AUDITOR = 2,
 
   /**
-   * Plays, and runs the room. It cannot audit.
+   * Runs the room, and reads statements. It cannot audit, and neither sits nor is paid.
    *
    * @generated from enum value: ROLE_OPERATOR = 3;
    */

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/admin.proto.
  */
 export const file_riverlog_v1_admin: GenFile = /*@__PURE__*/
-  fileDesc("ChdyaXZlcmxvZy92MS9hZG1pbi5wcm90bxILcml2ZXJsb2cudjEiUQoOU2V0Um9sZVJlcXVlc3QSEQoJcGxheWVyX2lkGAEgASgJEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlEgsKA3doeRgDIAEoCSIRCg9TZXRSb2xlUmVzcG9uc2UiSAoTU2V0U3VzcGVuZGVkUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkSEQoJc3VzcGVuZGVkGAIgASgIEgsKA3doeRgDIAEoCSIWChRTZXRTdXNwZW5kZWRSZXNwb25zZSJBChBTZXRQYXVzZWRSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEg4KBnBhdXNlZBgCIAEoCBILCgN3aHkYAyABKAkiEwoRU2V0UGF1c2VkUmVzcG9uc2UiLwoPVm9pZEhhbmRSZXF1ZXN0Eg8KB2hhbmRfaWQYASABKAkSCwoDd2h5GAIgASgJIhIKEFZvaWRIYW5kUmVzcG9uc2UiRQoRQ2xvc2VUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEQoJdm9pZF9oYW5kGAIgASgIEgsKA3doeRgDIAEoCSIUChJDbG9zZVRhYmxlUmVzcG9uc2UiJAoVQ2xvc2VBbGxUYWJsZXNSZXF1ZXN0EgsKA3doeRgBIAEoCSJCChZDbG9zZUFsbFRhYmxlc1Jlc3BvbnNlEg4KBmNsb3NlZBgBIAEoDRIYChBmYWlsZWRfdGFibGVfaWRzGAIgAygJIlcKGFJlY29yZEtleVJvdGF0aW9uUmVxdWVzdBIMCgRyaW5nGAEgASgJEg4KBmtleV9pZBgCIAEoCRIQCghwcm9tb3RlZBgDIAEoCBILCgN3aHkYBCABKAkiGwoZUmVjb3JkS2V5Um90YXRpb25SZXNwb25zZSJzCgtBZG1pbkFjdGlvbhIPCgd0aW1lX21zGAEgASgDEiYKCG9wZXJhdG9yGAIgASgLMhQucml2ZXJsb2cudjEuUHJvZmlsZRIOCgZhY3Rpb24YAyABKAkSDgoGdGFyZ2V0GAQgASgJEgsKA3doeRgFIAEoCSJAChdMaXN0QWRtaW5BY3Rpb25zUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJeChhMaXN0QWRtaW5BY3Rpb25zUmVzcG9uc2USKQoHYWN0aW9ucxgBIAMoCzIYLnJpdmVybG9nLnYxLkFkbWluQWN0aW9uEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCTKtBQoMQWRtaW5TZXJ2aWNlEkQKB1NldFJvbGUSGy5yaXZlcmxvZy52MS5TZXRSb2xlUmVxdWVzdBocLnJpdmVybG9nLnYxLlNldFJvbGVSZXNwb25zZRJTCgxTZXRTdXNwZW5kZWQSIC5yaXZlcmxvZy52MS5TZXRTdXNwZW5kZWRSZXF1ZXN0GiEucml2ZXJsb2cudjEuU2V0U3VzcGVuZGVkUmVzcG9uc2USSgoJU2V0UGF1c2VkEh0ucml2ZXJsb2cudjEuU2V0UGF1c2VkUmVxdWVzdBoeLnJpdmVybG9nLnYxLlNldFBhdXNlZFJlc3BvbnNlEkcKCFZvaWRIYW5kEhwucml2ZXJsb2cudjEuVm9pZEhhbmRSZXF1ZXN0Gh0ucml2ZXJsb2cudjEuVm9pZEhhbmRSZXNwb25zZRJNCgpDbG9zZVRhYmxlEh4ucml2ZXJsb2cudjEuQ2xvc2VUYWJsZVJlcXVlc3QaHy5yaXZlcmxvZy52MS5DbG9zZVRhYmxlUmVzcG9uc2USWQoOQ2xvc2VBbGxUYWJsZXMSIi5yaXZlcmxvZy52MS5DbG9zZUFsbFRhYmxlc1JlcXVlc3QaIy5yaXZlcmxvZy52MS5DbG9zZUFsbFRhYmxlc1Jlc3BvbnNlEmIKEVJlY29yZEtleVJvdGF0aW9uEiUucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0GiYucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXNwb25zZRJfChBMaXN0QWRtaW5BY3Rpb25zEiQucml2ZXJsb2cudjEuTGlzdEFkbWluQWN0aW9uc1JlcXVlc3QaJS5yaXZlcmxvZy52MS5MaXN0QWRtaW5BY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_riverlog_v1_account]);
+  fileDesc("ChdyaXZlcmxvZy92MS9hZG1pbi5wcm90bxILcml2ZXJsb2cudjEiUQoOU2V0Um9sZVJlcXVlc3QSEQoJcGxheWVyX2lkGAEgASgJEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlEgsKA3doeRgDIAEoCSIRCg9TZXRSb2xlUmVzcG9uc2UiSAoTU2V0U3VzcGVuZGVkUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkSEQoJc3VzcGVuZGVkGAIgASgIEgsKA3doeRgDIAEoCSIWChRTZXRTdXNwZW5kZWRSZXNwb25zZSJBChBTZXRQYXVzZWRSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEg4KBnBhdXNlZBgCIAEoCBILCgN3aHkYAyABKAkiEwoRU2V0UGF1c2VkUmVzcG9uc2UiLwoPVm9pZEhhbmRSZXF1ZXN0Eg8KB2hhbmRfaWQYASABKAkSCwoDd2h5GAIgASgJIhIKEFZvaWRIYW5kUmVzcG9uc2UiRQoRQ2xvc2VUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEQoJdm9pZF9oYW5kGAIgASgIEgsKA3doeRgDIAEoCSIUChJDbG9zZVRhYmxlUmVzcG9uc2UiJAoVQ2xvc2VBbGxUYWJsZXNSZXF1ZXN0EgsKA3doeRgBIAEoCSJCChZDbG9zZUFsbFRhYmxlc1Jlc3BvbnNlEg4KBmNsb3NlZBgBIAEoDRIYChBmYWlsZWRfdGFibGVfaWRzGAIgAygJIigKGVJlbGVhc2VXaXRoZHJhd2Fsc1JlcXVlc3QSCwoDd2h5GAEgASgJIjAKGlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEhIKCnJlc3RvcmVfaWQYASABKAkiVwoYUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0EgwKBHJpbmcYASABKAkSDgoGa2V5X2lkGAIgASgJEhAKCHByb21vdGVkGAMgASgIEgsKA3doeRgEIAEoCSIbChlSZWNvcmRLZXlSb3RhdGlvblJlc3BvbnNlInMKC0FkbWluQWN0aW9uEg8KB3RpbWVfbXMYASABKAMSJgoIb3BlcmF0b3IYAiABKAsyFC5yaXZlcmxvZy52MS5Qcm9maWxlEg4KBmFjdGlvbhgDIAEoCRIOCgZ0YXJnZXQYBCABKAkSCwoDd2h5GAUgASgJIkAKF0xpc3RBZG1pbkFjdGlvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIl4KGExpc3RBZG1pbkFjdGlvbnNSZXNwb25zZRIpCgdhY3Rpb25zGAEgAygLMhgucml2ZXJsb2cudjEuQWRtaW5BY3Rpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJMpQGCgxBZG1pblNlcnZpY2USRAoHU2V0Um9sZRIbLnJpdmVybG9nLnYxLlNldFJvbGVSZXF1ZXN0Ghwucml2ZXJsb2cudjEuU2V0Um9sZVJlc3BvbnNlElMKDFNldFN1c3BlbmRlZBIgLnJpdmVybG9nLnYxLlNldFN1c3BlbmRlZFJlcXVlc3QaIS5yaXZlcmxvZy52MS5TZXRTdXNwZW5kZWRSZXNwb25zZRJKCglTZXRQYXVzZWQSHS5yaXZlcmxvZy52MS5TZXRQYXVzZWRSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuU2V0UGF1c2VkUmVzcG9uc2USRwoIVm9pZEhhbmQSHC5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlcXVlc3QaHS5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlc3BvbnNlEk0KCkNsb3NlVGFibGUSHi5yaXZlcmxvZy52MS5DbG9zZVRhYmxlUmVxdWVzdBofLnJpdmVybG9nLnYxLkNsb3NlVGFibGVSZXNwb25zZRJZCg5DbG9zZUFsbFRhYmxlcxIiLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVxdWVzdBojLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVzcG9uc2USZQoSUmVsZWFzZVdpdGhkcmF3YWxzEiYucml2ZXJsb2cudjEuUmVsZWFzZVdpdGhkcmF3YWxzUmVxdWVzdBonLnJpdmVybG9nLnYxLlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEmIKEVJlY29yZEtleVJvdGF0aW9uEiUucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0GiYucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXNwb25zZRJfChBMaXN0QWRtaW5BY3Rpb25zEiQucml2ZXJsb2cudjEuTGlzdEFkbWluQWN0aW9uc1JlcXVlc3QaJS5yaXZlcmxvZy52MS5MaXN0QWRtaW5BY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_riverlog_v1_account]);
 
 /**
  * Who gets which role.
@@ -23,7 +23,7 @@ export const file_riverlog_v1_admin: GenFile = /*@__PURE__*/
  */
 export type SetRoleRequest = Message<"riverlog.v1.SetRoleRequest"> & {
   /**
-   * The account. Staff must have a password, and nobody can change their own role.
+   * The account. Staff must have a strong password and no seat. Nobody can change their own role.
    *
    * @generated from field: string player_id = 1;
    */
@@ -309,6 +309,48 @@ export const CloseAllTablesResponseSchema: GenMessage<CloseAllTablesResponse> = 
   messageDesc(file_riverlog_v1_admin, 11);
 
 /**
+ * Why.
+ *
+ * @generated from message riverlog.v1.ReleaseWithdrawalsRequest
+ */
+export type ReleaseWithdrawalsRequest = Message<"riverlog.v1.ReleaseWithdrawalsRequest"> & {
+  /**
+   * The reason.
+   *
+   * @generated from field: string why = 1;
+   */
+  why: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ReleaseWithdrawalsRequest.
+ * Use `create(ReleaseWithdrawalsRequestSchema)` to create a new message.
+ */
+export const ReleaseWithdrawalsRequestSchema: GenMessage<ReleaseWithdrawalsRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 12);
+
+/**
+ * Withdrawals no longer wait for the restore that was the latest. A later one holds them again.
+ *
+ * @generated from message riverlog.v1.ReleaseWithdrawalsResponse
+ */
+export type ReleaseWithdrawalsResponse = Message<"riverlog.v1.ReleaseWithdrawalsResponse"> & {
+  /**
+   * That restore; empty if there has been none.
+   *
+   * @generated from field: string restore_id = 1;
+   */
+  restoreId: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ReleaseWithdrawalsResponse.
+ * Use `create(ReleaseWithdrawalsResponseSchema)` to create a new message.
+ */
+export const ReleaseWithdrawalsResponseSchema: GenMessage<ReleaseWithdrawalsResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 13);
+
+/**
  * Which key, and which step.
  *
  * @generated from message riverlog.v1.RecordKeyRotationRequest
@@ -348,7 +390,7 @@ export type RecordKeyRotationRequest = Message<"riverlog.v1.RecordKeyRotationReq
  * Use `create(RecordKeyRotationRequestSchema)` to create a new message.
  */
 export const RecordKeyRotationRequestSchema: GenMessage<RecordKeyRotationRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_admin, 12);
+  messageDesc(file_riverlog_v1_admin, 14);
 
 /**
  * It is recorded.
@@ -363,7 +405,7 @@ export type RecordKeyRotationResponse = Message<"riverlog.v1.RecordKeyRotationRe
  * Use `create(RecordKeyRotationResponseSchema)` to create a new message.
  */
 export const RecordKeyRotationResponseSchema: GenMessage<RecordKeyRotationResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_admin, 13);
+  messageDesc(file_riverlog_v1_admin, 15);
 
 /**
  * Something that an operator did.
@@ -412,7 +454,7 @@ export type AdminAction = Message<"riverlog.v1.AdminAction"> & {
  * Use `create(AdminActionSchema)` to create a new message.
  */
 export const AdminActionSchema: GenMessage<AdminAction> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_admin, 14);
+  messageDesc(file_riverlog_v1_admin, 16);
 
 /**
  * Which page.
@@ -440,7 +482,7 @@ export type ListAdminActionsRequest = Message<"riverlog.v1.ListAdminActionsReque
  * Use `create(ListAdminActionsRequestSchema)` to create a new message.
  */
 export const ListAdminActionsRequestSchema: GenMessage<ListAdminActionsRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_admin, 15);
+  messageDesc(file_riverlog_v1_admin, 17);
 
 /**
  * A page of the record.
@@ -468,11 +510,11 @@ export type ListAdminActionsResponse = Message<"riverlog.v1.ListAdminActionsResp
  * Use `create(ListAdminActionsResponseSchema)` to create a new message.
  */
 export const ListAdminActionsResponseSchema: GenMessage<ListAdminActionsResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_admin, 16);
+  messageDesc(file_riverlog_v1_admin, 18);
 
 /**
  * For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
- * with who made it. Repeating a call does no harm.
+ * with who made it before it takes effect. Repeating a call does no harm.
  *
  * @generated from service riverlog.v1.AdminService
  */
@@ -528,7 +570,7 @@ export const AdminService: GenService<{
     output: typeof CloseTableResponseSchema;
   },
   /**
-   * After a restore: void the hand at every open table, pay everybody out and close them all.
+   * Void the hand at every open table, pay everybody out and close them all.
    *
    * @generated from rpc riverlog.v1.AdminService.CloseAllTables
    */
@@ -536,6 +578,16 @@ export const AdminService: GenService<{
     methodKind: "unary";
     input: typeof CloseAllTablesRequestSchema;
     output: typeof CloseAllTablesResponseSchema;
+  },
+  /**
+   * After a restore: say that the payments are reconciled, so that withdrawals can go on.
+   *
+   * @generated from rpc riverlog.v1.AdminService.ReleaseWithdrawals
+   */
+  releaseWithdrawals: {
+    methodKind: "unary";
+    input: typeof ReleaseWithdrawalsRequestSchema;
+    output: typeof ReleaseWithdrawalsResponseSchema;
   },
   /**
    * Record a step in the rotation of a key. The keys themselves never pass through the API.

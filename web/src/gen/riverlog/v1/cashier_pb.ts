@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/cashier.proto.
  */
 export const file_riverlog_v1_cashier: GenFile = /*@__PURE__*/
-  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJUCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJIlAKD0RlcG9zaXRSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZSJVCg9XaXRoZHJhd1JlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMSDAoEbm90ZRgEIAEoCSJRChBXaXRoZHJhd1Jlc3BvbnNlEhYKDnRyYW5zYWN0aW9uX2lkGAEgASgEEiUKB2JhbGFuY2UYAiABKAsyFC5yaXZlcmxvZy52MS5CYWxhbmNlMp8BCg5DYXNoaWVyU2VydmljZRJECgdEZXBvc2l0Ehsucml2ZXJsb2cudjEuRGVwb3NpdFJlcXVlc3QaHC5yaXZlcmxvZy52MS5EZXBvc2l0UmVzcG9uc2USRwoIV2l0aGRyYXcSHC5yaXZlcmxvZy52MS5XaXRoZHJhd1JlcXVlc3QaHS5yaXZlcmxvZy52MS5XaXRoZHJhd1Jlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_wallet]);
+  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJUCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJIlAKD0RlcG9zaXRSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZSJrCg9XaXRoZHJhd1JlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMSDAoEbm90ZRgEIAEoCRIUCgxhbHJlYWR5X3BhaWQYBSABKAgiUQoQV2l0aGRyYXdSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZTKfAQoOQ2FzaGllclNlcnZpY2USRAoHRGVwb3NpdBIbLnJpdmVybG9nLnYxLkRlcG9zaXRSZXF1ZXN0Ghwucml2ZXJsb2cudjEuRGVwb3NpdFJlc3BvbnNlEkcKCFdpdGhkcmF3Ehwucml2ZXJsb2cudjEuV2l0aGRyYXdSZXF1ZXN0Gh0ucml2ZXJsb2cudjEuV2l0aGRyYXdSZXNwb25zZWIGcHJvdG8z", [file_riverlog_v1_wallet]);
 
 /**
  * WIN coming in.
@@ -119,6 +119,14 @@ export type WithdrawRequest = Message<"riverlog.v1.WithdrawRequest"> & {
    * @generated from field: string note = 4;
    */
   note: string;
+
+  /**
+   * This enters again a withdrawal that was paid, and that a restore took out of the ledger. It does
+   * not wait while withdrawals are held.
+   *
+   * @generated from field: bool already_paid = 5;
+   */
+  alreadyPaid: boolean;
 };
 
 /**
@@ -157,7 +165,8 @@ export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*
   messageDesc(file_riverlog_v1_cashier, 3);
 
 /**
- * For operators only. Each call is applied once per reference, and a refusal is remembered too.
+ * For operators only. Each call is applied once per reference, and a refusal that is about the
+ * player or the amount is remembered too.
  *
  * @generated from service riverlog.v1.CashierService
  */

@@ -1,0 +1,70 @@
+"""What a name looks like, by Unicode's confusables (UTS #39), and which names look like staff's.
+
+Two names with one skeleton can pass for each other. Skeletons are stored, so a change here or in
+the library's data needs a migration that sets `players.name_skeleton` to null.
+"""
+
+import re
+import unicodedata
+
+from confusable_homoglyphs.confusables import confusables_data
+
+STAFF_WORDS = (
+    *("admin", "administrator", "auditor", "cashier", "moderator", "operator", "riverlog"),
+    *("staff", "support", "quản trị"),
+)
+
+_LEFT_TO_RIGHT = "\u200e"
+"""The library's data has this mark around each right-to-left character."""
+
+
+def _prototypes() -> dict[int, str]:
+    """For `str.translate`: each character to the one text that stands for all that look like it.
+
+    Unicode maps characters to prototypes, and the library lists each pair both ways round. A
+    prototype is the side with the more partners; of a lone pair, either will do.
+    """
+    partners = {
+        text.replace(_LEFT_TO_RIGHT, ""): [each["c"].replace(_LEFT_TO_RIGHT, "") for each in alike]
+        for text, alike in confusables_data.items()
+    }
+
+    def rank(text: str) -> tuple[int, int, int]:
+        return len(partners[text]), len(text), -ord(text[0])
+
+    prototypes = {
+        ord(text): max(text, *alike, key=rank) for text, alike in partners.items() if len(text) == 1
+    }
+    # Case is ignored, and a capital I looks like an l.
+    return prototypes | {ord("i"): "l"}
+
+
+_PROTOTYPES = _prototypes()
+
+
+def skeleton_of(name: str) -> str:
+    # Shapes come first, as a Cyrillic capital may look Latin while its small letter does not.
+    text = unicodedata.normalize("NFD", name)
+    for _ in range(3):
+        text = unicodedata.normalize("NFKD", text.translate(_PROTOTYPES).casefold())
+    return " ".join(unicodedata.normalize("NFD", text.translate(_PROTOTYPES)).split())
+
+
+def _words(text: str) -> list[str]:
+    letters = (c if unicodedata.category(c)[0] in "LM" else " " for c in skeleton_of(text))
+    return "".join(letters).split()
+
+
+_STAFF_SKELETONS = ["".join(_words(word)) for word in STAFF_WORDS]
+
+
+def passes_for_staff(name: str) -> bool:
+    """Whether some run of its words spells one of `STAFF_WORDS`."""
+    # A digit or a bar may stand for a letter, or part two words; so may a capital.
+    parted = re.sub(r"[\d|]|(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    for words in (_words(name), _words(name.rstrip("0123456789")), _words(parted)):
+        for start in range(len(words)):
+            for end in range(start + 1, len(words) + 1):
+                if "".join(words[start:end]) in _STAFF_SKELETONS:
+                    return True
+    return False
