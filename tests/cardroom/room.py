@@ -11,10 +11,14 @@ from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import Table
 from riverlog.cardroom.views import picture_of
 from riverlog.errors import Refusal
-from riverlog.v1 import errors_pb2, events_pb2, game_pb2
+from riverlog.internal.v1.dealer_pb2 import Ruling
+from riverlog.v1 import errors_pb2, events_pb2, game_pb2, view_pb2
 from riverlog.v1.table_pb2 import Command
+from riverlog.verifier.findings import Findings
+from riverlog.verifier.rules import RulesCheck
 from riverlog_runtime.keys import KeyRing
 from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_table.snapshots import decode_state, encode_state
 
 TABLE_ID = "testtabletesttab"
 TIMING = {
@@ -31,6 +35,18 @@ TIMING = {
     "idle_ms": 300_000,
 }
 KEYS = KeyRing({"test": bytes(range(32))})
+
+
+def findings_in(log):
+    """What the verifier says of the rules and the cards."""
+    found, started = [], None
+    rules = RulesCheck(TABLE_ID, Findings(found.append))
+    for event in log:
+        started, secret = event.hand_started if event.hand_started.players else started, None
+        if event.HasField("hand_settled") and started:
+            secret = DeckSeal(KEYS).open(started.hand_id, started.secret)
+        rules.check(event, secret)
+    return found
 
 
 class Room:
@@ -53,14 +69,37 @@ class Room:
         self.log += self.table.open(opened, first, self.now).events
         # A pause keeps the first hand until everybody has sat down.
         if len(stacks) > 2:
-            self.log += self.table._apply(
-                [events_pb2.Event(pause_started={"until_ms": self.now + 1})], self.now
-            )
+            self.rule(pause=True)
         self.grant()
         for seat, stack in stacks.items():
             if seat != 1:
                 self.sit(seat, stack)
         self.wait(1)
+        self.rule(pause=False)
+
+    @classmethod
+    def loaded(cls, log):
+        """A new owner has read this log, and done nothing yet."""
+        room = cls()
+        room.log, room.now = list(log), log[-1].time_ms
+        room.ids = itertools.count(1_000_000)
+        room.entropy = random.Random(len(log)).randbytes
+        room.table = Table(room.replayed(), room.new_dealer())
+        return room
+
+    def change_owner(self):
+        self.table = Table(decode_state(encode_state(self.state)), self.new_dealer())
+
+    def restart_clocks(self):
+        self.log += self.table.restart_clocks(self.now)
+
+    def recover(self, doubt=game_pb2.DOUBT_COMMITS_LOST):
+        self.log += self.table.recover(doubt, f"recovery-{next(self.ids)}", self.now)
+
+    def hear(self, heard_ms):
+        """Players are known to have been in reach up to then; None is always up to now."""
+        self.table.heard_ms = heard_ms
+        self.log += self.table.tick(self.now)
 
     def new_dealer(self):
         return Dealer(TABLE_ID, self.entropy, DeckSeal(KEYS), HoleCardSeal(KEYS))
@@ -99,6 +138,9 @@ class Room:
         assert self.state == before
         return caught.value.error
 
+    def rule(self, **ruling):
+        self.log += self.table.rule("operator", Ruling(**ruling), self.now)
+
     def sit(self, seat, buy_in=5_000, player=None):
         self.send(player or seat, take_seat={"seat": seat, "buy_in": buy_in})
         self.grant()
@@ -115,6 +157,10 @@ class Room:
         """Let time pass, waking the table only when it asks to be, as the service does."""
         end = self.now + length_ms
         while (deadline := self.table.next_deadline_ms(self.now)) is not None and deadline <= end:
+            if deadline <= self.now:  # A clock waits for `heard_ms`, so the service keeps asking.
+                if self.now == end:
+                    break
+                deadline = min(self.now + 1_000, end)
             self.now = deadline
             self.log += self.table.tick(self.now)
         self.now = end
@@ -151,3 +197,17 @@ class Room:
         for event in self.log:
             evolve(state, events_pb2.Event.FromString(event.SerializeToString()))
         return state
+
+
+def with_a_broke_player(**settings):
+    """Two of three go all-in for equal stacks. Returns the room and the loser's seat."""
+    for seed in range(1, 20):
+        room = Room({1: 1_000, 2: 1_000, 3: 1_000}, seed=seed, **settings)
+        room.act("FOLD")
+        room.act("ALL_IN")
+        room.act("CALL")
+        room.wait(3_000)
+        for seat in room.view.seats:  # After a split pot there is none.
+            if seat.status == view_pb2.SEAT_STATUS_ASKED_TO_TOP_UP:
+                return room, seat.seat
+    raise AssertionError("every pot was split")

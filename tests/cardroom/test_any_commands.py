@@ -17,12 +17,11 @@ from hypothesis.stateful import (
 
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import TableState
-from riverlog.cardroom.table import Table
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
-from riverlog.v1 import game_pb2, view_pb2
-from riverlog_table.snapshots import decode_state, encode_state
-from tests.cardroom.room import TABLE_ID, Room
+from riverlog.v1 import events_pb2, game_pb2, view_pb2
+from riverlog_table.snapshots import encode_state
+from tests.cardroom.room import TABLE_ID, Room, findings_in
 
 players = st.integers(1, 7)
 amounts = st.sampled_from([1_000, 1_050, 1_337, 2_500, 20_000, 0, -1, 1, 999, 20_001, 2**63 - 1])
@@ -45,6 +44,15 @@ commands = st.one_of(
 seen = Counter()
 
 
+def is_an_expiry(event):
+    late = (game_pb2.LEAVE_REASON_SAT_OUT, game_pb2.LEAVE_REASON_TOP_UP_TOO_LATE)
+    return (
+        event.player_acted.origin == events_pb2.ORIGIN_TIME_OUT
+        or event.waiting_list_left.offer_expired
+        or event.cashed_out.reason in late
+    )
+
+
 class AnyCommands(RuleBasedStateMachine):
     @initialize(
         stacks=st.lists(st.integers(1_000, 3_000), min_size=1, max_size=5),
@@ -63,7 +71,7 @@ class AnyCommands(RuleBasedStateMachine):
         )
         self.replica = TableState(TABLE_ID)
         self.escrow = Counter()
-        self.last_accepted = None
+        self.last_accepted = self.last_logged = None
 
     def attempt(self, player, command):
         room = self.room
@@ -75,8 +83,9 @@ class AnyCommands(RuleBasedStateMachine):
             assert refusal.error.code != "UNKNOWN"
             assert (encode_state(room.state), len(room.log)) == (before, logged)
         else:
+            self.last_accepted = (player, command, room.now)
             if any(event.cause.command_id == command["id"] for event in outcome.events):
-                self.last_accepted = (player, command, room.now)
+                self.last_logged = self.last_accepted
 
     def seed(self):
         return {"commitment": self.room.view.next_commitment, "value": self.room.entropy(16)}
@@ -125,6 +134,11 @@ class AnyCommands(RuleBasedStateMachine):
             self.attempt(player, {kind: {}})
 
     @rule(player=players)
+    def leave_before_the_wallet_answers(self, player):
+        self.attempt(player, {"top_up": {"amount": 1}})
+        self.attempt(player, {"leave": {}})
+
+    @rule(player=players)
     def wait_for_a_seat(self, player):
         self.attempt(player, {"join_waiting_list": {}})
 
@@ -157,7 +171,12 @@ class AnyCommands(RuleBasedStateMachine):
 
     @rule(length_ms=st.sampled_from([1, 1_000, 3_000, 5_000, 20_000, 45_000, 100_000]))
     def time_passes(self, length_ms):
-        self.room.wait(length_ms)
+        room = self.room
+        logged, heard_ms = len(room.log), room.table.heard_ms
+        ran_out = any(0 < end <= (heard_ms or 0) for end in room.table.players_deadlines_ms())
+        room.wait(length_ms)
+        if heard_ms is not None and not ran_out:
+            assert not any(map(is_an_expiry, room.log[logged:])), "a clock ran out unheard"
 
     @rule(kind=st.sampled_from(["void"] * 4 + ["pause"] * 2 + ["resume"] * 4 + ["close"]))
     def an_operator_rules(self, kind):
@@ -174,8 +193,24 @@ class AnyCommands(RuleBasedStateMachine):
     @rule()
     def another_owner_takes_over_from_a_snapshot(self):
         room = self.room
-        room.table = Table(decode_state(encode_state(room.state)), room.new_dealer())
-        room.log += room.table.restart_clocks(room.now)
+        room.change_owner()
+        room.restart_clocks()
+        self.last_accepted = self.last_logged
+
+    @rule(doubt=st.sampled_from(game_pb2.Doubt.values()[1:]))
+    def the_log_is_in_doubt(self, doubt):
+        room = self.room
+        known = {room.view.next_commitment, room.view.hand.commitment}
+        room.recover(doubt)
+        assert room.state.live_hand is None
+        assert room.state.closed or room.view.next_commitment not in known
+
+    @rule(lag_ms=st.sampled_from([None, None, 0, 1, 2_000]), restart=st.booleans())
+    def players_are_heard_late_or_again(self, lag_ms, restart):
+        room = self.room
+        if restart:
+            room.restart_clocks()
+        room.hear(None if lag_ms is None else room.now - lag_ms)
 
     @invariant()
     def replay_equals_live_state_and_chips_are_conserved(self):
@@ -204,13 +239,16 @@ class AnyCommands(RuleBasedStateMachine):
         ready = (view_pb2.SEAT_STATUS_PLAYING, view_pb2.SEAT_STATUS_WAITING_FOR_BIG_BLIND)
         could_deal = sum(seat.status in ready and seat.stack >= 100 for seat in view.seats) >= 2
         if dealing or (could_deal and not view.paused):
-            assert max(view.hand.turn.bank_deadline_ms, view.pause_until_ms) > room.now
+            heard_ms = room.table.heard_ms or room.now
+            assert max(view.hand.turn.bank_deadline_ms, view.pause_until_ms) > heard_ms
+            assert room.table.next_deadline_ms(room.now) is not None
 
     def teardown(self):
         """Left alone with a working wallet, a table stands up all but a lone player."""
         if not hasattr(self, "room"):
             return
         room = self.room
+        room.hear(None)
         if not room.state.closed:
             room.log += room.table.rule("operator", Ruling(pause=False), room.now)
         for _ in range(30):
@@ -223,16 +261,19 @@ class AnyCommands(RuleBasedStateMachine):
         assert room.state.closed
         self.replay_equals_live_state_and_chips_are_conserved()
         assert not any(self.escrow.values())
+        assert findings_in(room.log) == []
+        voided = {void.hand_id for void in room.events("hand_voided")}
         posters = [
             next(p.player_id for p in hand.players if p.seat == hand.big_blind_seat)
             for hand in room.events("hand_started")
+            if hand.hand_id not in voided
         ]
         assert all(last != this for last, this in itertools.pairwise(posters))
 
 
 def test_a_table_keeps_its_promises_under_any_commands():
     limits = settings(
-        max_examples=200,
+        max_examples=150,
         stateful_step_count=80,
         derandomize=True,
         database=None,

@@ -3,7 +3,6 @@ from collections import Counter
 import pytest
 
 from riverlog.cardroom.dealer import dealt_cards
-from riverlog.cardroom.evolve import UnknownEvent
 from riverlog.fairness import deck
 from riverlog.holdem import DECK
 from riverlog.log import BrokenLog
@@ -79,14 +78,4 @@ def test_replay_refuses_a_hand_that_makes_chips():
     room.fold_hand()
     room.events("hand_settled")[0].nets[0].net += 1
     with pytest.raises(BrokenLog, match="chips were made or lost"):
-        room.replayed()
-
-
-def test_replay_refuses_rules_and_events_from_a_newer_release():
-    room = Room({1: 5_000, 2: 5_000})
-    room.log[-1].ClearField("kind")
-    with pytest.raises(UnknownEvent, match="kind"):
-        room.replayed()
-    room.events("hand_started")[0].rules_version = 2
-    with pytest.raises(UnknownEvent, match="version 2"):
         room.replayed()

@@ -3,18 +3,7 @@ import pytest
 from riverlog.cardroom.receipts import WINDOW_COMMANDS
 from riverlog.ids import invitation_hash
 from riverlog.v1 import game_pb2, view_pb2
-from tests.cardroom.room import Room
-
-
-def with_a_broke_player():
-    """Two of three go all-in for equal stacks. Returns the room and the loser's seat."""
-    room = Room({1: 1_000, 2: 1_000, 3: 1_000})
-    room.act("FOLD")
-    room.act("ALL_IN")
-    room.act("CALL")
-    room.wait(3_000)
-    [loser] = [seat.seat for seat in room.view.seats if seat.stack == 0]
-    return room, loser
+from tests.cardroom.room import Room, with_a_broke_player
 
 
 @pytest.mark.parametrize(
@@ -63,9 +52,9 @@ def test_an_id_is_scoped_to_its_player_and_its_contents():
     room = Room({1: 5_000, 2: 5_000})
     first = room.send(1, id="same", sit_out={})
     room.refused(1, "ID_REUSED", id="same", sit_in={})
-    assert room.send(2, id="same", sit_in={}).events
-    for _ in range(WINDOW_COMMANDS - 1):
-        room.send(1, sit_in={})
+    assert room.send(2, id="same", leave={}).events
+    for more in range(WINDOW_COMMANDS - 1):
+        room.send(1, set_auto_top_up={"to": 1_000 + more})
     seed = {"commitment": room.view.next_commitment, "value": bytes(16)}
     assert room.send(1, id="same", sit_out={}, seed=seed) == ([], first.receipt)
 
@@ -98,7 +87,7 @@ def test_a_top_up_asked_in_time_keeps_the_seat_until_the_wallet_answers():
     room.send(loser, top_up={"amount": 1_000})
     room.wait(40_000)
     room.grant()
-    room.next_hand()
+    room.play_until_big_blind(loser)
     assert room.seat(loser).dealt_in
 
 

@@ -5,16 +5,19 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from riverlog.ids import hand_id_of
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.evidence_pb2 import Evidence, Scope
+from riverlog.v1.game_pb2 import Doubt
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
+from riverlog.verifier.table import Replacement
 from riverlog.verifier.verifier import Report, UnreadableEvidence, Verifier
 from riverlog_cli.audit.kept import read_checkpoints, read_public_keys
 from riverlog_cli.audit.options import From, TableId, To
@@ -25,6 +28,7 @@ from riverlog_cli.target import Address, DataDir, Json, Token
 from riverlog_runtime.clock import now_ms
 
 _EVENTS_PER_REDRAW = 500
+_DOUBTS = {number: name.removeprefix("DOUBT_").lower() for name, number in Doubt.items()}
 
 
 def verify(
@@ -138,17 +142,39 @@ def _with_progress(records: Iterator[Evidence], doing: str, events: int) -> Iter
             yield record
 
 
+def _described(replacement: Replacement) -> dict[str, Any]:
+    table_id, recovery, voided_hand_id = replacement
+    return {
+        "table": table_id,
+        "seq": recovery.seq,
+        "time_ms": recovery.time_ms,
+        "hand_id": hand_id_of(table_id, recovery.hand_number),
+        "doubt": _DOUBTS.get(recovery.doubt, str(recovery.doubt)),
+        "recovery_id": recovery.id,
+        "commitment": recovery.replaced_commitment.hex(),
+        "voided_hand_id": voided_hand_id,
+    }
+
+
 def _show(report: Report, scope: Scope, as_json: bool) -> None:
     findings = [{"table": f.table_id, "seq": f.seq, "reason": f.reason} for f in report.findings]
     counts = {name: getattr(report, name) for name in ("tables", "hands", "events", "escrow")}
+    replacements = [_described(replacement) for replacement in report.replacements]
     if as_json:
         covers = {"table": scope.table_id, "from_ms": scope.from_ms, "to_ms": scope.to_ms}
-        rest = {"findings": findings, "skipped": report.skipped, "scope": covers}
-        print_json({"ok": not findings, **counts, **rest})
+        lists = {"findings": findings, "replacements": replacements, "skipped": report.skipped}
+        print_json({"ok": not findings, **counts, **lists, "scope": covers})
         return
     since = f" from {when(scope.from_ms)}" if scope.from_ms else ""
     tables = f"table {scope.table_id}" if scope.table_id else "all tables"
     say(f"The evidence covers {tables}{since} up to {when(scope.to_ms or scope.time_ms)} UTC.")
+    if replacements:
+        rows = (
+            (when(r["time_ms"]), r["hand_id"], r["doubt"].replace("_", " "), r["voided_hand_id"])
+            for r in replacements
+        )
+        print_rows(("Time (UTC)", "Deck of hand", "Doubt", "Hand voided"), rows)
+        say(f"Recoveries from a log in doubt replaced {counted(len(replacements), 'deck')}.")
     checked = (
         f"{counted(report.tables, 'table')}, {counted(report.hands, 'hand')} "
         f"and {counted(report.events, 'event')}"

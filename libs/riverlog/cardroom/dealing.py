@@ -4,10 +4,9 @@ Each function returns the events that follow, or raises a `Refusal`, and leaves 
 """
 
 from riverlog.cardroom.blinds import next_lineup
-from riverlog.cardroom.dealer import Dealer
+from riverlog.cardroom.dealer import Cards
 from riverlog.cardroom.seating import own_seat
 from riverlog.cardroom.state import TableHand, TableState, street_of
-from riverlog.cardroom.terms import RULES_VERSION
 from riverlog.errors import Refusal, invalid
 from riverlog.fairness.deck import MAX_SEED_BYTES, MIN_SEED_BYTES
 from riverlog.holdem import Phase, PotAward, best_five, evaluate, rank_of
@@ -34,7 +33,7 @@ def give_seed(state: TableState, player_id: str, seed: commands.Seed) -> list[Ev
 
 
 def show_cards(
-    state: TableState, player_id: str, ask: commands.ShowCards, dealer: Dealer
+    state: TableState, player_id: str, ask: commands.ShowCards, dealer: Cards
 ) -> list[Event]:
     seat, hand = own_seat(state, player_id), state.hand
     if hand is None or hand.started.hand_id != ask.hand_id:
@@ -52,7 +51,7 @@ def show_cards(
     return [Event(cards_shown=ev.CardsShown(seat=seat.number, cards=cards, by_choice=True))]
 
 
-def start_hand(state: TableState, dealer: Dealer, now_ms: int, heard_ms: int) -> list[Event]:
+def start_hand(state: TableState, dealer: Cards, now_ms: int, heard_ms: int) -> list[Event]:
     deck, paused_ms = state.next_deck, heard_ms if state.awaits_new_seeds else now_ms
     if deck is None or state.paused or paused_ms < state.pause_until_ms:
         return []
@@ -61,7 +60,7 @@ def start_hand(state: TableState, dealer: Dealer, now_ms: int, heard_ms: int) ->
         return []
     started = ev.HandStarted(
         hand_id=hand_id_of(state.table_id, state.hands + 1),
-        rules_version=RULES_VERSION,
+        rules_version=state.rules_version,
         settings=state.settings,
         small_blind_seat=lineup.small_blind.number,
         big_blind_seat=lineup.big_blind.number,
@@ -79,7 +78,7 @@ def start_hand(state: TableState, dealer: Dealer, now_ms: int, heard_ms: int) ->
     return [Event(hand_started=started)]
 
 
-def due_for_dealer(state: TableState, hand: TableHand, dealer: Dealer, now_ms: int) -> list[Event]:
+def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: int) -> list[Event]:
     """The next step of a hand in which nobody is to bet."""
     engine = hand.engine
     if engine.phase is Phase.OVER:

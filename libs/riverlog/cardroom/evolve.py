@@ -6,6 +6,7 @@ it is replayed.
 
 from collections.abc import Callable
 
+from riverlog.cardroom import blinds, limits
 from riverlog.cardroom.receipts import keep_receipt
 from riverlog.cardroom.state import (
     Departure,
@@ -17,7 +18,8 @@ from riverlog.cardroom.state import (
     Turn,
     Waiter,
 )
-from riverlog.cardroom.terms import MOVES, RULES_VERSION, engine_for
+from riverlog.cardroom.terms import MOVES, engine_for
+from riverlog.cardroom.versions import UnknownEvent, check_version
 from riverlog.holdem import Phase
 from riverlog.log import BrokenLog
 from riverlog.v1 import events_pb2 as ev
@@ -38,10 +40,6 @@ _PLAY = {
 """The events that move no money and no player: a hand can be voided without them."""
 
 
-class UnknownEvent(BrokenLog):
-    """The log was written by a newer release."""
-
-
 def evolve(state: TableState, event: Event) -> None:
     """Change the state in place. After a `BrokenLog` the state must be thrown away."""
     if event.seq != state.seq + 1 or event.table_id != state.table_id:
@@ -53,6 +51,7 @@ def evolve(state: TableState, event: Event) -> None:
         raise BrokenLog("a table is opened by its first event, and by no other")
     if event.HasField("cause"):
         keep_receipt(state, event)
+        limits.count_command(state, event)
     try:
         _EVOLVERS[kind](state, event)
     except LookupError as error:
@@ -90,6 +89,13 @@ def _table_opened(state: TableState, event: Event) -> None:
     state.empty_since_ms = event.time_ms
 
 
+def _rules_adopted(state: TableState, event: Event) -> None:
+    version = event.rules_adopted.version
+    check_version(version)
+    _require(version > state.rules_version, "the rules did not move on to a later version")
+    state.rules_version = version
+
+
 def _table_closed(state: TableState, _: Event) -> None:
     _require(not state.seats, "the table closed with players seated")
     state.closed = True
@@ -121,7 +127,7 @@ def _buy_in_requested(state: TableState, event: Event) -> None:
             request.player_id,
             request.sitting_id,
             time_bank_ms=state.settings.timing.time_bank_ms,
-            waits_for_big_blind=state.settings.newcomers_wait and state.hands > 0,
+            wait_reason=blinds.wait_reason_on_arrival(state, request.player_id, event.time_ms),
         )
         state.waiting.pop(request.player_id, None)
     state.seats[request.seat].hold_id = request.hold_id
@@ -195,7 +201,7 @@ def _cashed_out(state: TableState, event: Event) -> None:
         _count_in_ledger(state, cashed.ledger_number)
         state.payouts[cashed.ledger_number] = cashed
     _vacate(state, seat, event.time_ms)
-    if seat.stack > state.settings.min_buy_in:
+    if seat.stack > state.settings.min_buy_in or (seat.funded and state.rules.who_returns_waits):
         recent = [item for item in state.departures.items() if item[1].until_ms > event.time_ms]
         state.departures = dict(recent[1 - MAX_DEPARTURES :])
         until_ms = event.time_ms + state.settings.timing.return_ms
@@ -230,6 +236,9 @@ def _sat_out(state: TableState, event: Event) -> None:
 
 def _sat_in(state: TableState, event: Event) -> None:
     seat = state.seats[event.sat_in.seat]
+    if seat.sit_out_deadline_ms and state.rules.time_out_adds_up:
+        left_ms = max(seat.sit_out_deadline_ms - event.time_ms, 0)
+        seat.sat_out_ms = max(state.settings.timing.sit_out_ms - left_ms, 0)
     seat.sit_out_deadline_ms = seat.time_outs = 0
 
 
@@ -264,6 +273,7 @@ def _seat_offered(state: TableState, event: Event) -> None:
 def _seat_clocks_restarted(state: TableState, event: Event) -> None:
     timing, now_ms = state.settings.timing, event.time_ms
     for seat in state.seats.values():
+        seat.sat_out_ms = 0
         if seat.prompt is Prompt.ASKED:
             seat.prompt_deadline_ms = now_ms + timing.top_up_answer_ms
         elif seat.prompt is Prompt.ACCEPTED:
@@ -317,17 +327,17 @@ def _seed_given(state: TableState, event: Event) -> None:
 
 def _hand_started(state: TableState, event: Event) -> None:
     started = event.hand_started
-    if started.rules_version != RULES_VERSION:
-        raise UnknownEvent(f"this release does not know version {started.rules_version} rules")
+    check_version(started.rules_version)
+    _require(
+        started.rules_version == state.rules_version > 0,
+        "the hand is not under the table's version of the rules",
+    )
     _require(state.live_hand is None, "a hand started during another")
     _require(
         state.next_deck is not None and state.next_deck.commitment == started.commitment,
         "the hand's deck is not the committed one",
     )
-    for seat in state.clockwise_from(state.big_blind_seat) if state.hands else ():
-        if seat.number == started.big_blind_seat:
-            break
-        seat.waits_for_big_blind |= seat.sit_out_deadline_ms > 0
+    blinds.move_blinds(state, started)
     for seat in state.seats.values():
         seat.seed = b""
     timing = state.settings.timing
@@ -337,14 +347,13 @@ def _hand_started(state: TableState, event: Event) -> None:
             (player.sitting_id, player.stack) == (seat.sitting_id, seat.stack),
             "a stack did not carry over into the hand",
         )
-        seat.waits_for_big_blind = False
+        seat.sat_out_ms = 0
+        limits.allow_another_buy_in(state, seat.player_id)
         seat.time_bank_ms = min(seat.time_bank_ms + timing.time_bank_refill_ms, timing.time_bank_ms)
     state.hand = hand_of(started)
     state.hands += 1
     state.next_deck = None
     state.pause_until_ms = 0
-    state.big_blind_seat = started.big_blind_seat
-    state.big_blind_player_id = state.seats[started.big_blind_seat].player_id
 
 
 def hand_of(started: ev.HandStarted) -> TableHand:
@@ -436,10 +445,13 @@ def _hand_voided(state: TableState, event: Event) -> None:
     _require(event.hand_voided.hand_id == hand.started.hand_id, "another hand was voided")
     hand.turn, hand.settled = None, ev.HandSettled()
     state.voided_hand_id, state.pause_until_ms = hand.started.hand_id, 0
+    if state.rules.void_gives_the_blinds_back:
+        blinds.move_blinds_back(state)
 
 
 _EVOLVERS: dict[str, Callable[[TableState, Event], None]] = {
     "table_opened": _table_opened,
+    "rules_adopted": _rules_adopted,
     "table_closed": _table_closed,
     "pause_ordered": _pause_ordered,
     "closing_ordered": _closing_ordered,

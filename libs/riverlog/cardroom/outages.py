@@ -21,8 +21,7 @@ def restart_clocks(state: TableState, now_ms: int) -> list[Event]:
         bank_deadline_ms = deadline_ms + state.seats[hand.turn.seat].time_bank_ms
         restarted = ev.ClockRestarted(deadline_ms=deadline_ms, bank_deadline_ms=bank_deadline_ms)
         events.append(Event(clock_restarted=restarted))
-    if state.seat_deadlines_ms():
-        events.append(Event(seat_clocks_restarted=ev.SeatClocksRestarted()))
+    events += _restart_seat_clocks(state)
     if state.awaits_new_seeds and state.pause_until_ms and state.seats:
         events += _pause_for_seeds(state, now_ms)
     return events
@@ -32,7 +31,7 @@ def recover_from_doubt(
     state: TableState, doubt: game.Doubt.ValueType, recovery_id: str, now_ms: int
 ) -> list[Event]:
     """Players may have seen more than the log holds, so none of its unplayed cards are dealt."""
-    if state.closed or state.next_deck is None:
+    if state.closed or state.next_deck is None or not state.rules.recovers:
         return []
     replaced = ev.DeckReplaced(
         recovery_id=recovery_id, doubt=doubt, commitment=state.next_deck.commitment
@@ -41,9 +40,15 @@ def recover_from_doubt(
     if (hand := state.live_hand) is not None:
         voided = ev.HandVoided(hand_id=hand.started.hand_id, doubt=doubt)
         events.insert(0, Event(hand_voided=voided))
-    if state.seat_deadlines_ms():
-        events.append(Event(seat_clocks_restarted=ev.SeatClocksRestarted()))
-    return events
+    return events + _restart_seat_clocks(state)
+
+
+def _restart_seat_clocks(state: TableState) -> list[Event]:
+    # A player who has just sat in may have been trying to all through the outage.
+    counting = state.seat_deadlines_ms() or any(seat.sat_out_ms for seat in state.seats.values())
+    if counting and state.rules.recovers:
+        return [Event(seat_clocks_restarted=ev.SeatClocksRestarted())]
+    return []
 
 
 def _pause_for_seeds(state: TableState, now_ms: int) -> list[Event]:

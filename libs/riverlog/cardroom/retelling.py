@@ -87,6 +87,7 @@ class FinishedHand:
     def _state_before(self) -> TableState:
         started = self.started
         state = TableState(self.table_id, settings=started.settings, hands=self.number - 1)
+        state.rules_version = started.rules_version
         state.next_deck = ev.DeckCommitted(commitment=started.commitment)
         state.ledger_number = self.settled.ledger_number - 1
         for player in started.players:
@@ -95,7 +96,6 @@ class FinishedHand:
                 player.player_id,
                 player.sitting_id,
                 time_bank_ms=started.settings.timing.time_bank_ms,
-                waits_for_big_blind=False,
                 stack=player.stack,
                 funded=True,
             )

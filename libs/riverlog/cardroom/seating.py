@@ -1,6 +1,7 @@
 """Seats and their chips: the commands that players send, and what the table does by itself.
 
 Each function returns the events that follow, or raises a `Refusal`, and leaves the state alone.
+A command that would change nothing has none.
 """
 
 from riverlog.cardroom.state import Prompt, Seat, TableState
@@ -30,8 +31,8 @@ def take_seat(
     _check_newcomer(state, player_id, ask.invitation_code)
     number = _seat_to_take(state, player_id, ask.seat)
     least, most = state.settings.min_buy_in, state.settings.max_buy_in
-    departure = state.departures.get(player_id)
-    if departure is not None and departure.until_ms > now_ms:
+    departure = state.departure_of(player_id, now_ms)
+    if departure is not None and departure.stack > least:
         most = max(most, departure.stack)
         if ask.buy_in < departure.stack:
             message = f"You left with {departure.stack:,} WIN, and must bring at least that back."
@@ -63,7 +64,8 @@ def answer_top_up(
     if seat.prompt is Prompt.NONE:
         raise Refusal(reasons.REASON_NO_TOP_UP_PROMPT, "The table has not asked you to top up.")
     if answer.yes:
-        return [_accept(state, seat, now_ms)]
+        accepted = _accept(state, seat, now_ms)
+        return _unless_so(state, seat.prompt is Prompt.ACCEPTED, accepted)
     return [_cash_out(state, seat, game.LEAVE_REASON_TOP_UP_DECLINED)]
 
 
@@ -74,26 +76,32 @@ def set_auto_top_up(
     if ask.to:
         settings = state.settings
         check_amount("to", "An automatic top-up", ask.to, settings.min_buy_in, settings.max_buy_in)
-    return [Event(auto_top_up_set=ev.AutoTopUpSet(seat=seat.number, to=ask.to))]
+    event = Event(auto_top_up_set=ev.AutoTopUpSet(seat=seat.number, to=ask.to))
+    return _unless_so(state, seat.auto_top_up_to == ask.to, event)
 
 
 def sit_out(state: TableState, player_id: str, _: commands.SitOut, now_ms: int) -> list[Event]:
-    return [sat_out(state, _staying_seat(state, player_id), now_ms, timed_out=False)]
+    seat = _staying_seat(state, player_id)
+    event = sat_out(state, seat, now_ms, timed_out=False)
+    return _unless_so(state, seat.sit_out_deadline_ms > 0, event)
 
 
 def sat_out(state: TableState, seat: Seat, now_ms: int, *, timed_out: bool) -> Event:
-    deadline_ms = seat.sit_out_deadline_ms or now_ms + state.settings.timing.sit_out_ms
+    left_ms = state.settings.timing.sit_out_ms - seat.sat_out_ms
+    deadline_ms = seat.sit_out_deadline_ms or now_ms + left_ms
     return Event(sat_out=ev.SatOut(seat=seat.number, deadline_ms=deadline_ms, timed_out=timed_out))
 
 
 def sit_in(state: TableState, player_id: str, _: commands.SitIn, _now_ms: int) -> list[Event]:
-    return [Event(sat_in=ev.SatIn(seat=_staying_seat(state, player_id).number))]
+    seat = _staying_seat(state, player_id)
+    return _unless_so(state, not seat.sit_out_deadline_ms, Event(sat_in=ev.SatIn(seat=seat.number)))
 
 
 def leave(state: TableState, player_id: str, _: commands.Leave, _now_ms: int) -> list[Event]:
     seat = own_seat(state, player_id)
     if state.in_live_hand(seat):
-        return [Event(leave_requested=ev.LeaveRequested(seat=seat.number))]
+        event = Event(leave_requested=ev.LeaveRequested(seat=seat.number))
+        return _unless_so(state, seat.leaving, event)
     return [_cash_out(state, seat, game.LEAVE_REASON_ASKED)]
 
 
@@ -104,7 +112,8 @@ def join_waiting_list(
     if player_id not in state.waiting and len(state.waiting) >= MAX_WAITING:
         message = f"The waiting list is full: it holds {MAX_WAITING} players."
         raise Refusal(reasons.REASON_WAITING_LIST_FULL, message, limit=MAX_WAITING)
-    return [Event(waiting_list_joined=ev.WaitingListJoined(player_id=player_id))]
+    event = Event(waiting_list_joined=ev.WaitingListJoined(player_id=player_id))
+    return _unless_so(state, player_id in state.waiting, event)
 
 
 def leave_waiting_list(
@@ -204,6 +213,10 @@ def _due_for_waiting_list(state: TableState, now_ms: int, heard_ms: int) -> Even
             offer = ev.SeatOffered(player_id=player_id, seat=free[0], deadline_ms=deadline_ms)
             return Event(seat_offered=offer)
     return None
+
+
+def _unless_so(state: TableState, already: bool, event: Event) -> list[Event]:
+    return [] if already and state.rules.logs_only_changes else [event]
 
 
 def _staying_seat(state: TableState, player_id: str) -> Seat:

@@ -6,9 +6,11 @@ Only `evolve` changes it. The fields are plain data or events, so a snapshot sto
 from dataclasses import dataclass, field
 from enum import Enum
 
+from riverlog.cardroom.versions import VERSIONS, Rules
 from riverlog.holdem import Hand
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
+from riverlog.v1 import view_pb2 as view
 
 _STREETS = {
     0: game.STREET_PREFLOP,
@@ -36,7 +38,8 @@ class Seat:
     player_id: str
     sitting_id: str
     time_bank_ms: int
-    waits_for_big_blind: bool
+    wait_reason: view.WaitReason.ValueType = view.WAIT_REASON_UNSPECIFIED
+    """Why the player is to wait for the big blind, if they are."""
     stack: int = 0
     """During a hand, the stack that the hand began with."""
     incoming: int = 0
@@ -49,6 +52,8 @@ class Seat:
     prompt_deadline_ms: int = 0
     sit_out_deadline_ms: int = 0
     """0 unless sitting out."""
+    sat_out_ms: int = 0
+    """While sitting in, the time spent sitting out since the player was last dealt in."""
     leaving: bool = False
     time_outs: int = 0
     """In a row."""
@@ -113,6 +118,16 @@ class Departure:
 
 
 @dataclass(slots=True)
+class BlindsBefore:
+    """Where the big blind stood before the latest hand, in case that is voided."""
+
+    seat: int = 0
+    player_id: str = ""
+    missed_by: list[str] = field(default_factory=list)
+    """The sittings that the hand made to wait."""
+
+
+@dataclass(slots=True)
 class Receipt:
     """The first answer to a command, kept for its retries."""
 
@@ -129,6 +144,7 @@ class Receipt:
 class TableState:
     table_id: str
     seq: int = 0
+    rules_version: int = 1
     settings: game.TableSettings = field(default_factory=game.TableSettings)
     creator_id: str = ""
     invitation_hash: bytes = b""
@@ -153,6 +169,7 @@ class TableState:
     pause_until_ms: int = 0
     big_blind_seat: int = 0
     big_blind_player_id: str = ""
+    blinds_before: BlindsBefore = field(default_factory=BlindsBefore)
 
     holds: dict[str, Hold] = field(default_factory=dict)
     ledger_number: int = 0
@@ -160,6 +177,14 @@ class TableState:
     """Cash-outs that the wallet is not yet known to have, by ledger number."""
     receipts: dict[str, dict[str, Receipt]] = field(default_factory=dict)
     """By player and command id, both oldest first."""
+    changes_ms: dict[str, list[int]] = field(default_factory=dict)
+    """When each player last changed their standing, oldest first."""
+    buy_ins_ms: dict[str, list[int]] = field(default_factory=dict)
+    """Likewise, when they asked for chips."""
+
+    @property
+    def rules(self) -> Rules:
+        return VERSIONS[self.rules_version]
 
     @property
     def live_hand(self) -> TableHand | None:
@@ -183,6 +208,11 @@ class TableState:
 
     def seat_of_sitting(self, sitting_id: str) -> Seat | None:
         return next((seat for seat in self.seats.values() if seat.sitting_id == sitting_id), None)
+
+    def departure_of(self, player_id: str, now_ms: int) -> Departure | None:
+        """If the player left a short while ago."""
+        departure = self.departures.get(player_id)
+        return departure if departure is not None and departure.until_ms > now_ms else None
 
     def in_live_hand(self, seat: Seat) -> bool:
         hand = self.live_hand

@@ -8,13 +8,14 @@ somebody. Only `decide` refuses, and it runs first, so a refused command changes
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from riverlog.cardroom import dealing, outages, seating, turns
-from riverlog.cardroom.dealer import Dealer
+from riverlog.cardroom import dealing, limits, outages, seating, turns
+from riverlog.cardroom.dealer import Cards, Dealer
 from riverlog.cardroom.evolve import evolve
-from riverlog.cardroom.receipts import cause_of, find_receipt
+from riverlog.cardroom.receipts import UnloggedReceipts, cause_of, find_receipt
 from riverlog.cardroom.rulings import decide_ruling
 from riverlog.cardroom.state import Receipt, TableState
 from riverlog.cardroom.turns import AdvanceChoice
+from riverlog.cardroom.versions import RULES_VERSION
 from riverlog.errors import Refusal, invalid
 from riverlog.holdem import Phase
 from riverlog.ids import check_command_id
@@ -40,7 +41,7 @@ _DECIDERS: dict[str, Callable[[TableState, str, Any, int], list[Event]]] = {
 
 
 def decide(
-    state: TableState, player_id: str, command: Command, dealer: Dealer, now_ms: int
+    state: TableState, player_id: str, command: Command, dealer: Cards, now_ms: int
 ) -> list[Event]:
     """The events that a command itself causes. A choice in advance and a lone seed have none."""
     if state.closed:
@@ -50,7 +51,10 @@ def decide(
         dealing.check_seed(command.seed)
     kind = command.WhichOneof("kind") or ""
     if kind in _DECIDERS:
-        return _DECIDERS[kind](state, player_id, getattr(command, kind), now_ms)
+        events = _DECIDERS[kind](state, player_id, getattr(command, kind), now_ms)
+        if events:
+            limits.check_rate(state, player_id, events[0], now_ms)
+        return events
     if kind == "show_cards":
         return dealing.show_cards(state, player_id, command.show_cards, dealer)
     if kind == "choose_in_advance":
@@ -63,7 +67,7 @@ def decide(
 
 
 def due(
-    state: TableState, choices: dict[str, AdvanceChoice], dealer: Dealer, now_ms: int, heard_ms: int
+    state: TableState, choices: dict[str, AdvanceChoice], dealer: Cards, now_ms: int, heard_ms: int
 ) -> list[Event]:
     """The table's own next step, if it has one. Players' clocks have run only up to `heard_ms`."""
     if state.closed:
@@ -104,6 +108,7 @@ class Table:
         theirs that ends later has run out."""
         self._dealer = dealer
         self._choices: dict[str, AdvanceChoice] = {}
+        self._unlogged = UnloggedReceipts()
 
     def open(self, opened: ev.TableOpened, first: Command, now_ms: int) -> Outcome:
         """Open the table with its creator's `TakeSeat`. After a refusal, throw the table away."""
@@ -116,7 +121,7 @@ class Table:
         state = self.state
         check_command_id(command.id, "id")
         cause = cause_of(player_id, command)
-        if receipt := find_receipt(state, cause):
+        if receipt := find_receipt(state, cause) or self._unlogged.find(cause):
             return Outcome([], receipt)
         events = decide(state, player_id, command, self._dealer, now_ms)
         choosing = command.HasField("choose_in_advance")
@@ -124,6 +129,8 @@ class Table:
             self._choose(AdvanceChoice(command.choose_in_advance, cause))
         if events:
             events[0].cause.CopyFrom(cause)
+            if not command.HasField("act"):
+                self._unlogged.name_in(events[0].cause)
             self._apply(events, now_ms)
         if command.HasField("seed") and (
             seeded := dealing.give_seed(state, player_id, command.seed)
@@ -133,15 +140,18 @@ class Table:
                 seeded[0].cause.CopyFrom(cause)
             events += self._apply(seeded, now_ms)
         events += self.tick(now_ms)
-        unlogged = Receipt(cause.digest, state.seq, now_ms)
-        return Outcome(events, find_receipt(state, cause) or unlogged)
+        if (receipt := find_receipt(state, cause)) is None:
+            receipt = Receipt(cause.digest, state.seq, now_ms)
+            if command.WhichOneof("kind"):  # A lone seed names its deck, so it is safe to repeat.
+                self._unlogged.keep(cause, receipt, choice=choosing)
+        return Outcome(events, receipt)
 
     def rule(self, operator_id: str, ruling: Ruling, now_ms: int) -> list[Event]:
         """Raises `Refusal`."""
         events = decide_ruling(self.state, operator_id, ruling)
         if events and ruling.void_hand_id:
             events += dealing.pause(self.state.settings.timing.hand_pause_ms, now_ms)
-        return self._run(events, now_ms) if events else []
+        return self._adopt_rules(now_ms) + self._run(events, now_ms) if events else []
 
     def hold_granted(self, hold_id: str, now_ms: int) -> list[Event]:
         return self._run(seating.hold_granted(self.state, hold_id), now_ms)
@@ -155,15 +165,21 @@ class Table:
 
     def restart_clocks(self, now_ms: int) -> list[Event]:
         """After an outage of ours."""
-        return self._run(outages.restart_clocks(self.state, now_ms), now_ms)
+        events = self._adopt_rules(now_ms)
+        return events + self._run(outages.restart_clocks(self.state, now_ms), now_ms)
 
     def recover(self, doubt: game.Doubt.ValueType, recovery_id: str, now_ms: int) -> list[Event]:
         """Go on from a log that may lack what players have seen."""
-        return self._run(outages.recover_from_doubt(self.state, doubt, recovery_id, now_ms), now_ms)
+        state, events = self.state, self._adopt_rules(now_ms)
+        if state.next_deck is None:
+            # The log ends within a step. A recovery is recorded by the deck that it replaces.
+            events += self._apply(due(state, {}, self._dealer, now_ms, now_ms), now_ms)
+        recovery = outages.recover_from_doubt(state, doubt, recovery_id, now_ms)
+        return events + self._run(recovery, now_ms)
 
     def tick(self, now_ms: int) -> list[Event]:
         """Do all that is due."""
-        applied: list[Event] = []
+        applied = self._adopt_rules(now_ms)
         heard_ms = now_ms if self.heard_ms is None else min(now_ms, self.heard_ms)
         while events := due(self.state, self._choices, self._dealer, now_ms, heard_ms):
             applied += self._apply(events, now_ms)
@@ -200,6 +216,12 @@ class Table:
         deadlines = [deadline for deadline in own if deadline > now_ms]
         deadlines += (deadline for deadline in self.players_deadlines_ms() if deadline > heard_ms)
         return min(deadlines, default=None)
+
+    def _adopt_rules(self, now_ms: int) -> list[Event]:
+        """An open table plays by this release's rules, whichever release wrote its log."""
+        if self.state.rules_version == RULES_VERSION or self.state.closed:
+            return []
+        return self._apply([Event(rules_adopted=ev.RulesAdopted(version=RULES_VERSION))], now_ms)
 
     def _choose(self, choice: AdvanceChoice) -> None:
         if choice.ask.choice == Choice.CHOICE_UNSPECIFIED:

@@ -4,9 +4,6 @@ from riverlog.holdem import Hand, MinRaise, Move
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 
-RULES_VERSION = 1
-"""Recorded with each hand. A change that would judge a stored hand otherwise needs a new one."""
-
 MOVES = {
     game.ACTION_KIND_FOLD: Move.FOLD,
     game.ACTION_KIND_CHECK: Move.CHECK,

@@ -3,6 +3,7 @@ here reaches no player."""
 
 from collections.abc import Callable, Iterable
 
+from riverlog.cardroom.blinds import anybody_waits
 from riverlog.cardroom.state import Prompt, Seat, TableHand, TableState, Turn
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
@@ -68,7 +69,10 @@ def _draw_table(state: TableState, table: view.TableView) -> None:
 def _draw_seat(state: TableState, seat: Seat, drawn: view.SeatView) -> None:
     drawn.seat = seat.number
     drawn.player_id = seat.player_id
-    drawn.status, drawn.deadline_ms = _status_of(seat)
+    waits = bool(seat.wait_reason) and anybody_waits(state)
+    drawn.status, drawn.deadline_ms = _status_of(seat, waits)
+    if waits:
+        drawn.wait_reason = seat.wait_reason
     drawn.stack = seat.stack
     drawn.incoming = seat.incoming
     drawn.time_bank_ms = seat.time_bank_ms
@@ -89,7 +93,7 @@ def _draw_seat(state: TableState, seat: Seat, drawn: view.SeatView) -> None:
         drawn.all_in = not engine.stacks[player]
 
 
-def _status_of(seat: Seat) -> tuple[view.SeatStatus.ValueType, int]:
+def _status_of(seat: Seat, waits: bool) -> tuple[view.SeatStatus.ValueType, int]:
     if seat.leaving:
         return view.SEAT_STATUS_LEAVING, 0
     if not seat.funded:
@@ -100,7 +104,7 @@ def _status_of(seat: Seat) -> tuple[view.SeatStatus.ValueType, int]:
         return view.SEAT_STATUS_TOPPING_UP, seat.prompt_deadline_ms
     if seat.sit_out_deadline_ms:
         return view.SEAT_STATUS_SITTING_OUT, seat.sit_out_deadline_ms
-    if seat.waits_for_big_blind:
+    if waits:
         return view.SEAT_STATUS_WAITING_FOR_BIG_BLIND, 0
     return view.SEAT_STATUS_PLAYING, 0
 

@@ -73,6 +73,7 @@ class Event(_message.Message):
     TABLE_CLOSED_FIELD_NUMBER: _builtins.int
     PAUSE_ORDERED_FIELD_NUMBER: _builtins.int
     CLOSING_ORDERED_FIELD_NUMBER: _builtins.int
+    RULES_ADOPTED_FIELD_NUMBER: _builtins.int
     BUY_IN_REQUESTED_FIELD_NUMBER: _builtins.int
     BOUGHT_IN_FIELD_NUMBER: _builtins.int
     BUY_IN_REFUSED_FIELD_NUMBER: _builtins.int
@@ -131,6 +132,10 @@ class Event(_message.Message):
     @_builtins.property
     def closing_ordered(self) -> Global___ClosingOrdered:
         """An operator wants the table closed."""
+
+    @_builtins.property
+    def rules_adopted(self) -> Global___RulesAdopted:
+        """The table goes on under a later version of the rules."""
 
     @_builtins.property
     def buy_in_requested(self) -> Global___BuyInRequested:
@@ -268,6 +273,7 @@ class Event(_message.Message):
         table_closed: Global___TableClosed | None = ...,
         pause_ordered: Global___PauseOrdered | None = ...,
         closing_ordered: Global___ClosingOrdered | None = ...,
+        rules_adopted: Global___RulesAdopted | None = ...,
         buy_in_requested: Global___BuyInRequested | None = ...,
         bought_in: Global___BoughtIn | None = ...,
         buy_in_refused: Global___BuyInRefused | None = ...,
@@ -300,11 +306,11 @@ class Event(_message.Message):
         hand_voided: Global___HandVoided | None = ...,
         deck_replaced: Global___DeckReplaced | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -319,26 +325,64 @@ class Cause(_message.Message):
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     COMMAND_ID_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    UNLOGGED_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """Who sent it."""
     command_id: _builtins.str
     """The id that the client gave it."""
     digest: _builtins.bytes
     """A hash of its contents, which tells a retry from another command with the same id."""
+    @_builtins.property
+    def unlogged(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnloggedCommand]:
+        """Up to 4 of the player's earlier commands that changed nothing, so that no retry of one can undo
+        this command.
+        """
+
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         command_id: _builtins.str = ...,
         digest: _builtins.bytes = ...,
+        unlogged: _abc.Iterable[Global___UnloggedCommand] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command_id", b"command_id", "digest", b"digest", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command_id", b"command_id", "digest", b"digest", "player_id", b"player_id", "unlogged", b"unlogged"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Cause: _TypeAlias = Cause  # noqa: Y015
+
+@_typing.final
+class UnloggedCommand(_message.Message):
+    """A command that was answered, and has no event."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMMAND_ID_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    SEQ_FIELD_NUMBER: _builtins.int
+    command_id: _builtins.str
+    """As in `Cause`."""
+    digest: _builtins.bytes
+    """As in `Cause`."""
+    seq: _builtins.int
+    """The sequence number that it was answered with."""
+    def __init__(
+        self,
+        *,
+        command_id: _builtins.str = ...,
+        digest: _builtins.bytes = ...,
+        seq: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command_id", b"command_id", "digest", b"digest", "seq", b"seq"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnloggedCommand: _TypeAlias = UnloggedCommand  # noqa: Y015
 
 @_typing.final
 class Sealed(_message.Message):
@@ -414,6 +458,30 @@ class TableClosed(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableClosed: _TypeAlias = TableClosed  # noqa: Y015
+
+@_typing.final
+class RulesAdopted(_message.Message):
+    """The events that follow are under this version of the rules. Those before a table's first
+    `RulesAdopted` are under version 1.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """Higher than the table's version so far."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RulesAdopted: _TypeAlias = RulesAdopted  # noqa: Y015
 
 @_typing.final
 class Decision(_message.Message):
@@ -560,7 +628,7 @@ Global___DeckReplaced: _TypeAlias = DeckReplaced  # noqa: Y015
 @_typing.final
 class SeatClocksRestarted(_message.Message):
     """Each top-up question, seat hold, seat offer and sit-out has its whole time again, from
-    `Event.time_ms`.
+    `Event.time_ms`. Time spent sitting out before it no longer counts.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -1124,7 +1192,7 @@ class HandStarted(_message.Message):
     hand_id: _builtins.str
     """The global id: "<table id>-<hand number>"."""
     rules_version: _builtins.int
-    """The version of the rules that the hand is played by."""
+    """The version of the rules that the hand is played by, which is the table's at the deal."""
     small_blind_seat: _builtins.int
     """Who posts the small blind."""
     big_blind_seat: _builtins.int

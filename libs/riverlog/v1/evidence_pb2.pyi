@@ -149,7 +149,7 @@ class Scope(_message.Message):
     PUBLIC_KEYS_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
-    """The version of this format."""
+    """The version of this format. A release reads every version up to its own."""
     time_ms: _builtins.int
     """When the stream began."""
     table_id: _builtins.str
@@ -442,6 +442,7 @@ class LedgerAccount(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     BALANCE_FIELD_NUMBER: _builtins.int
     ENTRIES_SUM_FIELD_NUMBER: _builtins.int
+    OPENED_MS_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """As in `LedgerEntry`."""
     name: _builtins.str
@@ -452,6 +453,8 @@ class LedgerAccount(_message.Message):
     """The stored balance."""
     entries_sum: _builtins.str
     """The sum of its entries, in decimal."""
+    opened_ms: _builtins.int
+    """For an escrow account that holds WIN, the time of its first entry. Since version 2."""
     def __init__(
         self,
         *,
@@ -460,10 +463,11 @@ class LedgerAccount(_message.Message):
         table_id: _builtins.str = ...,
         balance: _builtins.int = ...,
         entries_sum: _builtins.str = ...,
+        opened_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries_sum", b"entries_sum", "kind", b"kind", "name", b"name", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries_sum", b"entries_sum", "kind", b"kind", "name", b"name", "opened_ms", b"opened_ms", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -19,6 +19,10 @@ class Findings:
         self._keep = keep
         self._counts: Counter[str] = Counter()
 
+    def add_always(self, table_id: str, seq: int, reason: str) -> None:
+        """For the one finding about a table that must not be left out."""
+        self._keep(Finding(table_id=table_id, seq=seq, reason=reason))
+
     def add(self, table_id: str, seq: int, reason: str) -> None:
         self._counts[table_id] += 1
         if self._counts[table_id] == MAX_FINDINGS_PER_TABLE + 1:

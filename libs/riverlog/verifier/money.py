@@ -34,10 +34,16 @@ class _Awaited:
 
 
 class MoneyCheck:
-    def __init__(self, table_id: str, findings: Findings, *, lead_in: bool = False) -> None:
-        """With `lead_in`, events are compared only in sum, until `open` ends it."""
+    def __init__(
+        self, table_id: str, findings: Findings, *, lead_in: bool = False, up_since_ms: int = 0
+    ) -> None:
+        """With `lead_in`, events are compared only in sum, until `open` ends it.
+
+        Money is late only by the time since `up_since_ms`, before which nothing could move it.
+        """
         self.escrow = 0
-        """What the log says is at the table."""
+        """What the ledger's records so far leave at the table."""
+        self._up_since_ms = up_since_ms
         self._table_id = table_id
         self._findings = findings
         self._numbered: dict[int, _Awaited] = {}
@@ -49,8 +55,14 @@ class MoneyCheck:
         """Buy-ins from before the period that the log has not answered."""
         self._opening: tuple[int, OpeningBalances] | None = None
 
+    @property
+    def on_its_way(self) -> bool:
+        """Whether the log or the ledger has yet to catch up with the other, and still may."""
+        return any(not a.overdue for a in (*self._numbered.values(), *self._holds.values()))
+
     def open(self, seq: int, balances: OpeningBalances) -> None:
         self._lead_in, self._opening = False, (seq, balances)
+        self.escrow = sum(balances.escrow.values())
 
     def event(self, event: Event) -> None:
         match event.WhichOneof("kind"):
@@ -62,7 +74,6 @@ class MoneyCheck:
                 self._holds[asked.hold_id] = _Awaited(event.seq, event.time_ms, "buy_in", entries)
             case "bought_in":
                 bought = event.bought_in
-                self.escrow += bought.amount
                 if not self._answer_in_log(bought.hold_id, True):
                     self._escrow_before[bought.sitting_id] += bought.amount
             case "buy_in_refused":
@@ -84,6 +95,7 @@ class MoneyCheck:
                 self._known_paid = max(self._known_paid, event.paid_out.ledger_number)
 
     def transaction(self, transaction: LedgerTransaction, last_seq: int) -> None:
+        self._count(transaction)
         awaited = self._numbered.pop(transaction.ledger_number, None)
         if awaited is None:
             self._unexplained(transaction, last_seq)
@@ -92,6 +104,7 @@ class MoneyCheck:
             self._compare(awaited, transaction)
 
     def hold(self, hold: LedgerHold) -> None:
+        self._count(hold.transaction)
         awaited, held = self._holds.get(hold.hold_id), hold.HasField("transaction")
         if awaited is None or awaited.in_ledger is not None:
             if held:
@@ -133,12 +146,13 @@ class MoneyCheck:
         if dict(balances.escrow) != {sitting: n for sitting, n in logged.items() if n}:
             self._findings.add(self._table_id, seq, "the opening balances differ from the log's")
 
+    def _count(self, transaction: LedgerTransaction) -> None:
+        self.escrow += sum(entry.amount for entry in transaction.entries if entry.kind == "escrow")
+
     def _expect(self, event: Event, number: int, kind: str, entries: Entries) -> None:
         for account, name, amount in entries:
-            if account == "escrow":
-                self.escrow += amount
-                if self._lead_in:
-                    self._escrow_before[name] += amount
+            if account == "escrow" and self._lead_in:
+                self._escrow_before[name] += amount
         if not self._lead_in:
             self._numbered[number] = _Awaited(event.seq, event.time_ms, kind, entries)
 
@@ -168,7 +182,7 @@ class MoneyCheck:
         self._findings.add(self._table_id, seq, reason)
 
     def _find_if_late(self, awaited: _Awaited, now_ms: int, reason: str) -> None:
-        if now_ms - awaited.time_ms > GRACE_MS and not awaited.overdue:
+        if now_ms - max(awaited.time_ms, self._up_since_ms) > GRACE_MS and not awaited.overdue:
             awaited.overdue = True
             self._find(awaited, f"{reason} within {GRACE_MS // 1000} seconds")
 

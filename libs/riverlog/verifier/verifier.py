@@ -1,7 +1,7 @@
 """Takes a stream of evidence, one record at a time, and says what is wrong with it.
 
 The same code checks a live system and a bundle. It holds one table at a time, and one signed head
-for each table besides those in the auditor's own checkpoints.
+and one verdict for each table, besides the auditor's own checkpoints.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from riverlog.v1.evidence_pb2 import Evidence, Finding, LedgerAccount, Scope, SignedCheckpoint
 from riverlog.verifier.cashier import CashierCheck
 from riverlog.verifier.checkpoints import CASHIER, SignedHead, SignedHeads
+from riverlog.verifier.escrow import EscrowCheck
 from riverlog.verifier.findings import Findings
-from riverlog.verifier.table import TableCheck
+from riverlog.verifier.table import Replacement, TableCheck
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""What this release writes. It reads every version up to this one."""
 MAX_FINDINGS = 10_000
+MAX_REPLACEMENTS = 100_000
 
 
 class UnreadableEvidence(Exception):
@@ -27,7 +30,9 @@ class Report:
     hands: int = 0
     events: int = 0
     escrow: int = 0
+    """What the ledger holds at the tables: now, or at the end of a period."""
     findings: list[Finding] = field(default_factory=list)
+    replacements: list[Replacement] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
@@ -37,12 +42,21 @@ class Verifier:
         scope: Scope,
         kept: Iterable[SignedCheckpoint] = (),
         public_keys: Mapping[str, bytes] | None = None,
+        *,
+        up_since_ms: int = 0,
     ) -> None:
-        """`kept` and `public_keys` are what the auditor holds, apart from the stream."""
-        if scope.version != FORMAT_VERSION:
+        """`kept` and `public_keys` are what the auditor holds, apart from the stream.
+
+        Money is late only by the time since `up_since_ms`.
+        """
+        if not scope.version:
+            raise UnreadableEvidence("it does not start with its format's version")
+        if scope.version > FORMAT_VERSION:
             raise UnreadableEvidence(
-                f"it is of format {scope.version}, and this release reads format {FORMAT_VERSION}"
+                f"it is of format {scope.version}, which needs a newer release: "
+                f"this one reads formats 1 to {FORMAT_VERSION}"
             )
+        self._up_since_ms = up_since_ms
         self._scope = scope
         self._period = bool(scope.from_ms or scope.to_ms)
         self._whole = not (scope.table_id or self._period)
@@ -59,6 +73,7 @@ class Verifier:
         # The service signs a head only if it extends the last, so its latest one is enough.
         self._served = SignedHeads(keys, self._findings, self._heads, latest_only=True)
         self._cashier = CashierCheck(self._findings, self._heads[CASHIER])
+        self._escrow = EscrowCheck(scope, self._findings)
         self._table: TableCheck | None = None
         self._ended = False
 
@@ -71,9 +86,13 @@ class Verifier:
             case "table_end", TableCheck() as table:
                 self._end_table(table)
             case "table_id", None if record.table_id:
-                signed = self._heads.get(record.table_id)
-                lead_in = self._scope.from_ms > 0
-                self._table = TableCheck(record.table_id, self._findings, signed, lead_in=lead_in)
+                self._table = TableCheck(
+                    record.table_id,
+                    self._findings,
+                    self._heads.get(record.table_id),
+                    lead_in=self._scope.from_ms > 0,
+                    up_since_ms=self._up_since_ms,
+                )
             case "checkpoint", None:
                 self._served.take(record.checkpoint, unbroken=self._whole)
             case "chain_start", None if self._period:
@@ -86,6 +105,7 @@ class Verifier:
                 self._findings.add(stray.table_id, 0, reason)
             case "account", None:
                 self._check_account(record.account)
+                self._escrow.account(record.account)
             case "end", None:
                 self._ended = True
             case kind, _:
@@ -94,6 +114,7 @@ class Verifier:
     def finish(self) -> Report:
         if not self._ended:
             raise UnreadableEvidence("it ends too soon")
+        self._report.escrow = self._escrow.finish()
         if not self._scope.table_id:
             self._check_length(CASHIER, self._cashier.number, "the cashier's chain")
         absent = [t for t in self._heads if t and self._scope.table_id in ("", t)]
@@ -119,7 +140,12 @@ class Verifier:
         self._report.tables += 1
         self._report.hands += table.hands
         self._report.events += table.events
-        self._report.escrow += table.money.escrow
+        self._escrow.table(table)
+        for replacement in table.replacements:
+            if len(self._report.replacements) < MAX_REPLACEMENTS:
+                self._report.replacements.append(replacement)
+            else:
+                self._skip(f"listing replaced decks beyond the first {MAX_REPLACEMENTS:,}")
         self._table = None
 
     def _check_length(self, chain: str, length: int, what: str) -> None:

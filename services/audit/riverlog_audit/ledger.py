@@ -39,6 +39,18 @@ def _transaction(row: Sequence[Any]) -> pb.LedgerTransaction | None:
     )
 
 
+def _account(row: Sequence[Any]) -> pb.LedgerAccount:
+    _, kind, name, table_id, balance, entries_sum, opened_ms = row
+    return pb.LedgerAccount(
+        kind=kind,
+        name=name,
+        table_id=table_id,
+        balance=balance,
+        entries_sum=entries_sum,
+        opened_ms=opened_ms,
+    )
+
+
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -160,19 +172,21 @@ class Ledger:
                 WHERE account_id > %(after)s AND %(table)s IN ('', table_id)
                 ORDER BY account_id LIMIT %(most)s
             ), sums AS (
-                SELECT account_id, sum(amount) AS total FROM riverlog_wallet.ledger_entries
+                SELECT account_id, sum(amount) AS total, min(transaction_id) AS first
+                FROM riverlog_wallet.ledger_entries
                 WHERE account_id IN (SELECT account_id FROM page) GROUP BY account_id
             )
-            SELECT account_id, kind, name, table_id, balance, coalesce(total, 0)::text
+            SELECT account_id, kind, name, table_id, balance, coalesce(total, 0)::text,
+                CASE WHEN kind = 'escrow' AND balance <> 0 THEN (
+                    SELECT time_ms FROM riverlog_wallet.ledger_transactions
+                    WHERE transaction_id = first
+                ) END
             FROM page LEFT JOIN sums USING (account_id) ORDER BY account_id
             """,
             {"after": after, "table": table_id, "most": _ACCOUNTS_PER_READ},
         ):
             for start in range(0, len(found), _ROWS_PER_READ):
-                yield [
-                    pb.LedgerAccount(kind=k, name=name, table_id=t, balance=held, entries_sum=total)
-                    for _, k, name, t, held, total in found[start : start + _ROWS_PER_READ]
-                ]
+                yield [_account(row) for row in found[start : start + _ROWS_PER_READ]]
             if len(found) < _ACCOUNTS_PER_READ:
                 return
             after = found[-1][0]

@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/events.proto.
  */
 export const file_riverlog_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIuwOCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjcKEGJ1eV9pbl9yZXF1ZXN0ZWQYFCABKAsyGy5yaXZlcmxvZy52MS5CdXlJblJlcXVlc3RlZEgAEioKCWJvdWdodF9pbhgVIAEoCzIVLnJpdmVybG9nLnYxLkJvdWdodEluSAASMwoOYnV5X2luX3JlZnVzZWQYFiABKAsyGS5yaXZlcmxvZy52MS5CdXlJblJlZnVzZWRIABIuCgtjaGlwc19hZGRlZBgXIAEoCzIXLnJpdmVybG9nLnYxLkNoaXBzQWRkZWRIABI1Cg9idXlfaW5fcmV0dXJuZWQYGCABKAsyGi5yaXZlcmxvZy52MS5CdXlJblJldHVybmVkSAASLAoKY2FzaGVkX291dBgZIAEoCzIWLnJpdmVybG9nLnYxLkNhc2hlZE91dEgAEigKCHBhaWRfb3V0GBogASgLMhQucml2ZXJsb2cudjEuUGFpZE91dEgAEjYKD2xlYXZlX3JlcXVlc3RlZBgeIAEoCzIbLnJpdmVybG9nLnYxLkxlYXZlUmVxdWVzdGVkSAASJgoHc2F0X291dBgfIAEoCzITLnJpdmVybG9nLnYxLlNhdE91dEgAEiQKBnNhdF9pbhggIAEoCzISLnJpdmVybG9nLnYxLlNhdEluSAASLwoMdG9wX3VwX2Fza2VkGCEgASgLMhcucml2ZXJsb2cudjEuVG9wVXBBc2tlZEgAEjUKD3RvcF91cF9hY2NlcHRlZBgiIAEoCzIaLnJpdmVybG9nLnYxLlRvcFVwQWNjZXB0ZWRIABI0Cg9hdXRvX3RvcF91cF9zZXQYIyABKAsyGS5yaXZlcmxvZy52MS5BdXRvVG9wVXBTZXRIABI9ChN3YWl0aW5nX2xpc3Rfam9pbmVkGCQgASgLMh4ucml2ZXJsb2cudjEuV2FpdGluZ0xpc3RKb2luZWRIABI5ChF3YWl0aW5nX2xpc3RfbGVmdBglIAEoCzIcLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0TGVmdEgAEjAKDHNlYXRfb2ZmZXJlZBgmIAEoCzIYLnJpdmVybG9nLnYxLlNlYXRPZmZlcmVkSAASQQoVc2VhdF9jbG9ja3NfcmVzdGFydGVkGCcgASgLMiAucml2ZXJsb2cudjEuU2VhdENsb2Nrc1Jlc3RhcnRlZEgAEjQKDmRlY2tfY29tbWl0dGVkGDIgASgLMhoucml2ZXJsb2cudjEuRGVja0NvbW1pdHRlZEgAEiwKCnNlZWRfZ2l2ZW4YMyABKAsyFi5yaXZlcmxvZy52MS5TZWVkR2l2ZW5IABIwCgxoYW5kX3N0YXJ0ZWQYNCABKAsyGC5yaXZlcmxvZy52MS5IYW5kU3RhcnRlZEgAEjAKDHR1cm5fc3RhcnRlZBg1IAEoCzIYLnJpdmVybG9nLnYxLlR1cm5TdGFydGVkSAASNgoPY2xvY2tfcmVzdGFydGVkGDYgASgLMhsucml2ZXJsb2cudjEuQ2xvY2tSZXN0YXJ0ZWRIABIwCgxwbGF5ZXJfYWN0ZWQYNyABKAsyGC5yaXZlcmxvZy52MS5QbGF5ZXJBY3RlZEgAEjAKDGJldF9yZXR1cm5lZBg4IAEoCzIYLnJpdmVybG9nLnYxLkJldFJldHVybmVkSAASLgoLYm9hcmRfZGVhbHQYOSABKAsyFy5yaXZlcmxvZy52MS5Cb2FyZERlYWx0SAASLgoLY2FyZHNfc2hvd24YOiABKAsyFy5yaXZlcmxvZy52MS5DYXJkc1Nob3duSAASMAoMY2FyZHNfbXVja2VkGDsgASgLMhgucml2ZXJsb2cudjEuQ2FyZHNNdWNrZWRIABIwCgxoYW5kX3NldHRsZWQYPCABKAsyGC5yaXZlcmxvZy52MS5IYW5kU2V0dGxlZEgAEjIKDXBhdXNlX3N0YXJ0ZWQYPSABKAsyGS5yaXZlcmxvZy52MS5QYXVzZVN0YXJ0ZWRIABIuCgtoYW5kX3ZvaWRlZBg+IAEoCzIXLnJpdmVybG9nLnYxLkhhbmRWb2lkZWRIABIyCg1kZWNrX3JlcGxhY2VkGD8gASgLMhkucml2ZXJsb2cudjEuRGVja1JlcGxhY2VkSABCBgoEa2luZCI+CgVDYXVzZRIRCglwbGF5ZXJfaWQYASABKAkSEgoKY29tbWFuZF9pZBgCIAEoCRIOCgZkaWdlc3QYAyABKAwiJQoGU2VhbGVkEg4KBmtleV9pZBgBIAEoCRILCgNib3gYAiABKAwiaAoLVGFibGVPcGVuZWQSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMIg0KC1RhYmxlQ2xvc2VkIiwKCERlY2lzaW9uEhMKC29wZXJhdG9yX2lkGAEgASgJEgsKA3doeRgCIAEoCSJBCgxQYXVzZU9yZGVyZWQSDgoGcGF1c2VkGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iMwoOQ2xvc2luZ09yZGVyZWQSIQoCYnkYASABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiJjCgpIYW5kVm9pZGVkEg8KB2hhbmRfaWQYASABKAkSIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbhIhCgVkb3VidBgDIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0IloKDERlY2tSZXBsYWNlZBITCgtyZWNvdmVyeV9pZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0EhIKCmNvbW1pdG1lbnQYAyABKAwiFQoTU2VhdENsb2Nrc1Jlc3RhcnRlZCJ5Cg5CdXlJblJlcXVlc3RlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg8KB2hvbGRfaWQYBCABKAkSDgoGYW1vdW50GAUgASgDEhEKCWF1dG9tYXRpYxgGIAEoCCJSCghCb3VnaHRJbhIPCgdob2xkX2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyJZCgxCdXlJblJlZnVzZWQSDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKZnJlZWRfc2VhdBgDIAEoDRIRCglhdmFpbGFibGUYBCABKAMiPQoKQ2hpcHNBZGRlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiXQoNQnV5SW5SZXR1cm5lZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyKRAQoJQ2FzaGVkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDEgwKBHNlYXQYBSABKA0SKAoGcmVhc29uGAYgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24iQwoHUGFpZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiHgoOTGVhdmVSZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDSI+CgZTYXRPdXQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIRCgl0aW1lZF9vdXQYAyABKAgiFQoFU2F0SW4SDAoEc2VhdBgBIAEoDSIvCgpUb3BVcEFza2VkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiMgoNVG9wVXBBY2NlcHRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIigKDEF1dG9Ub3BVcFNldBIMCgRzZWF0GAEgASgNEgoKAnRvGAIgASgDIiYKEVdhaXRpbmdMaXN0Sm9pbmVkEhEKCXBsYXllcl9pZBgBIAEoCSI7Cg9XYWl0aW5nTGlzdExlZnQSEQoJcGxheWVyX2lkGAEgASgJEhUKDW9mZmVyX2V4cGlyZWQYAiABKAgiQwoLU2VhdE9mZmVyZWQSEQoJcGxheWVyX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMiSAoNRGVja0NvbW1pdHRlZBISCgpjb21taXRtZW50GAEgASgMEiMKBnNlY3JldBgCIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCIoCglTZWVkR2l2ZW4SDAoEc2VhdBgBIAEoDRINCgV2YWx1ZRgCIAEoDCKgAgoLSGFuZFN0YXJ0ZWQSDwoHaGFuZF9pZBgBIAEoCRIVCg1ydWxlc192ZXJzaW9uGAIgASgNEiwKCHNldHRpbmdzGAMgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxIpCgdwbGF5ZXJzGAQgAygLMhgucml2ZXJsb2cudjEuRGVhbHRQbGF5ZXISGAoQc21hbGxfYmxpbmRfc2VhdBgFIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgGIAEoDRISCgpjb21taXRtZW50GAcgASgMEiMKBnNlY3JldBgIIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZBIlCgVzZWVkcxgJIAMoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbiJ1CgtEZWFsdFBsYXllchIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg0KBXN0YWNrGAQgASgDEiIKBWNhcmRzGAUgASgLMhMucml2ZXJsb2cudjEuU2VhbGVkIkoKC1R1cm5TdGFydGVkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMSGAoQYmFua19kZWFkbGluZV9tcxgDIAEoAyI/Cg5DbG9ja1Jlc3RhcnRlZBITCgtkZWFkbGluZV9tcxgBIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAIgASgDIqwBCgtQbGF5ZXJBY3RlZBIMCgRzZWF0GAEgASgNEiUKBGtpbmQYAiABKA4yFy5yaXZlcmxvZy52MS5BY3Rpb25LaW5kEgwKBHBhaWQYAyABKAMSCgoCdG8YBCABKAMSDgoGYWxsX2luGAUgASgIEiMKBm9yaWdpbhgGIAEoDjITLnJpdmVybG9nLnYxLk9yaWdpbhIZChF0aW1lX2JhbmtfdXNlZF9tcxgHIAEoDSIrCgtCZXRSZXR1cm5lZBIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAyJACgpCb2FyZERlYWx0EiMKBnN0cmVldBgBIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVjYXJkcxgCIAMoCSI8CgpDYXJkc1Nob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkSEQoJYnlfY2hvaWNlGAMgASgIIhsKC0NhcmRzTXVja2VkEgwKBHNlYXQYASABKA0ijwEKC0hhbmRTZXR0bGVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSDwoHaGFuZF9pZBgCIAEoCRIkCgRuZXRzGAMgAygLMhYucml2ZXJsb2cudjEuUGxheWVyTmV0EgwKBHJha2UYBCABKAMSJAoEcG90cxgFIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdCI6CglQbGF5ZXJOZXQSDAoEc2VhdBgBIAEoDRISCgpzaXR0aW5nX2lkGAIgASgJEgsKA25ldBgDIAEoEiIgCgxQYXVzZVN0YXJ0ZWQSEAoIdW50aWxfbXMYASABKAMqhQEKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABIRCg1PUklHSU5fUExBWUVSEAESEgoOT1JJR0lOX0FEVkFOQ0UQAhITCg9PUklHSU5fVElNRV9PVVQQAxISCg5PUklHSU5fTEVBVklORxAEEhMKD09SSUdJTl9PUEVSQVRPUhAFYgZwcm90bzM", [file_riverlog_v1_game]);
+  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIqAPCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjIKDXJ1bGVzX2Fkb3B0ZWQYDiABKAsyGS5yaXZlcmxvZy52MS5SdWxlc0Fkb3B0ZWRIABI3ChBidXlfaW5fcmVxdWVzdGVkGBQgASgLMhsucml2ZXJsb2cudjEuQnV5SW5SZXF1ZXN0ZWRIABIqCglib3VnaHRfaW4YFSABKAsyFS5yaXZlcmxvZy52MS5Cb3VnaHRJbkgAEjMKDmJ1eV9pbl9yZWZ1c2VkGBYgASgLMhkucml2ZXJsb2cudjEuQnV5SW5SZWZ1c2VkSAASLgoLY2hpcHNfYWRkZWQYFyABKAsyFy5yaXZlcmxvZy52MS5DaGlwc0FkZGVkSAASNQoPYnV5X2luX3JldHVybmVkGBggASgLMhoucml2ZXJsb2cudjEuQnV5SW5SZXR1cm5lZEgAEiwKCmNhc2hlZF9vdXQYGSABKAsyFi5yaXZlcmxvZy52MS5DYXNoZWRPdXRIABIoCghwYWlkX291dBgaIAEoCzIULnJpdmVybG9nLnYxLlBhaWRPdXRIABI2Cg9sZWF2ZV9yZXF1ZXN0ZWQYHiABKAsyGy5yaXZlcmxvZy52MS5MZWF2ZVJlcXVlc3RlZEgAEiYKB3NhdF9vdXQYHyABKAsyEy5yaXZlcmxvZy52MS5TYXRPdXRIABIkCgZzYXRfaW4YICABKAsyEi5yaXZlcmxvZy52MS5TYXRJbkgAEi8KDHRvcF91cF9hc2tlZBghIAEoCzIXLnJpdmVybG9nLnYxLlRvcFVwQXNrZWRIABI1Cg90b3BfdXBfYWNjZXB0ZWQYIiABKAsyGi5yaXZlcmxvZy52MS5Ub3BVcEFjY2VwdGVkSAASNAoPYXV0b190b3BfdXBfc2V0GCMgASgLMhkucml2ZXJsb2cudjEuQXV0b1RvcFVwU2V0SAASPQoTd2FpdGluZ19saXN0X2pvaW5lZBgkIAEoCzIeLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0Sm9pbmVkSAASOQoRd2FpdGluZ19saXN0X2xlZnQYJSABKAsyHC5yaXZlcmxvZy52MS5XYWl0aW5nTGlzdExlZnRIABIwCgxzZWF0X29mZmVyZWQYJiABKAsyGC5yaXZlcmxvZy52MS5TZWF0T2ZmZXJlZEgAEkEKFXNlYXRfY2xvY2tzX3Jlc3RhcnRlZBgnIAEoCzIgLnJpdmVybG9nLnYxLlNlYXRDbG9ja3NSZXN0YXJ0ZWRIABI0Cg5kZWNrX2NvbW1pdHRlZBgyIAEoCzIaLnJpdmVybG9nLnYxLkRlY2tDb21taXR0ZWRIABIsCgpzZWVkX2dpdmVuGDMgASgLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuSAASMAoMaGFuZF9zdGFydGVkGDQgASgLMhgucml2ZXJsb2cudjEuSGFuZFN0YXJ0ZWRIABIwCgx0dXJuX3N0YXJ0ZWQYNSABKAsyGC5yaXZlcmxvZy52MS5UdXJuU3RhcnRlZEgAEjYKD2Nsb2NrX3Jlc3RhcnRlZBg2IAEoCzIbLnJpdmVybG9nLnYxLkNsb2NrUmVzdGFydGVkSAASMAoMcGxheWVyX2FjdGVkGDcgASgLMhgucml2ZXJsb2cudjEuUGxheWVyQWN0ZWRIABIwCgxiZXRfcmV0dXJuZWQYOCABKAsyGC5yaXZlcmxvZy52MS5CZXRSZXR1cm5lZEgAEi4KC2JvYXJkX2RlYWx0GDkgASgLMhcucml2ZXJsb2cudjEuQm9hcmREZWFsdEgAEi4KC2NhcmRzX3Nob3duGDogASgLMhcucml2ZXJsb2cudjEuQ2FyZHNTaG93bkgAEjAKDGNhcmRzX211Y2tlZBg7IAEoCzIYLnJpdmVybG9nLnYxLkNhcmRzTXVja2VkSAASMAoMaGFuZF9zZXR0bGVkGDwgASgLMhgucml2ZXJsb2cudjEuSGFuZFNldHRsZWRIABIyCg1wYXVzZV9zdGFydGVkGD0gASgLMhkucml2ZXJsb2cudjEuUGF1c2VTdGFydGVkSAASLgoLaGFuZF92b2lkZWQYPiABKAsyFy5yaXZlcmxvZy52MS5IYW5kVm9pZGVkSAASMgoNZGVja19yZXBsYWNlZBg/IAEoCzIZLnJpdmVybG9nLnYxLkRlY2tSZXBsYWNlZEgAQgYKBGtpbmQibgoFQ2F1c2USEQoJcGxheWVyX2lkGAEgASgJEhIKCmNvbW1hbmRfaWQYAiABKAkSDgoGZGlnZXN0GAMgASgMEi4KCHVubG9nZ2VkGAQgAygLMhwucml2ZXJsb2cudjEuVW5sb2dnZWRDb21tYW5kIkIKD1VubG9nZ2VkQ29tbWFuZBISCgpjb21tYW5kX2lkGAEgASgJEg4KBmRpZ2VzdBgCIAEoDBILCgNzZXEYAyABKAQiJQoGU2VhbGVkEg4KBmtleV9pZBgBIAEoCRILCgNib3gYAiABKAwiaAoLVGFibGVPcGVuZWQSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMIg0KC1RhYmxlQ2xvc2VkIh8KDFJ1bGVzQWRvcHRlZBIPCgd2ZXJzaW9uGAEgASgNIiwKCERlY2lzaW9uEhMKC29wZXJhdG9yX2lkGAEgASgJEgsKA3doeRgCIAEoCSJBCgxQYXVzZU9yZGVyZWQSDgoGcGF1c2VkGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iMwoOQ2xvc2luZ09yZGVyZWQSIQoCYnkYASABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiJjCgpIYW5kVm9pZGVkEg8KB2hhbmRfaWQYASABKAkSIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbhIhCgVkb3VidBgDIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0IloKDERlY2tSZXBsYWNlZBITCgtyZWNvdmVyeV9pZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0EhIKCmNvbW1pdG1lbnQYAyABKAwiFQoTU2VhdENsb2Nrc1Jlc3RhcnRlZCJ5Cg5CdXlJblJlcXVlc3RlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg8KB2hvbGRfaWQYBCABKAkSDgoGYW1vdW50GAUgASgDEhEKCWF1dG9tYXRpYxgGIAEoCCJSCghCb3VnaHRJbhIPCgdob2xkX2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyJZCgxCdXlJblJlZnVzZWQSDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKZnJlZWRfc2VhdBgDIAEoDRIRCglhdmFpbGFibGUYBCABKAMiPQoKQ2hpcHNBZGRlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiXQoNQnV5SW5SZXR1cm5lZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyKRAQoJQ2FzaGVkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDEgwKBHNlYXQYBSABKA0SKAoGcmVhc29uGAYgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24iQwoHUGFpZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiHgoOTGVhdmVSZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDSI+CgZTYXRPdXQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIRCgl0aW1lZF9vdXQYAyABKAgiFQoFU2F0SW4SDAoEc2VhdBgBIAEoDSIvCgpUb3BVcEFza2VkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiMgoNVG9wVXBBY2NlcHRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIigKDEF1dG9Ub3BVcFNldBIMCgRzZWF0GAEgASgNEgoKAnRvGAIgASgDIiYKEVdhaXRpbmdMaXN0Sm9pbmVkEhEKCXBsYXllcl9pZBgBIAEoCSI7Cg9XYWl0aW5nTGlzdExlZnQSEQoJcGxheWVyX2lkGAEgASgJEhUKDW9mZmVyX2V4cGlyZWQYAiABKAgiQwoLU2VhdE9mZmVyZWQSEQoJcGxheWVyX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMiSAoNRGVja0NvbW1pdHRlZBISCgpjb21taXRtZW50GAEgASgMEiMKBnNlY3JldBgCIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCIoCglTZWVkR2l2ZW4SDAoEc2VhdBgBIAEoDRINCgV2YWx1ZRgCIAEoDCKgAgoLSGFuZFN0YXJ0ZWQSDwoHaGFuZF9pZBgBIAEoCRIVCg1ydWxlc192ZXJzaW9uGAIgASgNEiwKCHNldHRpbmdzGAMgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxIpCgdwbGF5ZXJzGAQgAygLMhgucml2ZXJsb2cudjEuRGVhbHRQbGF5ZXISGAoQc21hbGxfYmxpbmRfc2VhdBgFIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgGIAEoDRISCgpjb21taXRtZW50GAcgASgMEiMKBnNlY3JldBgIIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZBIlCgVzZWVkcxgJIAMoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbiJ1CgtEZWFsdFBsYXllchIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg0KBXN0YWNrGAQgASgDEiIKBWNhcmRzGAUgASgLMhMucml2ZXJsb2cudjEuU2VhbGVkIkoKC1R1cm5TdGFydGVkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMSGAoQYmFua19kZWFkbGluZV9tcxgDIAEoAyI/Cg5DbG9ja1Jlc3RhcnRlZBITCgtkZWFkbGluZV9tcxgBIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAIgASgDIqwBCgtQbGF5ZXJBY3RlZBIMCgRzZWF0GAEgASgNEiUKBGtpbmQYAiABKA4yFy5yaXZlcmxvZy52MS5BY3Rpb25LaW5kEgwKBHBhaWQYAyABKAMSCgoCdG8YBCABKAMSDgoGYWxsX2luGAUgASgIEiMKBm9yaWdpbhgGIAEoDjITLnJpdmVybG9nLnYxLk9yaWdpbhIZChF0aW1lX2JhbmtfdXNlZF9tcxgHIAEoDSIrCgtCZXRSZXR1cm5lZBIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAyJACgpCb2FyZERlYWx0EiMKBnN0cmVldBgBIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVjYXJkcxgCIAMoCSI8CgpDYXJkc1Nob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkSEQoJYnlfY2hvaWNlGAMgASgIIhsKC0NhcmRzTXVja2VkEgwKBHNlYXQYASABKA0ijwEKC0hhbmRTZXR0bGVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSDwoHaGFuZF9pZBgCIAEoCRIkCgRuZXRzGAMgAygLMhYucml2ZXJsb2cudjEuUGxheWVyTmV0EgwKBHJha2UYBCABKAMSJAoEcG90cxgFIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdCI6CglQbGF5ZXJOZXQSDAoEc2VhdBgBIAEoDRISCgpzaXR0aW5nX2lkGAIgASgJEgsKA25ldBgDIAEoEiIgCgxQYXVzZVN0YXJ0ZWQSEAoIdW50aWxfbXMYASABKAMqhQEKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABIRCg1PUklHSU5fUExBWUVSEAESEgoOT1JJR0lOX0FEVkFOQ0UQAhITCg9PUklHSU5fVElNRV9PVVQQAxISCg5PUklHSU5fTEVBVklORxAEEhMKD09SSUdJTl9PUEVSQVRPUhAFYgZwcm90bzM", [file_riverlog_v1_game]);
 
 /**
  * One fact about one table. Its serialised bytes are what the log stores and hashes.
@@ -95,6 +95,14 @@ export type Event = Message<"riverlog.v1.Event"> & {
      */
     value: ClosingOrdered;
     case: "closingOrdered";
+  } | {
+    /**
+     * The table goes on under a later version of the rules.
+     *
+     * @generated from field: riverlog.v1.RulesAdopted rules_adopted = 14;
+     */
+    value: RulesAdopted;
+    case: "rulesAdopted";
   } | {
     /**
      * A player asked to bring WIN to the table.
@@ -379,6 +387,14 @@ export type Cause = Message<"riverlog.v1.Cause"> & {
    * @generated from field: bytes digest = 3;
    */
   digest: Uint8Array;
+
+  /**
+   * Up to 4 of the player's earlier commands that changed nothing, so that no retry of one can undo
+   * this command.
+   *
+   * @generated from field: repeated riverlog.v1.UnloggedCommand unlogged = 4;
+   */
+  unlogged: UnloggedCommand[];
 };
 
 /**
@@ -387,6 +403,41 @@ export type Cause = Message<"riverlog.v1.Cause"> & {
  */
 export const CauseSchema: GenMessage<Cause> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_events, 1);
+
+/**
+ * A command that was answered, and has no event.
+ *
+ * @generated from message riverlog.v1.UnloggedCommand
+ */
+export type UnloggedCommand = Message<"riverlog.v1.UnloggedCommand"> & {
+  /**
+   * As in `Cause`.
+   *
+   * @generated from field: string command_id = 1;
+   */
+  commandId: string;
+
+  /**
+   * As in `Cause`.
+   *
+   * @generated from field: bytes digest = 2;
+   */
+  digest: Uint8Array;
+
+  /**
+   * The sequence number that it was answered with.
+   *
+   * @generated from field: uint64 seq = 3;
+   */
+  seq: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.UnloggedCommand.
+ * Use `create(UnloggedCommandSchema)` to create a new message.
+ */
+export const UnloggedCommandSchema: GenMessage<UnloggedCommand> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 2);
 
 /**
  * A secret under AES-256-GCM, bound to its table, hand, seat and purpose.
@@ -414,7 +465,7 @@ export type Sealed = Message<"riverlog.v1.Sealed"> & {
  * Use `create(SealedSchema)` to create a new message.
  */
 export const SealedSchema: GenMessage<Sealed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 2);
+  messageDesc(file_riverlog_v1_events, 3);
 
 /**
  * A table's first event.
@@ -449,7 +500,7 @@ export type TableOpened = Message<"riverlog.v1.TableOpened"> & {
  * Use `create(TableOpenedSchema)` to create a new message.
  */
 export const TableOpenedSchema: GenMessage<TableOpened> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 3);
+  messageDesc(file_riverlog_v1_events, 4);
 
 /**
  * The table stood empty for too long, its creator's buy-in failed, or an operator closed it.
@@ -464,7 +515,29 @@ export type TableClosed = Message<"riverlog.v1.TableClosed"> & {
  * Use `create(TableClosedSchema)` to create a new message.
  */
 export const TableClosedSchema: GenMessage<TableClosed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 4);
+  messageDesc(file_riverlog_v1_events, 5);
+
+/**
+ * The events that follow are under this version of the rules. Those before a table's first
+ * `RulesAdopted` are under version 1.
+ *
+ * @generated from message riverlog.v1.RulesAdopted
+ */
+export type RulesAdopted = Message<"riverlog.v1.RulesAdopted"> & {
+  /**
+   * Higher than the table's version so far.
+   *
+   * @generated from field: uint32 version = 1;
+   */
+  version: number;
+};
+
+/**
+ * Describes the message riverlog.v1.RulesAdopted.
+ * Use `create(RulesAdoptedSchema)` to create a new message.
+ */
+export const RulesAdoptedSchema: GenMessage<RulesAdopted> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 6);
 
 /**
  * Who decided something, and why.
@@ -492,7 +565,7 @@ export type Decision = Message<"riverlog.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 5);
+  messageDesc(file_riverlog_v1_events, 7);
 
 /**
  * While a table is paused no hand starts. One in play goes on.
@@ -520,7 +593,7 @@ export type PauseOrdered = Message<"riverlog.v1.PauseOrdered"> & {
  * Use `create(PauseOrderedSchema)` to create a new message.
  */
 export const PauseOrderedSchema: GenMessage<PauseOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 6);
+  messageDesc(file_riverlog_v1_events, 8);
 
 /**
  * No hand starts and nobody sits down. Each player is cashed out when they are in no hand.
@@ -541,7 +614,7 @@ export type ClosingOrdered = Message<"riverlog.v1.ClosingOrdered"> & {
  * Use `create(ClosingOrderedSchema)` to create a new message.
  */
 export const ClosingOrderedSchema: GenMessage<ClosingOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 7);
+  messageDesc(file_riverlog_v1_events, 9);
 
 /**
  * Every stack is again what `HandStarted` says. The hand has no settlement, and its cards stay sealed.
@@ -576,7 +649,7 @@ export type HandVoided = Message<"riverlog.v1.HandVoided"> & {
  * Use `create(HandVoidedSchema)` to create a new message.
  */
 export const HandVoidedSchema: GenMessage<HandVoided> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 8);
+  messageDesc(file_riverlog_v1_events, 10);
 
 /**
  * Players may have seen the cards of the deck that was committed for hand `Event.hand + 1`. Its
@@ -612,11 +685,11 @@ export type DeckReplaced = Message<"riverlog.v1.DeckReplaced"> & {
  * Use `create(DeckReplacedSchema)` to create a new message.
  */
 export const DeckReplacedSchema: GenMessage<DeckReplaced> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 9);
+  messageDesc(file_riverlog_v1_events, 11);
 
 /**
  * Each top-up question, seat hold, seat offer and sit-out has its whole time again, from
- * `Event.time_ms`.
+ * `Event.time_ms`. Time spent sitting out before it no longer counts.
  *
  * @generated from message riverlog.v1.SeatClocksRestarted
  */
@@ -628,7 +701,7 @@ export type SeatClocksRestarted = Message<"riverlog.v1.SeatClocksRestarted"> & {
  * Use `create(SeatClocksRestartedSchema)` to create a new message.
  */
 export const SeatClocksRestartedSchema: GenMessage<SeatClocksRestarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 10);
+  messageDesc(file_riverlog_v1_events, 12);
 
 /**
  * A buy-in, which reserves the seat, or a top-up. The hold's id is "<table id>-<seq>".
@@ -684,7 +757,7 @@ export type BuyInRequested = Message<"riverlog.v1.BuyInRequested"> & {
  * Use `create(BuyInRequestedSchema)` to create a new message.
  */
 export const BuyInRequestedSchema: GenMessage<BuyInRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 11);
+  messageDesc(file_riverlog_v1_events, 13);
 
 /**
  * The amount is in escrow. `ChipsAdded` and `BuyInReturned` say what becomes of it.
@@ -726,7 +799,7 @@ export type BoughtIn = Message<"riverlog.v1.BoughtIn"> & {
  * Use `create(BoughtInSchema)` to create a new message.
  */
 export const BoughtInSchema: GenMessage<BoughtIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 12);
+  messageDesc(file_riverlog_v1_events, 14);
 
 /**
  * The wallet held too little. A seat reserved by this buy-in is free again.
@@ -768,7 +841,7 @@ export type BuyInRefused = Message<"riverlog.v1.BuyInRefused"> & {
  * Use `create(BuyInRefusedSchema)` to create a new message.
  */
 export const BuyInRefusedSchema: GenMessage<BuyInRefused> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 13);
+  messageDesc(file_riverlog_v1_events, 15);
 
 /**
  * Bought chips join a stack.
@@ -803,7 +876,7 @@ export type ChipsAdded = Message<"riverlog.v1.ChipsAdded"> & {
  * Use `create(ChipsAddedSchema)` to create a new message.
  */
 export const ChipsAddedSchema: GenMessage<ChipsAdded> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 14);
+  messageDesc(file_riverlog_v1_events, 16);
 
 /**
  * Bought chips go back to the wallet: the player has gone, or the stack is at the cap.
@@ -845,7 +918,7 @@ export type BuyInReturned = Message<"riverlog.v1.BuyInReturned"> & {
  * Use `create(BuyInReturnedSchema)` to create a new message.
  */
 export const BuyInReturnedSchema: GenMessage<BuyInReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 15);
+  messageDesc(file_riverlog_v1_events, 17);
 
 /**
  * The player is off the seat, and the stack is on its way to the wallet.
@@ -901,7 +974,7 @@ export type CashedOut = Message<"riverlog.v1.CashedOut"> & {
  * Use `create(CashedOutSchema)` to create a new message.
  */
 export const CashedOutSchema: GenMessage<CashedOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 16);
+  messageDesc(file_riverlog_v1_events, 18);
 
 /**
  * The wallet has applied a cash-out.
@@ -936,7 +1009,7 @@ export type PaidOut = Message<"riverlog.v1.PaidOut"> & {
  * Use `create(PaidOutSchema)` to create a new message.
  */
 export const PaidOutSchema: GenMessage<PaidOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 17);
+  messageDesc(file_riverlog_v1_events, 19);
 
 /**
  * The player folds at their turn, and is cashed out when the hand ends.
@@ -957,7 +1030,7 @@ export type LeaveRequested = Message<"riverlog.v1.LeaveRequested"> & {
  * Use `create(LeaveRequestedSchema)` to create a new message.
  */
 export const LeaveRequestedSchema: GenMessage<LeaveRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 18);
+  messageDesc(file_riverlog_v1_events, 20);
 
 /**
  * The player sits out from the next hand.
@@ -992,7 +1065,7 @@ export type SatOut = Message<"riverlog.v1.SatOut"> & {
  * Use `create(SatOutSchema)` to create a new message.
  */
 export const SatOutSchema: GenMessage<SatOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 19);
+  messageDesc(file_riverlog_v1_events, 21);
 
 /**
  * The player wants cards again.
@@ -1013,7 +1086,7 @@ export type SatIn = Message<"riverlog.v1.SatIn"> & {
  * Use `create(SatInSchema)` to create a new message.
  */
 export const SatInSchema: GenMessage<SatIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 20);
+  messageDesc(file_riverlog_v1_events, 22);
 
 /**
  * The stack is below the big blind.
@@ -1041,7 +1114,7 @@ export type TopUpAsked = Message<"riverlog.v1.TopUpAsked"> & {
  * Use `create(TopUpAskedSchema)` to create a new message.
  */
 export const TopUpAskedSchema: GenMessage<TopUpAsked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 21);
+  messageDesc(file_riverlog_v1_events, 23);
 
 /**
  * The seat is held for a top-up.
@@ -1069,7 +1142,7 @@ export type TopUpAccepted = Message<"riverlog.v1.TopUpAccepted"> & {
  * Use `create(TopUpAcceptedSchema)` to create a new message.
  */
 export const TopUpAcceptedSchema: GenMessage<TopUpAccepted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 22);
+  messageDesc(file_riverlog_v1_events, 24);
 
 /**
  * The stack is refilled between hands.
@@ -1097,7 +1170,7 @@ export type AutoTopUpSet = Message<"riverlog.v1.AutoTopUpSet"> & {
  * Use `create(AutoTopUpSetSchema)` to create a new message.
  */
 export const AutoTopUpSetSchema: GenMessage<AutoTopUpSet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 23);
+  messageDesc(file_riverlog_v1_events, 25);
 
 /**
  * The player is last in the waiting list.
@@ -1118,7 +1191,7 @@ export type WaitingListJoined = Message<"riverlog.v1.WaitingListJoined"> & {
  * Use `create(WaitingListJoinedSchema)` to create a new message.
  */
 export const WaitingListJoinedSchema: GenMessage<WaitingListJoined> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 24);
+  messageDesc(file_riverlog_v1_events, 26);
 
 /**
  * The player is off the waiting list.
@@ -1146,7 +1219,7 @@ export type WaitingListLeft = Message<"riverlog.v1.WaitingListLeft"> & {
  * Use `create(WaitingListLeftSchema)` to create a new message.
  */
 export const WaitingListLeftSchema: GenMessage<WaitingListLeft> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 25);
+  messageDesc(file_riverlog_v1_events, 27);
 
 /**
  * Only this player may take this seat for now.
@@ -1181,7 +1254,7 @@ export type SeatOffered = Message<"riverlog.v1.SeatOffered"> & {
  * Use `create(SeatOfferedSchema)` to create a new message.
  */
 export const SeatOfferedSchema: GenMessage<SeatOffered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 26);
+  messageDesc(file_riverlog_v1_events, 28);
 
 /**
  * The deck of hand `Event.hand + 1`.
@@ -1209,7 +1282,7 @@ export type DeckCommitted = Message<"riverlog.v1.DeckCommitted"> & {
  * Use `create(DeckCommittedSchema)` to create a new message.
  */
 export const DeckCommittedSchema: GenMessage<DeckCommitted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 27);
+  messageDesc(file_riverlog_v1_events, 29);
 
 /**
  * A player's part in the shuffle.
@@ -1237,7 +1310,7 @@ export type SeedGiven = Message<"riverlog.v1.SeedGiven"> & {
  * Use `create(SeedGivenSchema)` to create a new message.
  */
 export const SeedGivenSchema: GenMessage<SeedGiven> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 28);
+  messageDesc(file_riverlog_v1_events, 30);
 
 /**
  * All that is needed to replay or void one hand by itself.
@@ -1253,7 +1326,7 @@ export type HandStarted = Message<"riverlog.v1.HandStarted"> & {
   handId: string;
 
   /**
-   * The version of the rules that the hand is played by.
+   * The version of the rules that the hand is played by, which is the table's at the deal.
    *
    * @generated from field: uint32 rules_version = 2;
    */
@@ -1314,7 +1387,7 @@ export type HandStarted = Message<"riverlog.v1.HandStarted"> & {
  * Use `create(HandStartedSchema)` to create a new message.
  */
 export const HandStartedSchema: GenMessage<HandStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 29);
+  messageDesc(file_riverlog_v1_events, 31);
 
 /**
  * A player dealt into a hand.
@@ -1363,7 +1436,7 @@ export type DealtPlayer = Message<"riverlog.v1.DealtPlayer"> & {
  * Use `create(DealtPlayerSchema)` to create a new message.
  */
 export const DealtPlayerSchema: GenMessage<DealtPlayer> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 30);
+  messageDesc(file_riverlog_v1_events, 32);
 
 /**
  * The turn's id is this event's sequence number, plus the time of the table's latest `DeckReplaced`
@@ -1399,7 +1472,7 @@ export type TurnStarted = Message<"riverlog.v1.TurnStarted"> & {
  * Use `create(TurnStartedSchema)` to create a new message.
  */
 export const TurnStartedSchema: GenMessage<TurnStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 31);
+  messageDesc(file_riverlog_v1_events, 33);
 
 /**
  * The turn keeps its id.
@@ -1427,7 +1500,7 @@ export type ClockRestarted = Message<"riverlog.v1.ClockRestarted"> & {
  * Use `create(ClockRestartedSchema)` to create a new message.
  */
 export const ClockRestartedSchema: GenMessage<ClockRestarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 32);
+  messageDesc(file_riverlog_v1_events, 34);
 
 /**
  * A fold, check, call, bet or raise.
@@ -1490,7 +1563,7 @@ export type PlayerActed = Message<"riverlog.v1.PlayerActed"> & {
  * Use `create(PlayerActedSchema)` to create a new message.
  */
 export const PlayerActedSchema: GenMessage<PlayerActed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 33);
+  messageDesc(file_riverlog_v1_events, 35);
 
 /**
  * The part of a bet that nobody matched.
@@ -1518,7 +1591,7 @@ export type BetReturned = Message<"riverlog.v1.BetReturned"> & {
  * Use `create(BetReturnedSchema)` to create a new message.
  */
 export const BetReturnedSchema: GenMessage<BetReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 34);
+  messageDesc(file_riverlog_v1_events, 36);
 
 /**
  * New board cards.
@@ -1546,7 +1619,7 @@ export type BoardDealt = Message<"riverlog.v1.BoardDealt"> & {
  * Use `create(BoardDealtSchema)` to create a new message.
  */
 export const BoardDealtSchema: GenMessage<BoardDealt> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 35);
+  messageDesc(file_riverlog_v1_events, 37);
 
 /**
  * Hole cards, face up.
@@ -1581,7 +1654,7 @@ export type CardsShown = Message<"riverlog.v1.CardsShown"> & {
  * Use `create(CardsShownSchema)` to create a new message.
  */
 export const CardsShownSchema: GenMessage<CardsShown> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 36);
+  messageDesc(file_riverlog_v1_events, 38);
 
 /**
  * The cards stay hidden.
@@ -1602,7 +1675,7 @@ export type CardsMucked = Message<"riverlog.v1.CardsMucked"> & {
  * Use `create(CardsMuckedSchema)` to create a new message.
  */
 export const CardsMuckedSchema: GenMessage<CardsMucked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 37);
+  messageDesc(file_riverlog_v1_events, 39);
 
 /**
  * The end of a hand. The nets and the rake sum to zero.
@@ -1651,7 +1724,7 @@ export type HandSettled = Message<"riverlog.v1.HandSettled"> & {
  * Use `create(HandSettledSchema)` to create a new message.
  */
 export const HandSettledSchema: GenMessage<HandSettled> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 38);
+  messageDesc(file_riverlog_v1_events, 40);
 
 /**
  * What a hand did to one stack.
@@ -1686,7 +1759,7 @@ export type PlayerNet = Message<"riverlog.v1.PlayerNet"> & {
  * Use `create(PlayerNetSchema)` to create a new message.
  */
 export const PlayerNetSchema: GenMessage<PlayerNet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 39);
+  messageDesc(file_riverlog_v1_events, 41);
 
 /**
  * Time for players to see what happened.
@@ -1707,7 +1780,7 @@ export type PauseStarted = Message<"riverlog.v1.PauseStarted"> & {
  * Use `create(PauseStartedSchema)` to create a new message.
  */
 export const PauseStartedSchema: GenMessage<PauseStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 40);
+  messageDesc(file_riverlog_v1_events, 42);
 
 /**
  * Who decided an action.

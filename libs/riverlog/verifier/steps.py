@@ -1,0 +1,265 @@
+"""Checks that each event is one that the table would have written.
+
+Every event belongs to a step, and every step has one source: a player's command, an operator's
+ruling, the wallet's answer, an outage of ours, or what was due. The source is read off the step's
+first event, the table's own code is run for it, and the events are compared. So there is no second
+list of conditions here to drift from the first.
+"""
+
+from collections.abc import Iterator
+
+from riverlog.cardroom import dealing, outages, seating, turns
+from riverlog.cardroom.blinds import ready_seats
+from riverlog.cardroom.rulings import decide_ruling
+from riverlog.cardroom.state import TableState
+from riverlog.cardroom.table import decide, due
+from riverlog.cardroom.turns import AdvanceChoice
+from riverlog.errors import Refusal
+from riverlog.internal.v1.dealer_pb2 import Ruling
+from riverlog.v1 import events_pb2 as ev
+from riverlog.v1 import table_pb2 as ask
+from riverlog.v1.events_pb2 import Event
+from riverlog.verifier.commands import command_behind
+
+_NO_CHIPS = "the player did not ask for this move of chips, and no rule did"
+_NO_CLOCK = "the clock is not the one that the table's settings give"
+_NO_OPERATOR = "no operator gave this order"
+_REASONS = {
+    "buy_in_requested": _NO_CHIPS,
+    "cashed_out": _NO_CHIPS,
+    "auto_top_up_set": "the player did not ask for this automatic top-up",
+    "leave_requested": "the player did not ask to leave",
+    "sat_out": "the player did not ask to sit out so, and no rule says so",
+    "sat_in": "the player did not ask to sit in",
+    "seed_given": "the player did not give this seed",
+    "turn_started": _NO_CLOCK,
+    "clock_restarted": _NO_CLOCK,
+    "player_acted": "the player did not act so, and no rule did",
+    "hand_started": "no hand was due to be dealt",
+    "hand_settled": "the payout is not what the rules give",
+    "hand_voided": "neither an operator nor a recovery voided the hand",
+    "pause_ordered": _NO_OPERATOR,
+    "closing_ordered": _NO_OPERATOR,
+}
+_FIELD_REASONS = {
+    "rules_version": "the hand is not under the table's version of the rules",
+    "settings": "the hand's settings are not the table's",
+    "seeds": "the hand's seeds are not the ones that the players gave",
+    "players": "the players or the blinds are not the ones that the rules give",
+    "secret": "the sealed secret is not the committed one",
+    "time_bank_used_ms": "the time bank was charged for time that was not used",
+}
+
+
+class StepCheck:
+    def __init__(self) -> None:
+        self._rest: list[Event] = []
+        """What the step in progress has yet to log."""
+        self._last = Event()
+        """The first event of the step before."""
+
+    def fault(self, state: TableState, event: Event) -> str | None:
+        """What is wrong with an event, judged by the state that it finds."""
+        kind = _kind(event)
+        if event.hand != state.hands + (kind == "hand_started"):
+            return "the event names the wrong hand"
+        if self._rest:
+            step = self._rest
+            if _kind(step[0]) != kind:
+                self._rest = []
+                return f"a {_kind(step[0])} is missing here"
+        else:
+            try:
+                step = self._step_begun_by(state, event)
+            except Refusal as refusal:
+                return f"{_reason(kind)}: the table would have refused it ({refusal})"
+            finally:
+                self._last = event
+        if not step or _kind(step[0]) != kind:
+            return _why_not(state, event)
+        self._rest = step[1:]
+        return None if _same(step[0], event) else _difference(step[0], event)
+
+    def _step_begun_by(self, state: TableState, event: Event) -> list[Event]:
+        kind, now_ms = _kind(event), event.time_ms
+        if kind == "seed_given":
+            return self._seed(state, event)
+        if event.HasField("cause"):
+            return _players_step(state, event)
+        match kind:
+            case "table_opened" | "rules_adopted":
+                return [event]  # `evolve` knows when these may come.
+            case "bought_in":
+                return seating.hold_granted(state, event.bought_in.hold_id)
+            case "buy_in_refused":
+                refused = event.buy_in_refused
+                return seating.hold_refused(state, refused.hold_id, refused.available)
+            case "paid_out":
+                return seating.payouts_made(state, event.paid_out.ledger_number)[:1]
+            case "deck_replaced":
+                replaced = event.deck_replaced
+                return outages.recover_from_doubt(state, replaced.doubt, "", now_ms)
+            case "hand_voided" if event.hand_voided.doubt:
+                return outages.recover_from_doubt(state, event.hand_voided.doubt, "", now_ms)
+            case "hand_voided" | "pause_ordered" | "closing_ordered":
+                return _operators_step(state, event)
+            case "pause_started" if self._last.hand_voided.by.operator_id:
+                return dealing.pause(state.settings.timing.hand_pause_ms, now_ms)
+            case "pause_started" if state.live_hand is None:
+                return outages.restart_clocks(state, now_ms)
+            case "clock_restarted" | "seat_clocks_restarted":
+                return outages.restart_clocks(state, now_ms)
+        return _own_step(state, event, {})
+
+    def _seed(self, state: TableState, event: Event) -> list[Event]:
+        """It has a cause of its own, or rides on the command before it, or on a choice."""
+        given, hand, deck = event.seed_given, state.live_hand, state.next_deck
+        player_id = state.seats[given.seat].player_id
+        seed = ask.Seed(commitment=deck.commitment if deck else b"", value=given.value)
+        dealing.check_seed(seed)
+        step = dealing.give_seed(state, player_id, seed)
+        if event.HasField("cause"):
+            own = event.cause.player_id == player_id and _is_new(state, event.cause)
+            return _caused(step, event.cause) if own else []
+        if (self._last.cause.player_id, self._last.time_ms) != (player_id, event.time_ms):
+            if hand is None:
+                return []
+            choice = ask.ChooseInAdvance(hand_id=hand.started.hand_id, street=hand.street)
+            turns.check_choice(state, player_id, choice)
+        return step
+
+
+class _Hidden(Exception):
+    """The rules need cards that the event does not show."""
+
+    def __init__(self, seat: int) -> None:
+        self.seat = seat
+
+
+class _LoggedCards:
+    """Deals what the event says. Whether the deck held that is checked with the hand's secret."""
+
+    def __init__(self, state: TableState, event: Event) -> None:
+        self._state = state
+        self._event = event
+
+    def draw(self, choices: int) -> int:
+        ready = [seat.number for seat in ready_seats(self._state)]
+        big_blind = self._event.hand_started.big_blind_seat
+        return ready.index(big_blind) if big_blind in ready else 0
+
+    def commit(self, number: int) -> ev.DeckCommitted:
+        return self._event.deck_committed
+
+    def seal_hole_cards(self, started: ev.HandStarted, number: int) -> None:
+        for player, logged in zip(started.players, self._event.hand_started.players, strict=False):
+            player.cards.CopyFrom(logged.cards)
+
+    def hole_cards(self, started: ev.HandStarted, number: int, player: int) -> list[str]:
+        if not self._event.HasField("cards_shown"):
+            raise _Hidden(started.players[player].seat)
+        return list(self._event.cards_shown.cards)
+
+    def board(self, started: ev.HandStarted, number: int) -> list[str]:
+        dealt = self._state.hand.engine.board if self._state.hand else []
+        return [*dealt, *self._event.board_dealt.cards]
+
+
+def _players_step(state: TableState, event: Event) -> list[Event]:
+    cause, acted = event.cause, event.player_acted
+    if acted.origin == ev.ORIGIN_ADVANCE and (hand := state.live_hand) is not None:
+        # The log does not say which choice it was. These two give all that any can.
+        choice = ask.CHOICE_CALL_ANY if acted.paid else ask.CHOICE_CHECK_FOLD
+        chosen = ask.ChooseInAdvance(
+            hand_id=hand.started.hand_id, street=hand.street, choice=choice
+        )
+        return _own_step(state, event, {cause.player_id: AdvanceChoice(chosen, cause)})
+    command = command_behind(state, event)
+    if command is None or not _is_new(state, cause):
+        return []
+    cards = _LoggedCards(state, event)
+    return _caused(decide(state, cause.player_id, command, cards, event.time_ms), cause)
+
+
+def _operators_step(state: TableState, event: Event) -> list[Event]:
+    by: ev.Decision = getattr(event, _kind(event)).by
+    if event.HasField("hand_voided"):
+        ruling = Ruling(why=by.why, void_hand_id=event.hand_voided.hand_id)
+    elif event.HasField("pause_ordered"):
+        ruling = Ruling(why=by.why, pause=event.pause_ordered.paused)
+    else:
+        ruling = Ruling(why=by.why, close_after_hand=True)
+    return decide_ruling(state, by.operator_id, ruling) if by.operator_id else []
+
+
+def _own_step(state: TableState, event: Event, choices: dict[str, AdvanceChoice]) -> list[Event]:
+    """The step that fits the event best, of those that can have been due."""
+    cards, best = _LoggedCards(state, event), list[Event]()
+    for heard_ms in _times_heard(state, event.time_ms):
+        try:
+            step = due(state, choices, cards, event.time_ms, heard_ms)
+        except _Hidden as hidden:
+            step = [Event(cards_mucked=ev.CardsMucked(seat=hidden.seat))]
+        if step and _same(step[0], event):
+            return step
+        if step and _kind(step[0]) == _kind(event):
+            best = best or step
+    return best
+
+
+def _times_heard(state: TableState, now_ms: int) -> Iterator[int]:
+    """A clock of a player's may be found to have run out late, but never early."""
+    yield now_ms
+    deadlines = [*state.seat_deadlines_ms(), state.pause_until_ms]
+    if state.hand is not None and state.hand.turn is not None:
+        deadlines.append(state.hand.turn.bank_deadline_ms)
+    yield from (deadline - 1 for deadline in set(deadlines) if 0 < deadline <= now_ms)
+
+
+def _is_new(state: TableState, cause: ev.Cause) -> bool:
+    """A command that was logged before is answered from its receipt, and causes nothing more."""
+    return bool(cause.command_id) and cause.command_id not in state.receipts.get(
+        cause.player_id, ()
+    )
+
+
+def _caused(step: list[Event], cause: ev.Cause) -> list[Event]:
+    if step:
+        step[0].cause.CopyFrom(cause)
+    return step
+
+
+def _kind(event: Event) -> str:
+    return event.WhichOneof("kind") or ""
+
+
+def _same(right: Event, logged: Event) -> bool:
+    kind = _kind(right)
+    if _kind(logged) != kind or right.cause != logged.cause:
+        return False
+    if kind == "deck_replaced":
+        right.deck_replaced.recovery_id = logged.deck_replaced.recovery_id  # It is random.
+    return bool(getattr(right, kind) == getattr(logged, kind))
+
+
+def _reason(kind: str) -> str:
+    return _REASONS.get(kind, f"this {kind} is not what the rules give")
+
+
+def _why_not(state: TableState, event: Event) -> str:
+    if event.HasField("hand_started") and state.paused:
+        return "a hand was dealt at a paused table"
+    turn = state.hand.turn if state.hand else None
+    timed_out = event.player_acted.origin == ev.ORIGIN_TIME_OUT
+    if timed_out and turn is not None and event.time_ms < turn.bank_deadline_ms:
+        return "the player was timed out before the deadline"
+    return _reason(_kind(event))
+
+
+def _difference(right: Event, logged: Event) -> str:
+    kind = _kind(logged)
+    due_part, logged_part = getattr(right, kind), getattr(logged, kind)
+    for field in due_part.DESCRIPTOR.fields_by_name:
+        if field in _FIELD_REASONS and getattr(due_part, field) != getattr(logged_part, field):
+            return _FIELD_REASONS[field]
+    return "the hand is not dealt as the rules say" if kind == "hand_started" else _reason(kind)
