@@ -68,6 +68,7 @@ async def test_an_event_moved_to_the_end_of_all_numbers(stack):
 
 def test_a_hand_that_cannot_be_retold_is_named(stack):
     table = stack.tables.pop()
+    audit(stack, "export", "--format", "phh", "--table", table)  # It waits for the index.
     event = events_of(stack, table, "player_acted")[0]
     event.player_acted.seat = 99
     change(stack, table, event.seq, "payload = %s", event.SerializeToString())

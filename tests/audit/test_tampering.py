@@ -13,6 +13,7 @@ from riverlog import ledger
 from riverlog.holdem import DECK
 from riverlog.log import FIRST_HASH
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
+from riverlog.verifier.verifier import FORMAT_VERSION
 from riverlog_runtime.keys import KeyRing
 from tests.audit.auditing import audit, audit_json
 from tests.servers import run_sql
@@ -36,12 +37,22 @@ def kept(simulated, tmp_path_factory):
     return ["--checkpoints", folder / "checkpoints", "--public-key", folder / "key"]
 
 
+def longest_table(stack):
+    """How the hands fall to the tables is a matter of speed and cards."""
+    return stack.sql(f"SELECT table_id FROM {EVENTS} GROUP BY 1 ORDER BY count(*) DESC")[0][0]
+
+
+def moves_chips(event):
+    """After an even split every net is 0, and there is neither a loser nor an entry to change."""
+    return any(net.net for net in event.hand_settled.nets)
+
+
 class Owner:
     """Tampers with one table and the ledger."""
 
     def __init__(self, stack, kept):
         self.stack, self.kept = stack, kept
-        self.table = stack.report["table_ids"][0]
+        self.table = longest_table(stack)
         self.events = events_of(stack, self.table)
 
     def sql(self, query, *values):
@@ -140,6 +151,7 @@ def test_an_untouched_record_verifies_with_nothing_skipped(simulated, kept):
         "events": events,
         "escrow": 0,
         "findings": [],
+        "replacements": [],
         "skipped": [],
         "scope": {"table": "", "from_ms": 0, "to_ms": 0},
     }
@@ -195,7 +207,7 @@ def test_a_removed_table(owner):
 
 
 def test_a_wrong_winner_with_the_chain_recomputed(owner):
-    event = owner.first(lambda e: e.hand_settled.pots and e.hand_settled.pots[0].winners[0].rank)
+    event = owner.first(moves_chips)
     winner = max(event.hand_settled.nets, key=lambda net: net.net)
     loser = min(event.hand_settled.nets, key=lambda net: net.net)
     winner.net, loser.net = winner.net - 1, loser.net + 1
@@ -227,7 +239,7 @@ def test_an_edited_balance(owner):
 
 
 def test_an_edited_settlement(owner):
-    event = owner.first(lambda e: e.HasField("hand_settled"))
+    event = owner.first(moves_chips)
     owner.sql(
         """
         UPDATE riverlog_wallet.entries SET amount = -amount WHERE transaction_id =
@@ -275,7 +287,7 @@ def test_a_deposit_slipped_in_before_a_kept_checkpoint(owner):
 
 
 def test_a_bundle_verifies_with_no_servers_and_holds_no_key(simulated, kept, tmp_path):
-    table = simulated.report["table_ids"][0]
+    table = longest_table(simulated)
     events = events_of(simulated, table)
     times = [events[len(events) * part // 3].time_ms for part in (1, 2)]
     start, end = (f"{datetime.fromtimestamp(ms / 1000, UTC):%Y-%m-%dT%H:%M:%S.%f}" for ms in times)
@@ -301,11 +313,11 @@ def test_a_bundle_verifies_with_no_servers_and_holds_no_key(simulated, kept, tmp
     opening = next(r.opening_balances for r in records if r.HasField("opening_balances"))
     opening.escrow[next(iter(opening.escrow))] += 1
     changed = MAGIC + b"".join(map(frame, records))
-    records[0].scope.version = 2
+    records[0].scope.version = FORMAT_VERSION + 1
     for data, status, words in (
         (changed, 1, "opening balances differ"),
         (changed[:-6], 2, "ends too soon"),
-        (MAGIC + frame(records[0]), 2, "format 2"),
+        (MAGIC + frame(records[0]), 2, "needs a newer release"),
         (b"PK\x03\x04", 2, "not a Riverlog bundle"),
     ):
         (tmp_path / "bad").write_bytes(data)

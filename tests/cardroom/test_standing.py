@@ -30,6 +30,16 @@ def test_time_out_adds_up_and_time_in_does_not_count():
     assert room.events("cashed_out")[0].reason == game_pb2.LEAVE_REASON_SAT_OUT
 
 
+def test_who_slipped_back_in_after_the_end_cannot_sit_out_for_another_moment():
+    room = Room()
+    room.send(1, **SIT_OUT)
+    room.hear(room.now + 299_000)
+    room.wait(300_000)
+    room.send(1, **SIT_IN)
+    room.send(1, **SIT_OUT)
+    assert (room.seat(1), findings_in(room.log)) == (None, [])
+
+
 def test_being_dealt_in_starts_the_count_afresh():
     room = Room()
     room.send(1, **SIT_OUT)

@@ -170,7 +170,9 @@ def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> 
         return _cash_out(state, seat, game.LEAVE_REASON_ASKED)
     if state.closing:
         return _cash_out(state, seat, game.LEAVE_REASON_TABLE_CLOSED)
-    if 0 < seat.sit_out_deadline_ms <= heard_ms:
+    # Who sits out with no time left has been heard, and must not slip back in before the next beat.
+    no_time_left = seat.sat_out_ms >= settings.timing.sit_out_ms
+    if 0 < seat.sit_out_deadline_ms <= (now_ms if no_time_left else heard_ms):
         return _cash_out(state, seat, game.LEAVE_REASON_SAT_OUT)
     if seat.hold_id:
         return None  # The seat is kept until the wallet answers.

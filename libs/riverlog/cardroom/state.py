@@ -53,7 +53,7 @@ class Seat:
     sit_out_deadline_ms: int = 0
     """0 unless sitting out."""
     sat_out_ms: int = 0
-    """While sitting in, the time spent sitting out since the player was last dealt in."""
+    """The time in finished sit-outs since the player was last dealt in."""
     leaving: bool = False
     time_outs: int = 0
     """In a row."""

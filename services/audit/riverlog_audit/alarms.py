@@ -1,13 +1,14 @@
 """What the service's own verification finds: kept, logged, and counted in a metric."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 import structlog
 from prometheus_client import Gauge
 
 from riverlog.errors import Refusal
 from riverlog.v1.evidence_pb2 import Finding
+from riverlog_audit.pinning import PinnedDatabase, pin
 from riverlog_runtime.postgres import Database
 
 log = structlog.get_logger()
@@ -25,10 +26,10 @@ class Alarms:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def raise_for(self, findings: Sequence[Finding]) -> None:
-        """Record those that are new, and bring the metric up to date."""
+    async def raise_for(self, database: PinnedDatabase, findings: Sequence[Finding]) -> None:
+        """Record the new ones where they were found, and bring the metric up to date."""
         if findings:
-            new = await self._database.fetch(
+            new = await database.fetch(
                 """
                 INSERT INTO findings (table_id, seq, reason)
                 SELECT * FROM unnest(%s::text[], %s::bigint[], %s::text[])
@@ -42,21 +43,23 @@ class Alarms:
             )
             for table_id, seq, reason in new:
                 log.error("finding", table=table_id, seq=seq, reason=reason)
-        [(count,)] = await self._database.fetch("SELECT count(*) FROM findings")
+        [(count,)] = await database.fetch("SELECT count(*) FROM findings")
         _FINDINGS.set(count)
 
-    @asynccontextmanager
-    async def surviving(self, job: str, table_id: str = "") -> AsyncIterator[None]:
+    async def attempt(
+        self, pool: Database, job: str, work: Callable[[PinnedDatabase], Awaitable[None]]
+    ) -> None:
         """No row, however damaged, may stop the service: a job that fails on one is a finding."""
-        try:
-            yield
-        except Refusal:
-            pass  # An outage; the job comes round again.
-        except Exception as error:
-            log.exception("a job failed", job=job, table=table_id)
-            reason = f"{job} failed on what is stored, with {type(error).__name__}"
-            with suppress(Refusal):
-                await self.raise_for([Finding(table_id=table_id, reason=reason)])
+        with suppress(Refusal):  # An outage, or another database; the job comes round again.
+            database = await pin(pool)
+            try:
+                await work(database)
+            except Refusal:
+                raise
+            except Exception as error:
+                log.exception("a job failed", job=job)
+                reason = f"{job} failed on what is stored, with {type(error).__name__}"
+                await self.raise_for(database, [Finding(reason=reason)])
 
     async def page(self, before_id: int, most: int) -> list[tuple[int, Finding]]:
         found = await self._database.fetch(

@@ -15,6 +15,7 @@ from riverlog.v1.evidence_pb2 import ChainHead, Checkpoint, Finding, SignedCheck
 from riverlog.verifier.checkpoints import sign
 from riverlog_audit.alarms import Alarms
 from riverlog_audit.marks import Mark, moved, save_marks
+from riverlog_audit.pinning import PinnedDatabase, pin
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.keys import KeyRing
 from riverlog_runtime.postgres import Connection, Database
@@ -60,22 +61,25 @@ class Checkpointer:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(self._interval_s)
-            async with self._alarms.surviving("signing"):
-                await self.sign_now()
+            await self._alarms.attempt(self._database, "signing", self._sign_moved)
 
     async def sign_now(self) -> None:
-        marks = [mark._replace(seq=mark.head) for mark in await moved(self._database, _JOB)]
+        await self._sign_moved(await pin(self._database))
+
+    async def _sign_moved(self, database: PinnedDatabase) -> None:
+        marks = [mark._replace(seq=mark.head) for mark in await moved(database, _JOB)]
         for start in range(0, len(marks) or 1, _HEADS_PER_CHECKPOINT):
-            async with self._database.transaction() as connection:
+            async with database.transaction() as connection:
                 findings = await self._sign(
                     connection, marks[start : start + _HEADS_PER_CHECKPOINT]
                 )
-            await self._alarms.raise_for(findings)
+            await self._alarms.raise_for(database, findings)
 
     async def after(
         self, number: int, from_ms: int = 0, to_ms: int = 0
     ) -> AsyncIterator[SignedCheckpoint]:
-        while found := await self._database.fetch(
+        database = await pin(self._database)
+        while found := await database.fetch(
             """
             SELECT number, signed FROM checkpoints
             WHERE number > %s AND time_ms >= %s AND time_ms < %s ORDER BY number LIMIT %s

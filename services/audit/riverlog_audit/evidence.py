@@ -9,6 +9,7 @@ from riverlog.v1.evidence_pb2 import Evidence
 from riverlog.verifier.verifier import FORMAT_VERSION
 from riverlog_audit.checkpointer import Checkpointer
 from riverlog_audit.ledger import Ledger
+from riverlog_audit.pinning import pin
 from riverlog_audit.table_evidence import TableEvidence
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.postgres import Database
@@ -39,15 +40,15 @@ class EvidenceSource:
         self, database: Database, secrets: DeckSeal | None, checkpointer: Checkpointer
     ) -> None:
         self._database = database
-        self._ledger = Ledger(database)
         self._secrets = secrets
         self._checkpointer = checkpointer
 
     async def read(self, asked: ReadEvidenceRequest) -> AsyncIterator[list[Evidence]]:
         values = {"table": asked.table_id, "from": asked.from_ms, "to": asked.to_ms}
         period = bool(asked.from_ms or asked.to_ms)
-        started_ms = now_ms()
-        [(tables, events)] = await self._database.scan(
+        started_ms, database = now_ms(), await pin(self._database)
+        ledger = Ledger(database)
+        [(tables, events)] = await database.scan(
             f"SELECT count(*), coalesce(sum(head), 0) FROM ({_TABLES}) chosen", values
         )
         if asked.table_id and not tables and not period:
@@ -65,35 +66,34 @@ class EvidenceSource:
         async for checkpoint in self._checkpointer.covering(asked):
             yield [Evidence(checkpoint=checkpoint)]
         after = ""
-        while found := await self._database.scan(
+        while found := await database.scan(
             f"{_TABLES} AND table_id > %(after)s ORDER BY table_id LIMIT {_TABLES_PER_READ}",
             {**values, "after": after},
         ):
             for after, _ in found:
                 yield [Evidence(table_id=after)]
-                table = TableEvidence(
-                    self._database, self._secrets, after, asked.from_ms, asked.to_ms
-                )
+                table = TableEvidence(database, self._secrets, after, asked.from_ms, asked.to_ms)
                 async for records in table.read():
                     yield records
                 yield [Evidence(table_end=True)]
         if not asked.table_id:
-            async for records in self._cashier(asked.from_ms, asked.to_ms):
+            async for records in _cashier(ledger, asked.from_ms, asked.to_ms):
                 yield records
         if not (asked.table_id or period):
-            yield [Evidence(stray=stray) for stray in await self._ledger.strays()]
+            yield [Evidence(stray=stray) for stray in await ledger.strays()]
         if not period:
-            async for accounts in self._ledger.accounts(asked.table_id):
+            async for accounts in ledger.accounts(asked.table_id):
                 yield [Evidence(account=account) for account in accounts]
         yield [Evidence(end=True)]
 
-    async def _cashier(self, from_ms: int, to_ms: int) -> AsyncIterator[list[Evidence]]:
-        start = await self._ledger.chain_head_before(from_ms) if from_ms else None
-        if start is not None:
-            yield [Evidence(chain_start=start)]
-        async for links in self._ledger.links(start.seq if start else 0):
-            for place, link in enumerate(links):
-                if 0 < to_ms <= link.transaction.time_ms:
-                    yield [Evidence(link=earlier) for earlier in links[:place]]
-                    return
-            yield [Evidence(link=link) for link in links]
+
+async def _cashier(ledger: Ledger, from_ms: int, to_ms: int) -> AsyncIterator[list[Evidence]]:
+    start = await ledger.chain_head_before(from_ms) if from_ms else None
+    if start is not None:
+        yield [Evidence(chain_start=start)]
+    async for links in ledger.links(start.seq if start else 0):
+        for place, link in enumerate(links):
+            if 0 < to_ms <= link.transaction.time_ms:
+                yield [Evidence(link=earlier) for earlier in links[:place]]
+                return
+        yield [Evidence(link=link) for link in links]

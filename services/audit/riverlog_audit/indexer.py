@@ -11,6 +11,7 @@ from riverlog.errors import Refusal
 from riverlog.ids import hand_id_of, is_id
 from riverlog.v1.events_pb2 import Event
 from riverlog_audit.marks import Mark, moved, save_marks
+from riverlog_audit.pinning import pin
 from riverlog_runtime.postgres import Database
 
 log = structlog.get_logger()
@@ -54,24 +55,25 @@ class Indexer:
                 await asyncio.sleep(_REST_S)
 
     async def _round(self) -> None:
-        behind = await moved(self._database, _JOB)
+        database = await pin(self._database)
+        behind = await moved(database, _JOB)
         while behind:
             batch, events = list[Mark](), 0
             most = _EVENTS_PER_READ if self._waiting else _EVENTS_PER_IDLE_READ
             while behind and len(batch) < _TABLES_PER_READ and events < most:
                 batch.append(mark := behind.pop())
                 events += min(mark.head - mark.seq, _EVENTS_PER_TABLE)
-            reached = [mark._replace(seq=await self._page_end(mark)) for mark in batch]
-            await self._index(batch, reached)
+            reached = [mark._replace(seq=await self._page_end(database, mark)) for mark in batch]
+            await self._index(database, batch, reached)
             behind += [mark for mark in reached if mark.seq < mark.head]
             if behind and not self._waiting:
                 await asyncio.sleep(_REST_S)
 
-    async def _page_end(self, mark: Mark) -> int:
+    async def _page_end(self, database: Database, mark: Mark) -> int:
         """Counted in rows, as the numbers of a damaged log can have a gap of any size."""
         if mark.head - mark.seq <= _EVENTS_PER_TABLE:
             return mark.head
-        found = await self._database.fetch(
+        found = await database.fetch(
             """
             SELECT seq FROM riverlog_table.log_events
             WHERE table_id = %s AND seq > %s AND seq < %s ORDER BY seq OFFSET %s LIMIT 1
@@ -80,8 +82,8 @@ class Indexer:
         )
         return found[0][0] if found else mark.head
 
-    async def _index(self, marks: list[Mark], reached: list[Mark]) -> None:
-        found = await self._database.fetch(
+    async def _index(self, database: Database, marks: list[Mark], reached: list[Mark]) -> None:
+        found = await database.fetch(
             """
             SELECT given.table_id, started.seq, settled.seq, started.payload, settled.payload
             FROM unnest(%s::text[], %s::bigint[], %s::bigint[]) AS given (table_id, after, last)
@@ -115,7 +117,7 @@ class Indexer:
             key = (summary.ended_ms, first_seq, summary.hand_id)
             hands.append((*key, table_id, last_seq, summary.pot, summary.SerializeToString()))
             players += [(*key, player.profile.player_id, player.net) for player in summary.players]
-        async with self._database.transaction() as connection:
+        async with database.transaction() as connection:
             if players:
                 await connection.execute(
                     """

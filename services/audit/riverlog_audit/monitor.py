@@ -1,6 +1,10 @@
-"""Continuous verification: new events in rounds, and everything again at long intervals."""
+"""Continuous verification: new events in rounds, and everything again at long intervals.
+
+What it remembers holds for one database. On another, it verifies the open tables from their start.
+"""
 
 import asyncio
+from functools import partial
 from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge
@@ -15,9 +19,11 @@ from riverlog_audit.alarms import Alarms
 from riverlog_audit.evidence import EvidenceSource
 from riverlog_audit.ledger import Ledger
 from riverlog_audit.marks import Mark, save_marks, unfinished
+from riverlog_audit.pinning import PinnedDatabase
 from riverlog_audit.table_evidence import TableEvidence
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.postgres import Database
+from riverlog_runtime.restores import latest_restore
 from riverlog_runtime.sealing import DeckSeal
 
 _JOB = "verify"
@@ -35,6 +41,18 @@ class _Watched(NamedTuple):
     check: TableCheck
 
 
+class _Progress:
+    """How far the rounds have come in one history."""
+
+    def __init__(self, history: tuple[int, str]) -> None:
+        self.history = history
+        self.since_ms = now_ms()
+        """Money that was on its way in a backup gets its whole time from here."""
+        self.found: list[Finding] = []
+        self.watched: dict[str, _Watched] = {}
+        self.cashier = CashierCheck(Findings(self.found.append))
+
+
 class Monitor:
     def __init__(
         self, database: Database, secrets: DeckSeal | None, source: EvidenceSource, alarms: Alarms
@@ -43,64 +61,71 @@ class Monitor:
         self._secrets = secrets
         self._source = source
         self._alarms = alarms
-        self._found: list[Finding] = []
-        self._watched: dict[str, _Watched] = {}
-        self._cashier = CashierCheck(Findings(self._found.append))
+        self._progress = _Progress((0, ""))
 
     async def follow(self) -> None:
         _ROUND_ENDED.set_to_current_time()
         while True:
-            async with self._alarms.surviving("verifying"):
-                await self._round()
-                _ROUND_ENDED.set_to_current_time()
+            await self._alarms.attempt(self._database, "verifying", self._round)
             await asyncio.sleep(_INTERVAL_S)
 
     async def sweep(self, interval_s: float) -> None:
         """Old rows can be changed too, and balances can only be checked as a whole."""
         while True:
-            async with self._alarms.surviving("the sweep"):
-                await self._sweep_if_due(interval_s)
+            sweep = partial(self._sweep_if_due, interval_s)
+            await self._alarms.attempt(self._database, "the sweep", sweep)
             await asyncio.sleep(min(interval_s, _SWEEP_RETRY_S))
 
-    async def _sweep_if_due(self, interval_s: float) -> None:
+    async def _progress_in(self, database: PinnedDatabase) -> _Progress:
+        async with database.connection() as connection:
+            history = (database.identity, (await latest_restore(connection)).id)
+        if history != self._progress.history:
+            self._progress = _Progress(history)
+        return self._progress
+
+    async def _sweep_if_due(self, interval_s: float, database: PinnedDatabase) -> None:
         # The last sweep's time is stored, so that neither a restart nor a failure puts one off.
         started_ms = now_ms()
-        if await self._database.fetch(
+        if await database.fetch(
             "SELECT FROM marks WHERE job = %s AND seq BETWEEN %s AND %s",
             (_SWEEP, started_ms - round(interval_s * 1000), started_ms),
         ):
             return
+        since_ms = (await self._progress_in(database)).since_ms
         stream = self._source.read(ReadEvidenceRequest())
-        verifier = Verifier((await anext(stream))[0].scope)
+        verifier = Verifier((await anext(stream))[0].scope, up_since_ms=since_ms)
         async for records in stream:
             for record in records:
                 verifier.take(record)
-        await self._alarms.raise_for(verifier.finish().findings)
-        async with self._database.connection() as connection:
+        await self._alarms.raise_for(database, verifier.finish().findings)
+        async with database.transaction() as connection:
             await save_marks(connection, _SWEEP, [Mark("", started_ms, 0, retired=False)])
 
-    async def _round(self) -> None:
-        marks = await unfinished(self._database, _JOB)
-        for table_id in self._watched.keys() - {mark.table_id for mark in marks}:
-            del self._watched[table_id]
+    async def _round(self, database: PinnedDatabase) -> None:
+        progress = await self._progress_in(database)
+        marks = await unfinished(database, _JOB)
+        for table_id in progress.watched.keys() - {mark.table_id for mark in marks}:
+            del progress.watched[table_id]
         for mark in marks:
-            if await self._verify(mark):
+            if await self._verify(database, progress, mark):
                 await asyncio.sleep(min(_REST_S, _MAX_REST_PER_ROUND_S / len(marks)))
-        async for links in Ledger(self._database).links(self._cashier.number):
+        async for links in Ledger(database).links(progress.cashier.number):
             for link in links:
-                self._cashier.take(link)
-        await self._alarms.raise_for(self._found)
-        self._found.clear()
+                progress.cashier.take(link)
+        await self._alarms.raise_for(database, progress.found)
+        progress.found.clear()
         if retired := [mark._replace(seq=mark.head) for mark in marks if mark.retired]:
-            async with self._database.connection() as connection:
+            async with database.transaction() as connection:
                 await save_marks(connection, _JOB, retired)
+        _ROUND_ENDED.set_to_current_time()
 
-    async def _verify(self, mark: Mark) -> bool:
+    async def _verify(self, database: PinnedDatabase, progress: _Progress, mark: Mark) -> bool:
         """Whether the table had new events."""
         # It is put back only after a whole read: a failed one leaves the two out of step.
-        watched = self._watched.pop(mark.table_id, None) or _Watched(
-            TableEvidence(self._database, self._secrets, mark.table_id),
-            TableCheck(mark.table_id, Findings(self._found.append)),
+        findings = Findings(progress.found.append)
+        watched = progress.watched.pop(mark.table_id, None) or _Watched(
+            TableEvidence(database, self._secrets, mark.table_id),
+            TableCheck(mark.table_id, findings, up_since_ms=progress.since_ms),
         )
         evidence, check = watched
         started_ms, before = now_ms(), check.events
@@ -110,5 +135,5 @@ class Monitor:
                     check.take(record)
         check.money.check_overdue(started_ms)
         _VERIFIED.inc(check.events - before)
-        self._watched[mark.table_id] = watched
+        progress.watched[mark.table_id] = watched
         return check.events > before

@@ -21,6 +21,7 @@ from riverlog_audit.flows import rank_flows
 from riverlog_audit.indexer import Indexer
 from riverlog_audit.looks import Looks
 from riverlog_audit.names import Names
+from riverlog_audit.pinning import pin
 from riverlog_audit.search import Search, check_filter
 from riverlog_audit.slots import Slots
 from riverlog_runtime.callers import Caller
@@ -176,7 +177,8 @@ class AuditService:
     async def _replay(self, table_id: str, last_seq: int) -> tuple[TableState, int]:
         """From the first event, as an auditor should not rest on the table service's snapshots."""
         state, digest, time_ms = TableState(table_id), FIRST_HASH, 0
-        while found := await self._database.fetch(
+        database = await pin(self._database)
+        while found := await database.fetch(
             """
             SELECT payload, hash FROM riverlog_table.log_events
             WHERE table_id = %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s
