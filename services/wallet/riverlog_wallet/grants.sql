@@ -1,4 +1,6 @@
 GRANT SELECT, INSERT ON transactions, entries, holds, answers, chain, mode, reconciled TO {role};
+-- Here and not in its migration, as a dump that is loaded without privileges opens it to all.
+REVOKE ALL ON FUNCTION lock_standing(text) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION lock_standing(text) TO {role};
 GRANT USAGE ON SEQUENCE transaction_ids TO {role};
 GRANT SELECT, INSERT, UPDATE (ledger_number, fault) ON cursors TO {role};

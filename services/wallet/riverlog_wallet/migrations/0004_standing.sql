@@ -9,7 +9,6 @@ BEGIN
     FROM riverlog_lobby.players p WHERE p.player_id = id FOR SHARE;
 END
 $$;
-REVOKE ALL ON FUNCTION lock_standing(text) FROM PUBLIC;
 
 -- The other half: the lobby reads this while it has the account locked.
 CREATE VIEW ledger_wallets AS
