@@ -43,7 +43,7 @@ async def go_all_in_until_one_is_broke(game):
         await game.act("ALL_IN")
         await game.act("CALL")
         hand = (await game.view()).hand
-        if hand.over:
+        if hand.over and len(hand.results[0].winners) == 1:
             return 3 - hand.results[0].winners[0].seat
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import os
 import random
 import re
 
@@ -83,7 +84,10 @@ class Truth:
 
 @pytest.fixture(scope="module")
 def stack(start_stack):
-    return start_stack(own_servers=True, log_level="debug")
+    # A random key id, such as 2c5d9c, can read as cards.
+    rings = ("deck_keys", "hole_card_keys", "checkpoint_keys", "token_signing_keys")
+    keys = {ring: KeyRing({"key": os.urandom(32)}).to_setting() for ring in rings}
+    return start_stack(own_servers=True, log_level="debug", **keys)
 
 
 @pytest.fixture(scope="module")
@@ -105,8 +109,9 @@ async def evening(stack):
     for player in players:
         await player.send(game.id, set_auto_top_up={"to": 5_000})
     chance = random.Random(7)
-    while (hand := (await game.view()).hand).number <= 40:
-        turn = await game.turn()
+    # Whether a hand is followed at once by the next depends on who has gone broke in it.
+    while (hand := (await game.until(lambda table: table.hand.turn.id)).hand).number <= 40:
+        turn = hand.turn
         action = turn.actions[min(chance.choice([0, 1, 1, 1, 1, 1, 2]), len(turn.actions) - 1)]
         act = {"turn": turn.id, "kind": action.kind, "amount": action.min_amount}
         if hand.number == 40:
@@ -114,6 +119,7 @@ async def evening(stack):
         with contextlib.suppress(Refusal):  # A refusal, too, must not give a card away.
             await game.players[turn.seat % 4 + 1].send(game.id, act=act)
         await game.players[turn.seat].send(game.id, act=act)
+    await game.until(lambda table: all(seat.stack + seat.bet for seat in table.seats))
     await latecomer.record(game.id, after_seq=0)
     await game.cash_out()
     await eventually(lambda: len(events_of(stack, game.id, "paid_out")) == 4)
@@ -183,7 +189,8 @@ async def test_postgres_holds_no_hidden_card(stack, evening):
     assert len({schema for schema, _ in tables}) >= 3
     for schema, name in tables:
         for row in stack.sql(f'SELECT * FROM "{schema}"."{name}"'):
-            assert cards_in(row) == set(), name
+            # So can a password's hash, where its base64 has a + or a /.
+            assert cards_in([v for v in row if not str(v).startswith("$argon2")]) == set(), name
             values = [value if isinstance(value, bytes) else str(value).encode() for value in row]
             assert not truth.has_a_secret(b" ".join(values)), name
 
