@@ -231,6 +231,14 @@ def _revoke(connection: Connection, role: str, schema: str) -> None:
         "REVOKE ALL ON ALL SEQUENCES IN SCHEMA {schema} FROM {role}"
     )
     connection.execute(statements.format(schema=sql.Identifier(schema), role=sql.Identifier(role)))
+    # A dump has no privileges, so after a restore anybody may call what runs with the owner's.
+    privileged = connection.execute(
+        "SELECT oid::regprocedure::text FROM pg_proc "
+        "WHERE pronamespace = %s::regnamespace AND prosecdef",
+        [schema],
+    )
+    for (function,) in privileged.fetchall():
+        connection.execute(f"REVOKE ALL ON FUNCTION {function} FROM PUBLIC".encode())
 
 
 def _grant(connection: Connection, role: str, schema: str, grants: str) -> None:
