@@ -94,8 +94,8 @@ async def test_the_manifests_start_in_the_worst_order_and_deal_a_hand(cluster):
         Client(address, credentials=credentials) as ann,
         Client(address, credentials=credentials) as bob,
     ):
-        for player in (ann, bob):
-            await player.create_guest()
+        await ann.register("Ann", PASSWORD)
+        await bob.register("Bob", PASSWORD)
         if is_production:
             token = first_operator_token(cluster, address)
             for player in (ann, bob):

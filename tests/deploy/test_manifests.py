@@ -1,6 +1,7 @@
 """What an API server accepts without looking: references, settings, and who holds which secret."""
 
 import ast
+import inspect
 import re
 
 from psycopg.conninfo import conninfo_to_dict
@@ -28,7 +29,7 @@ def connections_of(service):
     """The sum of the pools that the service's `build` makes."""
     from riverlog_runtime.postgres import Database
 
-    [default] = Database.__init__.__defaults__
+    default = inspect.signature(Database).parameters["max_connections"].default
     tree = ast.parse((SERVICES[service].folder / "main.py").read_text("utf-8"))
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
     pools = (call for call in calls if ast.unparse(call.func) == "Database")
