@@ -49,6 +49,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps losing Postgres or timing out on it."
 
+      - alert: RiverlogDatabaseWentBack
+        expr: max(riverlog_wallet_withdrawals_held) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The database was restored or has lost commits. Withdrawals wait until payments are reconciled.
+
+      - alert: RiverlogReplicationNotSynchronous
+        expr: max(riverlog_table_commits_synchronous) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Commits wait for no standby, so a failover can drop what players were told of.
+
       - alert: RiverlogNatsDisconnected
         expr: riverlog_nats_connected == 0
         for: 1m

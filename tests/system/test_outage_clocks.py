@@ -134,8 +134,13 @@ async def test_a_sit_out_and_a_seat_offer_outlast_a_restart(stack, gateway):
     with frozen(stack, "table"):
         began_ms = now_ms()
         await asyncio.sleep(TURN_MS / 1000)
-        ended_ms = now_ms()
         stack.kill("table")
+
+    def restarts():
+        found = events_of(stack, table_id, "seat_clocks_restarted")
+        return [event.time_ms for event in found if event.time_ms > began_ms]
+
+    ended_ms = (await eventually(restarts, 60))[0]
     for kind in ("cashed_out", "waiting_list_left"):
         await check_spared(stack, table_id, began_ms, ended_ms, lambda e, k=kind: e.HasField(k))
 

@@ -23,7 +23,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 @_typing.final
 class TableBatch(_message.Message):
     """A run of one table's events, usually one command's, on the subject "riverlog.table.<table id>".
-    Each event arrives at least once: keep the last sequence number per table and skip repeats.
+    Each event arrives at least once. One is a repeat if both its sequence number and its hash have
+    been seen. The same number with another hash means that the log has gone back to just before it.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

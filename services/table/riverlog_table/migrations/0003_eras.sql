@@ -15,13 +15,18 @@ SELECT concat_ws('/', (pg_control_system()).system_identifier, oid, 'serving'::r
     left(pg_walfile_name(pg_current_wal_lsn()), 8) AS timeline
 FROM pg_database WHERE datname = current_database();
 
--- A database that has tables in play and that nobody serves may be a restore, for all it shows.
+-- Until now nothing was recorded. A schema with no grants has come from a dump. Any other that has
+-- tables in play, and that nobody serves, may be a copy for all that it shows.
 INSERT INTO serving (origin, timeline, served_at)
-SELECT origin, timeline, CASE
+SELECT CASE WHEN dumped THEN 'a dump' ELSE origin END, timeline, CASE
+        WHEN dumped THEN 'epoch'
         WHEN EXISTS (SELECT FROM replicas WHERE expires_at > now()) THEN now()
         WHEN EXISTS (SELECT FROM tables WHERE NOT retired) THEN 'epoch'
     END
-FROM this_database;
+FROM this_database, (
+    SELECT relacl IS NULL AND EXISTS (SELECT FROM pg_namespace WHERE nspname = 'riverlog_lobby')
+    FROM pg_class WHERE oid = 'events'::regclass
+) AS earlier (dumped);
 
 -- An era begins whenever the database may have gone back in time. Every table's log is then in
 -- doubt, until a former owner vouches for it or the table has recovered.
