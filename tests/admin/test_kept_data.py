@@ -33,6 +33,7 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(start_stack, postgres
             postgres_server, gzip.decompress((folder / "dump.sql.gz").read_bytes())
         ),
         kept_secrets=json.loads((folder / "secrets.json").read_text()),
+        play_money=True,  # Its ledger has both grants and a deposit.
     )
     kept = ["--checkpoints", folder / "checkpoints.jsonl", "--public-key", folder / "key.txt"]
     report = audit_json(stack, "verify", *kept)

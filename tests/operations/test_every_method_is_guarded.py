@@ -20,7 +20,7 @@ MAY_CALL = {
     },
     "AdminService": {
         OPERATOR: "SetRole SetSuspended SetPaused VoidHand CloseTable CloseAllTables "
-        "RecordKeyRotation ListAdminActions"
+        "ReleaseWithdrawals RecordKeyRotation ListAdminActions"
     },
     "AuditService": {
         AUDITOR: "GetTableAt ReadEvidence ReadCheckpoints GetPublicKeys ListFindings ListLooks "

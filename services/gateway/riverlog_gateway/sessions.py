@@ -42,11 +42,14 @@ class Sessions:
         """Gets the id of each session that ends."""
         self.on_return: Callable[[], None] = lambda: None
         """Called when the lobby answers again."""
+        self.on_restore: Callable[[], None] = lambda: None
+        """Called when a restore has made the tokens from before it expire."""
         self.answered_ms = 0
         """When the last question that the lobby has answered was put."""
         self._failing = False
         self._away_since_ms = 0
         self._renew_by_ms = 0
+        self._old_tokens_expire_ms = 0
         self._verifier = verifier
         self._lobby = lobby
         self._verified: Recent[str, Claims] = Recent(_MAX_CACHED_TOKENS, _CACHED_S)
@@ -68,6 +71,8 @@ class Sessions:
             raise token_expired()
         if claims.session_id in self._ended:
             raise signed_out()
+        if claims.expires_ms <= self._old_tokens_expire_ms:
+            raise token_expired()
         return Caller(claims.player_id, claims.role, claims.session_id, claims.expires_ms, address)
 
     def excuses(self, expires_ms: int) -> bool:
@@ -103,6 +108,9 @@ class Sessions:
             now = now_ms()
             self._ended = {s: until for s, until in self._ended.items() if until + _GRACE_MS > now}
             self.end(answer.sessions)
+            if answer.old_tokens_expire_ms > self._old_tokens_expire_ms:
+                self._old_tokens_expire_ms = answer.old_tokens_expire_ms
+                self.on_restore()
             if self.informed and self._lobby_is_away(now):
                 self._note_return(now)
             cursor, self.answered_ms, self._failing = answer.cursor, asked_ms, False
