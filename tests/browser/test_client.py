@@ -330,3 +330,16 @@ async def test_a_guest_registers_signs_out_and_finds_the_wallet_again(visitor):
     await expect(player.page.locator(".notice")).to_contain_text("only for those who are broke")
     await player.button("Tiếng Việt").click()
     await expect(player.page.get_by_role("row", name="Mua tẩy")).to_contain_text("-10.000+10.000")
+
+
+async def test_a_player_who_comes_straight_back_is_told_why_they_wait(visitor, sdk):
+    player = await visitor()
+    await player.enter("An")
+    await player.create_table("Revisited", seats=3)
+    await player.button("Leave").click()
+    await expect(player.dock).to_contain_text("You have left your seat.")
+    for name in ("Bình", "Chi"):
+        table = await (await sdk(name)).watch(player.page.url.rsplit("/", 1)[1])
+        await table.take_seat(10_000)
+    await player.sit_down()
+    await expect(player.dock).to_contain_text("You left this table a short while ago.")

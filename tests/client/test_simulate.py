@@ -111,6 +111,18 @@ async def test_win_that_does_not_add_up_is_an_error(stack):
     assert "wallets hold" in errors[0]
 
 
+async def test_a_seat_that_a_bot_was_never_told_of_is_left_and_is_an_error(stack):
+    errors = []
+    simulation = Simulation(lambda _: Client(stack.grpc_address), 1, errors.append)
+    await simulation.prepare()
+    async with Client(stack.grpc_address) as second_device:
+        await second_device.resume(simulation._first_guest_token)
+        stray = await second_device.create_table("raked", 500, 5_000, private=True)
+        await simulation.run(1, 2, 1)
+        await stray.until(lambda table: table.seat is None)
+    assert "A bot had a seat that it was never told of." in errors
+
+
 async def test_it_ends_with_errors_when_the_stack_is_gone(link):
     errors, clients = [], []
 

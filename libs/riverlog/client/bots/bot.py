@@ -41,6 +41,8 @@ class Bot:
         self.client = client
         self.refilled = 0
         self.rebuys = 0
+        self.stray_seats = 0
+        """How many seats it found at cashing out that it had never been told of."""
         self._dice = dice
         self._lifelike = lifelike
         # The table that it has asked to leave, and that table's recovery at the time.
@@ -123,8 +125,25 @@ class Bot:
                 await self.leave(table)
             if not (balance := await self.client.balance()).at_tables:
                 return balance.available
+            if delay_s == _MAX_PAYOUT_POLL_S:
+                await self._leave_stray_seats(table)
             await asyncio.sleep(delay_s)
             delay_s = min(2 * delay_s, _MAX_PAYOUT_POLL_S)
+
+    async def _leave_stray_seats(self, known: Table | None) -> None:
+        """A table can open for a request that the lobby has lost, as the database went back."""
+        table_ids = {entry.table_id for entry in await self.client.statement()}
+        for table_id in table_ids - {"", known.id if known else ""}:
+            try:
+                table = await self.client.watch(table_id)
+            except Refusal as refusal:
+                if refusal.reason != reasons.REASON_INVITATION_REQUIRED:
+                    raise
+                continue
+            if table.seat:
+                self.stray_seats += 1
+                await table.leave()
+            table.unwatch()
 
     def _leaving_is_in_doubt(self, table: Table) -> bool:
         left, recovery_id = self._leaving or (None, "")
@@ -165,17 +184,19 @@ class Bot:
                 available = refusal.error.limit
             if available < least and may_refill:
                 may_refill = False
-                available += await self._refill()
+                available = await self._refill()
             if available < least:
                 raise Broke
             wanted = min(wanted, available)
 
     async def _refill(self) -> int:
+        """Returns what the wallet holds afterwards."""
         try:
-            amount = (await self.client.claim_refill()).amount
+            self.refilled += (await self.client.claim_refill()).amount
         except Refusal as refusal:
+            if refusal.reason == reasons.REASON_PLAYER_NOT_FOUND:
+                # The database went back to between the sign-up and the opening of the wallet.
+                return await self.welcome_grant()
             if refusal.reason != reasons.REASON_REFILL_NOT_DUE:
                 raise
-            return 0
-        self.refilled += amount
-        return amount
+        return (await self.client.balance()).available

@@ -180,9 +180,9 @@ class Simulation:
         if table is not None:
             table.unwatch()
         # A refusal can come before the news of the recovery that caused it, so look afresh.
-        recovery_id = guest.recovery_id
+        before = guest.fate
         await self._call_back(venue, guest)
-        if not (guest.gone or guest.recovery_id != recovery_id or venue.tables_lost > tables_lost):
+        if guest.fate == before and venue.tables_lost == tables_lost:
             self._fail(label, problem)
         return True
 
@@ -193,8 +193,8 @@ class Simulation:
         for earlier in guests[:-1]:
             if earlier.recovery_id != recovery_id and not earlier.gone:
                 await self._call_back(venue, earlier)
-        if recovery_id:
-            await bot.client.resume(bot.client.refresh_token)  # It is refused if it is gone.
+        # A guest who is gone may still have a token and a wallet, but could never be counted.
+        await bot.client.resume(bot.client.refresh_token)
         await bot.sit(table)
 
     async def _play(self, bot: Bot, table: Table, observe: Callable[[Update], None]) -> bool:
@@ -217,6 +217,7 @@ class Simulation:
     async def _cash_out(self, bot: Bot, table: Table | None, venue: Venue, guest: Guest) -> None:
         async with asyncio.timeout(_PATIENCE_S):
             guest.cashed = await bot.cash_out(table)
+        guest.stray_seats += bot.stray_seats
         if table is not None:
             venue.note(guest, table.view.recovery.id)
 
@@ -247,8 +248,11 @@ class Simulation:
                 f"The bots' wallets hold {cashed:,} WIN, but their grants less the rake "
                 f"come to {expected:,}."
             )
-        if any(guest.gone for guest in guests) and not self._recoveries():
-            self._complain("A bot's session has ended, though no table has recovered.")
+        if not self._recoveries():
+            if any(guest.gone for guest in guests):
+                self._complain("A bot's session has ended, though no table has recovered.")
+            if any(guest.stray_seats for guest in guests):
+                self._complain("A bot had a seat that it was never told of.")
 
     async def _recount(self) -> Recount:
         recount = Recount(raked=self._room.rake_bp > 0)

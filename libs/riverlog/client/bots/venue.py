@@ -21,6 +21,12 @@ class Guest:
     recovery_id: str = ""
     """The table's recovery in the picture that the guest last acted on."""
     gone: bool = False
+    stray_seats: int = 0
+
+    @property
+    def fate(self) -> tuple[str, bool, int]:
+        """It changes only when the guest finds that the database has gone back."""
+        return self.recovery_id, self.gone, self.stray_seats
 
     async def resume(self, client: Client) -> bool:
         """Sign the client in, unless the account is gone."""
