@@ -251,6 +251,22 @@ def test_an_edited_settlement(owner):
     owner.caught(owner.table, event.seq, "differs from this settlement")
 
 
+def test_escrow_left_behind_by_a_table_that_is_gone(owner):
+    last = max(e.cashed_out.ledger_number for e in owner.events)
+    [(sitting, amount)] = [
+        (e.cashed_out.sitting_id, e.cashed_out.amount)
+        for e in owner.events
+        if e.cashed_out.ledger_number == last
+    ]
+    owner.sql("UPDATE riverlog_wallet.accounts SET balance = %s WHERE name = %s", amount, sitting)
+    for table in (EVENTS, "riverlog_table.tables"):
+        owner.sql(f"DELETE FROM {table} WHERE table_id = %s", owner.table)
+    report = audit_json(owner.stack, "verify", status=1)
+    reason = f"{amount:,} WIN are stranded in escrow: the log does not have the table"
+    assert {"table": owner.table, "seq": 0, "reason": reason} in report["findings"]
+    assert report["escrow"] == amount
+
+
 @pytest.mark.parametrize("kind", ["deposit", "buy_in", "cash_out"])
 def test_an_added_transfer_that_balances(owner, kind):
     giver, taker = owner.rich_players()

@@ -58,6 +58,8 @@ class MoneyCheck:
     @property
     def on_its_way(self) -> bool:
         """Whether the log or the ledger has yet to catch up with the other, and still may."""
+        if self._opening is not None and not self._opening[1].complete:
+            return True
         return any(not a.overdue for a in (*self._numbered.values(), *self._holds.values()))
 
     def open(self, seq: int, balances: OpeningBalances) -> None:

@@ -1,0 +1,201 @@
+"""The database goes back in time while the audit service keeps running."""
+
+import asyncio
+import itertools
+import re
+import urllib.request
+from contextlib import asynccontextmanager, suppress
+from types import SimpleNamespace
+
+import pytest
+
+from riverlog.errors import Refusal
+from riverlog.v1.audit_pb2 import ReadEvidenceRequest
+from riverlog.verifier.verifier import Verifier
+from riverlog_audit.alarms import Alarms
+from riverlog_audit.checkpointer import Checkpointer
+from riverlog_audit.evidence import EvidenceSource
+from riverlog_audit.indexer import Indexer
+from riverlog_audit.monitor import Monitor
+from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres_connection import Connection
+from tests.admin.restoring import all_paid_out, dump, restore
+from tests.audit.auditing import audit, audit_json
+from tests.cardroom.room import KEYS
+from tests.client.backup import Backup
+from tests.stack import eventually
+from tests.system.players import Game, Player
+from tests.system.records import events_of
+
+NOT_FROM_THIS_HISTORY = """
+    SELECT 'mark', table_id FROM riverlog_audit.marks LEFT JOIN riverlog_table.log_tables
+        USING (table_id) WHERE job <> 'sweep' AND seq > coalesce(head, 0)
+    UNION ALL
+    SELECT 'hand', hand_id FROM riverlog_audit.hands h WHERE NOT EXISTS (
+        SELECT FROM riverlog_table.log_events
+        WHERE (table_id, seq, time_ms) = (h.table_id, h.last_seq, h.ended_ms)
+    )
+    UNION ALL
+    SELECT 'head', table_id FROM riverlog_audit.heads WHERE hash NOT IN (
+        SELECT hash FROM riverlog_table.log_events UNION SELECT hash FROM riverlog_wallet.chain
+    )
+    UNION ALL
+    SELECT 'finding', reason FROM riverlog_audit.findings
+"""
+
+
+def metric(stack, name):
+    address = stack.settings("audit")["RIVERLOG_METRICS_ADDRESS"]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://{address}/metrics") as answer:
+        return float(re.search(rf"\n{name} (\S+)", answer.read().decode())[1])
+
+
+async def verified(stack):
+    """Wait for a round that began after now."""
+    for _ in range(2):
+        was = metric(stack, name := "riverlog_audit_verified_timestamp_seconds")
+        await eventually(lambda was=was, name=name: metric(stack, name) > was)
+
+
+@pytest.fixture(scope="module")
+async def story(start_stack, postgres_server, tmp_path_factory):
+    """Three hands and a newcomer's grant are audited and lost. Others take their numbers."""
+    stack = start_stack(timing={"turn_ms": 600_000}, checkpoint_interval_s=1)
+    players = [Player(stack) for _ in range(5)]
+    for number, player in enumerate(players[:2]):
+        await player.sign_up(f"Player {number}")
+    game = await Game.start(players[:2], no_pauses=True)
+    await game.act("FOLD")
+    backup = Backup(stack, postgres_server)
+    await backup.take()
+
+    await players[2].sign_up("Lost")
+    await players[2].balance()
+    for _ in range(3):
+        await game.act("FOLD")
+    await verified(stack)
+    assert len(audit_json(stack, "search")["hands"]) == 4
+    kept = tmp_path_factory.mktemp("kept")
+    (kept / "checkpoints").write_text(audit(stack, "checkpoints"))
+    (kept / "key").write_text(audit(stack, "public-key"))
+    lost, lost_head, pid = dump(stack), events_of(stack, game.id)[-1].seq, stack.pid("audit")
+
+    await backup.restore()
+    await game.until(lambda table: table.recovery.id)
+    early = dump(stack)
+    for number, player in enumerate(players[3:]):
+        await player.sign_up(f"Newcomer {number}")
+        await player.balance()
+    while events_of(stack, game.id)[-1].seq <= lost_head:
+        await game.act("RAISE", 1_500)
+        await game.act("FOLD")
+    await game.cash_out()
+    await all_paid_out(stack)
+    yield SimpleNamespace(stack=stack, game=game, kept=kept, pid=pid, lost=lost, early=early)
+    for player in players:
+        await player.close()
+
+
+async def test_the_service_follows_the_new_history_and_finds_nothing_wrong(story):
+    stack = story.stack
+    await verified(stack)
+    settled = events_of(stack, story.game.id, "hand_settled")
+    found = audit_json(stack, "search")["hands"]
+    assert [(hand["hand_id"], hand["ended_ms"]) for hand in reversed(found)] == [
+        (event.hand_settled.hand_id, event.time_ms) for event in settled
+    ]
+    audit(stack, "checkpoints")
+    signed = "SELECT seq FROM riverlog_audit.heads WHERE table_id = %s"
+    assert stack.sql(signed, (story.game.id,))[0][0] >= settled[-1].seq
+    assert stack.sql(NOT_FROM_THIS_HISTORY) == []
+    assert stack.pid("audit") == story.pid
+
+
+def test_verify_lists_the_replaced_deck_and_calls_it_no_finding(story):
+    stack, table = story.stack, story.game.id
+    [event] = events_of(stack, table, "deck_replaced")
+    report = audit_json(stack, "verify")
+    assert (report["ok"], report["findings"]) == (True, [])
+    [listed] = report["replacements"]
+    assert listed.pop("doubt") in ("other_database", "commits_lost")
+    assert listed == {
+        "table": table,
+        "seq": event.seq,
+        "time_ms": event.time_ms,
+        "hand_id": f"{table}-3",
+        "recovery_id": event.deck_replaced.recovery_id,
+        "commitment": event.deck_replaced.commitment.hex(),
+        "voided_hand_id": f"{table}-2",
+    }
+    printed = audit(stack, "verify")
+    assert all(words in printed for words in (f"{table}-3", "replaced 1 deck", "Nothing is wrong"))
+
+
+def test_checkpoints_kept_from_the_lost_history_still_show_the_loss(story):
+    kept = ["--checkpoints", story.kept / "checkpoints", "--public-key", story.kept / "key"]
+    findings = audit_json(story.stack, "verify", *kept, status=1)["findings"]
+    assert {finding["table"] for finding in findings} == {story.game.id, ""}
+    assert all("checkpoint" in finding["reason"] for finding in findings)
+
+
+class FailingOver(Database):
+    """Two real databases, and a failover from one to the other after so many uses."""
+
+    def __init__(self, before, after, uses):
+        self.uses, self._before, self._after = uses, before, after
+
+    @asynccontextmanager
+    async def connection(self):
+        self.uses -= 1
+        yield self._before if self.uses >= 0 else self._after
+
+
+async def index(database):
+    await Indexer(database)._round()
+
+
+async def sign(database):
+    await Checkpointer(database, KEYS, Alarms(database), 1).sign_now()
+
+
+async def verify_twice(database):
+    monitor = Monitor(database, None, None, alarms := Alarms(database))
+    for _ in range(2):
+        await alarms.attempt(database, "verifying", monitor._round)
+
+
+async def read_evidence(database):
+    source = EvidenceSource(database, None, Checkpointer(database, KEYS, Alarms(database), 1))
+    first, *rest = [r async for records in source.read(ReadEvidenceRequest()) for r in records]
+    first.scope.time_ms = 0  # In a dump, money that was on its way stays so.
+    verifier = Verifier(first.scope)
+    for record in rest:
+        verifier.take(record)
+    assert verifier.finish().findings == []
+
+
+@pytest.fixture(scope="module")
+async def histories(story, postgres_server):
+    dsns = [await asyncio.to_thread(restore, postgres_server, d) for d in (story.lost, story.early)]
+    options = {"autocommit": True, "options": "-c search_path=riverlog_audit"}
+    async with (
+        await Connection.connect(dsns[0], **options) as lost,
+        await Connection.connect(dsns[1], **options) as restored,
+    ):
+        yield lost, restored
+
+
+@pytest.mark.parametrize("job", [index, sign, verify_twice, read_evidence])
+async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(histories, job):
+    for uses in itertools.count():
+        for connection in histories:
+            await connection.execute("TRUNCATE marks, hands, hand_players, heads, checkpoints")
+        database = FailingOver(*histories, uses)
+        with suppress(Refusal):
+            await job(database)
+        mixed = await (await histories[1].execute(NOT_FROM_THIS_HISTORY)).fetchall()
+        assert mixed == [], f"after {uses} uses"
+        if database.uses >= 0:
+            assert uses > 2
+            return
