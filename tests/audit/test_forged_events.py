@@ -94,7 +94,7 @@ def test_the_true_log_has_every_kind_of_event_and_no_finding(log):
         ("player_acted", "time_bank_used_ms", 29_999, "time bank"),
         ("cashed_out", "player_id", "p9", "did not ask"),
         ("cashed_out", "reason", game_pb2.LEAVE_REASON_SAT_OUT, "did not ask"),
-        ("buy_in_requested", "automatic", True, "did not ask"),
+        ("buy_in_requested", "hold_id", "other", "did not ask"),
         ("auto_top_up_set", "to", 7_000, "did not ask"),
         ("sat_out", "deadline_ms", 1, "sit out"),
         ("top_up_asked", "deadline_ms", 1, "top_up_asked"),

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import re
 import urllib.request
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -79,11 +79,12 @@ async def story(start_stack, postgres_server, tmp_path_factory):
     kept = tmp_path_factory.mktemp("kept")
     (kept / "checkpoints").write_text(audit(stack, "checkpoints"))
     (kept / "key").write_text(audit(stack, "public-key"))
-    lost, lost_head, pid = dump(stack), events_of(stack, game.id)[-1].seq, stack.pid("audit")
+    dumps = {"lost": dump(stack)}
+    lost_head, pid = events_of(stack, game.id)[-1].seq, stack.pid("audit")
 
     await backup.restore()
     await game.until(lambda table: table.recovery.id)
-    early = dump(stack)
+    dumps["shorter"] = dump(stack)
     for number, player in enumerate(players[3:]):
         await player.sign_up(f"Newcomer {number}")
         await player.balance()
@@ -92,7 +93,8 @@ async def story(start_stack, postgres_server, tmp_path_factory):
         await game.act("FOLD")
     await game.cash_out()
     await all_paid_out(stack)
-    yield SimpleNamespace(stack=stack, game=game, kept=kept, pid=pid, lost=lost, early=early)
+    dumps["longer"] = dump(stack)
+    yield SimpleNamespace(stack=stack, game=game, kept=kept, pid=pid, dumps=dumps)
     for player in players:
         await player.close()
 
@@ -177,25 +179,33 @@ async def read_evidence(database):
 
 @pytest.fixture(scope="module")
 async def histories(story, postgres_server):
-    dsns = [await asyncio.to_thread(restore, postgres_server, d) for d in (story.lost, story.early)]
     options = {"autocommit": True, "options": "-c search_path=riverlog_audit"}
-    async with (
-        await Connection.connect(dsns[0], **options) as lost,
-        await Connection.connect(dsns[1], **options) as restored,
-    ):
-        yield lost, restored
+    async with AsyncExitStack() as resources:
+        connections = {}
+        for name, backup in story.dumps.items():
+            dsn = await asyncio.to_thread(restore, postgres_server, backup)
+            connection = await Connection.connect(dsn, **options)
+            connections[name] = await resources.enter_async_context(connection)
+        yield connections
 
 
-@pytest.mark.parametrize("job", [index, sign, verify_twice, read_evidence])
-async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(histories, job):
+@pytest.mark.parametrize(
+    ("job", "new_log"),
+    [(index, "shorter"), (sign, "shorter"), (verify_twice, "longer"), (read_evidence, "longer")],
+)
+async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(
+    histories, job, new_log
+):
+    before, after = histories["lost"], histories[new_log]
     for uses in itertools.count():
-        for connection in histories:
-            await connection.execute("TRUNCATE marks, hands, hand_players, heads, checkpoints")
-        database = FailingOver(*histories, uses)
+        for connection in (before, after):
+            await connection.execute(
+                "TRUNCATE marks, hands, hand_players, heads, checkpoints, findings"
+            )
+        database = FailingOver(before, after, uses)
         with suppress(Refusal):
             await job(database)
-        mixed = await (await histories[1].execute(NOT_FROM_THIS_HISTORY)).fetchall()
-        assert mixed == [], f"after {uses} uses"
+        assert await (await after.execute(NOT_FROM_THIS_HISTORY)).fetchall() == [], uses
         if database.uses >= 0:
             assert uses > 2
             return
