@@ -78,7 +78,7 @@ class StepCheck:
         if not step or _kind(step[0]) != kind:
             return _why_not(state, event)
         self._rest = step[1:]
-        return None if _same(step[0], event) else _difference(step[0], event)
+        return None if step[0] is event or _same(step[0], event) else _difference(step[0], event)
 
     def _step_begun_by(self, state: TableState, event: Event) -> list[Event]:
         kind, now_ms = _kind(event), event.time_ms
@@ -201,7 +201,7 @@ def _own_step(state: TableState, event: Event, choices: dict[str, AdvanceChoice]
         except _Hidden as hidden:
             step = [Event(cards_mucked=ev.CardsMucked(seat=hidden.seat))]
         if step and _same(step[0], event):
-            return step
+            return [event, *step[1:]]
         if step and _kind(step[0]) == _kind(event):
             best = best or step
     return best
