@@ -123,7 +123,11 @@ async def test_quick_seat_passes_over_a_closing_table(door, an, binh, stack):
     await binh.quick(stake)
     await door.staff(stack).CloseTable(table_id=table_id, why="a test")
     assert not (await an.view(table_id)).closed
-    assert await (await door.guest()).quick(stake) != table_id
+    chi = await door.guest()
+    other = await chi.quick(stake)
+    with refused("TABLE_CLOSED"):
+        await chi.move(other, table_id, 10 * stake)
+    assert set(await chi.places()) == {other} != {table_id}
 
 
 @pytest.mark.parametrize("role", ["operator", "auditor"])

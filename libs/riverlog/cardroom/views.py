@@ -43,6 +43,7 @@ def _draw_table(state: TableState, table: view.TableView) -> None:
     table.creator_id = state.creator_id
     table.closed = state.closed
     table.paused = state.paused
+    table.closing = state.closing
     table.pause_until_ms = state.pause_until_ms
     if state.next_deck is not None:
         table.next_commitment = state.next_deck.commitment

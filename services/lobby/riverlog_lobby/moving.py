@@ -144,8 +144,9 @@ def _check_target(target: TableBatch, player_id: str, request: MoveTableRequest)
         raise Refusal(reasons.REASON_ALREADY_SEATED, message, field=field)
     if player_id not in table.waiting_list:
         check_invitation(target.invitation_hash, request.invitation_code)
-    if table.closed:
-        raise Refusal(reasons.REASON_TABLE_CLOSED, "The table to join has closed.", field=field)
+    if table.closed or table.closing:
+        message = "The table to join has closed, or is closing."
+        raise Refusal(reasons.REASON_TABLE_CLOSED, message, field=field)
     seats = table.settings.seats
     if sum(seat.player_id != player_id for seat in table.seats) >= seats:
         message = "Every seat at the table to join is taken."

@@ -28,6 +28,7 @@ class Occupancy(NamedTuple):
     creator_id: str
     closed: bool
     paused: bool
+    """Or closing: either way it deals no more."""
     positions: dict[str, Position]
     digest: bytes
 
@@ -39,7 +40,7 @@ def version_of(update: Update) -> Version:
 def outline_of(view: TableView) -> Outline:
     """All that can change in an `Occupancy`, in the form that is cheapest to make and compare."""
     seats = [(seat.player_id, seat.seat, seat.status, seat.deadline_ms) for seat in view.seats]
-    return seats, view.waiting_list[:], view.closed, view.paused
+    return seats, view.waiting_list[:], view.closed, view.paused or view.closing
 
 
 def occupancy_of(table_id: str, view: TableView) -> Occupancy:
