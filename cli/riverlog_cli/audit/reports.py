@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from riverlog.fairness.bias import MIN_CARDS
-from riverlog.v1 import audit_pb2, wallet_pb2
+from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
-from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog_cli.audit.options import From, Limit, Page, Player, TableId, To, hand_filter, plain_id
 from riverlog_cli.output import counted, print_json, print_rows, say, when, who
 from riverlog_cli.problems import FAULT_FOUND
 from riverlog_cli.staff import signed_in
+from riverlog_cli.statements import print_statement
 from riverlog_cli.target import Address, DataDir, Json, Token
 
 _HANDS_LISTED = 3
@@ -26,24 +26,9 @@ def statement(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Show a player's ledger entries, newest first."""
-    request = wallet_pb2.GetStatementRequest(player_id=player_id, page_size=limit, page_token=page)
+    """Show a player's ledger entries and who made them, newest first."""
     with signed_in("auditor", data_dir, address, token) as channel:
-        found = WalletServiceStub(channel).GetStatement(request)
-    if as_json:
-        return print_json(found)
-    rows = (
-        (
-            when(entry.time_ms),
-            wallet_pb2.TransactionKind.Name(entry.kind).removeprefix("TRANSACTION_KIND_").lower(),
-            entry.available_change,
-            entry.at_tables_change,
-            entry.reference,
-        )
-        for entry in found.entries
-    )
-    headings = ("Time (UTC)", "Kind", "Available", "At tables", "Reference")
-    return print_rows(headings, rows, found.next_page_token)
+        print_statement(channel, player_id, limit, page, as_json)
 
 
 def findings(
