@@ -9,7 +9,7 @@ from typing import NamedTuple
 from riverlog.errors import unavailable
 from riverlog_runtime.postgres import Connection
 
-SERVER_START_US = """(
+DATABASE_INSTANCE = """(
     SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint + oid::bigint
         + 'riverlog_table.latest_restore'::regclass::oid::bigint
     FROM pg_database WHERE datname = current_database()
@@ -37,8 +37,8 @@ async def report_loss(connection: Connection) -> None:
     await connection.execute("SELECT riverlog_table.report_loss()")
 
 
-async def require_server(connection: Connection, start_us: int) -> None:
-    """Refuse, as UNAVAILABLE, unless the connection is to the server that started then."""
-    cursor = await connection.execute(f"SELECT WHERE {SERVER_START_US} = %s", (start_us,))
+async def require_instance(connection: Connection, instance: int) -> None:
+    """Refuse, as UNAVAILABLE, unless the connection is to that `DATABASE_INSTANCE`."""
+    cursor = await connection.execute(f"SELECT WHERE {DATABASE_INSTANCE} = %s", (instance,))
     if not cursor.rowcount:
         raise unavailable("The database that holds this event")

@@ -114,17 +114,18 @@ class TableClient:
         if len(self._late) < MAX_UNANSWERED:
             self._late.add(table_id)
 
-    async def beat(self, can_serve: Callable[[], bool]) -> None:
-        """For a gateway. Until it can serve players, tables do not count on it."""
+    async def beat(self, reach: Callable[[], pb.Beat | None]) -> None:
+        """For a gateway. `reach` says which services it lacks, or None until it is ready."""
         gateway_id = secrets.token_hex(8)
         while True:
             await asyncio.sleep(BEAT_S)
-            if not can_serve():
+            if (reached := reach()) is None:
                 continue
             cut_off = self._take_cut_off()
             for start in range(0, len(cut_off) or 1, _MAX_CUT_OFF_PER_BEAT):
                 some = cut_off[start : start + _MAX_CUT_OFF_PER_BEAT]
                 beat = pb.Beat(gateway_id=gateway_id, cut_off_table_ids=some)
+                beat.MergeFrom(reached)
                 for link in self._links.values():
                     link.outbox.put(beat)
                 if some:  # The stream to their owner may be just what is broken.

@@ -15,10 +15,13 @@ from pathlib import Path
 import pytest
 
 from riverlog.client import Client
+from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.sealing import HoleCardSeal
 from tests.admin.restoring import all_paid_out, dump, restore, secrets_of
 from tests.audit.auditing import audit, audit_json
 from tests.stack import eventually, riverlog
 from tests.system.players import Game, Player
+from tests.system.records import events_of
 
 KEPT = Path(__file__).with_name("kept")
 FORMATS = sorted(KEPT.iterdir())
@@ -40,10 +43,20 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(start_stack, postgres
     assert (report["hands"], report["skipped"]) == (facts["hands"], [])
 
     players = [Player(stack) for _ in facts["refresh_tokens"]]
-    for player, token, cards in zip(players, facts["refresh_tokens"], facts["cards"], strict=True):
+    for player, token in zip(players, facts["refresh_tokens"], strict=True):
         await player.resume(token)
-        assert (await player.look(facts["table_id"])).own.cards == cards
     game = Game(facts["table_id"], players)
+    # A dump is a restore, so its hand is voided. Its sealed cards must open all the same.
+    await game.until(lambda table: table.recovery.id and table.hand.turn.id)
+    assert stack.sql("SELECT id <> '' FROM riverlog_table.latest_restore") == [(True,)]
+    [voided] = events_of(stack, game.id, "hand_voided")
+    [started] = [
+        e.hand_started for e in events_of(stack, game.id, "hand_started") if e.hand == voided.hand
+    ]
+    seal = HoleCardSeal(KeyRing.parse(stack.settings("gateway")["RIVERLOG_HOLE_CARD_KEYS"]))
+    dealt = sorted(started.players, key=lambda player: player.seat)
+    opened = [list(seal.open(started.hand_id, p.seat, p.player_id, p.cards)) for p in dealt]
+    assert opened == facts["cards"]
     await game.finish_hand()
     assert await game.cash_out() == facts["win"]
     await all_paid_out(stack)

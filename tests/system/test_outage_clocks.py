@@ -145,6 +145,23 @@ async def test_a_sit_out_and_a_seat_offer_outlast_a_restart(stack, gateway):
         await check_spared(stack, table_id, began_ms, ended_ms, lambda e, k=kind: e.HasField(k))
 
 
+async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gateway):
+    staying, leaving, waiting = [await gateway.guest() for _ in range(3)]
+    table_id = (await staying.create_table(seats=2)).table_id
+    await leaving.sit(table_id)
+    await waiting.send(table_id, join_waiting_list={})
+    with frozen(stack, "lobby"):
+        await gateway.becomes("NOT_SERVING")
+        began_ms = now_ms()
+        await leaving.send(table_id, leave={})
+        await eventually(lambda: events_of(stack, table_id, "seat_offered"))
+        await asyncio.sleep(OUTAGE_S)
+        ended_ms = now_ms() - 500  # The last beat that told of the outage came a little before.
+    await check_spared(
+        stack, table_id, began_ms, ended_ms, lambda e: e.HasField("waiting_list_left")
+    )
+
+
 async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(stack, gateway):
     player, other = await gateway.guest(), await gateway.guest()
     table_id = (await player.create_table()).table_id

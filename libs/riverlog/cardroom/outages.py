@@ -27,6 +27,11 @@ def restart_clocks(state: TableState, now_ms: int) -> list[Event]:
     return events
 
 
+def restart_all_but_the_turn(state: TableState, now_ms: int) -> list[Event]:
+    """For an outage that does not touch the hand in play."""
+    return [e for e in restart_clocks(state, now_ms) if not e.HasField("clock_restarted")]
+
+
 def recover_from_doubt(
     state: TableState, doubt: game.Doubt.ValueType, recovery_id: str, now_ms: int
 ) -> list[Event]:

@@ -168,6 +168,11 @@ class Table:
         events = self._adopt_rules(now_ms)
         return events + self._run(outages.restart_clocks(self.state, now_ms), now_ms)
 
+    def restart_seat_clocks(self, now_ms: int) -> list[Event]:
+        """After an outage of the lobby or the wallet, which hands do not need."""
+        events = self._adopt_rules(now_ms)
+        return events + self._run(outages.restart_all_but_the_turn(self.state, now_ms), now_ms)
+
     def recover(self, doubt: game.Doubt.ValueType, recovery_id: str, now_ms: int) -> list[Event]:
         """Go on from a log that may lack what players have seen."""
         state, events = self.state, self._adopt_rules(now_ms)

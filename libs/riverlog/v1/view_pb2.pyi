@@ -168,6 +168,7 @@ class TableView(_message.Message):
     NEXT_COMMITMENT_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
     RECOVERY_FIELD_NUMBER: _builtins.int
+    CLOSING_FIELD_NUMBER: _builtins.int
     creator_id: _builtins.str
     """Who created the table (chủ bàn)."""
     closed: _builtins.bool
@@ -178,6 +179,8 @@ class TableView(_message.Message):
     """The commitment to the next hand's deck, which a seed answers."""
     paused: _builtins.bool
     """Whether an operator has stopped the dealing. A hand in play goes on."""
+    closing: _builtins.bool
+    """Whether an operator has ordered the table to close. It seats nobody, and ends with this hand."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """The table's settings."""
@@ -213,10 +216,11 @@ class TableView(_message.Message):
         next_commitment: _builtins.bytes = ...,
         paused: _builtins.bool = ...,
         recovery: _game_pb2.Recovery | None = ...,
+        closing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "recovery", b"recovery", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "creator_id", b"creator_id", "hand", b"hand", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "closing", b"closing", "creator_id", b"creator_id", "hand", b"hand", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -107,8 +107,10 @@ class StepCheck:
                 return dealing.pause(state.settings.timing.hand_pause_ms, now_ms)
             case "pause_started" if state.live_hand is None:
                 return outages.restart_clocks(state, now_ms)
-            case "clock_restarted" | "seat_clocks_restarted":
+            case "clock_restarted":
                 return outages.restart_clocks(state, now_ms)
+            case "seat_clocks_restarted":
+                return outages.restart_all_but_the_turn(state, now_ms)
         return _own_step(state, event, {})
 
     def _seed(self, state: TableState, event: Event) -> list[Event]:

@@ -18,9 +18,12 @@ from riverlog_runtime.host import Host, run_service
 from riverlog_runtime.postgres import Database
 from riverlog_runtime.sealing import DeckSeal
 
+_PATIENCE_S = 35.0
+"""Its reads grow with the log, so the role's own 30 seconds for a statement come first."""
+
 
 async def build(settings: AuditSettings, host: Host) -> None:
-    database = Database(settings.postgres_dsn, host, max_connections=12)
+    database = Database(settings.postgres_dsn, host, max_connections=12, patience_s=_PATIENCE_S)
     secrets = DeckSeal(settings.deck_keys) if settings.deck_keys else None
     indexer, archive = Indexer(database), Archive(database, secrets)
     names, looks, alarms = Names(host, settings.lobby_address), Looks(database), Alarms(database)

@@ -13,7 +13,7 @@ import structlog
 
 from riverlog.errors import unavailable
 from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import SERVER_START_US
+from riverlog_runtime.restores import DATABASE_INSTANCE
 
 log = structlog.get_logger()
 
@@ -50,7 +50,7 @@ async def pin(database: Database) -> PinnedDatabase:
 
 async def _identity_of(connection: Connection) -> int:
     try:
-        cursor = await connection.execute(f"SELECT {SERVER_START_US}")
+        cursor = await connection.execute(f"SELECT {DATABASE_INSTANCE}")
     except psycopg.ProgrammingError as error:
         # A dump is being loaded, or `riverlog migrate` has yet to give the roles their rights.
         log.warning("the database is not whole", error=str(error))

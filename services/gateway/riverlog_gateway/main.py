@@ -5,6 +5,7 @@ from functools import partial
 
 from google.protobuf.descriptor import ServiceDescriptor
 
+from riverlog.internal.v1.dealer_pb2 import Beat
 from riverlog.v1 import (
     account_pb2,
     admin_pb2,
@@ -94,7 +95,7 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     measure(streams, settings.max_streams, gallery.audiences, reaches)
     host.spawn(sessions.poll)
     host.spawn(names.fetch)
-    host.spawn(partial(tables.beat, lambda: sessions.informed))
+    host.spawn(partial(tables.beat, partial(_reach, sessions, lobby, wallet)))
     host.ready_when(Opening(tables, sessions).has_come)
     host.whole_when(lambda: tables.ready and host.bus.connected)
     host.whole_when(lambda: lobby.reachable and wallet.reachable and sessions.informed)
@@ -102,6 +103,12 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     if settings.http_address:
         routes = Routes(methods, settings.allowed_origins, host.is_ready)
         serve_http(proxies.over_http(routes), settings.http_address, settings, host)
+
+
+def _reach(sessions: Sessions, lobby: Lobby, wallet: Wallet) -> Beat | None:
+    if not sessions.informed:
+        return None
+    return Beat(lobby_away=not lobby.reachable, wallet_away=not wallet.reachable)
 
 
 def _afterwards(sessions: Sessions, names: Names) -> dict[str, Callable[[Caller], None]]:

@@ -21,7 +21,7 @@ from riverlog_lobby.occupancy import Version
 from riverlog_lobby.players import lock_player, new_id, signed_in
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import SERVER_START_US, require_server
+from riverlog_runtime.restores import DATABASE_INSTANCE, require_instance
 
 UNDER_WAY = timedelta(seconds=15)
 """For how long after it was last sent an unanswered `TakeSeat` is expected to take a seat."""
@@ -31,7 +31,7 @@ Choose = Callable[[Connection], Awaitable[str]]
 
 _BINDING_COLUMNS = f"""
     table_id, take_seat_id, after_recovery_ms, after_seq, unrefused, seated,
-    coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END, {SERVER_START_US}
+    coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END, {DATABASE_INSTANCE}
 """
 
 
@@ -51,14 +51,14 @@ class Binding(NamedTuple):
     invitation_code: str
     unopened_settings: bytes | None
     """The serialised `TableSettings`, for as long as the table has not been seen open."""
-    server_start_us: int
+    instance: int
 
 
 class Move(NamedTuple):
     leave_id: str
     has_left: bool
     bound: bool
-    server_start_us: int
+    instance: int
 
 
 def ask_of(
@@ -124,7 +124,7 @@ class Bindings:
 
     async def note_seated(self, ask: Ask, binding: Binding) -> None:
         async with self._database.connection() as connection:
-            await require_server(connection, binding.server_start_us)
+            await require_instance(connection, binding.instance)
             await connection.execute(
                 """
                 UPDATE bindings SET seated = true
@@ -182,7 +182,7 @@ class Bindings:
 
     async def note_left(self, ask: Ask, move: Move) -> None:
         async with self._database.connection() as connection:
-            await require_server(connection, move.server_start_us)
+            await require_instance(connection, move.instance)
             await connection.execute(
                 "UPDATE bindings SET has_left = true WHERE player_id = %s AND command_id = %s",
                 (ask.player_id, ask.command_id),
@@ -210,7 +210,7 @@ async def _count_copy(connection: Connection, ask: Ask) -> Binding | None:
 async def _find_move(connection: Connection, ask: Ask) -> Move | None:
     cursor = await connection.execute(
         f"""
-        SELECT digest, leave_id, has_left, table_id IS NOT NULL, {SERVER_START_US}
+        SELECT digest, leave_id, has_left, table_id IS NOT NULL, {DATABASE_INSTANCE}
         FROM bindings WHERE player_id = %s AND command_id = %s
         """,
         (ask.player_id, ask.command_id),

@@ -6,6 +6,7 @@ published or asked of the wallet.
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 
@@ -84,12 +85,11 @@ class Croupier:
         log.warning("a table recovers", table=owned.id, doubt=game.Doubt.Name(doubt), seq=state.seq)
         RECOVERIES.inc()
         owned.doubted_seq = state.seq
-        owned.clocks.note_restart(now_ms())  # A restart ahead of it would also deal what is due.
-        self._run(owned, lambda now: owned.table.recover(doubt, recovery_id(owned.era, state), now))
+        recover = partial(owned.table.recover, doubt, recovery_id(owned.era, state))
+        self._run(owned, recover, restarts_clocks=True)
 
     def restart_clocks(self, owned: OwnedTable) -> None:
-        owned.clocks.note_restart(now_ms())
-        self._run(owned, owned.table.restart_clocks)
+        self._run(owned, owned.table.restart_clocks, restarts_clocks=True)
 
     def hold_clocks(self, owned: OwnedTable) -> None:
         """Some players are cut off. The clocks start afresh once that is no longer said."""
@@ -145,6 +145,8 @@ class Croupier:
         owned: OwnedTable,
         give: Callable[[int], list[Event]],
         answers: list[tuple[Respond, Result]] | None = None,
+        *,
+        restarts_clocks: bool = False,
     ) -> bool:
         """Give the table one input, and say whether it took it."""
         if owned.gone or self._leases.epoch_of(owned.partition) != owned.epoch:
@@ -152,9 +154,13 @@ class Croupier:
         now, table, clocks = now_ms(), owned.table, owned.clocks
         try:
             table.heard_ms, events = clocks.heard_ms(self._outages.heard_ms), []
-            if clocks.must_restart(table.heard_ms, now):
+            if restarts_clocks:
+                clocks.note_restart(now)
+            elif clocks.must_restart(table.heard_ms, now):
                 clocks.note_restart(now)
                 events = table.restart_clocks(now)
+            elif clocks.must_restart_seats(self._outages, now):
+                events = table.restart_seat_clocks(now)
             events += give(now)
             step = owned.step_of(events, now)
         except Exception:

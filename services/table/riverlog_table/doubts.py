@@ -24,7 +24,7 @@ from riverlog_runtime.bus import TABLE_STREAM, table_subject
 from riverlog_runtime.channels import open_channel
 from riverlog_runtime.host import Host
 from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import SERVER_START_US, report_loss
+from riverlog_runtime.restores import DATABASE_INSTANCE, report_loss
 from riverlog_table.eras import Era
 from riverlog_table.leases import Leases
 from riverlog_table.reading import LogReader, StoredTable
@@ -85,8 +85,8 @@ class Doubts:
             return Verdict(era.doubt)
         if doubted:
             await self._database.fetch(
-                f"UPDATE tables SET era = %s WHERE table_id = %s AND {SERVER_START_US} = %s",
-                (era.number, table_id, era.server_start_us),
+                f"UPDATE tables SET era = %s WHERE table_id = %s AND {DATABASE_INSTANCE} = %s",
+                (era.number, table_id, era.instance),
             )
         return Verdict(stream_checked=stream_checked)
 

@@ -10,12 +10,12 @@ import structlog
 
 from riverlog.v1 import game_pb2 as game
 from riverlog_runtime.postgres import Connection
-from riverlog_runtime.restores import SERVER_START_US
+from riverlog_runtime.restores import DATABASE_INSTANCE
 
 log = structlog.get_logger()
 
 _SERVE = f"""
-SELECT (era).number, (era).id, (era).doubt, (era).witnesses, {SERVER_START_US}, served_until,
+SELECT (era).number, (era).id, (era).doubt, (era).witnesses, {DATABASE_INSTANCE}, served_until,
     current_setting('synchronous_standby_names') <> ''
         AND current_setting('synchronous_commit') NOT IN ('off', 'local')
 FROM serve(%s, %s)
@@ -28,7 +28,7 @@ class Era(NamedTuple):
     doubt: game.Doubt.ValueType = game.DOUBT_UNSPECIFIED
     witnesses: tuple[str, ...] = ()
     """The addresses of the replicas that served the era before."""
-    server_start_us: int = 0
+    instance: int = 0
     """Every write names it, so that none lands in a database that may lack what it follows."""
 
 
@@ -43,8 +43,8 @@ class Eras:
         """Note that the database is being served, and begin an era if it has changed."""
         cursor = await connection.execute(_SERVE, (self.current.id or None, self._served_at))
         [
-            (number, era_id, doubt, witnesses, start_us, self._served_at, self.synchronous)
+            (number, era_id, doubt, witnesses, instance, self._served_at, self.synchronous)
         ] = await cursor.fetchall()
         if self.current.id not in ("", era_id):
             log.warning("the database may have gone back in time", doubt=game.Doubt.Name(doubt))
-        self.current = Era(number, era_id, doubt, tuple(witnesses), start_us)
+        self.current = Era(number, era_id, doubt, tuple(witnesses), instance)

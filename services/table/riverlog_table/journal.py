@@ -17,7 +17,7 @@ from riverlog.log import Row
 from riverlog_runtime.outbox import Outbox
 from riverlog_runtime.postgres import Database, Repeated
 from riverlog_runtime.postgres_connection import UnreplicatedCommit
-from riverlog_runtime.restores import SERVER_START_US
+from riverlog_runtime.restores import DATABASE_INSTANCE
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import COMMIT_EVENTS, COMMIT_SECONDS, FAILED_COMMITS, GATHERED
 from riverlog_table.owned import OwnedTable, Step
@@ -30,7 +30,7 @@ _APPEND = f"""
 WITH named AS (
     SELECT * FROM unnest(%b::text[], %b::smallint[], %b::bigint[], %b::bigint[], %b::bytea[])
         AS named (table_id, partition, epoch, last_seq, last_hash)
-    WHERE {SERVER_START_US} = %b::bigint
+    WHERE {DATABASE_INSTANCE} = %b::bigint
 ), held AS (
     SELECT partition, epoch FROM leases
     WHERE (partition, epoch) IN (SELECT partition, epoch FROM named)
@@ -109,7 +109,7 @@ class Journal:
             for step in steps
             for e, payload, digest in step.rows
         ]
-        parameters = [*_columns(tables), era.server_start_us, *_columns(rows), era.number]
+        parameters = [*_columns(tables), era.instance, *_columns(rows), era.number]
         COMMIT_EVENTS.observe(len(rows))
         try:
             with COMMIT_SECONDS.time():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from riverlog.errors import Refusal
 from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import SERVER_START_US
+from riverlog_runtime.restores import DATABASE_INSTANCE
 from riverlog_table.owned import OwnedTable
 from riverlog_table.snapshots import FORMAT
 from riverlog_table.worklist import Worklist
@@ -65,9 +65,9 @@ class Marks:
                 retired = t.retired OR given.retired
             FROM unnest(%b::text[], %b::bigint[], %b::bigint[], %b::boolean[])
                 AS given (table_id, published_seq, paid_seq, retired)
-            WHERE t.table_id = given.table_id AND {SERVER_START_US} = %s
+            WHERE t.table_id = given.table_id AND {DATABASE_INSTANCE} = %s
             """,
-            [*map(list, zip(*rows, strict=True)), tables[0].era.server_start_us],
+            [*map(list, zip(*rows, strict=True)), tables[0].era.instance],
         )
         for owned, (*_, retired) in zip(tables, rows, strict=True):
             if retired:

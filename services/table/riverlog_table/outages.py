@@ -34,6 +34,8 @@ class Outages:
         """Called when players can be back at every table."""
         self.on_cut_off: Callable[[Iterable[str]], None] = lambda _: None
         """Gets the tables that some gateway is failing to serve."""
+        self.lobby_away_ms = self.wallet_away_ms = 0
+        """When a gateway last said so."""
         self._bus = bus
         self._gateways: dict[str, _Gateway] = {}
         bus.on_connect.append(self._note_end)
@@ -63,6 +65,10 @@ class Outages:
             self._note_end()
         elif now - known.beat_ms >= _BURST_MS:
             known.heard_ms, known.beat_ms = known.beat_ms, now
+        if beat.lobby_away:
+            self.lobby_away_ms = now
+        if beat.wallet_away:
+            self.wallet_away_ms = now
         self.on_cut_off(beat.cut_off_table_ids)
 
     def part_with(self, gateway_id: str) -> None:

@@ -57,8 +57,8 @@ class Payer:
 
     async def hold(self, owned: OwnedTable, buy_in: BuyInRequested) -> pb.HoldResponse | None:
         """The wallet's answer, or None if the table is no longer ours: its next owner asks."""
-        start_us = owned.era.server_start_us
-        request = pb.HoldRequest(table_id=owned.id, buy_in=buy_in, server_start_us=start_us)
+        instance = owned.era.instance
+        request = pb.HoldRequest(table_id=owned.id, buy_in=buy_in, instance=instance)
         if askers := owned.askers.get(buy_in.hold_id):
             request.command_id = askers[0].logged_id
         while not owned.gone:
@@ -100,7 +100,7 @@ class Payer:
             tables=[
                 pb.TableRecords(table_id=key, events=events) for key, (_, events) in sent.items()
             ],
-            server_start_us=tables[0].era.server_start_us,
+            instance=tables[0].era.instance,
         )
         answer = await self._wallet.Apply(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
         for cursor in answer.tables:

@@ -1,7 +1,8 @@
 """Keeps one table's clocks from running while players cannot know of them, or cannot answer."""
 
+from riverlog.cardroom.state import Prompt
 from riverlog.cardroom.table import Table
-from riverlog_table.outages import LATE_MS
+from riverlog_table.outages import LATE_MS, Outages
 
 _CUT_OFF_MS = 500
 """A gateway repeats that it is cut off more often than this."""
@@ -34,6 +35,24 @@ class PlayerClocks:
         if hand is not None and hand.turn is not None:
             deadlines.append(hand.turn.deadline_ms)  # Nor is the time bank charged for it.
         return any(heard_ms < deadline <= now_ms for deadline in deadlines)
+
+    def must_restart_seats(self, outages: Outages, now_ms: int) -> bool:
+        """Whether a seat offer or a seat's hold is at its end, and lacked its service meanwhile."""
+        state = self._table.state
+        offer_ms, hold_ms = (
+            state.settings.timing.seat_offer_ms,
+            state.settings.timing.top_up_hold_ms,
+        )
+        return any(
+            0 < waiter.deadline_ms <= now_ms
+            and waiter.deadline_ms - offer_ms < outages.lobby_away_ms
+            for waiter in state.waiting.values()
+        ) or any(
+            seat.prompt is Prompt.ACCEPTED
+            and seat.prompt_deadline_ms <= now_ms
+            and seat.prompt_deadline_ms - hold_ms < outages.wallet_away_ms
+            for seat in state.seats.values()
+        )
 
     def note_restart(self, now_ms: int) -> None:
         self._restarted_ms = now_ms

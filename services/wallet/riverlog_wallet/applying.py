@@ -31,7 +31,7 @@ _MOVE_CURSORS = """
 
 async def apply(books: Books, request: ApplyRequest, actor: str) -> ApplyResponse:
     _check(request)
-    begin = partial(books.posting, request.server_start_us)
+    begin = partial(books.posting, request.instance)
     cursors = await _apply_apart(begin, request.tables, actor) if request.tables else {}
     response = ApplyResponse()
     for records in request.tables:

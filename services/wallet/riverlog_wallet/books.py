@@ -11,7 +11,7 @@ from riverlog.v1.wallet_pb2 import StatementEntry, TransactionKind
 from riverlog_runtime.bus import Bus, player_subject
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import require_server
+from riverlog_runtime.restores import require_instance
 from riverlog_wallet.accounts import Account, read_holdings
 from riverlog_wallet.limits import MAX_ANNOUNCED_ENTRIES
 from riverlog_wallet.metrics import TRANSACTIONS
@@ -158,11 +158,11 @@ class Books:
         self._bus = bus
 
     @asynccontextmanager
-    async def posting(self, server_start_us: int = 0) -> AsyncIterator[Posting]:
-        """Given a server's start, it refuses to post on any other server."""
+    async def posting(self, instance: int = 0) -> AsyncIterator[Posting]:
+        """Given a `DATABASE_INSTANCE`, it refuses to post on any other."""
         async with self._database.transaction() as connection:
-            if server_start_us:
-                await require_server(connection, server_start_us)
+            if instance:
+                await require_instance(connection, instance)
             posting = Posting(connection)
             yield posting
             updates = await posting.updates()

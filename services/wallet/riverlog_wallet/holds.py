@@ -19,7 +19,7 @@ _REMEMBER = """
 
 async def hold(books: Books, request: HoldRequest, actor: str) -> HoldResponse:
     _check(request)
-    async with books.posting(request.server_start_us) as posting:
+    async with books.posting(request.instance) as posting:
         # A hold's id names its table, so this lock also puts racing duplicates in line.
         await lock_tables(posting.connection, [request.table_id])
         first_answer = await _recall(posting.connection, request)

@@ -175,8 +175,14 @@ class Beat(_message.Message):
 
     GATEWAY_ID_FIELD_NUMBER: _builtins.int
     CUT_OFF_TABLE_IDS_FIELD_NUMBER: _builtins.int
+    LOBBY_AWAY_FIELD_NUMBER: _builtins.int
+    WALLET_AWAY_FIELD_NUMBER: _builtins.int
     gateway_id: _builtins.str
     """New for each process."""
+    lobby_away: _builtins.bool
+    """It cannot reach the lobby, which tells players of seats on offer."""
+    wallet_away: _builtins.bool
+    """It cannot reach the wallet, which a player needs to pay in for a top-up."""
     @_builtins.property
     def cut_off_table_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The tables that it is failing to reach, or has just shown late. At most 1,000."""
@@ -186,10 +192,12 @@ class Beat(_message.Message):
         *,
         gateway_id: _builtins.str = ...,
         cut_off_table_ids: _abc.Iterable[_builtins.str] | None = ...,
+        lobby_away: _builtins.bool = ...,
+        wallet_away: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off_table_ids", b"cut_off_table_ids", "gateway_id", b"gateway_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cut_off_table_ids", b"cut_off_table_ids", "gateway_id", b"gateway_id", "lobby_away", b"lobby_away", "wallet_away", b"wallet_away"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

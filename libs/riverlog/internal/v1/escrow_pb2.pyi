@@ -68,14 +68,14 @@ class HoldRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
     COMMAND_ID_FIELD_NUMBER: _builtins.int
-    SERVER_START_US_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     command_id: _builtins.str
     """For logs: the id of the player's command, if one is waiting for this hold."""
-    server_start_us: _builtins.int
-    """When the Postgres server that holds the event started, in microseconds. The wallet refuses the
-    call on any other, which may lack the event.
+    instance: _builtins.int
+    """A number for the running database that holds the event, which changes with every restart,
+    failover and restore. The wallet refuses the call on any other, as that may lack the event.
     """
     @_builtins.property
     def buy_in(self) -> _events_pb2.BuyInRequested:
@@ -87,15 +87,15 @@ class HoldRequest(_message.Message):
         table_id: _builtins.str = ...,
         buy_in: _events_pb2.BuyInRequested | None = ...,
         command_id: _builtins.str = ...,
-        server_start_us: _builtins.int | None = ...,
+        instance: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "buy_in", b"buy_in", "server_start_us", b"server_start_us"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "buy_in", b"buy_in", "instance", b"instance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "buy_in", b"buy_in", "command_id", b"command_id", "server_start_us", b"server_start_us", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "buy_in", b"buy_in", "command_id", b"command_id", "instance", b"instance", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__server_start_us: _TypeAlias = _typing.Literal["server_start_us"]  # noqa: Y015
-    _WhichOneofArgType__server_start_us: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__server_start_us) -> _WhichOneofReturnType__server_start_us | None: ...
+    _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
+    _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__instance) -> _WhichOneofReturnType__instance | None: ...
 
 Global___HoldRequest: _TypeAlias = HoldRequest  # noqa: Y015
 
@@ -132,8 +132,8 @@ class ApplyRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TABLES_FIELD_NUMBER: _builtins.int
-    SERVER_START_US_FIELD_NUMBER: _builtins.int
-    server_start_us: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    instance: _builtins.int
     """As in `HoldRequest`."""
     @_builtins.property
     def tables(self) -> _containers.RepeatedCompositeFieldContainer[Global___TableRecords]:
@@ -143,15 +143,15 @@ class ApplyRequest(_message.Message):
         self,
         *,
         tables: _abc.Iterable[Global___TableRecords] | None = ...,
-        server_start_us: _builtins.int | None = ...,
+        instance: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "server_start_us", b"server_start_us"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "instance", b"instance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us", "server_start_us", b"server_start_us", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "instance", b"instance", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__server_start_us: _TypeAlias = _typing.Literal["server_start_us"]  # noqa: Y015
-    _WhichOneofArgType__server_start_us: _TypeAlias = _typing.Literal["_server_start_us", b"_server_start_us"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__server_start_us) -> _WhichOneofReturnType__server_start_us | None: ...
+    _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
+    _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__instance) -> _WhichOneofReturnType__instance | None: ...
 
 Global___ApplyRequest: _TypeAlias = ApplyRequest  # noqa: Y015
 
