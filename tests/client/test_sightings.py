@@ -120,6 +120,15 @@ def test_a_deck_that_is_swapped_at_the_deal_is_invalid(house):
     assert house.check(house.deal(Deck(1, 1))).status is Status.INVALID
 
 
+def test_an_earlier_recovery_that_shows_again_undoes_nothing(house):
+    first = house.recover(Deck(1), seq=5)
+    house.commit(Deck(1, 1))
+    proof = house.deal(Deck(1, 1), [first], Deck(2))
+    for recovery in (house.recover(Deck(2), seq=30), first):
+        house.sightings.follow(Update(table={"recovery": recovery}))
+    assert house.check(proof).status is Status.VALID
+
+
 def test_one_recovery_excuses_one_change(house):
     recovery = house.recover(Deck(1), seq=5)
     for draw in (1, 2):

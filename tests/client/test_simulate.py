@@ -161,6 +161,22 @@ def test_a_snapshot_is_no_error_if_a_recovery_comes_with_it():
     assert len(errors) == 1
 
 
+@pytest.mark.parametrize(
+    ("next_update", "complaints"),
+    [
+        ({"snapshot": True, "first_seq": 1, "table": {"recovery": {"id": "first"}}}, 0),
+        ({"first_seq": 5}, 1),
+    ],
+)
+def test_a_log_that_goes_back_must_recover_before_it_goes_on(next_update, complaints):
+    errors = []
+    tally = Tally("player", Totals(), errors.append)
+    for last_seq in (9, 4):
+        tally.count(Update(snapshot=True, first_seq=1, last_seq=last_seq))
+    tally.count(Update(last_seq=6, **next_update))
+    assert len(errors) == complaints
+
+
 def test_the_same_seed_makes_the_same_choices_and_only_legal_ones():
     fold, call = {"kind": game.ACTION_KIND_FOLD}, {"kind": game.ACTION_KIND_CALL, "min_amount": 500}
     check, all_in = {"kind": game.ACTION_KIND_CHECK}, {"kind": game.ACTION_KIND_ALL_IN}

@@ -4,6 +4,7 @@ The first commitment for a hand stands, unless the table announces a recovery. T
 was seen of the hand that it names and of every later one, as their numbers may come again.
 """
 
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -43,7 +44,8 @@ class Sightings:
         # Kept apart, so that watching never pushes out a hand that the player was in.
         self._others: dict[int, _Sighting] = {}
         self._current: _Sighting | None = None
-        self._recovery_id = ""
+        # A log that has gone back shows an earlier recovery until it has had its new one.
+        self._recovery_ids: deque[str] = deque(maxlen=REPLACEMENTS_KEPT)
 
     def check(self, proof: Proof, seeds: Iterable[SentSeed]) -> Verdict:
         if (seen := self._dealt.get(proof.number)) is None:
@@ -67,7 +69,7 @@ class Sightings:
 
     def follow(self, update: Update) -> None:
         table, own = update.table, update.own
-        if table.recovery.id not in ("", self._recovery_id):
+        if table.recovery.id and table.recovery.id not in self._recovery_ids:
             self._undo(table.recovery)
         seen = None if update.snapshot else self._current
         if seen is not None:
@@ -94,7 +96,8 @@ class Sightings:
     def _undo(self, announced: Recovery) -> None:
         recovery = Recovery()
         recovery.CopyFrom(announced)  # A part of an update would keep the whole of it in memory.
-        self._recovery_id, self._current = recovery.id, None
+        self._recovery_ids.append(recovery.id)
+        self._current = None
         numbers = {recovery.hand_number, *self._dealt, *self._others}
         for number in sorted(n for n in numbers if n >= recovery.hand_number):
             undone = self._dealt.pop(number, None) or self._others.pop(number, _Sighting())

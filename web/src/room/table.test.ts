@@ -58,6 +58,7 @@ test.each([
 ])("a recovery reports %s", (_, number, hand, setback) => {
   const { table, snapshot } = open();
   snapshot(90n, { hand: { number } });
+  snapshot(38n, { hand: { number: 3n } });
   snapshot(40n, { hand, recovery });
   expect(table.setback.value).toEqual(setback);
 });

@@ -51,6 +51,8 @@ export class WatchedTable {
   private readonly resumeKey: string;
   private afterSeq?: bigint;
   private recoveryId?: string;
+  /** The log can be seen to go back a moment before the recovery that explains it. */
+  private furthest?: Update;
   private seeded = "";
   private failures = 0;
   private retry?: ReturnType<typeof setTimeout>;
@@ -120,9 +122,11 @@ export class WatchedTable {
     if (!update.snapshot && update.firstSeq - 1n !== this.afterSeq) return;
     const recoveryId = update.table?.recovery?.id ?? "";
     if (this.recoveryId !== undefined && this.recoveryId !== recoveryId) {
-      this.setback.value = setbackOf(before, update);
+      this.setback.value = setbackOf(this.furthest, update);
+      this.furthest = undefined;
       this.departure.value = undefined;
     }
+    if (update.lastSeq >= (this.furthest?.lastSeq ?? 0n)) this.furthest = update;
     this.afterSeq = update.lastSeq;
     this.recoveryId = recoveryId;
     this.failures = 0;

@@ -123,7 +123,8 @@ class Bot:
             # A recovery can give back a seat that was gone.
             if table and (seat := table.seat) and seat.status != view.SEAT_STATUS_LEAVING:
                 await self.leave(table)
-            if not (balance := await self.client.balance()).at_tables:
+            balance = await self.client.balance()
+            if not balance.at_tables and not (table and table.seat):
                 return balance.available
             if delay_s == _MAX_PAYOUT_POLL_S:
                 await self._leave_stray_seats(table)

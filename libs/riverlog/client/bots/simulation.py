@@ -112,8 +112,7 @@ class Simulation:
     async def _fill_seat(self, label: str, venue: Venue) -> None:
         """Keep one seat played, by a fresh guest each time that the last is broke."""
         dice = Random(f"{self._seed}/{label}")
-        guests: list[Guest] = []
-        returning = False
+        guest: Guest | None = None
         try:
             while not self.stop.is_set():
                 async with self._connect(_PATIENCE_S) as client:
@@ -121,10 +120,12 @@ class Simulation:
                     async with self._arrivals:
                         if self.stop.is_set():
                             return
-                        returning = returning and await guests[-1].resume(client)
-                        if not returning:
-                            guests.append(await self._sign_up(bot, venue))
-                    returning = await self._visit(bot, label, venue, guests, is_new=not returning)
+                        is_new = False
+                        if guest is None or not await guest.resume(client):
+                            guest, is_new = await self._sign_up(bot, venue), True
+                    if await self._visit(bot, label, venue, guest, is_new=is_new):
+                        venue.retired.append(guest)
+                        guest = None
         except (Refusal, TimeoutError) as fault:
             self._cut_off = True
             self._fail(label, _describe(fault))
@@ -140,10 +141,10 @@ class Simulation:
         return guest
 
     async def _visit(
-        self, bot: Bot, label: str, venue: Venue, guests: list[Guest], *, is_new: bool
+        self, bot: Bot, label: str, venue: Venue, guest: Guest, *, is_new: bool
     ) -> bool:
-        """Play the seat's latest guest until it has cashed out. Returns whether it comes back."""
-        guest, table, tables_lost = guests[-1], None, venue.tables_lost
+        """Play until the guest has cashed out. Returns False if a refusal came first."""
+        table, tables_lost = None, venue.tables_lost
         tally = Tally(bot.client.player_id, self.totals, self._complain)
 
         def observe(update: Update) -> None:
@@ -156,16 +157,16 @@ class Simulation:
                     if is_new:
                         guest.granted = await bot.welcome_grant()
                     table = await venue.enter(bot)
-                await self._sit(bot, table, venue, guests)
+                await self._sit(bot, table, venue, guest)
                 is_new = False
                 self._seated.add(label)
                 while await self._play(bot, table, observe):
-                    await self._sit(bot, table, venue, guests)
+                    await self._sit(bot, table, venue, guest)
             except Broke:
                 if is_new:
                     raise
             await self._cash_out(bot, table, venue, guest)
-            return False
+            return True
         except Broke:
             problem = "A new guest cannot pay a buy-in."
         except Refusal as refusal:
@@ -184,15 +185,16 @@ class Simulation:
         await self._call_back(venue, guest)
         if guest.fate == before and venue.tables_lost == tables_lost:
             self._fail(label, problem)
-        return True
+        return False
 
-    async def _sit(self, bot: Bot, table: Table, venue: Venue, guests: list[Guest]) -> None:
-        venue.note(guests[-1], recovery_id := table.view.recovery.id)
+    async def _sit(self, bot: Bot, table: Table, venue: Venue, guest: Guest) -> None:
+        venue.note(guest, recovery_id := table.view.recovery.id)
         if table.own.seat:
             return
-        for earlier in guests[:-1]:
-            if earlier.recovery_id != recovery_id and not earlier.gone:
-                await self._call_back(venue, earlier)
+        async with venue.calling_back:
+            for retired in venue.retired[::-1]:
+                if retired.recovery_id != recovery_id and not retired.gone:
+                    await self._call_back(venue, retired)
         # A guest who is gone may still have a token and a wallet, but could never be counted.
         await bot.client.resume(bot.client.refresh_token)
         await bot.sit(table)

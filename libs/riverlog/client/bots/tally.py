@@ -32,15 +32,12 @@ class Tally:
         self._complain = complain
         self._seq = 0
         self._recovery_id = ""
+        self._went_back = False
         self._seat = 0
         self._has_button = False
 
     def count(self, update: Update) -> None:
-        recovery_id = update.table.recovery.id
-        recovered = update.snapshot and recovery_id != self._recovery_id
-        if update.first_seq != self._seq + 1 and not recovered:
-            self._complain(f"A bot at table {update.table_id} missed events after {self._seq}.")
-        self._seq, self._recovery_id = update.last_seq, recovery_id
+        self._check_order(update)
         if update.snapshot:
             self._seat = update.own.seat
             self._has_button = (
@@ -58,6 +55,20 @@ class Tally:
                     self._seat = happening.sat.seat
                 case "left" if happening.left.player_id == self._player_id:
                     self._seat = 0
+
+    def _check_order(self, update: Update) -> None:
+        """A snapshot may show a log that has gone back, if a recovery is what happens next."""
+        where, recovery_id = f"table {update.table_id}", update.table.recovery.id
+        if update.snapshot and recovery_id != self._recovery_id:
+            self._went_back = False
+        elif update.snapshot and update.last_seq <= self._seq:
+            self._went_back = True
+        elif update.first_seq != self._seq + 1:
+            self._complain(f"A bot at {where} missed events after {self._seq}.")
+        elif self._went_back:
+            self._went_back = False
+            self._complain(f"Play at {where} went back to event {self._seq} with no recovery.")
+        self._seq, self._recovery_id = update.last_seq, recovery_id
 
     def _count_action(self, table_id: str, happening: Happening) -> None:
         self._totals.actions += 1

@@ -47,6 +47,9 @@ class Venue:
     def __init__(self, room: Room, seats: int) -> None:
         self.table_id = ""
         self.guests: list[Guest] = []
+        self.retired: list[Guest] = []
+        """Those who have cashed out, the latest last."""
+        self.calling_back = asyncio.Lock()
         self.recovery_ids: set[str] = set()
         self.tables_lost = 0
         self._room = room
