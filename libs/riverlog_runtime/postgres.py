@@ -142,7 +142,10 @@ class Database:
     async def _wait_for_standby(self, connection: Connection) -> None:
         """A retry could be answered from the unreplicated commit. A later one brings it along."""
         known = self._unreplicated
-        await connection.execute("SELECT pg_logical_emit_message(true, 'riverlog', '')")
+        try:
+            await connection.execute("SELECT pg_logical_emit_message(true, 'riverlog', '')")
+        except UnreplicatedCommit as error:  # The caller's own statement has not been sent.
+            raise psycopg.OperationalError(str(error)) from None
         if self._unreplicated == known:
             self._unreplicated = 0
 

@@ -13,6 +13,7 @@ from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from tests.chaos import checks
 from tests.chaos.cluster import Cluster
+from tests.chaos.faults import Scene
 from tests.gateway.visitors import error_of, reason
 from tests.stack import eventually
 from tests.system.players import WELCOME_GRANT, Game, Player
@@ -22,6 +23,11 @@ pytestmark = pytest.mark.timeout(400)
 
 TABLES = ("table-0", "table-1")
 TOP_UP = 700
+OWNER = """
+    SELECT address FROM riverlog_table.tables
+    JOIN riverlog_table.leases USING (partition) JOIN riverlog_table.replicas USING (replica_id)
+    WHERE table_id = %s
+"""
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +42,7 @@ async def cluster(tmp_path_factory):
 @pytest.fixture
 async def players(cluster):
     await cluster.start()
+    await Scene(cluster, None).balanced()  # A table that is being handed over has no witness.
     # Or else a loss would be taken for that of the test before.
     await cluster.fetch("UPDATE riverlog_table.eras SET began_at = began_at - interval '1 hour'")
     players = [Player(cluster) for _ in range(3)]
@@ -149,6 +156,49 @@ async def test_a_lagging_standby_is_promoted_under_an_owner_that_lives(cluster, 
             await watcher.tables.Watch(request, metadata=watcher.metadata).read()
         assert reason(error_of(refused.value)) == "CANNOT_RESUME"
     await players[2].refused(lost_table_id, "TABLE_NOT_FOUND", leave={})
+
+
+async def test_an_asynchronous_failover_that_every_replica_outlives_may_lose_nothing(cluster, game):
+    restore, before = await latest_restore(cluster), await game.players[1].look(game.id)
+    async with cluster.databases.standby(synchronous=False):
+        await fail_over_when_caught_up(cluster)
+    for name in TABLES:
+        cluster.send(name, signal.SIGCONT)
+
+    await check_unharmed(cluster, game, before)
+    assert await latest_restore(cluster) == restore
+
+
+async def test_nobody_vouches_while_a_replica_that_may_have_played_on_is_silent(cluster, game):
+    table = await game.view()
+    [(owner,)] = await cluster.fetch(OWNER, (game.id,))
+    [other] = [name for name in TABLES if cluster.proxies[name].address != owner]
+    async with cluster.databases.standby(synchronous=False):
+        await fail_over_when_caught_up(cluster)
+    await cluster.end(other)
+    cluster.send(*set(TABLES) - {other}, signal.SIGCONT)
+    await cluster.start(other)
+
+    seen = [table.hand.commitment, table.next_commitment]
+    await check_recovered(cluster, game, seen, game_pb2.DOUBT_OTHER_DATABASE)
+    # As would happen by itself within 15 seconds, which the next test waits for.
+    assert await cluster.fetch(
+        "UPDATE riverlog_table.eras SET lost = true WHERE lost IS NULL RETURNING 1"
+    )
+
+
+async def fail_over_when_caught_up(cluster):
+    """The table replicas are left stopped."""
+    for name in TABLES:
+        cluster.send(name, signal.SIGSTOP)
+    served = "SELECT served_at FROM riverlog_table.serving"
+    last = await cluster.fetch(served)
+
+    async def caught_up():
+        return await cluster.databases.spare.sql(served) >= last
+
+    await eventually(caught_up)
+    await cluster.databases.fail_over(lossy=False)
 
 
 async def test_a_new_timeline_with_no_witness_is_taken_for_a_restore(cluster, game):

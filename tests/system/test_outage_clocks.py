@@ -162,6 +162,17 @@ async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gate
     )
 
 
+async def test_after_a_restore_players_have_time_to_sign_in_again(stack, gateway):
+    game = await gateway.heads_up()
+    began_ms = now_ms()
+    stack.sql("SELECT riverlog_table.report_loss()")
+    [replaced] = await eventually(lambda: events_of(stack, game.table_id, "deck_replaced"))
+    # The pause for new seeds is three seconds, so the first turn ends within that time.
+    await check_spared(
+        stack, game.table_id, max(began_ms, replaced.time_ms), replaced.time_ms + 2 * TURN_MS
+    )
+
+
 async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(stack, gateway):
     player, other = await gateway.guest(), await gateway.guest()
     table_id = (await player.create_table()).table_id

@@ -13,14 +13,13 @@ from riverlog_gateway.recent import Recent
 from riverlog_gateway.upstream import Lobby
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.clock import now_ms
-from riverlog_runtime.tokens import Claims, TokenVerifier
+from riverlog_runtime.tokens import GRACE_MS, Claims, TokenVerifier
 
 _MAX_CACHED_TOKENS = 50_000
 _CACHED_S = 60.0
 _POLL_INTERVAL_S = 1.0
 _POLL_RETRY_S = 0.25
 _LOBBY_AWAY_MS = 3_000
-_GRACE_MS = 3_600_000
 _TIME_TO_RENEW_MS = 60_000
 
 
@@ -63,7 +62,7 @@ class Sessions:
     def identify(self, token: str, address: str, *, playing: bool) -> Caller:
         claims = self._verified.get(token)
         if claims is None:
-            claims = self._verifier.verify(token, _GRACE_MS / 1000)
+            claims = self._verifier.verify(token, GRACE_MS / 1000)
             self._verified.put(token, claims)
         if not self.informed:
             raise unavailable("The lobby, which knows who has signed out,")
@@ -78,7 +77,7 @@ class Sessions:
     def excuses(self, expires_ms: int) -> bool:
         """Whether the lobby's absence is why a token that expired then has not been renewed."""
         now = now_ms()
-        if now >= expires_ms + _GRACE_MS:
+        if now >= expires_ms + GRACE_MS:
             return False
         if now < self._renew_by_ms and expires_ms >= self._away_since_ms:
             return True
@@ -106,7 +105,7 @@ class Sessions:
                 await asyncio.sleep(_POLL_RETRY_S)
                 continue
             now = now_ms()
-            self._ended = {s: until for s, until in self._ended.items() if until + _GRACE_MS > now}
+            self._ended = {s: until for s, until in self._ended.items() if until + GRACE_MS > now}
             self.end(answer.sessions)
             if answer.old_tokens_expire_ms > self._old_tokens_expire_ms:
                 self._old_tokens_expire_ms = answer.old_tokens_expire_ms

@@ -7,7 +7,7 @@ from contextlib import suppress
 from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
 from riverlog_lobby.restores import Restores, not_decided
-from riverlog_lobby.sessions import CLOCK_SKEW_MS, end_sessions
+from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS, end_sessions
 from riverlog_runtime.clock import now_ms
 
 _ENDED_PER_ANSWER = 100_000
@@ -47,7 +47,7 @@ class EndedSessions:
                 raise not_decided()
             asked = {
                 "after": int(number or 0) if restore_id == era.restore_id else 0,
-                "now_ms": now_ms() - CLOCK_SKEW_MS,
+                "now_ms": now_ms() - LISTED_AFTER_EXPIRY_MS,
                 "most": _ENDED_PER_ANSWER,
             }
             found = await (await connection.execute(_PAGE, asked, binary=True)).fetchall()

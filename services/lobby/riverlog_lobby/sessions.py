@@ -16,12 +16,12 @@ from riverlog_lobby.restores import Era, Restores, expiry_ms, not_decided
 from riverlog_lobby.settings import LobbySettings
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.postgres import Connection
-from riverlog_runtime.tokens import Claims, TokenSigner
+from riverlog_runtime.tokens import GRACE_MS, Claims, TokenSigner
 
 MAX_SESSIONS = 100
 LAPSE = timedelta(days=90)
-CLOCK_SKEW_MS = 60_000
-"""An ended session is listed for this much longer, for a gateway whose clock is behind."""
+LISTED_AFTER_EXPIRY_MS = GRACE_MS + 60_000
+"""A gateway may still take an ended session's token for this long, its clock's lag included."""
 
 _LISTED_AT_LEAST_MS = 5 * 60_000
 """An auditor's long read outlives its token, so even an expired session's end must be told."""

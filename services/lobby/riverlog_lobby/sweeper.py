@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import LiteralString
 
 from riverlog.errors import Refusal
-from riverlog_lobby.sessions import CLOCK_SKEW_MS
+from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.postgres import Database
 from riverlog_runtime.table_client import TableClient
@@ -33,7 +33,9 @@ class Sweeper:
 
     async def _sweep(self) -> None:
         await self._delete("sessions", "lapses_at < now()")
-        await self._delete("ended_sessions", "access_expires_ms < %s", now_ms() - CLOCK_SKEW_MS)
+        await self._delete(
+            "ended_sessions", "access_expires_ms < %s", now_ms() - LISTED_AFTER_EXPIRY_MS
+        )
         await self._delete("guesses", "greatest(full_at, known_until) < now()")
         await self._delete("bindings", "touched_at < now() - %s", RETRY_WINDOW)
         unbound = "NOT EXISTS (SELECT FROM bindings WHERE table_id = tables.table_id)"

@@ -12,7 +12,7 @@ import structlog
 
 from riverlog.cardroom.receipts import not_enough_win
 from riverlog.cardroom.terms import LEDGER_KINDS, ledger_number_of
-from riverlog.errors import Refusal
+from riverlog.errors import Refusal, unavailable
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
@@ -77,7 +77,7 @@ class Croupier:
         self._payer.work.add(owned)
         for hold in owned.table.state.holds.values():
             self._ask_wallet(owned, hold.request)
-        self.restart_clocks(owned)
+        self._run(owned, owned.table.restart_clocks, restarts_clocks=True)
 
     def recover(self, owned: OwnedTable, doubt: game.Doubt.ValueType) -> None:
         """Before any other input: void the hand and replace the deck of a log in doubt."""
@@ -88,12 +88,9 @@ class Croupier:
         recover = partial(owned.table.recover, doubt, recovery_id(owned.era, state))
         self._run(owned, recover, restarts_clocks=True)
 
-    def restart_clocks(self, owned: OwnedTable) -> None:
-        self._run(owned, owned.table.restart_clocks, restarts_clocks=True)
-
-    def hold_clocks(self, owned: OwnedTable) -> None:
-        """Some players are cut off. The clocks start afresh once that is no longer said."""
-        owned.clocks.note_cut_off(now := now_ms())
+    def hold_clocks(self, owned: OwnedTable, for_ms: int) -> None:
+        """Stop the players' clocks, and then start them afresh."""
+        owned.clocks.hold_until((now := now_ms()) + for_ms)
         self._set_timer(owned, now)
 
     def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
@@ -116,7 +113,10 @@ class Croupier:
                 askers = owned.askers.setdefault(receipt.hold_id, [])
                 askers.append(Asker(command_id, respond, logged_id(order)))
                 if len(askers) > _MAX_ASKERS_PER_HOLD:
-                    askers.pop(0).respond(None, None)
+                    oldest, error = askers.pop(0), unavailable("The wallet").error
+                    oldest.respond(
+                        Result(command_id=oldest.command_id, table_id=owned.id, error=error), None
+                    )
             else:
                 result = result_of(owned.id, command_id, receipt.seq, receipt.available)
                 answers.append((respond, result))
@@ -151,16 +151,12 @@ class Croupier:
         """Give the table one input, and say whether it took it."""
         if owned.gone or self._leases.epoch_of(owned.partition) != owned.epoch:
             return False
-        now, table, clocks = now_ms(), owned.table, owned.clocks
+        now, restored_ms, events = now_ms(), self._leases.restored_ms, list[Event]()
         try:
-            table.heard_ms, events = clocks.heard_ms(self._outages.heard_ms), []
             if restarts_clocks:
-                clocks.note_restart(now)
-            elif clocks.must_restart(table.heard_ms, now):
-                clocks.note_restart(now)
-                events = table.restart_clocks(now)
-            elif clocks.must_restart_seats(self._outages, now):
-                events = table.restart_seat_clocks(now)
+                owned.clocks.note_restart(self._outages, restored_ms, now)
+            else:
+                events = owned.clocks.wind(self._outages, restored_ms, now)
             events += give(now)
             step = owned.step_of(events, now)
         except Exception:
@@ -223,8 +219,8 @@ class Croupier:
 
     def _published(self, owned: OwnedTable) -> None:
         self._marks.work.add(owned)
-        if owned.clocks.note_published(owned.published_seq, now := now_ms()) and not owned.gone:
-            self._set_timer(owned, now)
+        if owned.clocks.note_published(owned.published_seq, now_ms()) and not owned.gone:
+            self.hold_clocks(owned, 0)
 
     def _paid(self, owned: OwnedTable, ledger_number: int) -> None:
         self._marks.work.add(owned)

@@ -6,7 +6,7 @@ A recovery in the log answers every doubt from before it. A client's word is nev
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import grpc
@@ -15,7 +15,7 @@ import structlog
 from nats.js.errors import NotFoundError
 
 from riverlog.cardroom.state import TableState
-from riverlog.internal.v1.dealer_pb2 import GetFormerHeadsRequest, Head
+from riverlog.internal.v1.dealer_pb2 import GetFormerHeadsRequest, GetFormerHeadsResponse, Head
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
@@ -27,6 +27,7 @@ from riverlog_runtime.postgres import Database
 from riverlog_runtime.restores import DATABASE_INSTANCE, report_loss
 from riverlog_table.eras import Era
 from riverlog_table.leases import Leases
+from riverlog_table.owned import OwnedTable
 from riverlog_table.reading import LogReader, StoredTable
 from riverlog_table.settings import TableServiceSettings
 
@@ -38,7 +39,14 @@ _STREAM_TIMEOUT_S = 1.0
 
 class Verdict(NamedTuple):
     doubt: game.Doubt.ValueType = game.DOUBT_UNSPECIFIED
-    stream_checked: bool = True
+    unchecked_after_ms: int | None = None
+    """Set if the stream could not be asked: the time of the log's last recovery, or 0."""
+
+
+class _Testimony(NamedTuple):
+    era_id: str = ""
+    heads: Sequence[Mapping[str, Head]] = ()
+    can_vouch: bool = False
 
 
 def recovery_id(era: Era, state: TableState) -> str:
@@ -61,7 +69,7 @@ class Doubts:
         self._metadata = host.credential.metadata()
         self._settings = settings
         self._asking = asyncio.Lock()
-        self._testimony: tuple[str, list[Mapping[str, Head]]] = ("", [])
+        self._testimony = _Testimony()
 
     async def judge(self, stored: StoredTable, era: Era) -> Verdict:
         """For a table that has just been loaded under our lease. Raises `Refusal`."""
@@ -70,47 +78,56 @@ class Doubts:
             return Verdict()
         recovered = state.recovery is not None and state.recovery.id.startswith(era.id)
         doubted = stored.era < era.number and not recovered
-        owners = [self._leases.former.of_this_era, *(await self._witnesses(era) if doubted else ())]
+        testimony = await self._testimony_on(era) if doubted else _Testimony()
+        owners = [self._leases.former.of_this_era, *testimony.heads]
         heads = [heads[table_id] for heads in owners if table_id in heads]
-        lost = [head for head in heads if await self._lacks(state, head)]
+        answered_ms = state.recovery.time_ms if state.recovery else 0
+        unchecked_after_ms, published = None, None
         try:
-            ahead, stream_checked = await self.stream_is_ahead(state), True
+            published = await self._last_published(table_id)
         except (nats.errors.Error, TimeoutError):
-            ahead = stream_checked = False  # Play goes on without NATS.
-        if lost or ahead:
-            log.error("the log lacks events that were committed", table=table_id, seq=state.seq)
-            await self._note_loss(era, doubted)
-            return Verdict(game.DOUBT_COMMITS_LOST)
-        if doubted and not any(head.seq <= state.seq <= head.made_seq for head in heads):
-            return Verdict(era.doubt)
+            unchecked_after_ms = answered_ms  # Play goes on without NATS.
+        for head in (*heads, published):
+            if await self._is_lost(table_id, head, answered_ms):
+                await self._note_loss(era, doubted)
+                return Verdict(game.DOUBT_COMMITS_LOST)
+        vouched = testimony.can_vouch and any(h.seq <= state.seq <= h.made_seq for h in heads)
+        if doubted and not vouched:
+            return Verdict(era.doubt, unchecked_after_ms)
         if doubted:
             await self._database.fetch(
                 f"UPDATE tables SET era = %s WHERE table_id = %s AND {DATABASE_INSTANCE} = %s",
                 (era.number, table_id, era.instance),
             )
-        return Verdict(stream_checked=stream_checked)
+        return Verdict(unchecked_after_ms=unchecked_after_ms)
 
-    async def stream_is_ahead(self, state: TableState) -> bool:
-        """Whether the table's last message has an event that the log has lost."""
+    async def stream_proves_loss(self, owned: OwnedTable, after_ms: int) -> bool:
+        """For a table that was judged without the stream, before anything more is published."""
+        if lost := await self._is_lost(owned.id, await self._last_published(owned.id), after_ms):
+            await self._note_loss(owned.era, bool(owned.doubted_seq))
+        return lost
+
+    async def _last_published(self, table_id: str) -> Head | None:
         if not self._bus.connected:
             raise nats.errors.NoServersError
         jetstream = self._bus.client.jetstream(timeout=_STREAM_TIMEOUT_S)
         try:
             async with asyncio.timeout(2 * _STREAM_TIMEOUT_S):
-                message = await jetstream.get_last_msg(TABLE_STREAM, table_subject(state.table_id))
+                message = await jetstream.get_last_msg(TABLE_STREAM, table_subject(table_id))
         except NotFoundError:
-            return False
-        batch = TableBatch.FromString(message.data or b"")
-        if not batch.events:
-            return False
-        last = batch.events[-1]
-        event = Event.FromString(last.payload)
-        return await self._lacks(state, Head(seq=event.seq, hash=last.hash, time_ms=event.time_ms))
+            return None
+        events = TableBatch.FromString(message.data or b"").events
+        if not events:
+            return None
+        event = Event.FromString(events[-1].payload)
+        return Head(seq=event.seq, hash=events[-1].hash, time_ms=event.time_ms)
 
-    async def _lacks(self, state: TableState, head: Head) -> bool:
-        if state.recovery is not None and head.time_ms < state.recovery.time_ms:
+    async def _is_lost(self, table_id: str, head: Head | None, answered_ms: int) -> bool:
+        if head is None or head.time_ms < answered_ms:
             return False
-        return not await self._reader.has(state.table_id, head.seq, head.hash)
+        if lost := not await self._reader.has(table_id, head.seq, head.hash):
+            log.error("the log lacks an event that was committed", table=table_id, seq=head.seq)
+        return lost
 
     async def _note_loss(self, era: Era, is_its_cause: bool) -> None:
         if is_its_cause:
@@ -120,25 +137,33 @@ class Doubts:
             await report_loss(connection)
         await self._leases.renew()  # If that begins an era, the table is loaded again in it.
 
-    async def _witnesses(self, era: Era) -> list[Mapping[str, Head]]:
+    async def _testimony_on(self, era: Era) -> _Testimony:
         """What each replica had when the era began. They are asked once, for all tables."""
         async with self._asking:
-            if self._testimony[0] != era.id:
-                own = self._leases.former.of_last_era
-                addresses = {*era.witnesses, *await self._leases.replicas()}
-                addresses.discard(self._settings.address)
-                answers = await asyncio.gather(*(self._ask(each, era) for each in addresses))
-                self._testimony = era.id, [own, *answers]
-            return self._testimony[1]
+            if self._testimony.era_id != era.id:
+                former, me = self._leases.former, self._settings.address
+                own = GetFormerHeadsResponse(
+                    heads=former.of_last_era, served=former.served_last_era
+                )
+                others = list({*era.witnesses, *await self._leases.replicas()} - {me})
+                asked = await asyncio.gather(*(self._ask(address, era) for address in others))
+                answers = dict(zip([me, *others], [own, *asked], strict=True))
+                # With no synchronous standby, a silent replica may have taken any table over and
+                # played on, with no trace left. And where commits vanished from under running
+                # replicas, those may have loaded the tables only afterwards.
+                complete = era.synchronous or all(answers[at].served for at in era.witnesses)
+                can_vouch = complete and era.doubt != game.DOUBT_COMMITS_LOST
+                heads = [dict(answer.heads) for answer in answers.values()]
+                self._testimony = _Testimony(era.id, heads, can_vouch)
+            return self._testimony
 
-    async def _ask(self, address: str, era: Era) -> Mapping[str, Head]:
+    async def _ask(self, address: str, era: Era) -> GetFormerHeadsResponse:
         request = GetFormerHeadsRequest(era_id=era.id)
         try:
             async with open_channel(address, self._settings) as channel:
-                answer = await DealerServiceStub(channel).GetFormerHeads(
+                return await DealerServiceStub(channel).GetFormerHeads(
                     request, metadata=self._metadata, timeout=_WITNESS_TIMEOUT_S
                 )
         except grpc.aio.AioRpcError as failure:
             log.warning("a former owner does not answer", at=address, error=failure.code().name)
-            return {}
-        return dict(answer.heads)
+            return GetFormerHeadsResponse()

@@ -3,6 +3,7 @@
 The judging is in the schema, in the function `serve`, so that replicas cannot disagree.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -15,10 +16,10 @@ from riverlog_runtime.restores import DATABASE_INSTANCE
 log = structlog.get_logger()
 
 _SERVE = f"""
-SELECT (era).number, (era).id, (era).doubt, (era).witnesses, {DATABASE_INSTANCE}, served_until,
-    current_setting('synchronous_standby_names') <> ''
-        AND current_setting('synchronous_commit') NOT IN ('off', 'local')
-FROM serve(%s, %s)
+SELECT (era).number, (era).id, (era).doubt, (era).witnesses, (era).synchronous, {DATABASE_INSTANCE},
+    served_until, is_synchronous,
+    CASE WHEN (era).lost IS NOT FALSE THEN (extract(epoch FROM (era).began_at) * 1000)::bigint END
+FROM serve(%s, %s, %s)
 """
 
 
@@ -26,25 +27,30 @@ class Era(NamedTuple):
     number: int = 0
     id: str = ""
     doubt: game.Doubt.ValueType = game.DOUBT_UNSPECIFIED
-    witnesses: tuple[str, ...] = ()
+    witnesses: Sequence[str] = ()
     """The addresses of the replicas that served the era before."""
+    synchronous: bool = False
+    """Whether commits waited for a standby in the era before."""
     instance: int = 0
     """Every write names it, so that none lands in a database that may lack what it follows."""
 
 
 class Eras:
-    def __init__(self) -> None:
+    def __init__(self, address: str) -> None:
         self.current = Era()
         self.synchronous = False
         """Whether commits wait for a standby."""
+        self.restored_ms = 0
+        """When the era began, if that was or may yet prove a restore, which signs players out."""
+        self._address = address
         self._served_at: datetime | None = None
 
     async def serve(self, connection: Connection) -> None:
         """Note that the database is being served, and begin an era if it has changed."""
-        cursor = await connection.execute(_SERVE, (self.current.id or None, self._served_at))
-        [
-            (number, era_id, doubt, witnesses, instance, self._served_at, self.synchronous)
-        ] = await cursor.fetchall()
-        if self.current.id not in ("", era_id):
-            log.warning("the database may have gone back in time", doubt=game.Doubt.Name(doubt))
-        self.current = Era(number, era_id, doubt, tuple(witnesses), instance)
+        before = self.current.id or None
+        cursor = await connection.execute(_SERVE, (self._address, before, self._served_at))
+        [(*era, self._served_at, self.synchronous, restored_ms)] = await cursor.fetchall()
+        self.current, self.restored_ms = Era(*era), restored_ms or 0
+        if before not in (None, self.current.id):
+            doubt = game.Doubt.Name(self.current.doubt)
+            log.warning("the database may have gone back in time", doubt=doubt)

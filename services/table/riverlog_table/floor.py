@@ -37,6 +37,8 @@ MAX_GATHERED_STEPS = 5_000
 MAX_ORDERS_AWAITING_LOAD = 2_000
 
 _LOADS_AT_ONCE = 3
+_CUT_OFF_MS = 500
+"""A gateway repeats that it is cut off more often than this."""
 _RETRY_S = 0.25
 _SET_ASIDE_S = 5.0
 
@@ -109,13 +111,14 @@ class Floor:
         self._begin_loading(table_id).append((order, respond))
 
     def restart_clocks(self) -> None:
-        for owned in list(self._tables.values()):
-            self._croupier.restart_clocks(owned)
+        """Over half a second, as all at once would keep the gateways from being heard."""
+        for owned in self._tables.values():
+            self._croupier.hold_clocks(owned, 2 * owned.partition)
 
     def hold_clocks(self, table_ids: Iterable[str]) -> None:
         for table_id in table_ids:
             if owned := self._tables.get(table_id):
-                self._croupier.hold_clocks(owned)
+                self._croupier.hold_clocks(owned, _CUT_OFF_MS)
 
     def reload(self, owned: OwnedTable) -> None:
         self._leases.drop([owned.partition])
@@ -252,7 +255,7 @@ class Floor:
         table_id = stored.state.table_id
         dealer = Dealer(table_id, os.urandom, self._secrets, self._cards)
         owned = OwnedTable(Table(stored.state, dealer), stored, loaded.epoch, loaded.era, now_ms())
-        owned.stream_checked = loaded.verdict.stream_checked
+        owned.unchecked_after_ms = loaded.verdict.unchecked_after_ms
         self._tables[table_id] = owned
         self._leases.former.of_this_era.pop(table_id, None)
         return owned

@@ -1,4 +1,4 @@
-"""How far the tables had come that this replica has let go, for as long as nobody else owns them.
+"""How far the tables had come that this replica has let go, until it learns of another owner.
 
 A database that goes back in time forgets its leases too. So these are the only evidence that a
 log has all of what its last owner showed to players.
@@ -14,6 +14,7 @@ class FormerHeads:
     def __init__(self) -> None:
         self.of_this_era: dict[str, Head] = {}
         self.of_last_era: Mapping[str, Head] = {}
+        self.served_last_era = False
 
     def keep_only(self, partitions: Collection[int]) -> None:
         """The other partitions have gone to replicas that may have played on."""
@@ -26,3 +27,4 @@ class FormerHeads:
 
     def begin_era(self) -> None:
         self.of_last_era, self.of_this_era = self.of_this_era, {}
+        self.served_last_era = True

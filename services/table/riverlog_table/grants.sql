@@ -3,6 +3,6 @@ GRANT SELECT, INSERT, UPDATE (published_seq, paid_seq, retired, era) ON tables T
 GRANT SELECT, UPDATE (replica_id, epoch) ON leases TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, snapshots TO {role};
 GRANT SELECT, UPDATE ON serving TO {role};
-GRANT SELECT, INSERT, UPDATE (lost) ON eras TO {role};
+GRANT SELECT, INSERT, UPDATE (lost, testified) ON eras TO {role};
 GRANT SELECT ON this_database TO {role};
 GRANT EXECUTE ON FUNCTION report_loss() TO {role};

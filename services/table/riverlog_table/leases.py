@@ -31,7 +31,7 @@ class Leases:
         self.on_gain: Callable[[Collection[int]], None] = lambda _: None
         self.on_loss: Callable[[Collection[int]], None] = lambda _: None
         self.former = FormerHeads()
-        self._eras = Eras()
+        self._eras = Eras(address)
         self._database = database
         self._address = address
         self._replica_id = encode_id(os.urandom(16))
@@ -46,6 +46,10 @@ class Leases:
     def era(self) -> Era:
         """Epochs go back with the database, so one means something only within its era."""
         return self._eras.current
+
+    @property
+    def restored_ms(self) -> int:
+        return self._eras.restored_ms
 
     @property
     def valid(self) -> bool:
@@ -81,7 +85,7 @@ class Leases:
             await self._eras.serve(connection)
             if self.era != before:
                 self.drop_all()
-            if self.era.id != before.id:
+            if before.id not in ("", self.era.id):
                 self.former.begin_era()
             await self._balance(connection, await self._extend(connection))
 

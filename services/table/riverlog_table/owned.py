@@ -66,7 +66,7 @@ class OwnedTable:
         self.epoch = epoch
         self.era = era
         self.table = table
-        self.clocks = PlayerClocks(table)
+        self.clocks = PlayerClocks(table, now_ms)
         self.gone = False
         """Set when the table is discarded; every task that works for it then stops."""
         self.steps_in_flight = 0
@@ -82,8 +82,8 @@ class OwnedTable:
         """The last event in the log, which the next append must follow."""
         self.doubted_seq = 0
         """The end of a log in doubt, which nobody may be told was whole."""
-        self.stream_checked = True
-        """Whether the stream is known to hold nothing that the log has lost."""
+        self.unchecked_after_ms: int | None = None
+        """If set, the stream may hold events from after this time that the log has lost."""
         self.committed_seq = table.state.seq
         self.committed_batch = picture_of(table.state).SerializeToString() + self._cards
         self.committed_ledger_number = table.state.ledger_number

@@ -118,11 +118,11 @@ class Publisher:
         return self._jetstream
 
     async def _next_messages(self, owned: OwnedTable) -> list[Message]:
-        if not owned.stream_checked:  # Publishing would cover the evidence up.
-            if await self._doubts.stream_is_ahead(owned.table.state):
+        if owned.unchecked_after_ms is not None:  # Publishing would cover the evidence up.
+            if await self._doubts.stream_proves_loss(owned, owned.unchecked_after_ms):
                 self.on_loss(owned)
                 return []
-            owned.stream_checked = True
+            owned.unchecked_after_ms = None
         queue = owned.unpublished
         while queue and queue[0].last_seq <= owned.published_seq:
             queue.popleft()

@@ -113,10 +113,13 @@ class DealerService:
     async def get_former_heads(
         self, request: pb.GetFormerHeadsRequest, _: Caller
     ) -> pb.GetFormerHeadsResponse:
-        if request.era_id == self._leases.era.id:
-            return pb.GetFormerHeadsResponse(heads=self._leases.former.of_last_era)
+        former, era_id = self._leases.former, self._leases.era.id
+        if request.era_id == era_id:
+            return pb.GetFormerHeadsResponse(
+                heads=former.of_last_era, served=former.served_last_era
+            )
         self._leases.drop_all()  # So that nothing is acknowledged beyond these.
-        return pb.GetFormerHeadsResponse(heads=self._leases.former.of_this_era)
+        return pb.GetFormerHeadsResponse(heads=former.of_this_era, served=bool(era_id))
 
     async def _take_orders(self, requests: AsyncIterator[bytes], replies: _Replies) -> None:
         def respond(order: pb.Order, result: Result | None, batch: bytes | None) -> None:

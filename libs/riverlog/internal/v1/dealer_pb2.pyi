@@ -448,6 +448,9 @@ class GetFormerHeadsResponse(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     HEADS_FIELD_NUMBER: _builtins.int
+    SERVED_FIELD_NUMBER: _builtins.int
+    served: _builtins.bool
+    """False from a process that has started since, and so remembers nothing."""
     @_builtins.property
     def heads(self) -> _containers.MessageMap[_builtins.str, Global___Head]:
         """By table id."""
@@ -456,10 +459,11 @@ class GetFormerHeadsResponse(_message.Message):
         self,
         *,
         heads: _abc.Mapping[_builtins.str, Global___Head] | None = ...,
+        served: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["heads", b"heads"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heads", b"heads", "served", b"served"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,7 +4,9 @@ CREATE TABLE serving (
     origin text NOT NULL,
     timeline text NOT NULL,
     -- Null until a new database is first served.
-    served_at timestamptz
+    served_at timestamptz,
+    -- Whether commits waited for a standby then.
+    synchronous boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 10);
 
 -- What tells this database from a loaded dump of it, and from a promoted standby or a recovered
@@ -40,6 +42,9 @@ CREATE TABLE eras (
     -- When the database had last been served, and by the replicas at which addresses.
     served_at timestamptz NOT NULL,
     witnesses text[] NOT NULL,
+    synchronous boolean NOT NULL DEFAULT false,
+    -- The witnesses who have said what they saw.
+    testified text[] NOT NULL DEFAULT '{}',
     -- Whether commits are taken to be lost; null while witnesses may still say.
     lost boolean
 );
@@ -50,8 +55,10 @@ ALTER TABLE tables ADD COLUMN era bigint NOT NULL DEFAULT 0;
 
 -- Each replica calls this before it renews its leases, with what it got the last time. Both the
 -- era and `served_at` had been committed then, so a database that lacks either has lost commits.
-CREATE FUNCTION serve(seen_era text, seen_at timestamptz, OUT era eras, OUT served_until timestamptz)
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION serve(
+    witness text, seen_era text, seen_at timestamptz,
+    OUT era eras, OUT served_until timestamptz, OUT is_synchronous boolean
+) LANGUAGE plpgsql AS $$
 DECLARE
     here this_database;
     was serving;
@@ -59,6 +66,8 @@ DECLARE
     new_lost boolean;
 BEGIN
     SELECT * INTO here FROM this_database;
+    is_synchronous := current_setting('synchronous_standby_names') <> ''
+        AND current_setting('synchronous_commit') NOT IN ('off', 'local');
     -- The first look takes no lock, as it nearly always finds nothing.
     FOR locked IN 0..1 LOOP
         SELECT * INTO was FROM serving;
@@ -77,22 +86,26 @@ BEGIN
     END LOOP;
 
     IF new_doubt IS NOT NULL THEN
-        INSERT INTO eras (number, doubt, served_at, witnesses, lost)
-        SELECT max(number) + 1, new_doubt, was.served_at,
+        INSERT INTO eras (number, doubt, served_at, synchronous, witnesses, lost)
+        SELECT max(number) + 1, new_doubt, was.served_at, was.synchronous,
             -- The addresses in a dump or a copy may by now be anybody's.
             ARRAY(SELECT address FROM replicas WHERE was.origin = here.origin), new_lost
         FROM eras;
     END IF;
-    UPDATE serving SET (origin, timeline, served_at)
-        = (here.origin, here.timeline, greatest(served_at, now()))
+    UPDATE serving SET (origin, timeline, served_at, synchronous)
+        = (here.origin, here.timeline, greatest(served_at, now()), is_synchronous)
     WHERE only_row IN (
         SELECT only_row FROM serving
         WHERE new_doubt IS NOT NULL OR served_at IS NULL OR served_at < now() - interval '200 ms'
         FOR UPDATE SKIP LOCKED
     );
 
-    -- A replica that served the last era to its end knows whether this one has all of it.
-    UPDATE eras e SET lost = testimony.lost
+    -- A replica that served the last era to its end knows whether this one has all that it saw.
+    -- With no synchronous standby, another may have seen more, so each of them must say.
+    UPDATE eras e SET testified = testified || witness, lost = CASE
+        WHEN testimony.lost THEN true
+        WHEN e.synchronous OR witnesses <@ (testified || witness) THEN false
+    END
     FROM (
         SELECT latest.number, CASE
             WHEN seen.number IS NULL THEN true
@@ -106,7 +119,7 @@ BEGIN
     ) testimony
     WHERE e.number = testimony.number AND e.lost IS NOT TRUE
         AND (testimony.lost OR (e.lost IS NULL AND NOT testimony.lost));
-    -- With no witness, a new timeline may as well be a recovery to an earlier point in time.
+    -- Failing that, a new timeline may as well be a recovery to an earlier point in time.
     UPDATE eras e SET lost = true
     WHERE e.lost IS NULL AND began_at < now() - interval '15 seconds';
 
