@@ -22,6 +22,8 @@ class Caller(NamedTuple):
     """The client's network address, as the gateway knows it."""
     service: str = ""
     """Behind the gateway, the service that makes the call."""
+    guest: bool = False
+    """At the gateway, whether the account had no password when its token was issued."""
 
 
 Admit = Callable[[str, Mapping[str, str], str], Caller]

@@ -141,10 +141,17 @@ class TableClient:
         command: Command,
         open_table: TableOpened | None = None,
         request_id: str = "",
+        instance: int | None = None,
     ) -> int:
         """Send a command, and return its sequence number or raise its `Refusal`."""
         return await self._send(
-            pb.Order(player_id=player_id, command=command, open=open_table, request_id=request_id)
+            pb.Order(
+                player_id=player_id,
+                command=command,
+                open=open_table,
+                request_id=request_id,
+                instance=instance,
+            )
         )
 
     async def rule(self, operator_id: str, table_id: str, ruling: pb.Ruling) -> None:

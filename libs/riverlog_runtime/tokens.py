@@ -23,6 +23,7 @@ class Claims(NamedTuple):
     session_id: str
     expires_ms: int
     """A whole number of seconds, as a JWT holds it."""
+    guest: bool = False
 
 
 def public_ring(signing_ring: KeyRing) -> KeyRing:
@@ -46,6 +47,7 @@ class TokenSigner:
             "role": Role.Name(claims.role),
             "sid": claims.session_id,
             "exp": claims.expires_ms // 1000,
+            "guest": claims.guest,
         }
         return jwt.encode(body, self._key, _ALGORITHM, headers={"kid": self._key_id})
 
@@ -58,7 +60,8 @@ class TokenVerifier:
         try:
             key = self._keys[jwt.get_unverified_header(token)["kid"]]
             body = jwt.decode(token, key, [_ALGORITHM], audience=_AUDIENCE, leeway=leeway_s)
-            return Claims(body["sub"], Role.Value(body["role"]), body["sid"], body["exp"] * 1000)
+            role, guest = Role.Value(body["role"]), body.get("guest", False)
+            return Claims(body["sub"], role, body["sid"], body["exp"] * 1000, guest)
         except jwt.ExpiredSignatureError:
             message = "The access token has expired; refresh it."
             raise Refusal(errors_pb2.REASON_TOKEN_EXPIRED, message) from None

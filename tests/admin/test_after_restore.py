@@ -112,18 +112,16 @@ async def test_a_restore_ends_the_sessions_with_a_password_at_once_and_once(stac
 
 async def test_a_token_of_a_session_that_was_lost_does_not_outlive_the_restore(stack, door):
     player, guest = await door.register(), await door.guest()
-    watches = [visitor.WatchTables() for visitor in (player, guest)]
-    for watch in watches:
-        await watch.read()
+    watch = player.WatchTables()
+    await watch.read()
     stack.sql("DELETE FROM riverlog_lobby.sessions WHERE player_id = %s", [player.id])
     stack.sql(NEW_ERA, [True])
-    for watch in watches:
-        with refused("TOKEN_EXPIRED"):
-            while True:
-                await watch.read()
+    with refused("TOKEN_EXPIRED"):
+        while True:
+            await watch.read()
     with refused("TOKEN_EXPIRED"):
         await player.available()
-    assert await (await refresh(door, guest)).available() == GRANT
+    assert await guest.available() == GRANT
 
 
 async def test_withdrawals_wait_until_the_operator_has_reconciled(stack, door):

@@ -19,7 +19,6 @@ async def test_a_proof_lists_each_deck_that_was_replaced_for_its_hand(start_stac
     for _ in range(2):
         committed, known = (await game.view()).next_commitment, [r.id for r in recoveries]
         stack.sql("UPDATE riverlog_table.eras SET began_at = '-infinity'")
-        stack.kill("table")  # Or it would vouch for the log.
         stack.sql("SELECT riverlog_table.report_loss()")
         table = await game.until(lambda table, known=known: table.recovery.id not in ["", *known])
         assert table.recovery.replaced_commitment == committed

@@ -8,7 +8,7 @@ import pytest
 
 from riverlog.internal.v1 import escrow_pb2
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
-from riverlog.v1 import account_pb2, errors_pb2, game_pb2, table_pb2
+from riverlog.v1 import account_pb2, errors_pb2, game_pb2, lobby_pb2, table_pb2
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from tests.chaos import checks
@@ -260,6 +260,27 @@ async def test_after_a_long_stop_the_hand_is_voided_but_nothing_is_taken_for_los
     await cluster.start()
     await game.act("CALL")
     assert len(events_of(cluster, game.id, "deck_replaced")) == 1
+
+
+async def test_a_request_that_the_lobby_recorded_in_a_lost_stretch_buys_one_seat(cluster, players):
+    async with cluster.databases.standby(synchronous=False) as line:
+        line.lose_answers()
+        trap = [cluster.proxies[name].trap(b"asked-once", keeps="request") for name in TABLES]
+        request = lobby_pb2.CreateTableRequest(
+            command_id="asked-once", room_id="binh-dan", stake=500, buy_in=20_000
+        )
+        opening = asyncio.create_task(players[0].call(players[0].lobby.CreateTable, request))
+        await eventually(lambda: any(each.sprung.is_set() for each in trap))
+        await cluster.databases.fail_over(lossy=True)
+    await cluster.ready()
+    for name in TABLES:
+        cluster.proxies[name].traps.clear()
+        cluster.proxies[name].cut()
+
+    table_id = (await opening).table_id
+    assert (await players[0].balance()).at_tables == 20_000
+    await players[0].send(table_id, leave={})
+    assert await players[0].paid_out() == WELCOME_GRANT
 
 
 async def open_wallet(cluster, player_id):

@@ -159,12 +159,13 @@ def test_a_deck_that_was_thrown_away_may_not_be_dealt(house):
     assert house.check(house.deal(Deck(1), [recovery])).status is Status.INVALID
 
 
-def test_a_commitment_first_seen_in_play_is_never_valid(house):
+def test_a_commitment_first_seen_in_play_is_reported_and_after_a_replacement_is_not_valid(house):
     recovery = house.recover(Deck(1), seq=5)
     verdict = house.check(house.deal(Deck(1, 1), [recovery]))
     assert (verdict.status, verdict.replacements) == (Status.SEEN_TOO_LATE, (recovery,))
     latecomer = House(house.send_seeds)
-    assert latecomer.check(latecomer.deal(Deck(1))).status is Status.SEEN_TOO_LATE
+    verdict = latecomer.check(latecomer.deal(Deck(1)))
+    assert verdict.status is Status.VALID and "after the deal" in verdict.reason
 
 
 def test_watching_pushes_out_no_hand_that_was_played(house):

@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 import riverlog_gateway
 from riverlog.v1 import account_pb2
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
-from tests.cli.test_tls import write_certificate
+from tests.deploy.certificates import write_certificate
 from tests.conformance.players import Streamer
 from tests.conformance.transports import WebSocket
 from tests.gateway.visitors import Gateway, another_gateway, check_unbroken, free_address, reason

@@ -29,8 +29,8 @@ MAY_CALL = {
     "CashierService": {OPERATOR: "Deposit Withdraw"},
     "HistoryService": {SIGNED_IN: "SearchHands GetHand GetProof ExportHands"},
     "LobbyService": {
-        SIGNED_IN: "ListRooms CreateTable ListTables WatchTables FindInvitation QuickSeat "
-        "MoveTable GetPlaces"
+        SIGNED_IN: "ListRooms ListTables WatchTables FindInvitation GetPlaces",
+        ("guest", "player"): "CreateTable QuickSeat MoveTable",
     },
     "TableService": {SIGNED_IN: "Play Watch GetTable SendCommand"},
     "WalletService": {SIGNED_IN: "GetBalance GetStatement ClaimRefill"},

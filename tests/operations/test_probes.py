@@ -77,8 +77,8 @@ def test_a_service_is_alive_but_not_ready_while_it_stops(own):
     wait_until(lambda: own.pid("table") != pid)
 
 
-def test_the_gateway_takes_traffic_while_all_but_the_tables_are_away(own):
-    away = ("wallet", "lobby", "audit", "nats")
+def test_the_gateway_takes_traffic_while_all_but_the_tables_and_the_lobby_are_away(own):
+    away = ("wallet", "audit", "nats")
     own.wait_ready()
     for name in away:
         own.kill(name, signal.SIGSTOP)

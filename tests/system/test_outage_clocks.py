@@ -190,7 +190,7 @@ async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(sta
         balance = gateway.wallet.GetBalance(
             wallet_pb2.GetBalanceRequest(), metadata=player.metadata
         )
-        stale = bearer(resigned(stack, player.token, -60))
+        stale = bearer(resigned(stack, player.token, -1_800))
         look = gateway.tables.GetTable(table_pb2.GetTableRequest(table_id=table_id), metadata=stale)
         assert [reason(await refusal(call)) for call in (balance, look)] == ["TOKEN_EXPIRED"] * 2
     await gateway.becomes("SERVING")

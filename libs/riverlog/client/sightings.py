@@ -64,7 +64,9 @@ class Sightings:
             return Verdict(Status.INVALID, reason, {}, (), verdict.replacements)
         if not seen.before_deal and verdict.status is not Status.INVALID:
             reason = "the cards match, but you first saw the commitment after the deal"
-            return verdict._replace(status=Status.SEEN_TOO_LATE, reason=reason)
+            # A newcomer's first hand is often so. A deck drawn again unseen is another matter.
+            status = Status.SEEN_TOO_LATE if verdict.replacements else verdict.status
+            return verdict._replace(status=status, reason=reason)
         return verdict
 
     def follow(self, update: Update) -> None:

@@ -21,7 +21,7 @@ class Status(Enum):
     SEED_TOO_LATE = "seed_too_late"
     """The cards come from the committed deck, but the seed is not among those that counted."""
     SEEN_TOO_LATE = "seen_too_late"
-    """The player saw no commitment before the deal. The deck has not changed since they saw one."""
+    """The deck was replaced, and the player saw the new commitment only after the deal."""
     INVALID = "invalid"
 
 

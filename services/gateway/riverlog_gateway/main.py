@@ -62,7 +62,7 @@ async def build(settings: GatewaySettings, host: Host) -> None:
     feeds = OwnFeeds(host.bus, wallet, lobby)
     house = House(settings, sessions, streams, rates, refusals, gallery, commands, feeds)
     sessions.on_end = streams.end_session
-    sessions.on_restore = streams.expire_all
+    sessions.on_restore = streams.expire_registered
     # The lobby is also away whenever the database is, which may have come back with less.
     sessions.on_return = feeds.fetch_all
 

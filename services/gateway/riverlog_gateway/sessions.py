@@ -42,7 +42,7 @@ class Sessions:
         self.on_return: Callable[[], None] = lambda: None
         """Called when the lobby answers again."""
         self.on_restore: Callable[[], None] = lambda: None
-        """Called when a restore has made the tokens from before it expire."""
+        """Called when a restore has made the tokens from before it expire, but for guests'."""
         self.answered_ms = 0
         """When the last question that the lobby has answered was put."""
         self._failing = False
@@ -70,9 +70,16 @@ class Sessions:
             raise token_expired()
         if claims.session_id in self._ended:
             raise signed_out()
-        if claims.expires_ms <= self._old_tokens_expire_ms:
+        if not claims.guest and claims.expires_ms <= self._old_tokens_expire_ms:
             raise token_expired()
-        return Caller(claims.player_id, claims.role, claims.session_id, claims.expires_ms, address)
+        return Caller(
+            claims.player_id,
+            claims.role,
+            claims.session_id,
+            claims.expires_ms,
+            address,
+            guest=claims.guest,
+        )
 
     def excuses(self, expires_ms: int) -> bool:
         """Whether the lobby's absence is why a token that expired then has not been renewed."""

@@ -72,10 +72,10 @@ class Streams:
         for ticket in list(self._by_session.get(session_id, ())):
             ticket.end(signed_out())
 
-    def expire_all(self) -> None:
-        """Every stream with a token, as a long read does not keep its token's own expiry."""
+    def expire_registered(self) -> None:
+        """Whenever their tokens expire, as a long read does not keep its token's own expiry."""
         for ticket in [ticket for tickets in self._by_session.values() for ticket in tickets]:
-            if ticket.caller.player_id:
+            if ticket.caller.player_id and not ticket.caller.guest:
                 ticket.end(token_expired())
 
     async def end_all(self) -> None:

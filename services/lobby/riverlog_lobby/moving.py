@@ -89,7 +89,9 @@ class Moving:
     async def _leave(self, ask: Ask, move: Move, table_id: str) -> None:
         command = Command(id=move.leave_id, table_id=table_id, leave=Leave())
         try:
-            await self._tables.send(ask.player_id, command, request_id=ask.command_id)
+            await self._tables.send(
+                ask.player_id, command, request_id=ask.command_id, instance=move.instance
+            )
         except Refusal as refusal:
             if refusal.reason not in (reasons.REASON_NOT_SEATED, reasons.REASON_TABLE_CLOSED):
                 raise

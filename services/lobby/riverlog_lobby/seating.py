@@ -133,7 +133,7 @@ class Seating:
             take_seat=TakeSeat(buy_in=buy_in, invitation_code=binding.invitation_code or code),
         )
         opening = _opening(player_id, binding)
-        await self._tables.send(player_id, command, opening, ask.command_id)
+        await self._tables.send(player_id, command, opening, ask.command_id, binding.instance)
 
     async def _has_bought_in(self, player_id: str, binding: Binding) -> bool:
         """Whether an unanswered copy has taken effect.

@@ -97,7 +97,7 @@ class Sessions:
         return max(expiry_ms(self._access_token_s), era.old_tokens_expire_ms + 1000)
 
     def _session(self, player: Player, session_id: str, token: str, expires_ms: int) -> Session:
-        claims = Claims(player.player_id, player.role, session_id, expires_ms)
+        claims = Claims(player.player_id, player.role, session_id, expires_ms, player.guest)
         return Session(
             account=player.account(),
             access_token=self._signer.sign(claims),

@@ -13,10 +13,15 @@ from riverlog.status import refusal_of
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.host import Host
 from riverlog_runtime.postgres import Database
+from riverlog_runtime.restores import DATABASE_INSTANCE
 
 _TIMEOUT_S = 3.0
 _CATCH_UP_INTERVAL_S = 1.0
 _OPENED_AT_ONCE = 20
+_INSTANCE_WITH_PLAYER = f"SELECT {DATABASE_INSTANCE} FROM players WHERE player_id = %s"
+_NOTE_OPEN = (
+    f"UPDATE players SET wallet_open = true WHERE player_id = %s AND {DATABASE_INSTANCE} = %s"
+)
 
 
 class Wallets:
@@ -29,12 +34,14 @@ class Wallets:
 
     async def open(self, player_id: str) -> bool:
         """Open the wallet if that is possible now, and say whether it was."""
-        request = pb.OpenWalletRequest(player_id=player_id)
         try:
+            # Account and wallet must be in one database, though a failover may come in between.
+            found = await self._database.fetch(_INSTANCE_WITH_PLAYER, (player_id,))
+            if not found:
+                return False
+            request = pb.OpenWalletRequest(player_id=player_id, instance=found[0][0])
             await self._stub.OpenWallet(request, metadata=self._metadata, timeout=_TIMEOUT_S)
-            await self._database.fetch(
-                "UPDATE players SET wallet_open = true WHERE player_id = %s", (player_id,)
-            )
+            await self._database.fetch(_NOTE_OPEN, (player_id, request.instance))
         except (grpc.aio.AioRpcError, Refusal):
             return False
         return True

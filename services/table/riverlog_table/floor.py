@@ -98,6 +98,7 @@ class Floor:
             if len(self._journal) >= limit or table_id in self._set_aside:
                 raise unavailable("The table")
             if owned := self._tables.get(table_id):
+                _check_instance(order, owned.era)
                 take = self._croupier.rule if order.HasField("ruling") else self._croupier.command
                 take(owned, order, respond)
                 return
@@ -238,6 +239,7 @@ class Floor:
         """An order for a table that is retired, or does not exist yet."""
         table_id, stored = order.command.table_id, loaded.stored
         try:
+            _check_instance(order, loaded.era)
             if stored is not None:
                 respond(_retired_result(stored.state, order), None)
             elif order.HasField("open"):
@@ -264,6 +266,11 @@ class Floor:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+
+def _check_instance(order: Order, era: Era) -> None:
+    if order.HasField("instance") and order.instance != era.instance:
+        raise unavailable("The database that holds this request")
 
 
 def _retired_result(state: TableState, order: Order) -> Result:

@@ -26,8 +26,8 @@ class PlayMoney:
         self._books = books
         self._settings = settings
 
-    async def open_wallet(self, player_id: str, actor: str) -> None:
-        async with self._books.posting() as posting:
+    async def open_wallet(self, player_id: str, actor: str, instance: int) -> None:
+        async with self._books.posting(instance) as posting:
             connection = posting.connection
             amount = self._settings.welcome_grant if await is_play_money(connection) else 0
             wallet = await open_account(connection, "available", player_id, player_id, None)

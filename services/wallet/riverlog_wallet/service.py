@@ -28,7 +28,7 @@ class EscrowService:
         self, request: internal.OpenWalletRequest, caller: Caller
     ) -> internal.OpenWalletResponse:
         check_id(request.player_id, "player_id", "player")
-        await self._play_money.open_wallet(request.player_id, caller.service)
+        await self._play_money.open_wallet(request.player_id, caller.service, request.instance)
         return internal.OpenWalletResponse()
 
     async def hold(self, request: internal.HoldRequest, caller: Caller) -> internal.HoldResponse:

@@ -27,7 +27,7 @@ from riverlog.v1 import stream_pb2 as riverlog_dot_v1_dot_stream__pb2
 from riverlog.v1 import table_pb2 as riverlog_dot_v1_dot_table__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/dealer.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/stream.proto\x1a\x17riverlog/v1/table.proto\"\xb8\x01\n\x05Order\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12%\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x14.riverlog.v1.Command\x12&\n\x04open\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.TableOpened\x12,\n\x06ruling\x18\x05 \x01(\x0b\x32\x1c.riverlog.internal.v1.Ruling\x12\x12\n\nrequest_id\x18\x06 \x01(\t\"{\n\x06Ruling\x12\x0b\n\x03why\x18\x01 \x01(\t\x12\x0f\n\x05pause\x18\x02 \x01(\x08H\x00\x12\x16\n\x0cvoid_hand_id\x18\x03 \x01(\tH\x00\x12\x1a\n\x10\x63lose_after_hand\x18\x04 \x01(\x08H\x00\x12\x17\n\rclose_at_once\x18\x05 \x01(\x08H\x00\x42\x06\n\x04kind\"9\n\x05Reply\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12#\n\x06result\x18\x02 \x01(\x0b\x32\x13.riverlog.v1.Result\"d\n\x0bLinkRequest\x12+\n\x06orders\x18\x01 \x03(\x0b\x32\x1b.riverlog.internal.v1.Order\x12(\n\x04\x62\x65\x61t\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Beat\"^\n\x04\x42\x65\x61t\x12\x12\n\ngateway_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ut_off_table_ids\x18\x02 \x03(\t\x12\x12\n\nlobby_away\x18\x03 \x01(\x08\x12\x13\n\x0bwallet_away\x18\x04 \x01(\x08\"e\n\x0cLinkResponse\x12\x0f\n\x07\x62\x61tches\x18\x01 \x03(\x0c\x12,\n\x07replies\x18\x02 \x03(\x0b\x32\x1b.riverlog.internal.v1.Reply\x12\x16\n\x0e\x63\x61nnot_publish\x18\x03 \x01(\x08\"J\n\x10ReadTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_after_seq\";\n\x11ReadTableResponse\x12&\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.TableBatch\"$\n\x0fGetHeadsRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x82\x01\n\x10GetHeadsResponse\x12@\n\x05heads\x18\x01 \x03(\x0b\x32\x31.riverlog.internal.v1.GetHeadsResponse.HeadsEntry\x1a,\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\x12\n\x10GetLeasesRequest\"&\n\x11GetLeasesResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"\'\n\x15GetFormerHeadsRequest\x12\x0e\n\x06\x65ra_id\x18\x01 \x01(\t\"\xba\x01\n\x16GetFormerHeadsResponse\x12\x46\n\x05heads\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetFormerHeadsResponse.HeadsEntry\x12\x0e\n\x06served\x18\x02 \x01(\x08\x1aH\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Head:\x02\x38\x01\"D\n\x04Head\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04hash\x18\x02 \x01(\x0c\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x10\n\x08made_seq\x18\x04 \x01(\x04\x32\xe6\x03\n\rDealerService\x12Q\n\x04Link\x12!.riverlog.internal.v1.LinkRequest\x1a\".riverlog.internal.v1.LinkResponse(\x01\x30\x01\x12\\\n\tReadTable\x12&.riverlog.internal.v1.ReadTableRequest\x1a\'.riverlog.internal.v1.ReadTableResponse\x12Y\n\x08GetHeads\x12%.riverlog.internal.v1.GetHeadsRequest\x1a&.riverlog.internal.v1.GetHeadsResponse\x12\\\n\tGetLeases\x12&.riverlog.internal.v1.GetLeasesRequest\x1a\'.riverlog.internal.v1.GetLeasesResponse\x12k\n\x0eGetFormerHeads\x12+.riverlog.internal.v1.GetFormerHeadsRequest\x1a,.riverlog.internal.v1.GetFormerHeadsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/dealer.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/stream.proto\x1a\x17riverlog/v1/table.proto\"\xdc\x01\n\x05Order\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12%\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x14.riverlog.v1.Command\x12&\n\x04open\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.TableOpened\x12,\n\x06ruling\x18\x05 \x01(\x0b\x32\x1c.riverlog.internal.v1.Ruling\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x15\n\x08instance\x18\x07 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"{\n\x06Ruling\x12\x0b\n\x03why\x18\x01 \x01(\t\x12\x0f\n\x05pause\x18\x02 \x01(\x08H\x00\x12\x16\n\x0cvoid_hand_id\x18\x03 \x01(\tH\x00\x12\x1a\n\x10\x63lose_after_hand\x18\x04 \x01(\x08H\x00\x12\x17\n\rclose_at_once\x18\x05 \x01(\x08H\x00\x42\x06\n\x04kind\"9\n\x05Reply\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12#\n\x06result\x18\x02 \x01(\x0b\x32\x13.riverlog.v1.Result\"d\n\x0bLinkRequest\x12+\n\x06orders\x18\x01 \x03(\x0b\x32\x1b.riverlog.internal.v1.Order\x12(\n\x04\x62\x65\x61t\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Beat\"^\n\x04\x42\x65\x61t\x12\x12\n\ngateway_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ut_off_table_ids\x18\x02 \x03(\t\x12\x12\n\nlobby_away\x18\x03 \x01(\x08\x12\x13\n\x0bwallet_away\x18\x04 \x01(\x08\"e\n\x0cLinkResponse\x12\x0f\n\x07\x62\x61tches\x18\x01 \x03(\x0c\x12,\n\x07replies\x18\x02 \x03(\x0b\x32\x1b.riverlog.internal.v1.Reply\x12\x16\n\x0e\x63\x61nnot_publish\x18\x03 \x01(\x08\"J\n\x10ReadTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_after_seq\";\n\x11ReadTableResponse\x12&\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.TableBatch\"$\n\x0fGetHeadsRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x82\x01\n\x10GetHeadsResponse\x12@\n\x05heads\x18\x01 \x03(\x0b\x32\x31.riverlog.internal.v1.GetHeadsResponse.HeadsEntry\x1a,\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\x12\n\x10GetLeasesRequest\"&\n\x11GetLeasesResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"\'\n\x15GetFormerHeadsRequest\x12\x0e\n\x06\x65ra_id\x18\x01 \x01(\t\"\xba\x01\n\x16GetFormerHeadsResponse\x12\x46\n\x05heads\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetFormerHeadsResponse.HeadsEntry\x12\x0e\n\x06served\x18\x02 \x01(\x08\x1aH\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Head:\x02\x38\x01\"D\n\x04Head\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04hash\x18\x02 \x01(\x0c\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x10\n\x08made_seq\x18\x04 \x01(\x04\x32\xe6\x03\n\rDealerService\x12Q\n\x04Link\x12!.riverlog.internal.v1.LinkRequest\x1a\".riverlog.internal.v1.LinkResponse(\x01\x30\x01\x12\\\n\tReadTable\x12&.riverlog.internal.v1.ReadTableRequest\x1a\'.riverlog.internal.v1.ReadTableResponse\x12Y\n\x08GetHeads\x12%.riverlog.internal.v1.GetHeadsRequest\x1a&.riverlog.internal.v1.GetHeadsResponse\x12\\\n\tGetLeases\x12&.riverlog.internal.v1.GetLeasesRequest\x1a\'.riverlog.internal.v1.GetLeasesResponse\x12k\n\x0eGetFormerHeads\x12+.riverlog.internal.v1.GetFormerHeadsRequest\x1a,.riverlog.internal.v1.GetFormerHeadsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,39 +39,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._loaded_options = None
   _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_options = b'8\001'
   _globals['_ORDER']._serialized_start=137
-  _globals['_ORDER']._serialized_end=321
-  _globals['_RULING']._serialized_start=323
-  _globals['_RULING']._serialized_end=446
-  _globals['_REPLY']._serialized_start=448
-  _globals['_REPLY']._serialized_end=505
-  _globals['_LINKREQUEST']._serialized_start=507
-  _globals['_LINKREQUEST']._serialized_end=607
-  _globals['_BEAT']._serialized_start=609
-  _globals['_BEAT']._serialized_end=703
-  _globals['_LINKRESPONSE']._serialized_start=705
-  _globals['_LINKRESPONSE']._serialized_end=806
-  _globals['_READTABLEREQUEST']._serialized_start=808
-  _globals['_READTABLEREQUEST']._serialized_end=882
-  _globals['_READTABLERESPONSE']._serialized_start=884
-  _globals['_READTABLERESPONSE']._serialized_end=943
-  _globals['_GETHEADSREQUEST']._serialized_start=945
-  _globals['_GETHEADSREQUEST']._serialized_end=981
-  _globals['_GETHEADSRESPONSE']._serialized_start=984
-  _globals['_GETHEADSRESPONSE']._serialized_end=1114
-  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_start=1070
-  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_end=1114
-  _globals['_GETLEASESREQUEST']._serialized_start=1116
-  _globals['_GETLEASESREQUEST']._serialized_end=1134
-  _globals['_GETLEASESRESPONSE']._serialized_start=1136
-  _globals['_GETLEASESRESPONSE']._serialized_end=1174
-  _globals['_GETFORMERHEADSREQUEST']._serialized_start=1176
-  _globals['_GETFORMERHEADSREQUEST']._serialized_end=1215
-  _globals['_GETFORMERHEADSRESPONSE']._serialized_start=1218
-  _globals['_GETFORMERHEADSRESPONSE']._serialized_end=1404
-  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_start=1332
-  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_end=1404
-  _globals['_HEAD']._serialized_start=1406
-  _globals['_HEAD']._serialized_end=1474
-  _globals['_DEALERSERVICE']._serialized_start=1477
-  _globals['_DEALERSERVICE']._serialized_end=1963
+  _globals['_ORDER']._serialized_end=357
+  _globals['_RULING']._serialized_start=359
+  _globals['_RULING']._serialized_end=482
+  _globals['_REPLY']._serialized_start=484
+  _globals['_REPLY']._serialized_end=541
+  _globals['_LINKREQUEST']._serialized_start=543
+  _globals['_LINKREQUEST']._serialized_end=643
+  _globals['_BEAT']._serialized_start=645
+  _globals['_BEAT']._serialized_end=739
+  _globals['_LINKRESPONSE']._serialized_start=741
+  _globals['_LINKRESPONSE']._serialized_end=842
+  _globals['_READTABLEREQUEST']._serialized_start=844
+  _globals['_READTABLEREQUEST']._serialized_end=918
+  _globals['_READTABLERESPONSE']._serialized_start=920
+  _globals['_READTABLERESPONSE']._serialized_end=979
+  _globals['_GETHEADSREQUEST']._serialized_start=981
+  _globals['_GETHEADSREQUEST']._serialized_end=1017
+  _globals['_GETHEADSRESPONSE']._serialized_start=1020
+  _globals['_GETHEADSRESPONSE']._serialized_end=1150
+  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_start=1106
+  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_end=1150
+  _globals['_GETLEASESREQUEST']._serialized_start=1152
+  _globals['_GETLEASESREQUEST']._serialized_end=1170
+  _globals['_GETLEASESRESPONSE']._serialized_start=1172
+  _globals['_GETLEASESRESPONSE']._serialized_end=1210
+  _globals['_GETFORMERHEADSREQUEST']._serialized_start=1212
+  _globals['_GETFORMERHEADSREQUEST']._serialized_end=1251
+  _globals['_GETFORMERHEADSRESPONSE']._serialized_start=1254
+  _globals['_GETFORMERHEADSRESPONSE']._serialized_end=1440
+  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_start=1368
+  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_end=1440
+  _globals['_HEAD']._serialized_start=1442
+  _globals['_HEAD']._serialized_end=1510
+  _globals['_DEALERSERVICE']._serialized_start=1513
+  _globals['_DEALERSERVICE']._serialized_end=1999
 # @@protoc_insertion_point(module_scope)

@@ -33,12 +33,17 @@ class Order(_message.Message):
     OPEN_FIELD_NUMBER: _builtins.int
     RULING_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
     tag: _builtins.int
     """Pairs the reply with the order on this stream."""
     player_id: _builtins.str
     """The player, from a verified token."""
     request_id: _builtins.str
     """From the lobby, for logs: the id that the player gave the request behind this command."""
+    instance: _builtins.int
+    """From the lobby: the instance of the database that holds its record of that request. Any other
+    may lack the record, so that a retry would buy in a second time.
+    """
     @_builtins.property
     def command(self) -> _table_pb2.Command:
         """The command."""
@@ -60,12 +65,15 @@ class Order(_message.Message):
         open: _events_pb2.TableOpened | None = ...,
         ruling: Global___Ruling | None = ...,
         request_id: _builtins.str = ...,
+        instance: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "open", b"open", "ruling", b"ruling"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "ruling", b"ruling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "open", b"open", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
+    _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__instance) -> _WhichOneofReturnType__instance | None: ...
 
 Global___Order: _TypeAlias = Order  # noqa: Y015
 

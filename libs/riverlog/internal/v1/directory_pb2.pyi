@@ -75,8 +75,8 @@ class ListEndedSessionsResponse(_message.Message):
     cursor: _builtins.str
     """For the next call."""
     old_tokens_expire_ms: _builtins.int
-    """Every access token that expires by this time is from before a restore, and counts as expired
-    already. Its session may be one that the database has lost. 0 if there has been no restore.
+    """Every access token that expires by this time is from before a restore. Unless it is a guest's
+    it counts as expired, as the database may have lost its session. 0 if there has been no restore.
     """
     @_builtins.property
     def sessions(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
