@@ -27,7 +27,7 @@ class Connection(psycopg.AsyncConnection[TupleRow]):
         self.patience_s = PATIENCE_S
         self.scanning = False
         """Set for a long read, which is worth cancelling when nobody waits for it."""
-        self._wait_was_cancelled = False
+        self._was_cut = self._wait_was_cancelled = False
         self.add_notice_handler(self._hear)
 
     async def wait(self, *arguments: Any, **options: Any) -> Any:
@@ -36,6 +36,8 @@ class Connection(psycopg.AsyncConnection[TupleRow]):
             return await super().wait(*arguments, **options)
         finally:
             timer.cancel()
+            if self._was_cut:  # The answer may have come first, and then it would seem sound.
+                self.pgconn.finish()
             if self._wait_was_cancelled:
                 self._wait_was_cancelled = False
                 raise UnreplicatedCommit("the wait for a synchronous standby was cancelled")
@@ -49,6 +51,7 @@ class Connection(psycopg.AsyncConnection[TupleRow]):
 
     def cut(self) -> None:
         """Whoever waits on the connection fails at once."""
+        self._was_cut = True
         with (
             suppress(psycopg.OperationalError, OSError),
             socket.socket(fileno=os.dup(self.pgconn.socket)) as duplicate,
