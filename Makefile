@@ -3,7 +3,7 @@
 BIN := .venv/bin
 BOTS ?= 6
 ARGS ?=
-JOBS ?= 3
+JOBS ?= 4
 SEED ?=
 FAULTS ?= 54
 ONLY ?=

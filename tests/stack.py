@@ -8,6 +8,7 @@ import signal as signals
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from riverlog.v1 import account_pb2, account_pb2_grpc
@@ -122,6 +123,14 @@ class Stack:
         os.kill(pid, signal)
         if signal in (signals.SIGKILL, signals.SIGTERM, signals.SIGINT, signals.SIGQUIT):
             wait_until(lambda: self._folder.running_stack().pids[_process(name)] != pid)
+
+    @contextmanager
+    def frozen(self, name):
+        self.kill(name, signals.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.kill(name, signals.SIGCONT)
 
     def log(self, name):
         """What a process has written; "up" gives the output of `up` itself."""

@@ -16,9 +16,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 import riverlog_gateway
 from riverlog.v1 import account_pb2
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
-from tests.deploy.certificates import write_certificate
 from tests.conformance.players import Streamer
 from tests.conformance.transports import WebSocket
+from tests.deploy.certificates import write_certificate
 from tests.gateway.visitors import Gateway, another_gateway, check_unbroken, free_address, reason
 from tests.servers import wait_until
 from tests.stack import eventually, riverlog

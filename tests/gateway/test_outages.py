@@ -1,7 +1,6 @@
 """The gateway while the services behind it hang or die, and what needs short clocks."""
 
 import signal
-from contextlib import contextmanager
 
 import pytest
 
@@ -32,15 +31,6 @@ def stack(start_stack):
 @pytest.fixture(autouse=True)
 def _ready(stack):
     stack.wait_ready()
-
-
-@contextmanager
-def frozen(stack, name):
-    stack.kill(name, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        stack.kill(name, signal.SIGCONT)
 
 
 async def short_of_chips(gateway):
@@ -80,7 +70,7 @@ async def test_only_the_short_player_gets_the_top_up_prompt(gateway):
 
 async def test_the_prompt_goes_without_a_balance_while_the_wallet_hangs(stack, gateway):
     game, last_fold = await short_of_chips(gateway)
-    with frozen(stack, "wallet"):
+    with stack.frozen("wallet"):
         await last_fold()
     prompt = game.streams[0].updates[-1].own.top_up_prompt
     assert prompt.question and not prompt.HasField("balance")
@@ -103,7 +93,7 @@ async def test_with_the_lobby_hanging_play_goes_on_without_names(stack, gateway)
     host, guest = await gateway.guest(), await gateway.guest()
     table_id = (await host.create_table()).table_id
     stream = await host.watching(table_id)
-    with frozen(stack, "lobby"):
+    with stack.frozen("lobby"):
         await stream.reach((await guest.sit(table_id)).seq)
         assert [seat.name for seat in stream.updates[-1].table.seats] == [host.name, ""]
         newcomer = await guest.play()
@@ -127,7 +117,7 @@ async def test_unanswered_commands_are_limited_but_leave_room_for_an_action(stac
     game = await gateway.heads_up()
     stream, _ = await game.in_turn()
     top_up = {"id": "slow", "table_id": game.table_id, "top_up": {"amount": STAKE}}
-    with frozen(stack, "wallet"):
+    with stack.frozen("wallet"):
         for _ in range(3):
             await stream.write(command=top_up)
         assert reason((await stream.command(game.table_id, sit_in={})).error) == "RATE_LIMITED"
@@ -141,7 +131,7 @@ async def test_what_nats_lost_is_made_good(stack, gateway):
     stream, operator = game.streams[0], bearer(stack.operator_token())
     player = stream.visitor
     deposit = cashier_pb2.DepositRequest(reference=player.id, player_id=player.id, amount=9)
-    with frozen(stack, "nats"):
+    with stack.frozen("nats"):
         await game.act(times=3)
         await gateway.cashier.Deposit(deposit, metadata=operator)
         stack.kill("nats")

@@ -26,7 +26,7 @@ from riverlog.v1 import (
 from riverlog_cli.local.ports import free_port
 from riverlog_runtime.clock import now_ms
 from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.tokens import Claims, TokenSigner, TokenVerifier
+from riverlog_runtime.tokens import TokenSigner, TokenVerifier
 from tests.stack import RIVERLOG, environment_with, eventually
 
 STAKE = 500
@@ -65,7 +65,7 @@ def resigned(stack, token, lasts_s):
     """The same session's token with another expiry, under the stack's own key."""
     claims = TokenVerifier(key_ring(stack, "gateway", "TOKEN_PUBLIC_KEYS")).verify(token)
     signer = TokenSigner(key_ring(stack, "lobby", "TOKEN_SIGNING_KEYS"))
-    return signer.sign(Claims(*claims[:3], now_ms() + lasts_s * 1000))
+    return signer.sign(claims._replace(expires_ms=now_ms() + lasts_s * 1000))
 
 
 def key_ring(stack, process, name):

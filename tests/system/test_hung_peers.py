@@ -1,13 +1,17 @@
 """A peer that keeps its connection open and answers nothing is noticed, and left."""
 
 import asyncio
+import time
 
 import grpc
 import pytest
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from pydantic import SecretStr
 
 from riverlog_runtime.bus import Bus
 from riverlog_runtime.channels import open_channel
+from riverlog_runtime.host import Host
+from riverlog_runtime.postgres import Database
 from riverlog_runtime.settings import ServiceSettings
 from tests.chaos.proxy import Proxy
 from tests.servers import nats_server
@@ -53,6 +57,22 @@ async def test_the_bus_comes_back_from_a_server_that_stopped_reading_with_bytes_
             await eventually(lambda: announce_and_look(bus, heard))
             running.cancel()
             await asyncio.wait([running])
+
+
+async def test_a_cancelled_statement_leaves_no_dead_connection_in_the_pool(backends):
+    host = Host("wallet", settings_with(), 1024)
+    await host.server.start()
+    host.resources.push_async_callback(host.server.stop, None)
+    async with host.resources:
+        database = Database(SecretStr(backends.role_dsn("wallet")), host, max_connections=2)
+        for _ in range(5):
+            assert await database.fetch("SELECT 1") == [(1,)]
+            asking = asyncio.create_task(database.fetch("SELECT pg_sleep(0.01)"))
+            await asyncio.sleep(0.002)
+            time.sleep(0.05)  # noqa: ASYNC251 - so that its answer is there, and unread.
+            asking.cancel()
+            await asyncio.wait([asking])
+            assert await database.fetch("SELECT 2") == [(2,)]
 
 
 async def announce_and_look(bus, heard):

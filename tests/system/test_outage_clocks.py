@@ -7,7 +7,7 @@ import asyncio
 import json
 import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import psycopg
 import pytest
@@ -64,15 +64,6 @@ async def gateway(stack):
         yield gateway
 
 
-@contextmanager
-def frozen(stack, name):
-    stack.kill(name, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        stack.kill(name, signal.SIGCONT)
-
-
 async def check_spared(stack, table_id, began_ms, ended_ms, ran_out=None):
     """A clock that runs out after the outage began has had its whole time since it ended."""
 
@@ -101,7 +92,7 @@ async def test_a_turn_does_not_start_while_its_append_is_stalled(stack, gateway)
 @pytest.mark.parametrize("name", ["gateway", "table"])
 async def test_a_turn_outlasts_a_hang_across_its_deadline_of_the(stack, gateway, name):
     game = await gateway.heads_up()
-    with frozen(stack, name):
+    with stack.frozen(name):
         began_ms = now_ms()
         await asyncio.sleep(OUTAGE_S)
         ended_ms = now_ms()
@@ -131,7 +122,7 @@ async def test_a_sit_out_and_a_seat_offer_outlast_a_restart(stack, gateway):
     await leaving.sit(table_id)
     await waiting.send(table_id, join_waiting_list={})
     await leaving.send(table_id, leave={})
-    with frozen(stack, "table"):
+    with stack.frozen("table"):
         began_ms = now_ms()
         await asyncio.sleep(TURN_MS / 1000)
         stack.kill("table")
@@ -150,7 +141,7 @@ async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gate
     table_id = (await staying.create_table(seats=2)).table_id
     await leaving.sit(table_id)
     await waiting.send(table_id, join_waiting_list={})
-    with frozen(stack, "lobby"):
+    with stack.frozen("lobby"):
         await gateway.becomes("NOT_SERVING")
         began_ms = now_ms()
         await leaving.send(table_id, leave={})
@@ -162,21 +153,20 @@ async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gate
     )
 
 
-async def test_after_a_restore_players_have_time_to_sign_in_again(stack, gateway):
-    game = await gateway.heads_up()
-    began_ms = now_ms()
+async def test_after_a_restore_players_have_two_turns_to_sign_in_again(stack, gateway):
+    player = await gateway.guest()
+    table_id = (await player.create_table()).table_id
     stack.sql("SELECT riverlog_table.report_loss()")
-    [replaced] = await eventually(lambda: events_of(stack, game.table_id, "deck_replaced"))
-    # The pause for new seeds is three seconds, so the first turn ends within that time.
-    await check_spared(
-        stack, game.table_id, max(began_ms, replaced.time_ms), replaced.time_ms + 2 * TURN_MS
-    )
+    [replaced] = await eventually(lambda: events_of(stack, table_id, "deck_replaced"))
+    await player.send(table_id, sit_out={})
+    [left] = await eventually(lambda: events_of(stack, table_id, "cashed_out"), 60)
+    assert left.time_ms >= replaced.time_ms + 2 * TURN_MS
 
 
 async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(stack, gateway):
     player, other = await gateway.guest(), await gateway.guest()
     table_id = (await player.create_table()).table_id
-    with frozen(stack, "lobby"):
+    with stack.frozen("lobby"):
         await gateway.becomes("NOT_SERVING")
         player.metadata = bearer(resigned(stack, player.token, 1))
         early = await player.watching(table_id)

@@ -49,8 +49,9 @@ class Wallets:
     async def holdings(self, player_id: str) -> pb.GetHoldingsResponse:
         request = pb.GetHoldingsRequest(player_id=player_id)
         try:
+            # A wallet that is back may not have been dialled again yet.
             holdings: pb.GetHoldingsResponse = await self._stub.GetHoldings(
-                request, metadata=self._metadata, timeout=_TIMEOUT_S
+                request, metadata=self._metadata, timeout=_TIMEOUT_S, wait_for_ready=True
             )
         except grpc.aio.AioRpcError as failure:
             raise refusal_of(failure, "The wallet") from None
