@@ -87,6 +87,8 @@ async def _pay_once(
         barred = standing.why_not_paid(await is_play_money(connection))
     else:
         barred = standing.why_frozen()
+    if barred:  # A retry gets this answer for good, even once it is no longer true.
+        barred.error.message += " This reference is now used; another attempt needs a new one."
     outcome = (barred or await cross(posting, wallet, crossing)) if wallet else player_not_found()
     await remember(connection, _SCOPE, crossing, outcome)
     return outcome
