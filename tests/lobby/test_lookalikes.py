@@ -53,12 +53,23 @@ def test_every_vietnamese_letter_and_tone_has_a_skeleton_of_its_own():
     [
         *("Operator", "\u041eperator", "0PERATOR", "AUDlT\u041eR", "o p e r a t o r", "Admin1"),
         *("[Staff] An", "An (support)", "RiverlogHelp", "Adrnin 7", "Quản Trị Viên", "Ad\ufe0fmin"),
+        *(
+            "riverlogadmin",
+            "Admins",
+            "supportteam",
+            "Ádmin",
+            "QuảnTrịViên",
+            "QuanTriVien",
+            "Hỗ trợ",
+        ),
     ],
 )
 def test_a_name_passes_for_staff(name):
     assert read_name(name).reserved
 
 
-@pytest.mark.parametrize("name", ["Badminton", "Stafford", "Quân Trí", "Cooperator", *_NAMES])
+@pytest.mark.parametrize(
+    "name", ["Badminton", "Stafford", "Quân Trí", "Cooperator", "Thu Ngân", "Ad Minh", *_NAMES]
+)
 def test_ordinary_names_and_the_bots_do_not(name):
     assert not read_name(name).reserved

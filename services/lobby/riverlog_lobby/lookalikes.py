@@ -9,10 +9,14 @@ import unicodedata
 
 from confusable_homoglyphs.confusables import confusables_data
 
+STAFF_STEMS = ("admin", "auditor", "cashier", "moderator", "operator", "riverlog", "support")
+"""No word of a name may begin with one of these, whatever accents it has."""
 STAFF_WORDS = (
-    *("admin", "administrator", "auditor", "cashier", "moderator", "operator", "riverlog"),
-    *("staff", "support", "quản trị"),
+    *STAFF_STEMS,
+    *("administrator", "staff", "quản trị", "quản trị viên", "quan tri vien"),
+    *("hỗ trợ", "kiểm toán", "quản lý"),
 )
+"""Thu ngân, a cashier, is left out: it is also a common name."""
 
 _LEFT_TO_RIGHT = "\u200e"
 """The library's data has this mark around each right-to-left character."""
@@ -56,12 +60,16 @@ def _words(text: str) -> list[str]:
 
 
 _STAFF_SKELETONS = ["".join(_words(word)) for word in STAFF_WORDS]
+_STEM_SKELETONS = tuple(map(skeleton_of, STAFF_STEMS))
 
 
 def passes_for_staff(name: str) -> bool:
-    """Whether some run of its words spells one of `STAFF_WORDS`."""
+    """Whether a word begins with one of `STAFF_STEMS`, or a run of them spells a staff word."""
     # A digit or a bar may stand for a letter, or part two words; so may a capital.
     parted = re.sub(r"[\d|]|(?<=[a-z])(?=[A-Z][a-z])", " ", name)
+    bare = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
+    if any(word.startswith(_STEM_SKELETONS) for word in _words(bare)):
+        return True
     for words in (_words(name), _words(name.rstrip("0123456789")), _words(parted)):
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
