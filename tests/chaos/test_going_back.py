@@ -243,6 +243,17 @@ async def test_a_disk_that_is_rolled_back_in_place_is_noticed_by(cluster, game, 
     assert await latest_restore(cluster) != restore
 
 
+async def test_an_append_does_not_follow_a_hole_that_nothing_else_shows(cluster, game):
+    before = await game.players[1].look(game.id)
+    await game.act("CALL")
+    forget = "DELETE FROM riverlog_table.events WHERE table_id = %s AND seq > %s"
+    await cluster.fetch(forget, (game.id, before.last_seq))
+    await game.players[1].send(game.id, set_auto_top_up={"to": 5_000})
+
+    seen = [before.table.hand.commitment, before.table.next_commitment]
+    await check_recovered(cluster, game, seen, game_pb2.DOUBT_COMMITS_LOST)
+
+
 async def test_after_a_long_stop_the_hand_is_voided_but_nothing_is_taken_for_lost(cluster, game):
     restore, table = await latest_restore(cluster), await game.view()
     for name in TABLES:

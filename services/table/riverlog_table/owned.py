@@ -89,7 +89,7 @@ class OwnedTable:
         self.committed_ledger_number = table.state.ledger_number
         self.unsaved_snapshot: Snapshot | None = None
 
-        self.published_seq = stored.published_seq
+        self.published_seq = min(stored.published_seq, table.state.seq)  # Rows may have been lost.
         self.unpublished: deque[Message] = deque(maxlen=_MAX_UNPUBLISHED)
         self.paid_seq = stored.paid_seq
         self.paid_ledger_number: int | None = None
