@@ -102,11 +102,11 @@ async def test_a_suspended_guest_is_cut_off_and_gets_the_wallet_back_when_reinst
 
 async def test_a_role_is_given_and_taken_back_from_tokens_too(stack, join):
     async with Client(stack.grpc_address) as client:
-        await client.register("Kiểm toán", STRONG)
+        await client.register("Lê Thị Hạnh", STRONG)
         player_id = client.player_id
     admin(stack, "role", player_id, "auditor")
     there = ["--address", stack.grpc_address]
-    token = with_password(f"{STRONG}\n", "sign-in", "Kiểm toán", *there).stdout.strip()
+    token = with_password(f"{STRONG}\n", "sign-in", "Lê Thị Hạnh", *there).stdout.strip()
     assert riverlog("audit", "looks", *there, token=token).returncode == 0
     assert "FORBIDDEN" in riverlog("admin", "log", *there, token=token).stderr
     admin(stack, "role", player_id, "player")

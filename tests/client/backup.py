@@ -21,9 +21,9 @@ class Backup:
     async def restore(self):
         await asyncio.to_thread(
             self._while_shut,
-            "ALTER DATABASE {0} RENAME TO {0}_lost",
+            # Dropping can take seconds, and the tables recover as soon as the copy has the name.
+            "DROP DATABASE {0}",
             "ALTER DATABASE {0}_copy RENAME TO {0}",
-            "DROP DATABASE {0}_lost",
         )
 
     def _while_shut(self, *statements):
