@@ -263,6 +263,20 @@ async def test_a_bot_answers_once_though_the_clock_starts_afresh(gateway, client
     assert gateway.kinds == ["answer_top_up", "top_up"]
 
 
+async def test_a_bot_plays_on_if_a_refusal_comes_before_the_recovery_that_explains_it(
+    gateway, client, table
+):
+    await gateway.update(11, 11, **seated(view_pb2.SEAT_STATUS_TOPPING_UP))
+    await table.until(lambda table: table.seat)
+    playing = asyncio.create_task(Bot(client, Random(1)).play(table, lambda _: None))
+    top_up, error = await gateway.next("command"), Refusal(reasons.REASON_AMOUNT_TOO_LARGE, "No.")
+    await gateway.send(results=[{"command_id": top_up.id, "error": error.error}])
+    await gateway.go_back(7, **seated(view_pb2.SEAT_STATUS_PLAYING))
+    await gateway.update(8, 8, table=RECOVERED)
+    await playing
+    assert gateway.kinds == ["top_up"]
+
+
 async def test_a_repeat_is_dropped_and_a_gap_is_asked_for_again(gateway, table, caplog):
     for span in ((9, 10), (11, 11), (14, 15), (16, 16)):
         await gateway.update(*span)

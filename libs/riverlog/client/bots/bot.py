@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.strategy import choose_action, choose_buy_in
+from riverlog.client.table import CATCH_UP_S
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import view_pb2 as view
 from riverlog.v1.game_pb2 import TableSettings
@@ -105,7 +106,7 @@ class Bot:
                 elif not update.own.cards or update.table.hand.over:
                     await self._get_dealt_in(table)
             except Refusal as refusal:
-                if refusal.reason not in _OVERTAKEN and recovery_id == table.view.recovery.id:
+                if refusal.reason not in _OVERTAKEN and not await _recovers(table, recovery_id):
                     raise
 
     async def leave(self, table: Table) -> None:
@@ -201,3 +202,12 @@ class Bot:
             if refusal.reason != reasons.REASON_REFILL_NOT_DUE:
                 raise
         return (await self.client.balance()).available
+
+
+async def _recovers(table: Table, recovery_id: str) -> bool:
+    """A table that has gone back can refuse a command before the picture shows why."""
+    try:
+        async with asyncio.timeout(CATCH_UP_S):
+            return await table.until(lambda table: table.view.recovery.id != recovery_id)
+    except (TimeoutError, Refusal):
+        return False
