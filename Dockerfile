@@ -1,10 +1,11 @@
 # One image for every service: docker build -t riverlog:dev .
 
 FROM node:22-bookworm-slim AS web
-WORKDIR /src/web
-COPY web/.npmrc web/package.json web/package-lock.json ./
-RUN npm ci
-COPY web ./
+WORKDIR /src
+COPY .npmrc package.json package-lock.json tsconfig.base.json ./
+COPY sdk sdk
+COPY web web
+RUN npm ci --ignore-scripts
 RUN npm run build
 
 FROM python:3.11-slim-bookworm AS build

@@ -9,13 +9,14 @@ FAULTS ?= 54
 ONLY ?=
 HANDS ?= 2000
 GENERATED := riverlog/v1 riverlog/internal
+SDK := sdk/typescript
 
 # Without root, Node and Chromium are unpacked into the clone.
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # gRPC's handlers can abort a server that a test starts, between fork and exec.
 export GRPC_ENABLE_FORK_SUPPORT := 0
 
-.PHONY: help install servers node chromium web run test check check-k8s generate lock differential chaos bench
+.PHONY: help install servers node chromium sdk web run test check check-k8s generate lock differential chaos bench
 .DELETE_ON_ERROR:
 
 help: ## List the targets.
@@ -26,11 +27,11 @@ install: .venv/installed servers ## Set up .venv, Postgres and NATS.
 run: install ## Start a card room with a few bots. ARGS go to `riverlog up`.
 	@exec $(BIN)/riverlog up --bots $(BOTS) $(ARGS)
 
-test: install chromium web/node_modules ## Run the tests. ARGS go to pytest.
+test: install chromium sdk ## Run the tests. ARGS go to pytest.
 	@$(BIN)/python -m compileall -q libs services cli # Tests start hundreds of processes.
 	$(BIN)/pytest -n $(JOBS) --dist loadfile $(ARGS)
 
-check: .venv/installed web/node_modules ## Check style, types, imports, protos and generated code.
+check: .venv/installed sdk ## Check style, types, imports, protos and generated code.
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -40,15 +41,16 @@ check: .venv/installed web/node_modules ## Check style, types, imports, protos a
 	$(BIN)/buf format --diff --exit-code
 	scripts/check-generated.sh $(GENERATED)
 	$(BIN)/python scripts/reference.py | diff -q - docs/reference.md || ! echo 'Run `make generate`.'
-	cd web && npm run --silent check
+	npm run --silent check
 	scripts/check-web.sh
 
 generate: .venv/installed web ## Generate the code and the reference for protos/.
 	scripts/generate.sh
 	$(BIN)/python scripts/reference.py > docs/reference.md
 
-web: .venv/installed web/node_modules ## Generate the web client's types, and build it.
-	cd web && ../$(BIN)/buf generate && npm run --silent build
+web: .venv/installed node_modules ## Build the TypeScript SDK, and the web client on it.
+	$(BIN)/buf generate --template $(SDK)/buf.gen.yaml
+	npm run --silent build
 
 check-k8s: .venv/installed ## Apply every overlay to a real API server; check Compose and the workflow.
 	@scripts/install-k8s-tools.sh
@@ -73,6 +75,9 @@ servers: .venv/installed
 node chromium: .venv/installed
 	@scripts/install-web-tools.sh $@
 
+sdk: node_modules
+	@npm run --silent build --workspace $(SDK)
+
 .venv/bin/pip:
 	@scripts/make-venv.sh
 
@@ -85,7 +90,7 @@ node chromium: .venv/installed
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
 	@touch $@
 
-web/node_modules: web/package-lock.json | node
-	@echo "Installing the locked npm packages into web/node_modules"
-	@cd web && npm ci --silent
+node_modules: package-lock.json | node
+	@echo "Installing the locked npm packages into node_modules"
+	@npm ci --silent --ignore-scripts
 	@touch $@

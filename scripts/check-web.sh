@@ -1,9 +1,8 @@
 #!/bin/sh
-# Fails if the web client's generated types or built files are not what the sources give now.
+# Fails if the SDK's generated types or the web client's built files are not what the sources give now.
 set -eu
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
-cd web
 
 same() {
     diff -rq "$1" "$2" && return
@@ -11,7 +10,7 @@ same() {
     exit 1
 }
 
-../.venv/bin/buf generate --output "$fresh"
-same src/gen "$fresh/src/gen" "The web client's types are"
-npm run --silent build -- --logLevel warn --outDir "$fresh/static"
-same ../services/gateway/riverlog_gateway/static "$fresh/static" "The built web client is"
+.venv/bin/buf generate --template sdk/typescript/buf.gen.yaml --output "$fresh"
+same sdk/typescript/src/gen "$fresh/sdk/typescript/src/gen" "The SDK's types are"
+npm run --silent build --workspace web -- --logLevel warn --outDir "$fresh/static"
+same services/gateway/riverlog_gateway/static "$fresh/static" "The built web client is"

@@ -7,13 +7,14 @@ const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 /** The built files hold other people's code and fonts, whose licences must travel with them. */
 function licences() {
   const notice = (name) => {
-    const { version, license } = JSON.parse(read(`node_modules/${name}/package.json`));
-    const file = `node_modules/${name}/LICENSE`;
+    const { version, license } = JSON.parse(read(`../node_modules/${name}/package.json`));
+    const file = `../node_modules/${name}/LICENSE`;
     const text = existsSync(new URL(file, import.meta.url)) ? read(file) : "";
     return `${name} ${version}: ${license}\n\n${text}`.trim();
   };
-  const { packages } = JSON.parse(read("package-lock.json"));
-  const shipped = Object.keys(packages).filter((path) => path && !packages[path].dev);
+  const { packages } = JSON.parse(read("../package-lock.json"));
+  const isOthers = (path) => path.startsWith("node_modules/") && !packages[path].link;
+  const shipped = Object.keys(packages).filter((path) => isOthers(path) && !packages[path].dev);
   const notices = shipped.map((path) => notice(path.replace("node_modules/", "")));
   return {
     name: "licences",

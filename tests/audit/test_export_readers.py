@@ -71,11 +71,11 @@ def wins(hand):
 
 
 def read_with_hhp(text):
-    subprocess.run(["make", "-s", "web/node_modules"], cwd=ROOT, check=True)
+    subprocess.run(["make", "-s", "node_modules"], cwd=ROOT, check=True)
     script = "console.log(JSON.stringify(require('hhp').parseHands(fs.readFileSync(0, 'utf8'))))"
     command = ["node", "--input-type=commonjs", "-e", script]
     done = subprocess.run(
-        command, cwd=ROOT / "web", input=text.encode(), capture_output=True, check=True
+        command, cwd=ROOT, input=text.encode(), capture_output=True, check=True
     )
     read = json.loads(done.stdout)
     assert not read["errors"]

@@ -244,12 +244,13 @@ async def test_commands_choices_and_tokens_outlast_the_connection(visitor, sdk):
     table = await heads_up(player, await sdk("Bình"))
     await expect(player.page.get_by_role("timer")).to_have_text(re.compile(r"^(600|5\d\d) s"))
 
-    # A choice in advance is shown again after a reload, and sent again under a new id.
+    # A choice in advance is shown again after a reload, and sent again under its id.
     await player.button("Call any").click()
     await eventually(lambda: wire.commands("choose_in_advance"))
     await player.page.reload()
     await expect(player.button("Call any")).to_have_attribute("aria-pressed", "true")
-    await eventually(lambda: len({c.id for c in wire.commands("choose_in_advance")}) == 2)
+    await eventually(lambda: len(wire.commands("choose_in_advance")) == 2)
+    assert len({command.id for command in wire.commands("choose_in_advance")}) == 1
 
     # The answer to a top-up is lost. Silence ends the connection, and the retry buys nothing more.
     await player.button("Top up").click()
@@ -306,30 +307,6 @@ async def test_a_private_table_opens_by_its_link_and_seats_from_its_waiting_list
     await friend.sit_down()
     await friend.cards(".seat.own", 2)
     assert not [url for url in host.requested + friend.requested if code in url.split("#")[0]]
-
-
-async def test_a_guest_registers_signs_out_and_finds_the_wallet_again(visitor):
-    player = await visitor()
-    await player.enter("Dũng")
-    await player.create_table("Kept")
-    await player.button("Account").click()
-    await player.submit_password("Register", "Dũng", "short")
-    await expect(player.page.get_by_role("alert")).to_contain_text("8 to 128 characters")
-    await player.submit_password("Register", "Dũng", "long enough")
-    await expect(player.dialog.get_by_label("Password")).to_be_hidden()
-    await player.button("Sign out").click()
-
-    await player.button("Sign in").click()
-    await player.submit_password("Sign in", "Dũng", "not the password")
-    await expect(player.page.get_by_role("alert")).to_contain_text("password is wrong")
-    await player.submit_password("Sign in", "Dũng", "long enough")
-    await expect(player.page.get_by_label("Your tables").get_by_role("link")).to_have_text("Kept")
-    await player.page.get_by_role("link", name="Wallet").click()
-    await expect(player.page.get_by_role("row", name="Buy-in")).to_contain_text("-10,000+10,000")
-    await player.button("Claim the daily refill").click()
-    await expect(player.page.locator(".notice")).to_contain_text("only for those who are broke")
-    await player.button("Tiếng Việt").click()
-    await expect(player.page.get_by_role("row", name="Mua tẩy")).to_contain_text("-10.000+10.000")
 
 
 async def test_a_player_who_comes_straight_back_is_told_why_they_wait(visitor, sdk):

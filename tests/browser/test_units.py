@@ -1,11 +1,11 @@
-"""The client's own unit tests, among them its proof checker against the published vector."""
+"""The TypeScript unit tests, among them the SDK's proof checker against the published vector."""
 
 import subprocess
 from pathlib import Path
 
-WEB = Path(__file__).parents[2] / "web"
+ROOT = Path(__file__).parents[2]
 
 
-def test_the_clients_unit_tests_pass():
-    run = subprocess.run(["npm", "test", "--silent"], cwd=WEB, capture_output=True, text=True)
+def test_the_typescript_unit_tests_pass():
+    run = subprocess.run(["npm", "test", "--silent"], cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -54,7 +54,7 @@ def test_the_image_copies_only_what_exists_and_reaches_the_builder():
 
 def test_npm_has_its_settings_before_it_installs():
     before, _ = (ROOT / "Dockerfile").read_text().split("RUN npm ci")
-    assert "COPY web/.npmrc " in before
+    assert "COPY .npmrc " in before
 
 
 def test_the_workflows_pg_dump_is_as_new_as_the_server_of_its_tests():

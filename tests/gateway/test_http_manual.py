@@ -49,9 +49,9 @@ def test_call_with_no_token_registers(stack, shell):
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs Node and npm on PATH")
 def test_typescript_plays_a_hand(stack, tmp_path):
-    subprocess.run(["make", "-s", "web/node_modules"], cwd=ROOT, check=True)
-    (tmp_path / "node_modules").symlink_to(ROOT / "web" / "node_modules")
-    shutil.copytree(ROOT / "web" / "src" / "gen", tmp_path / "gen")
+    subprocess.run(["make", "-s", "node_modules"], cwd=ROOT, check=True)
+    (tmp_path / "node_modules").symlink_to(ROOT / "node_modules")
+    shutil.copytree(ROOT / "sdk" / "typescript" / "src" / "gen", tmp_path / "gen")
     (tmp_path / "hand.ts").write_text(example("ts", stack), "utf-8")
     checking = "--noEmit --strict --skipLibCheck --target es2022 --module preserve"
     run("node_modules/.bin/tsc", *checking.split(), "hand.ts", cwd=tmp_path)

@@ -1,7 +1,8 @@
+import type { Player } from "@riverlog/client";
 import { useEffect, useState } from "preact/hooks";
 import { WalletPage } from "./account/WalletPage";
 import { WelcomePage } from "./account/WelcomePage";
-import { type Player, player } from "./api/session";
+import { connection, player } from "./client";
 import { Header } from "./Header";
 import { HandsPage } from "./history/HandsPage";
 import { ReplayPage } from "./history/ReplayPage";
@@ -25,13 +26,13 @@ export function App() {
 }
 
 function SignedIn({ player }: { player: Player }) {
-  const [visit] = useState(() => new Visit(player.id));
+  const [visit] = useState(() => new Visit());
   useEffect(() => () => visit.end(), [visit]);
   return (
     <VisitContext.Provider value={visit}>
       <div class="shell">
         <Header player={player} />
-        {visit.connection.state.value === "offline" && (
+        {connection.value === "offline" && (
           <p class="offline" role="alert">
             {words().shell.offline}
           </p>

@@ -1,7 +1,7 @@
+import type { Player } from "@riverlog/client";
 import { useState } from "preact/hooks";
 import { AccountDialog } from "./account/AccountDialog";
-import type { Player } from "./api/session";
-import { useVisit } from "./room/context";
+import { balance } from "./client";
 import { paths, route } from "./route";
 import { Icon } from "./ui/Icon";
 import { LanguageSwitch } from "./ui/LanguageSwitch";
@@ -9,7 +9,6 @@ import { whole, words } from "./words/language";
 
 export function Header({ player }: { player: Player }) {
   const { shell, account } = words();
-  const balance = useVisit().balance.value;
   const [accountOpen, setAccountOpen] = useState(false);
   return (
     <header class="header">
@@ -23,9 +22,9 @@ export function Header({ player }: { player: Player }) {
           </a>
         ))}
       </nav>
-      {balance && (
+      {balance.value && (
         <a class="balance" href={paths.wallet}>
-          {whole(balance.available)} <small>WIN</small>
+          {whole(balance.value.available)} <small>WIN</small>
         </a>
       )}
       <LanguageSwitch brief />

@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
+import { places } from "./client";
 import { useVisit } from "./room/context";
-import { isWaitedFor, ownTurn } from "./room/seat";
+import { isWaitedFor } from "./room/seat";
 import { paths, route } from "./route";
 import { chime } from "./table/chime";
 import { words } from "./words/language";
@@ -9,10 +10,8 @@ import { words } from "./words/language";
 export function OwnTables() {
   const { shell } = words();
   const visit = useVisit();
-  const waiting = [...visit.tables.value.values()].filter(({ update }) =>
-    isWaitedFor(update.value),
-  );
-  const turns = waiting.map(({ id, update }) => `${id} ${ownTurn(update.value)?.id}`).join();
+  const waiting = [...visit.tables.value.values()].filter(({ state }) => isWaitedFor(state.value));
+  const turns = waiting.map(({ id, state }) => `${id} ${state.value?.turn?.id}`).join();
   useEffect(() => void (turns && chime()), [turns]);
   useEffect(() => {
     document.title = turns ? `● ${shell.yourTurn} · Riverlog` : "Riverlog";
@@ -22,7 +21,7 @@ export function OwnTables() {
   }, [turns, shell]);
 
   const onScreen = route.value.page === "table" ? route.value.tableId : "";
-  const others = visit.places.value.flatMap(({ table }) =>
+  const others = (places.value ?? []).flatMap(({ table }) =>
     table && table.tableId !== onScreen ? [table] : [],
   );
   if (!others.length) return null;

@@ -1,46 +1,28 @@
-/** Browser storage that cannot fail: where it is blocked or full, values last until a reload. */
+/** The browser's storage, which the user may have blocked. */
 
-export class Shelf {
-  private readonly unsaved = new Map<string, string>();
-
-  constructor(private readonly open: () => Storage) {}
-
-  read<Value>(key: string): Value | undefined {
-    try {
-      return JSON.parse(this.unsaved.get(key) ?? this.open().getItem(key) ?? "") ?? undefined;
-    } catch {
-      return undefined;
-    }
-  }
-
-  write(key: string, value: unknown): void {
-    const text = JSON.stringify(value);
-    try {
-      this.open().setItem(key, text);
-      this.unsaved.delete(key);
-    } catch {
-      this.unsaved.set(key, text);
-    }
-  }
-
-  remove(key: string): void {
-    this.unsaved.delete(key);
-    this.reachable()?.removeItem(key);
-  }
-
-  keys(prefix: string): string[] {
-    const all = new Set([...this.unsaved.keys(), ...Object.keys(this.reachable() ?? {})]);
-    return [...all].filter((key) => key.startsWith(prefix));
-  }
-
-  private reachable(): Storage | undefined {
-    try {
-      return this.open();
-    } catch {
-      return undefined;
-    }
+function reach(open: () => Storage): Storage | undefined {
+  try {
+    return open();
+  } catch {
+    return undefined;
   }
 }
 
-export const browserShelf = new Shelf(() => localStorage);
-export const tabShelf = new Shelf(() => sessionStorage);
+export const storage = reach(() => localStorage);
+export const tabStorage = reach(() => sessionStorage);
+
+export function readPreference<Value>(key: string): Value | undefined {
+  try {
+    return JSON.parse(storage?.getItem(key) ?? "null") ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function keepPreference(key: string, value: unknown): void {
+  try {
+    storage?.setItem(key, JSON.stringify(value));
+  } catch {
+    // The storage is full, so the choice lasts until a reload.
+  }
+}

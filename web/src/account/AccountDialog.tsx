@@ -1,5 +1,6 @@
+import type { Player } from "@riverlog/client";
 import { useState } from "preact/hooks";
-import { type Player, signOut } from "../api/session";
+import { client } from "../client";
 import { go, paths } from "../route";
 import { Dialog } from "../ui/Dialog";
 import { TaskButton } from "../ui/Form";
@@ -9,7 +10,7 @@ import { PasswordForm } from "./forms";
 export function AccountDialog({ player, onClose }: { player: Player; onClose(): void }) {
   const { account, history } = words();
   const [warned, setWarned] = useState(false);
-  const leave = () => signOut().finally(() => go(paths.lobby));
+  const leave = () => client.signOut().then(() => go(paths.lobby));
   return (
     <Dialog title={account.title} onClose={onClose}>
       <div class="form">

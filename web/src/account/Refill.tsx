@@ -1,11 +1,10 @@
-import { once } from "../api/retry";
-import { wallet } from "../api/services";
+import { client } from "../client";
 import { TaskButton } from "../ui/Form";
 import { announce } from "../ui/Notices";
 import { whole, words } from "../words/language";
 
 async function claimRefill(): Promise<void> {
-  const { amount } = await once((commandId) => wallet.claimRefill({ commandId }));
+  const { amount } = await client.claimRefill();
   announce(words().wallet.refilled(whole(amount)));
 }
 

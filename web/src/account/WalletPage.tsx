@@ -1,6 +1,5 @@
-import { wallet } from "../api/services";
-import { type StatementEntry, TransactionKind } from "../gen/riverlog/v1/wallet_pb";
-import { useVisit } from "../room/context";
+import { type StatementEntry, TransactionKind, WalletService } from "@riverlog/client/v1/wallet_pb";
+import { client, balance as fedBalance } from "../client";
 import { paths } from "../route";
 import { Change } from "../ui/Change";
 import { Pending, useAnswer, usePages } from "../ui/loading";
@@ -9,13 +8,15 @@ import { RefillButton } from "./Refill";
 
 export function WalletPage() {
   const { wallet: say, shell } = words();
-  const fed = useVisit().balance.value;
+  const fed = fedBalance.value;
   // After a restore a version can come again, with another amount.
   const version = `${fed?.version} ${fed?.available}`;
   // The player's feed is silent while only the WIN at tables changes, so the balance is read too.
-  const balance = useAnswer(() => wallet.getBalance({}), version).answer?.balance;
+  const balance = useAnswer(() => client.balance(), version).answer;
   const statement = usePages(async (pageToken) => {
-    const { entries, nextPageToken } = await wallet.getStatement({ pageToken });
+    const { entries, nextPageToken } = await client
+      .service(WalletService)
+      .getStatement({ pageToken });
     return { items: entries, nextPageToken };
   }, version);
   return (

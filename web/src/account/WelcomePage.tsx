@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { sessionLapsed } from "../api/session";
+import { lapse } from "../client";
 import { Fan } from "../felt/Fan";
 import { LanguageSwitch } from "../ui/LanguageSwitch";
 import { Tabs } from "../ui/Tabs";
@@ -17,7 +17,7 @@ export function WelcomePage() {
       <p class="tagline">{account.tagline}</p>
       <p class="pitch">{account.pitch}</p>
       <section class="panel">
-        {sessionLapsed.value && <p class="problem">{account.lapsed}</p>}
+        {lapse.value && <p class="problem">{account.lapsed}</p>}
         <Tabs
           options={[
             ["guest", account.guest],

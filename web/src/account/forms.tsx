@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { playAsGuest, register, signIn } from "../api/session";
+import { client } from "../client";
 import { Form } from "../ui/Form";
 import { TextField } from "../ui/fields";
 import { words } from "../words/language";
@@ -10,7 +10,7 @@ export function GuestForm() {
   const { account } = words();
   const [name, setName] = useState("");
   return (
-    <Form submit={account.playAsGuest} onSubmit={() => playAsGuest(name.trim())}>
+    <Form submit={account.playAsGuest} onSubmit={() => client.createGuest(name.trim())}>
       <TextField
         label={account.optionalName}
         value={name}
@@ -34,7 +34,7 @@ export function PasswordForm({
   const [password, setPassword] = useState("");
   const isNew = purpose === "register";
   return (
-    <Form submit={account[purpose]} onSubmit={() => (isNew ? register : signIn)(name, password)}>
+    <Form submit={account[purpose]} onSubmit={() => client[purpose](name, password)}>
       <TextField
         label={account.name}
         value={name}

@@ -1,6 +1,6 @@
 /** Draws one `TableView`, live or replayed. The viewer's seat is at the bottom. */
 
-import type { TableView } from "../gen/riverlog/v1/view_pb";
+import type { TableView } from "@riverlog/client/v1/view_pb";
 import { lastActions, type Told } from "../room/story";
 import { brief, whole, words } from "../words/language";
 import { placeOf } from "./layout";

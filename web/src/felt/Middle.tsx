@@ -1,6 +1,6 @@
 /** The middle of the felt: pots, board and result. */
 
-import type { HandView } from "../gen/riverlog/v1/view_pb";
+import type { HandView } from "@riverlog/client/v1/view_pb";
 import { brief, whole, words } from "../words/language";
 import { Card } from "./Card";
 

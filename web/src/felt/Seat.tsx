@@ -1,5 +1,5 @@
-import { ActionKind, type PotWinner } from "../gen/riverlog/v1/game_pb";
-import { SeatStatus, type SeatView, type TableView } from "../gen/riverlog/v1/view_pb";
+import { ActionKind, type PotWinner } from "@riverlog/client/v1/game_pb";
+import { SeatStatus, type SeatView, type TableView } from "@riverlog/client/v1/view_pb";
 import { brief, whole, words } from "../words/language";
 import { Card } from "./Card";
 import { TurnClock } from "./TurnClock";

@@ -1,8 +1,8 @@
 /** One happening as a line of the hand log. Kinds that are not known here draw nothing. */
 
+import { ActionKind, type PotResult } from "@riverlog/client/v1/game_pb";
+import type { Happening_Acted } from "@riverlog/client/v1/view_pb";
 import type { ComponentChildren } from "preact";
-import { ActionKind, type PotResult } from "../gen/riverlog/v1/game_pb";
-import type { Happening_Acted } from "../gen/riverlog/v1/view_pb";
 import type { Told } from "../room/story";
 import { whole, words } from "../words/language";
 import { InlineCards } from "./Card";

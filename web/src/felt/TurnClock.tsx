@@ -1,4 +1,4 @@
-import type { Turn } from "../gen/riverlog/v1/view_pb";
+import type { Turn } from "@riverlog/client/v1/view_pb";
 import { secondsUntil, useServerNowMs } from "../ui/Countdown";
 import { whole, words } from "../words/language";
 

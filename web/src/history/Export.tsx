@@ -1,7 +1,10 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import { history } from "../api/services";
-import { withToken } from "../api/session";
-import { ExportFormat, type HandFilterSchema } from "../gen/riverlog/v1/history_pb";
+import {
+  ExportFormat,
+  type HandFilterSchema,
+  HistoryService,
+} from "@riverlog/client/v1/history_pb";
+import { client } from "../client";
 import { TaskButton } from "../ui/Form";
 import { announce } from "../ui/Notices";
 import { words } from "../words/language";
@@ -19,7 +22,7 @@ const FORMATS = [
 export function ExportButtons({ filter }: { filter: Filter }) {
   const { history: say } = words();
   async function download(format: ExportFormat, ending: string) {
-    const pieces = await withToken(() => gather(filter, format));
+    const pieces = await gather(filter, format);
     if (!pieces) announce(say.exportTooLarge, "bad");
     else if (!pieces.length) announce(say.noneFound, "bad");
     else save(pieces, `riverlog-${filter.handId || "hands"}.${ending}`);
@@ -38,6 +41,7 @@ export function ExportButtons({ filter }: { filter: Filter }) {
 async function gather(filter: Filter, format: ExportFormat): Promise<string[] | undefined> {
   const pieces: string[] = [];
   const life = new AbortController();
+  const history = client.service(HistoryService);
   let characters = 0;
   for await (const { text } of history.exportHands({ filter, format }, { signal: life.signal })) {
     pieces.push(text);

@@ -1,7 +1,8 @@
+import type { Player } from "@riverlog/client";
+import { Role } from "@riverlog/client/v1/account_pb";
+import { type HandSummary, HistoryService } from "@riverlog/client/v1/history_pb";
 import { useState } from "preact/hooks";
-import { history } from "../api/services";
-import type { Player } from "../api/session";
-import type { HandSummary } from "../gen/riverlog/v1/history_pb";
+import { client } from "../client";
 import { paths } from "../route";
 import { Change } from "../ui/Change";
 import { TextField } from "../ui/fields";
@@ -15,16 +16,18 @@ export function HandsPage({ player }: { player: Player }) {
   const { history: say } = words();
   const [filter, setFilter] = useState(EVERY_HAND);
   const found = usePages(async (pageToken) => {
-    const { hands, nextPageToken } = await history.searchHands({ filter, pageToken });
+    const { hands, nextPageToken } = await client
+      .service(HistoryService)
+      .searchHands({ filter, pageToken });
     return { items: hands, nextPageToken };
   }, JSON.stringify(filter));
   return (
     <main class="page">
       <div class="page-head">
-        <h1>{player.auditor ? say.allHands : say.yourHands}</h1>
+        <h1>{player.role === Role.AUDITOR ? say.allHands : say.yourHands}</h1>
         <ExportButtons filter={filter} />
       </div>
-      {player.auditor && <Search onSearch={setFilter} />}
+      {player.role === Role.AUDITOR && <Search onSearch={setFilter} />}
       <section class="panel">
         {!found.items && <Pending {...found} />}
         {found.items?.length === 0 && (
@@ -73,7 +76,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
           <th class="roomy">{lobby.players}</th>
           <th class="roomy">{lobby.blinds}</th>
           <th class="end">{felt.pot}</th>
-          {!player.auditor && <th class="end">{say.result}</th>}
+          {player.role !== Role.AUDITOR && <th class="end">{say.result}</th>}
         </tr>
       </thead>
       <tbody>
@@ -88,7 +91,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             </td>
             <td class="roomy figure">{blinds(hand.stake)}</td>
             <td class="end figure">{whole(hand.pot)}</td>
-            {!player.auditor && (
+            {player.role !== Role.AUDITOR && (
               <td class="end figure">
                 <Change
                   amount={

@@ -1,10 +1,9 @@
+import { Origin } from "@riverlog/client/v1/events_pb";
+import type { HandRecord, HandSummary } from "@riverlog/client/v1/history_pb";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { history } from "../api/services";
+import { client } from "../client";
 import { Felt } from "../felt/Felt";
 import { StoryLine } from "../felt/StoryLine";
-import { Origin } from "../gen/riverlog/v1/events_pb";
-import type { HandRecord, HandSummary } from "../gen/riverlog/v1/history_pb";
-import { useVisit } from "../room/context";
 import { paths } from "../route";
 import { Dialog } from "../ui/Dialog";
 import { Icon, IconButton } from "../ui/Icon";
@@ -17,8 +16,8 @@ import { Playback } from "./Playback";
 import { VerifyDialog } from "./VerifyDialog";
 
 export function ReplayPage({ handId }: { handId: string }) {
-  const loading = useAnswer(() => history.getHand({ handId }));
-  const record = loading.answer?.hand;
+  const loading = useAnswer(() => client.hand(handId));
+  const record = loading.answer;
   return record?.summary ? (
     <Replay record={record} summary={record.summary} />
   ) : (
@@ -28,7 +27,7 @@ export function ReplayPage({ handId }: { handId: string }) {
 
 function Replay({ record, summary }: { record: HandRecord; summary: HandSummary }) {
   const { history: say, table: tableWords, proof, shell, lobby, story: deeds } = words();
-  const { playerId } = useVisit();
+  const { playerId } = client;
   const [step, setStep] = useState(0);
   const [opened, open] = useState<"verify" | "link" | "menu">();
   const close = () => open(undefined);

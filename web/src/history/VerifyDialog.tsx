@@ -1,40 +1,31 @@
 /** The proof comes from the server. All that it is checked against comes from this browser. */
 
 import { Fragment } from "preact";
-import { history } from "../api/services";
-import { checkProof, replacementsOf, type Seen } from "../fairness/proof";
+import { client } from "../client";
 import { InlineCards } from "../felt/Card";
-import { useVisit } from "../room/context";
 import { Dialog } from "../ui/Dialog";
 import { Pending, useAnswer } from "../ui/loading";
 import { moment, words } from "../words/language";
 
 export function VerifyDialog({ handId, onClose }: { handId: string; onClose(): void }) {
   const { proof: say } = words();
-  const seen = useVisit().witness.seen(handId);
   return (
     <Dialog title={say.verify} onClose={onClose}>
-      {seen ? (
-        <Check handId={handId} seen={seen} />
-      ) : (
-        <Verdict look="unseen" title={say.unseen} why={say.unseenWhy} />
-      )}
+      <Check handId={handId} />
     </Dialog>
   );
 }
 
-function Check({ handId, seen }: { handId: string; seen: Seen }) {
+function Check({ handId }: { handId: string }) {
   const { proof: say, recovery } = words();
-  const loading = useAnswer(() => history.getProof({ handId }));
-  const proof = loading.answer?.proof;
-  if (!proof) return <Pending {...loading} />;
-  const verdict = checkProof(proof, seen);
-  const replacements = replacementsOf(proof, seen);
-  const why =
-    verdict.status === "invalid" ? say.faults[verdict.fault] : say[`${verdict.status}Why`];
+  const loading = useAnswer(() => client.checkDeal(handId));
+  const verdict = loading.answer;
+  if (!verdict) return <Pending {...loading} />;
+  const { status, fault = "malformed", replacements } = verdict;
+  const why = status === "invalid" ? say.faults[fault] : say[`${status}Why`];
   return (
     <>
-      <Verdict look={verdict.status} title={say[verdict.status]} why={why} />
+      <Verdict look={status} title={say[status]} why={why} />
       {replacements.length > 0 && (
         <Verdict look="replaced" title={say.replaced} why={say.replacedWhy} />
       )}
@@ -51,16 +42,16 @@ function Check({ handId, seen }: { handId: string; seen: Seen }) {
         ))}
         <dt>{say.commitment}</dt>
         <dd>
-          <code>{seen.commitment}</code>
+          <code>{verdict.commitment}</code>
         </dd>
         <dt>{say.seed}</dt>
         <dd>
-          <code>{seen.seed ?? "–"}</code>
+          <code>{verdict.seed ?? "–"}</code>
         </dd>
         <dt>{say.cards}</dt>
         <dd class="seen-cards">
-          {[...Object.values(seen.holeCards), seen.board].map((cards) => (
-            <InlineCards key={cards.join()} cards={cards} />
+          {[...Object.values(verdict.holeCards), verdict.board].map((cards) => (
+            <InlineCards key={cards.join()} cards={[...cards]} />
           ))}
         </dd>
       </dl>

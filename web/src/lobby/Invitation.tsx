@@ -1,13 +1,13 @@
 import { useEffect, useState } from "preact/hooks";
-import { lobby } from "../api/services";
+import { client } from "../client";
 import { go, paths } from "../route";
 import { Pending, useAnswer } from "../ui/loading";
 import { words } from "../words/language";
 
 /** Turns a code into its table. */
 export function InvitationPage({ code }: { code: string }) {
-  const found = useAnswer(() => lobby.findInvitation({ invitationCode: code }));
-  const tableId = found.answer?.table?.tableId;
+  const found = useAnswer(() => client.findInvitation(code));
+  const tableId = found.answer?.tableId;
   useEffect(() => {
     if (tableId) location.replace(paths.table(tableId, code));
   }, [tableId, code]);

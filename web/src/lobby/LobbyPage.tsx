@@ -1,11 +1,9 @@
+import type { Room } from "@riverlog/client/v1/lobby_pb";
 import { useState } from "preact/hooks";
 import { RefillButton } from "../account/Refill";
 import { clamp, least, usualBuyIn } from "../amounts";
-import { lobby } from "../api/services";
-import { player } from "../api/session";
+import { balance, client, player } from "../client";
 import { Fan } from "../felt/Fan";
-import type { Room } from "../gen/riverlog/v1/lobby_pb";
-import { useVisit } from "../room/context";
 import { TaskButton } from "../ui/Form";
 import { Pending, useAnswer } from "../ui/loading";
 import { blinds, percent, whole, words } from "../words/language";
@@ -15,10 +13,10 @@ import { TableList } from "./TableList";
 
 export function LobbyPage() {
   const { lobby: say } = words();
-  const loading = useAnswer(() => lobby.listRooms({}));
+  const loading = useAnswer(() => client.rooms());
   const [roomId, setRoomId] = useState("");
   const [dialog, setDialog] = useState<"quick" | "create">();
-  const rooms = loading.answer?.rooms ?? [];
+  const rooms = loading.answer ?? [];
   const cheapest = [...rooms].sort((a, b) => Number(a.minStake - b.minStake))[0];
   if (!cheapest) return <Pending {...loading} />;
   const room = rooms.find((each) => each.roomId === roomId) ?? cheapest;
@@ -65,7 +63,7 @@ export function LobbyPage() {
 /** A quick seat at the house's lowest stake, which is where the bots play. */
 function PlayNow({ room }: { room: Room }) {
   const { lobby: say } = words();
-  const available = useVisit().balance.value?.available;
+  const available = balance.value?.available;
   const stake = room.minStake;
   const [min, max] = [stake * BigInt(room.minBuyInStakes), stake * BigInt(room.maxBuyInStakes)];
   const buyIn = least(clamp(usualBuyIn(stake), min, max), available ?? max);

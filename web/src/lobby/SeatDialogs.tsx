@@ -1,12 +1,11 @@
 /** The two ways to a seat that begin with a stake: a quick seat, and a new table. */
 
+import { MinRaise } from "@riverlog/client/v1/game_pb";
+import type { Room } from "@riverlog/client/v1/lobby_pb";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { clamp, usualBuyIn } from "../amounts";
-import { once } from "../api/retry";
-import { lobby } from "../api/services";
-import { MinRaise } from "../gen/riverlog/v1/game_pb";
-import type { Room } from "../gen/riverlog/v1/lobby_pb";
+import { client } from "../client";
 import { go, paths } from "../route";
 import { BuyInForm } from "../table/BuyInForm";
 import { Dialog } from "../ui/Dialog";
@@ -22,10 +21,8 @@ interface Props {
 }
 
 export async function quickSeat({ roomId }: Room, stake: bigint, buyIn: bigint): Promise<void> {
-  const { tableId } = await once((commandId) =>
-    lobby.quickSeat({ commandId, roomId, stake, buyIn }),
-  );
-  go(paths.table(tableId));
+  const table = await client.quickSeat(roomId, buyIn, { stake });
+  go(paths.table(table.id));
 }
 
 export function QuickSeatDialog({ room, onClose }: Props) {
@@ -53,9 +50,9 @@ export function CreateTableDialog({ room, onClose }: Props) {
   const set = (change: Partial<typeof options>) =>
     setOptions((before) => ({ ...before, ...change }));
   async function create(stake: bigint, buyIn: bigint) {
-    const request = { ...options, name: options.name.trim(), roomId: room.roomId, stake, buyIn };
-    const opened = await once((commandId) => lobby.createTable({ ...request, commandId }));
-    go(paths.table(opened.tableId, opened.invitationCode));
+    const named = { ...options, name: options.name.trim() };
+    const table = await client.createTable(room.roomId, stake, buyIn, named);
+    go(paths.table(table.id, table.invitationCode));
   }
   return (
     <Dialog title={`${say.createTable} · ${room.name}`} onClose={onClose}>

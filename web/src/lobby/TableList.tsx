@@ -1,6 +1,6 @@
+import type { TableListing } from "@riverlog/client/v1/lobby_pb";
 import { useState } from "preact/hooks";
-import type { TableListing } from "../gen/riverlog/v1/lobby_pb";
-import { useVisit } from "../room/context";
+import { connection, places } from "../client";
 import { paths } from "../route";
 import { blinds, whole, words } from "../words/language";
 import { useListings } from "./listings";
@@ -9,12 +9,11 @@ const ROWS_AT_ONCE = 50;
 
 export function TableList({ roomId }: { roomId: string }) {
   const { lobby, shell, table: say } = words();
-  const visit = useVisit();
-  const tables = useListings(roomId, visit.connection.state.value === "online");
+  const tables = useListings(roomId, connection.value === "online");
   const [rows, setRows] = useState(ROWS_AT_ONCE);
   if (!tables) return <p class="blank">{shell.loading}</p>;
   if (!tables.length) return <p class="blank">{lobby.noTables}</p>;
-  const own = new Set(visit.places.value.map(({ table }) => table?.tableId));
+  const own = new Set(places.value?.map(({ table }) => table?.tableId));
   return (
     <>
       <table class="list">

@@ -1,26 +1,16 @@
-/** The viewer's own place in an update. */
+/** What the viewer's place at a table means for the page. */
 
-import { SeatStatus, type SeatView, type Turn, type Update } from "../gen/riverlog/v1/view_pb";
-
-/** The seat that the viewer has, or is offered. */
-export function ownSeat(update?: Update): SeatView | undefined {
-  return update?.table?.seats.find(({ seat }) => seat === update.own?.seat);
-}
-
-export function isSeated(update?: Update): boolean {
-  const seat = ownSeat(update);
-  return seat !== undefined && seat.status !== SeatStatus.OFFERED;
-}
-
-export function ownTurn(update?: Update): Turn | undefined {
-  const turn = update?.table?.hand?.turn;
-  return turn && turn.seat === update?.own?.seat ? turn : undefined;
-}
+import type { TableState } from "@riverlog/client";
+import { SeatStatus } from "@riverlog/client/v1/view_pb";
 
 const WAITED_FOR = [SeatStatus.OFFERED, SeatStatus.ASKED_TO_TOP_UP, SeatStatus.TOPPING_UP];
 
+export function isSeated(state?: TableState): boolean {
+  return state?.seat !== undefined && state.seat.status !== SeatStatus.OFFERED;
+}
+
 /** Whether a clock is running for the viewer. */
-export function isWaitedFor(update?: Update): boolean {
-  const status = ownSeat(update)?.status ?? SeatStatus.UNSPECIFIED;
-  return ownTurn(update) !== undefined || WAITED_FOR.includes(status);
+export function isWaitedFor(state?: TableState): boolean {
+  const status = state?.seat?.status ?? SeatStatus.UNSPECIFIED;
+  return state?.turn !== undefined || WAITED_FOR.includes(status);
 }

@@ -1,6 +1,6 @@
 /** Happenings name seats, and seats change hands. This puts to each one the names of its time. */
 
-import type { Happening, SeatView } from "../gen/riverlog/v1/view_pb";
+import type { Happening, SeatView } from "@riverlog/client/v1/view_pb";
 
 export interface Told {
   happening: Happening;

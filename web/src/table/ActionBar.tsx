@@ -1,9 +1,9 @@
 /** The player's turn. It offers exactly the turn's legal actions. */
 
+import { ActionKind } from "@riverlog/client/v1/game_pb";
+import type { LegalAction, SeatView, Turn } from "@riverlog/client/v1/view_pb";
 import { useRef, useState } from "preact/hooks";
 import { clamp } from "../amounts";
-import { ActionKind } from "../gen/riverlog/v1/game_pb";
-import type { LegalAction, SeatView, Turn } from "../gen/riverlog/v1/view_pb";
 import type { WatchedTable } from "../room/table";
 import { useTask } from "../ui/Form";
 import { AmountInput, isWithin } from "../ui/fields";
@@ -40,13 +40,10 @@ export function ActionBar({ table, turn, seat, totalPot, stake }: Props) {
   const { busy, run } = useTask();
 
   function act(action: LegalAction | undefined) {
-    if (!action || !table.live.peek()) return;
-    const value = {
-      turn: turn.id,
-      kind: action.kind,
-      amount: action === raise ? amount : action.minAmount,
-    };
-    void run(() => table.send({ case: "act", value }));
+    if (!action || !table.api.state.live) return;
+    void run(() =>
+      table.api.act(action.kind, action === raise ? amount : action.minAmount, { turn }),
+    );
   }
 
   useShortcuts({

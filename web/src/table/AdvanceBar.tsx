@@ -1,19 +1,19 @@
-import { ActionKind } from "../gen/riverlog/v1/game_pb";
-import { Choice } from "../gen/riverlog/v1/table_pb";
-import type { Update } from "../gen/riverlog/v1/view_pb";
+import type { TableState } from "@riverlog/client";
+import { ActionKind } from "@riverlog/client/v1/game_pb";
+import { Choice } from "@riverlog/client/v1/table_pb";
 import type { WatchedTable } from "../room/table";
 import { complain } from "../ui/Notices";
 import { whole, words } from "../words/language";
 
 interface Props {
   table: WatchedTable;
-  update: Update;
+  state: TableState;
   toCall: bigint;
 }
 
-export function AdvanceBar({ table, update, toCall }: Props) {
+export function AdvanceBar({ table, state, toCall }: Props) {
   const { actions, table: say } = words();
-  const chosen = table.advance.chosen.value?.choice;
+  const chosen = state.choice;
   const choices: [Choice, string][] = [
     [Choice.CHECK_FOLD, toCall ? actions[ActionKind.FOLD] : say.checkFold],
     toCall
@@ -22,7 +22,9 @@ export function AdvanceBar({ table, update, toCall }: Props) {
     [Choice.CALL_ANY, say.callAny],
   ];
   const toggle = (choice: Choice) =>
-    table.advance.choose(choice === chosen ? Choice.UNSPECIFIED : choice, update).catch(complain);
+    table.api
+      .chooseInAdvance(choice === chosen ? Choice.UNSPECIFIED : choice, toCall)
+      .catch(complain);
   return (
     <section class="advance" aria-label={say.inAdvance}>
       {choices.map(([choice, label]) => (

@@ -1,12 +1,11 @@
 /** Choosing how much WIN to bring: within the table's range, and within the wallet. */
 
+import { Reason, Refusal } from "@riverlog/client";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { RefillButton } from "../account/Refill";
 import { clamp, least, most } from "../amounts";
-import { asRefusal, refusalFor } from "../api/refusal";
-import { Reason } from "../gen/riverlog/v1/errors_pb";
-import { useVisit } from "../room/context";
+import { asRefusal, balance } from "../client";
 import { Form } from "../ui/Form";
 import { AmountField, isWithin, type Range } from "../ui/fields";
 import { whole, words } from "../words/language";
@@ -26,7 +25,7 @@ interface Props {
 export function BuyInForm(props: Props) {
   const { label, submit, stake, suggested, onSubmit, ready = true, children } = props;
   const { wallet } = words();
-  const available = useVisit().balance.value?.available;
+  const available = balance.value?.available;
   const [chosen, setChosen] = useState<{ amount?: bigint; stake: bigint }>();
   // Only the table knows what a returning player must bring, and that can be above its cap.
   const [owed, setOwed] = useState(0n);
@@ -55,8 +54,8 @@ export function BuyInForm(props: Props) {
       {short ? (
         <>
           <p class="problem" role="alert">
-            {explain(refusalFor(Reason.NOT_ENOUGH_WIN, available))}{" "}
-            {explain(refusalFor(Reason.AMOUNT_TOO_SMALL, min))}
+            {explain(new Refusal({ reason: Reason.NOT_ENOUGH_WIN, limit: available }))}{" "}
+            {explain(new Refusal({ reason: Reason.AMOUNT_TOO_SMALL, limit: min }))}
           </p>
           <RefillButton />
         </>

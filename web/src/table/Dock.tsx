@@ -1,8 +1,8 @@
 /** The strip under the felt: whatever the viewer can do next. */
 
-import { SeatStatus, type SeatView, type TableView, type Update } from "../gen/riverlog/v1/view_pb";
-import { useVisit } from "../room/context";
-import { ownSeat, ownTurn } from "../room/seat";
+import type { TableState } from "@riverlog/client";
+import { SeatStatus, type SeatView, type TableView } from "@riverlog/client/v1/view_pb";
+import { client } from "../client";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
 import { Countdown } from "../ui/Countdown";
@@ -14,15 +14,15 @@ import { TopUpQuestion } from "./TopUp";
 
 interface Props {
   table: WatchedTable;
-  update: Update;
+  state: TableState;
   view: TableView;
   onSit(): void;
 }
 
 export function Dock(props: Props) {
-  const { table, update, view } = props;
+  const { table, state, view } = props;
   const { table: say, shell } = words();
-  const [seat, turn, prompt] = [ownSeat(update), ownTurn(update), update.own?.topUpPrompt];
+  const [seat, turn, prompt] = [state.seat, state.turn, state.own.topUpPrompt];
   if (view.closed) {
     return (
       <div class="prompt">
@@ -43,16 +43,14 @@ export function Dock(props: Props) {
 
 function Standing({ table, view, onSit }: Props) {
   const { table: say } = words();
-  const position = view.waitingList.indexOf(useVisit().playerId) + 1;
+  const position = view.waitingList.indexOf(client.playerId) + 1;
   const departure = table.departure.value;
-  const wait = () => table.send({ case: "joinWaitingList", value: { invitationCode: table.code } });
+  const wait = () => table.api.joinWaitingList();
   if (position) {
     return (
       <div class="prompt">
         <p>{say.inLine(position)}</p>
-        <TaskButton task={() => table.send({ case: "leaveWaitingList", value: {} })}>
-          {say.leaveWaiting}
-        </TaskButton>
+        <TaskButton task={() => table.api.leaveWaitingList()}>{say.leaveWaiting}</TaskButton>
       </div>
     );
   }
@@ -89,16 +87,14 @@ function Offer({ table, seat, onSit }: Props & { seat: SeatView }) {
         <button type="button" class="primary" onClick={onSit}>
           {say.sitDown}
         </button>
-        <TaskButton task={() => table.send({ case: "leaveWaitingList", value: {} })}>
-          {say.decline}
-        </TaskButton>
+        <TaskButton task={() => table.api.leaveWaitingList()}>{say.decline}</TaskButton>
       </div>
     </div>
   );
 }
 
 /** Choices in advance keep clear of the row where the actions appear, so a late click is harmless. */
-function Seated({ table, update, view, seat }: Props & { seat: SeatView }) {
+function Seated({ table, state, view, seat }: Props & { seat: SeatView }) {
   const { table: say } = words();
   const { hand } = view;
   const mayChoose = hand?.turn && seat.dealtIn && !seat.folded && !seat.allIn;
@@ -107,22 +103,16 @@ function Seated({ table, update, view, seat }: Props & { seat: SeatView }) {
     <div class="between-turns">
       <div class="row">
         {mayChoose && seat.status !== SeatStatus.LEAVING && (
-          <AdvanceBar table={table} update={update} toCall={seat.toCall} />
+          <AdvanceBar table={table} state={state} toCall={seat.toCall} />
         )}
-        {mayShow && (
-          <TaskButton
-            task={() => table.send({ case: "showCards", value: { handId: hand.handId } })}
-          >
-            {say.showCards}
-          </TaskButton>
-        )}
+        {mayShow && <TaskButton task={() => table.api.showCards()}>{say.showCards}</TaskButton>}
       </div>
       {seat.status === SeatStatus.SITTING_OUT ? (
         <div class="row">
           <p class="hint">
             {say.sittingOut} <Countdown deadlineMs={seat.deadlineMs} />
           </p>
-          <TaskButton class="primary" task={() => table.send({ case: "sitIn", value: {} })}>
+          <TaskButton class="primary" task={() => table.api.sitIn()}>
             {say.sitIn}
           </TaskButton>
         </div>

@@ -1,6 +1,6 @@
 /** Says what a fault of ours has undone at the table. It stays until it is closed. */
 
-import type { Setback } from "../room/setback";
+import type { TableState } from "@riverlog/client";
 import type { WatchedTable } from "../room/table";
 import { IconButton } from "../ui/Icon";
 import { whole, words } from "../words/language";
@@ -19,7 +19,7 @@ export function SetbackNote({ table }: { table: WatchedTable }) {
   );
 }
 
-function sentences({ doubt, voided, undoneFrom }: Setback): string {
+function sentences({ doubt, voided, undoneFrom }: NonNullable<TableState["setback"]>): string {
   const { recovery: say } = words();
   return [
     voided && (voided === "unknown" ? say.maybeVoided : say.voided(whole(voided))),

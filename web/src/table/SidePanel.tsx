@@ -3,7 +3,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { StoryLine } from "../felt/StoryLine";
-import { useVisit } from "../room/context";
 import { isSeated } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
@@ -15,14 +14,11 @@ const NEAR_END_PX = 40;
 
 export function HandLog({ table }: { table: WatchedTable }) {
   const { table: say, history } = words();
-  const { witness } = useVisit();
   return (
     <Scroller title={say.log} look="hand-log">
       {table.story.value.map((told) => {
         const { seq, kind } = told.happening;
-        const played =
-          kind.case === "settled" &&
-          Object.keys(witness.seen(kind.value.handId)?.holeCards ?? {}).length > 0;
+        const played = kind.case === "settled" && table.playedHandIds.includes(kind.value.handId);
         return (
           <div key={String(seq)}>
             <StoryLine {...told} />
@@ -37,12 +33,13 @@ export function HandLog({ table }: { table: WatchedTable }) {
 export function Chat({ table }: { table: WatchedTable }) {
   const { table: say } = words();
   const [text, setText] = useState("");
-  const seated = isSeated(table.update.value);
+  const seated = isSeated(table.state.value);
+  const lines = table.state.value?.chat ?? [];
   function send(event: Event) {
     event.preventDefault();
     if (!text.trim()) return;
     setText("");
-    table.send({ case: "chat", value: { text } }).catch((refusal) => {
+    table.api.chat(text).catch((refusal) => {
       complain(refusal);
       setText((typed) => typed || text);
     });
@@ -50,8 +47,8 @@ export function Chat({ table }: { table: WatchedTable }) {
   return (
     <>
       <Scroller title={say.chat} look="chat">
-        {table.chat.value.length === 0 && <p class="hint">{say.noChat}</p>}
-        {table.chat.value.map((line) => (
+        {lines.length === 0 && <p class="hint">{say.noChat}</p>}
+        {lines.map((line) => (
           <p key={line.playerId + line.commandId} class="line">
             <bdi>{line.name}</bdi> <span dir="auto">{line.text}</span>
           </p>

@@ -1,6 +1,7 @@
+import type { TableState } from "@riverlog/client";
+import { SeatStatus } from "@riverlog/client/v1/view_pb";
 import { usualBuyIn } from "../amounts";
-import { SeatStatus, type Update } from "../gen/riverlog/v1/view_pb";
-import { isSeated, ownSeat } from "../room/seat";
+import { isSeated } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
 import { Dialog } from "../ui/Dialog";
@@ -14,20 +15,19 @@ import { TopUpForm } from "./TopUp";
 
 interface Props {
   table: WatchedTable;
-  update: Update;
+  state: TableState;
   opened: Opened;
   open(dialog: Opened): void;
 }
 
-export function TableDialogs({ table, update, opened, open }: Props) {
+export function TableDialogs({ table, state, opened, open }: Props) {
   const { table: say } = words();
-  const [seat, settings] = [ownSeat(update), update.table?.settings];
+  const [seat, settings] = [state.seat, state.view.settings];
   const close = () => open(undefined);
   if (!settings) return null;
 
   if (seat?.status === SeatStatus.TOPPING_UP) {
-    const decline = () =>
-      table.send({ case: "answerTopUp", value: { yes: false } }).catch(complain);
+    const decline = () => table.api.answerTopUp(false).catch(complain);
     return (
       <Dialog key="held" title={say.topUp} onClose={decline}>
         <TopUpForm table={table} seat={seat} settings={settings} />
@@ -48,17 +48,14 @@ export function TableDialogs({ table, update, opened, open }: Props) {
   if (opened === "menu") {
     return (
       <Dialog key={opened} title={say.menu} onClose={close}>
-        <TableMenu table={table} update={update} open={open} />
+        <TableMenu table={table} state={state} open={open} />
       </Dialog>
     );
   }
-  if (opened === "leave" && isSeated(update)) {
+  if (opened === "leave" && isSeated(state)) {
     return (
       <Dialog key={opened} title={say.leaveTitle} onClose={close}>
-        <Form
-          submit={say.leave}
-          onSubmit={() => table.send({ case: "leave", value: {} }).then(close)}
-        >
+        <Form submit={say.leave} onSubmit={() => table.api.leave().then(close)}>
           <p class="hint">{say.leaveWarning}</p>
         </Form>
       </Dialog>
@@ -73,7 +70,7 @@ export function TableDialogs({ table, update, opened, open }: Props) {
         range={{ min: settings.minBuyIn, max: settings.maxBuyIn }}
         stake={settings.stake}
         suggested={usualBuyIn(settings.stake)}
-        onSubmit={(amount) => table.takeSeat(opened.sitAt, amount).then(close)}
+        onSubmit={(amount) => table.api.takeSeat(amount, { seat: opened.sitAt }).then(close)}
       />
     </Dialog>
   );

@@ -1,8 +1,9 @@
 /** The table's buttons: in its bar on a wide screen, and in a dialog on a narrow one. */
 
+import type { TableState } from "@riverlog/client";
+import { SeatStatus } from "@riverlog/client/v1/view_pb";
 import { clamp, usualBuyIn } from "../amounts";
-import { SeatStatus, type Update } from "../gen/riverlog/v1/view_pb";
-import { isSeated, ownSeat, ownTurn } from "../room/seat";
+import { isSeated } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { TaskButton } from "../ui/Form";
 import { CheckField } from "../ui/fields";
@@ -15,19 +16,19 @@ export type Opened = "menu" | "invite" | "topUp" | "leave" | { sitAt: number } |
 
 interface Props {
   table: WatchedTable;
-  update: Update;
+  state: TableState;
   open(dialog: Opened): void;
 }
 
-export function TableButtons({ table, update, open }: Props) {
+export function TableButtons({ table, state, open }: Props) {
   const { table: say } = words();
-  const seat = ownSeat(update);
-  const staying = seat && isSeated(update) && seat.status !== SeatStatus.LEAVING;
+  const seat = state.seat;
+  const staying = seat && isSeated(state) && seat.status !== SeatStatus.LEAVING;
   const away = seat?.status === SeatStatus.SITTING_OUT;
-  const holdsCards = seat?.dealtIn && !seat.folded && !update.table?.hand?.over;
+  const holdsCards = seat?.dealtIn && !seat.folded && !state.view.hand?.over;
   const send = (command: "sitOut" | "sitIn" | "leave") => () => {
     open(undefined);
-    return table.send({ case: command, value: {} });
+    return table.api[command]();
   };
   return (
     <div class="table-buttons">
@@ -40,7 +41,7 @@ export function TableButtons({ table, update, open }: Props) {
             {say.topUp}
           </button>
           {!away && <TaskButton task={send("sitOut")}>{say.sitOut}</TaskButton>}
-          {away && ownTurn(update) && <TaskButton task={send("sitIn")}>{say.sitIn}</TaskButton>}
+          {away && state.turn && <TaskButton task={send("sitIn")}>{say.sitIn}</TaskButton>}
           <TaskButton task={holdsCards ? async () => open("leave") : send("leave")}>
             {say.leave}
           </TaskButton>
@@ -50,16 +51,15 @@ export function TableButtons({ table, update, open }: Props) {
   );
 }
 
-export function TableMenu({ table, update, open }: Props) {
+export function TableMenu({ table, state, open }: Props) {
   const { table: say } = words();
-  const [seat, settings] = [ownSeat(update), update.table?.settings];
+  const [seat, settings] = [state.seat, state.view.settings];
   const usual = settings && clamp(usualBuyIn(settings.stake), settings.minBuyIn, settings.maxBuyIn);
-  const setAutoTopUp = (on: boolean) =>
-    table.send({ case: "setAutoTopUp", value: { to: on ? usual : 0n } }).catch(complain);
+  const setAutoTopUp = (on: boolean) => table.api.setAutoTopUp((on && usual) || 0n).catch(complain);
   return (
     <div class="form">
-      <TableButtons {...{ table, update, open }} />
-      {seat && usual && isSeated(update) && (
+      <TableButtons {...{ table, state, open }} />
+      {seat && usual && isSeated(state) && (
         <CheckField
           label={say.autoTopUp(whole(seat.autoTopUpTo || usual))}
           checked={seat.autoTopUpTo > 0n}

@@ -1,8 +1,9 @@
+import type { TableState } from "@riverlog/client";
+import type { TableView } from "@riverlog/client/v1/view_pb";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Felt } from "../felt/Felt";
-import type { TableView, Update } from "../gen/riverlog/v1/view_pb";
 import { useVisit } from "../room/context";
-import { isWaitedFor, ownSeat, ownTurn } from "../room/seat";
+import { isWaitedFor } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
 import { Icon, IconButton } from "../ui/Icon";
@@ -19,34 +20,41 @@ export function TablePage({ tableId, code }: { tableId: string; code: string }) 
   useLayoutEffect(() => visit.show({ tableId, code }), [visit, tableId, code]);
   useLayoutEffect(() => () => visit.show(), [visit]);
   const table = visit.tables.value.get(tableId);
-  const update = table?.update.value;
+  const state = table?.state.value;
   const refusal = table?.refusal.value;
   return (
     <>
       {table && <SetbackNote table={table} />}
-      {!table || !update?.table || (refusal && !update.table.closed) ? (
+      {!table || !state || (refusal && !state.view.closed) ? (
         <Pending refusal={refusal} retry={() => table?.watch()} />
       ) : (
-        <Table table={table} update={update} view={update.table} />
+        <Table table={table} state={state} view={state.view} />
       )}
     </>
   );
 }
 
-function Table({ table, update, view }: { table: WatchedTable; update: Update; view: TableView }) {
+function Table({
+  table,
+  state,
+  view,
+}: {
+  table: WatchedTable;
+  state: TableState;
+  view: TableView;
+}) {
   const { table: say, shell, lobby } = words();
-  const online = useVisit().connection.state.value === "online";
-  const live = online && (table.live.value || view.closed);
+  const live = state.live || view.closed;
   const [opened, open] = useState<Opened>();
   const [panelOpen, setPanelOpen] = useState(false);
-  const lastLine = table.chat.value.at(-1);
+  const lastLine = state.chat.at(-1);
   const [lastRead, setLastRead] = useState(lastLine);
-  const seat = update.own?.seat ?? 0;
+  const seat = state.own.seat;
   const { settings, hand } = view;
 
   // Nothing may cover a question whose clock is running.
-  const waitedFor = isWaitedFor(update);
-  const asked = update.own?.topUpPrompt !== undefined;
+  const waitedFor = isWaitedFor(state);
+  const asked = state.own.topUpPrompt !== undefined;
   useEffect(() => void (waitedFor && setPanelOpen(false)), [waitedFor]);
   useEffect(() => void (asked && open(undefined)), [asked]);
 
@@ -70,7 +78,7 @@ function Table({ table, update, view }: { table: WatchedTable; update: Update; v
             {view.waitingList.length > 0 && ` · ${lobby.waiting(whole(view.waitingList.length))}`}
           </p>
         </div>
-        <TableButtons table={table} update={update} open={open} />
+        <TableButtons table={table} state={state} open={open} />
         <IconButton
           class={`panel-toggle ${!panelOpen && lastLine !== lastRead ? "unread" : ""}`}
           name={panelOpen ? "close" : "chat"}
@@ -82,21 +90,21 @@ function Table({ table, update, view }: { table: WatchedTable; update: Update; v
       <Felt
         table={view}
         ownSeat={seat}
-        holeCards={new Map([[seat, update.own?.cards ?? []]])}
+        holeCards={new Map([[seat, state.own.cards]])}
         story={table.story.value}
-        onSit={ownSeat(update) || view.closed ? undefined : (sitAt) => open({ sitAt })}
+        onSit={state.seat || view.closed ? undefined : (sitAt) => open({ sitAt })}
       />
       <p class="spoken" aria-live="assertive">
-        {ownTurn(update) && shell.yourTurn}
+        {state.turn && shell.yourTurn}
       </p>
       <fieldset class="dock" disabled={!live}>
-        <Dock table={table} update={update} view={view} onSit={() => open({ sitAt: seat })} />
+        <Dock table={table} state={state} view={view} onSit={() => open({ sitAt: seat })} />
       </fieldset>
       <aside class="side">
         <HandLog table={table} />
         <Chat table={table} />
       </aside>
-      <TableDialogs table={table} update={update} opened={opened} open={open} />
+      <TableDialogs table={table} state={state} opened={opened} open={open} />
     </main>
   );
 }

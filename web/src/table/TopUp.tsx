@@ -1,10 +1,10 @@
 /** Buying more chips: by choice, or when the table asks. */
 
+import type { TableSettings } from "@riverlog/client/v1/game_pb";
+import { SeatStatus, type SeatView, type TopUpPrompt } from "@riverlog/client/v1/view_pb";
 import { useEffect, useRef } from "preact/hooks";
 import { most, usualBuyIn } from "../amounts";
-import type { TableSettings } from "../gen/riverlog/v1/game_pb";
-import { SeatStatus, type SeatView, type TopUpPrompt } from "../gen/riverlog/v1/view_pb";
-import { useVisit } from "../room/context";
+import { balance as fedBalance } from "../client";
 import type { WatchedTable } from "../room/table";
 import { Countdown } from "../ui/Countdown";
 import { TaskButton } from "../ui/Form";
@@ -14,10 +14,10 @@ import { BuyInForm } from "./BuyInForm";
 /** It sits under the felt, so that the player can still see the hand that cost the chips. */
 export function TopUpQuestion({ table, prompt }: { table: WatchedTable; prompt: TopUpPrompt }) {
   const { table: say, wallet } = words();
-  const balance = useVisit().balance.value?.available ?? prompt.balance;
+  const balance = fedBalance.value?.available ?? prompt.balance;
   const panel = useRef<HTMLDivElement>(null);
   useEffect(() => panel.current?.querySelector("button")?.focus(), []);
-  const answer = (yes: boolean) => () => table.send({ case: "answerTopUp", value: { yes } });
+  const answer = (yes: boolean) => () => table.api.answerTopUp(yes);
   return (
     <div ref={panel} class="prompt urgent" role="alertdialog" aria-label={say.topUpQuestion}>
       <p class="question">
@@ -60,7 +60,7 @@ export function TopUpForm({ table, seat, settings, onDone }: Props) {
       range={range}
       stake={settings.stake}
       suggested={most(usualBuyIn(settings.stake) - has, settings.minBuyIn)}
-      onSubmit={(amount) => table.send({ case: "topUp", value: { amount } }).then(onDone)}
+      onSubmit={(amount) => table.api.topUp(amount).then(onDone)}
     >
       {held ? (
         <p class="question">

@@ -1,16 +1,16 @@
 /** Two soft notes that call the player to the table. */
 
 import { signal } from "@preact/signals";
-import { browserShelf } from "../storage";
+import { keepPreference, readPreference } from "../storage";
 
 const KEY = "riverlog.sound";
 const NOTES_HZ = [660, 880];
 
-export const soundOn = signal(browserShelf.read<boolean>(KEY) ?? true);
+export const soundOn = signal(readPreference<boolean>(KEY) ?? true);
 
 export function chooseSound(on: boolean): void {
   soundOn.value = on;
-  browserShelf.write(KEY, on);
+  keepPreference(KEY, on);
 }
 
 let audio: AudioContext | undefined;

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { serverNowMs } from "../api/clock";
+import { client } from "../client";
 import { whole, words } from "../words/language";
 
 const TICK_MS = 200;
@@ -11,7 +11,7 @@ export function useServerNowMs(): number {
     const ticker = setInterval(() => setTicks((ticks) => ticks + 1), TICK_MS);
     return () => clearInterval(ticker);
   }, []);
-  return serverNowMs();
+  return client.serverNowMs();
 }
 
 export function secondsUntil(deadlineMs: bigint, nowMs: number): number {

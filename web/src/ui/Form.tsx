@@ -1,8 +1,9 @@
 /** Forms and buttons that start a request: one at a time, and never failing in silence. */
 
+import type { Refusal } from "@riverlog/client";
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { asRefusal, type Refusal } from "../api/refusal";
+import { asRefusal } from "../client";
 import { explain } from "../words/refusals";
 import { complain } from "./Notices";
 

@@ -1,8 +1,8 @@
 /** Reading from the server: one answer, or a list page by page. */
 
+import type { Refusal } from "@riverlog/client";
 import { useEffect, useState } from "preact/hooks";
-import { asRefusal, type Refusal } from "../api/refusal";
-import { retrying } from "../api/retry";
+import { asRefusal } from "../client";
 import { paths } from "../route";
 import { words } from "../words/language";
 import { Problem, TaskButton } from "./Form";
@@ -19,7 +19,7 @@ export function useAnswer<Answer>(load: () => Promise<Answer>, key = ""): Loadin
   const [round, setRound] = useState(0);
   useEffect(() => {
     let current = true;
-    retrying(load).then(
+    load().then(
       (answer) => current && setOutcome({ answer }),
       (failure) => current && setOutcome({ refusal: asRefusal(failure) }),
     );
@@ -64,7 +64,7 @@ export function usePages<Item>(load: (pageToken: string) => Promise<Page<Item>>,
   const all = longer && longer.from === from ? longer.all : from;
   async function loadMore() {
     if (!from || !all) return;
-    const next = await retrying(() => load(all.nextPageToken));
+    const next = await load(all.nextPageToken);
     setLonger({ from, all: { ...next, items: [...all.items, ...next.items] } });
   }
   const more = all?.nextPageToken ? (

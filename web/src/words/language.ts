@@ -1,9 +1,13 @@
 /** The chosen language: its words, and its way with numbers and dates. */
 
 import { computed, effect, signal } from "@preact/signals";
-import { browserShelf } from "../storage";
-import { en } from "./en";
-import { vi } from "./vi";
+import { keepPreference, readPreference } from "../storage";
+import { account } from "./account";
+import { felt } from "./felt";
+import { history } from "./history";
+import { lobby } from "./lobby";
+import { shell } from "./shell";
+import { table } from "./table";
 
 export type Language = "en" | "vi";
 
@@ -11,7 +15,7 @@ const KEY = "riverlog.language";
 const COMPACT_FROM = 10_000_000n;
 const MAX_DIGITS = 18;
 
-const preferred = [browserShelf.read<string>(KEY), ...navigator.languages]
+const preferred = [readPreference<string>(KEY), ...navigator.languages]
   .map((tag) => tag?.slice(0, 2))
   .find((tag) => tag === "en" || tag === "vi");
 
@@ -23,11 +27,23 @@ effect(() => {
 
 export function chooseLanguage(chosen: Language): void {
   language.value = chosen;
-  browserShelf.write(KEY, chosen);
+  keepPreference(KEY, chosen);
 }
 
+const vocabulary = computed(() => {
+  const { value: tag } = language;
+  return {
+    ...shell[tag],
+    ...account[tag],
+    ...lobby[tag],
+    ...felt[tag],
+    ...table[tag],
+    ...history[tag],
+  };
+});
+
 /** A component that calls this is drawn again when the language changes. */
-export const words = () => (language.value === "vi" ? vi : en);
+export const words = () => vocabulary.value;
 
 const formats = computed(() => {
   const number = (options?: Intl.NumberFormatOptions) =>

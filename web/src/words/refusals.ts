@@ -1,7 +1,7 @@
 /** Refusals in the user's language, by reason and limit. A new reason fails the type check here. */
 
-import { asRefusal } from "../api/refusal";
-import { Reason } from "../gen/riverlog/v1/errors_pb";
+import { Reason } from "@riverlog/client/v1/errors_pb";
+import { asRefusal } from "../client";
 import { type Language, language, whole } from "./language";
 
 type Sentence = Record<Language, string>;

@@ -1,0 +1,150 @@
+/** One player's `Play` stream: it hands each part of a frame to its table, command or feed. */
+
+import { create } from "@bufbuild/protobuf";
+import { Broadcast } from "../broadcast.js";
+import type { Session } from "../calls/session.js";
+import type { Witness } from "../fairness/witness.js";
+import type { Place } from "../gen/riverlog/v1/lobby_pb.js";
+import {
+  type PlayerUpdate,
+  PlayerUpdateSchema,
+  type PlayResponse,
+} from "../gen/riverlog/v1/table_pb.js";
+import type { Balance } from "../gen/riverlog/v1/wallet_pb.js";
+import type { Refusal } from "../refusal.js";
+import type { Shelf } from "../shelf.js";
+import { Store } from "../store.js";
+import { Table } from "../table/table.js";
+import { Watch } from "../table/watch.js";
+import type { ServerClock } from "./clock.js";
+import { Connection } from "./connection.js";
+import { Outbox } from "./outbox.js";
+
+const MAX_UNREAD_CHANGES = 256;
+
+export interface StreamState {
+  readonly connection: "connecting" | "online" | "offline";
+  /** Absent until the server has sent it, like `places`. */
+  readonly balance: Balance | undefined;
+  /** Where the player sits, is offered a seat, or waits. */
+  readonly places: readonly Place[] | undefined;
+  /** The watched tables by id, from the moment that `watch` is called. */
+  readonly tables: ReadonlyMap<string, Table>;
+}
+
+/** @internal */
+export const NO_STREAM: StreamState = {
+  connection: "offline",
+  balance: undefined,
+  places: undefined,
+  tables: new Map(),
+};
+
+/** @internal */
+export interface StreamParts {
+  url: string;
+  playerId: string;
+  session: Session;
+  clock: ServerClock;
+  witness: Witness;
+  shelf: Shelf;
+  tabShelf: Shelf;
+  patienceMs: number;
+  sendSeeds: boolean;
+}
+
+/** @internal */
+export class PlayStream {
+  readonly store = new Store<StreamState>({ ...NO_STREAM, connection: "connecting" });
+  private readonly watches = new Map<string, Watch>();
+  private readonly changes = new Broadcast<PlayerUpdate>(MAX_UNREAD_CHANGES, () => this.latest());
+  private readonly connection: Connection;
+  private readonly outbox: Outbox;
+
+  constructor(readonly parts: StreamParts) {
+    const { url, session, clock, patienceMs } = parts;
+    this.outbox = new Outbox(
+      (value) => this.connection.send({ case: "command", value }),
+      patienceMs,
+    );
+    this.connection = new Connection(url, session, clock, {
+      opened: () => {
+        for (const watch of this.watches.values()) watch.ask();
+        this.outbox.sendAllAgain();
+        this.store.set({ connection: "online" });
+      },
+      received: (frame) => this.take(frame),
+      dropped: () => {
+        for (const watch of this.watches.values()) watch.breakOff();
+        this.store.set({ connection: "offline" });
+      },
+    });
+  }
+
+  watch(tableId: string, invitationCode: string): Table {
+    const known = this.store.state.tables.get(tableId);
+    if (known) {
+      this.watches.get(tableId)?.useCode(invitationCode);
+      return known;
+    }
+    const { connection, outbox } = this;
+    const watch = new Watch(tableId, invitationCode, {
+      ...this.parts,
+      outbox,
+      send: (request) => connection.send(request),
+      ended: () => this.remove(tableId),
+    });
+    const table = new Table(watch);
+    this.watches.set(tableId, watch);
+    watch.ask();
+    this.store.set({ tables: new Map(this.store.state.tables).set(tableId, table) });
+    return table;
+  }
+
+  feed(): AsyncGenerator<PlayerUpdate, void> {
+    return this.changes.read(() => this.latest());
+  }
+
+  /** Another tab has written to the storage. */
+  reload(): void {
+    for (const watch of this.watches.values()) watch.showChoice();
+  }
+
+  /** Readers get the refusal too, unless the end is one that the user asked for. */
+  end(refusal: Refusal, quietly: boolean): void {
+    this.connection.close();
+    this.outbox.end(refusal);
+    for (const watch of [...this.watches.values()]) watch.end(refusal, quietly);
+    this.changes.end(quietly ? undefined : refusal);
+  }
+
+  private take(frame: PlayResponse): void {
+    for (const update of frame.updates) this.watches.get(update.tableId)?.take(update);
+    for (const line of frame.chat) this.watches.get(line.tableId)?.hear(line);
+    for (const result of frame.results) this.outbox.answer(result);
+    for (const { tableId, error } of frame.watchesEnded) {
+      if (error) this.watches.get(tableId)?.cutOff(error);
+    }
+    for (const change of frame.playerUpdates) {
+      const { balance, places } = this.store.state;
+      this.store.set({
+        balance: change.balance ?? balance,
+        places: change.places?.places ?? places,
+      });
+      this.changes.put(change);
+    }
+  }
+
+  private latest(): PlayerUpdate[] {
+    const { balance, places } = this.store.state;
+    if (!balance && !places) return [];
+    return [create(PlayerUpdateSchema, { balance, places: places && { places: [...places] } })];
+  }
+
+  private remove(tableId: string): void {
+    const tables = new Map(this.store.state.tables);
+    tables.delete(tableId);
+    this.watches.delete(tableId);
+    this.store.set({ tables });
+  }
+}
