@@ -7,6 +7,7 @@ import json
 import socket
 import ssl
 from contextlib import closing
+from http.cookies import SimpleCookie
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,85 @@ async def test_only_allowed_origins_and_the_pages_own_may_call(port):
 def test_up_allows_no_other_origin(stack):
     own = Port(stack.http_url.removeprefix("http://"))
     assert own.post(CREATE, origin="http://localhost:5173").status == 403
+
+
+def guest_key(port, method, body=None, **headers):
+    """The answer, and the cookie that it sets, if any."""
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    response = port.ask(method, "/guest-key", body, named)
+    assert response.headers["cache-control"] == "no-store"
+    assert response.headers["x-content-type-options"] == "nosniff"
+    assert not [name for name in response.headers if name.startswith("access-control")]
+    return response, next(iter(SimpleCookie(response.headers["set-cookie"]).values()), None)
+
+
+def sent_back(*cookies):
+    return "; ".join(f"{cookie.key}={cookie.value}" for cookie in cookies)
+
+
+def refresh_token(port):
+    return json.loads(port.post(CREATE).body)["session"]["refreshToken"]
+
+
+def test_a_guests_key_is_kept_renewed_and_cleared(port):
+    token = refresh_token(port)
+    nothing, cookie = guest_key(port, "GET")
+    assert (nothing.status, cookie) == (204, None)
+    put, cookie = guest_key(port, "PUT", token, origin=f"http://{port.address}")
+    assert put.status == 204
+    assert {name: value for name, value in cookie.items() if value} == {
+        "httponly": True,
+        "samesite": "strict",
+        "path": "/guest-key",
+        "max-age": str(400 * 86_400),
+    }
+    got, renewed = guest_key(port, "GET", cookie=sent_back(cookie))
+    assert (got.status, got.body.decode(), renewed) == (200, token, cookie)
+    assert got.headers.get_content_type() == "text/plain"
+    deleted, cleared = guest_key(port, "DELETE", cookie=sent_back(cookie))
+    assert (deleted.status, cleared.key, cleared.value) == (204, cookie.key, "")
+    assert (cleared["max-age"], cleared["path"]) == ("0", "/guest-key")
+    assert token not in port.log.read_text()
+
+
+def test_each_port_of_a_host_keeps_its_own_guest(port):
+    hosts = ("127.0.0.1:8400", "127.0.0.1:9400", "[::1]")
+    tokens = {host: refresh_token(port) for host in hosts}
+    jar = sent_back(*(guest_key(port, "PUT", tokens[host], host=host)[1] for host in hosts))
+    for host in hosts:
+        assert guest_key(port, "GET", host=host, cookie=jar)[0].body.decode() == tokens[host]
+
+
+def test_behind_a_proxy_that_ends_tls_a_guests_key_stays_secure(port):
+    token = refresh_token(port)
+    _, cookie = guest_key(port, "PUT", token, host="club.example", origin=FRIEND)
+    _, renewed = guest_key(port, "GET", host="club.example", cookie=sent_back(cookie))
+    assert cookie["secure"] and renewed == cookie
+    _, plain = guest_key(port, "PUT", token)
+    assert guest_key(port, "GET", cookie=sent_back(plain), x_forwarded_proto="https")[1]["secure"]
+
+
+def test_not_even_an_allowed_origin_reaches_a_guests_key(port):
+    token = refresh_token(port)
+    jar = sent_back(guest_key(port, "PUT", token)[1])
+    for sender in ({"origin": FRIEND}, {"origin": "null"}, {"sec_fetch_site": "same-site"}):
+        for method in ("GET", "PUT", "DELETE", "OPTIONS"):
+            response, cookie = guest_key(port, method, token, cookie=jar, **sender)
+            assert (error_in(response), cookie) == ((403, "FORBIDDEN", "origin"), None)
+    through_a_proxy = {"origin": FRIEND, "sec_fetch_site": "same-origin"}
+    assert guest_key(port, "PUT", token, **through_a_proxy)[0].status == 204
+
+
+def test_only_a_token_is_kept_as_a_guests_key(port):
+    token = refresh_token(port)
+    for body in ("", token[1:], f"{token}\n", f"{token}; Domain=example", "é" * 43):
+        response, cookie = guest_key(port, "PUT", body)
+        assert (error_in(response), cookie) == ((400, "INVALID_FIELD", "body"), None)
+        assert token[1:] not in response.body.decode()
+    assert error_in(guest_key(port, "PUT", "a" * 257)[0])[:2] == (413, "MESSAGE_TOO_LARGE")
+    assert error_in(guest_key(port, "POST", token)[0])[::2] == (405, "method")
+    name = guest_key(port, "PUT", token)[1].key
+    assert guest_key(port, "GET", cookie=f"{name}=http.<script>")[0].status == 204
 
 
 def test_pages_come_with_their_policy_and_caching(port):

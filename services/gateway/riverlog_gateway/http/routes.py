@@ -11,6 +11,8 @@ from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.http.calls import Calls
 from riverlog_gateway.http.errors import turn_away
+from riverlog_gateway.http.guest_key import GUEST_KEY_PATH, guest_key
+from riverlog_gateway.http.origins import is_allowed_origin
 from riverlog_gateway.http.pages import pages
 from riverlog_gateway.http.play_socket import PlaySocket
 from riverlog_runtime.rpc import Method
@@ -41,9 +43,11 @@ class Routes:
 
     def _route(self, scope: Scope) -> ASGIApp:
         path, is_socket = scope["path"], scope["type"] == "websocket"
+        if not is_socket and path == GUEST_KEY_PATH:
+            return guest_key
         if not is_socket and scope["method"] in ("GET", "HEAD") and not _is_call(path):
             return self._page(path)
-        if not self._allows(Headers(scope=scope)):
+        if not is_allowed_origin(Headers(scope=scope), self._origins):
             message = "This page's origin is not in the gateway's RIVERLOG_ALLOWED_ORIGINS."
             return turn_away(403, Refusal(errors_pb2.REASON_FORBIDDEN, message, field="origin"))
         if not is_socket:
@@ -61,14 +65,6 @@ class Routes:
             refusal = invalid("upgrade", "/play is a WebSocket.")
             return turn_away(426, refusal, {"upgrade": "websocket"})
         return self._pages
-
-    def _allows(self, headers: Headers) -> bool:
-        """Only browsers name an origin. Our own is known by its host, as a proxy may end TLS."""
-        origin = headers.get("origin")
-        if origin is None or origin in self._origins or "*" in self._origins:
-            return True
-        host = headers.get("host", "").lower()
-        return origin in (f"http://{host}", f"https://{host}")
 
 
 def _is_call(path: str) -> bool:
