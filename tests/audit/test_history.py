@@ -2,6 +2,7 @@
 
 import asyncio
 import tomllib
+import unicodedata
 
 import grpc
 import pytest
@@ -188,6 +189,71 @@ async def test_search_filters_and_pages(game, auditor):
     for bad in ({"table_id": "a\0"}, {"hand_id": "x"}, {"min_pot": -1}):
         assert await refusal(history(auditor, "SearchHands", filter=bad)) == "INVALID_FIELD"
     assert await refusal(history(auditor, "SearchHands", page_token="é")) == "INVALID_FIELD"
+
+
+async def hands_found(asker, **wanted):
+    found, token = [], ""
+    while True:
+        page = await history(asker, "SearchHands", filter=wanted, page_size=2, page_token=token)
+        found += [hand.hand_id for hand in page.hands]
+        if not (token := page.next_page_token):
+            return found
+
+
+async def test_an_auditor_finds_the_hands_of_everybody_with_a_name(stack, auditor):
+    names = ("Đặng Thu", "Dang Thú", "Đặng Thu", "Đặng Thuy", "Em", "Giang")
+    players = [Player(stack) for _ in names]
+    for player, name in zip(players, names, strict=True):
+        await player.sign_up(name)
+    games = [await Game.start(players[n : n + 2], no_pauses=True) for n in (0, 2, 4)]
+    for _ in range(3):
+        for game in games:
+            await game.act("FOLD")
+    newest_first = [f"{game.id}-{number}" for number in (3, 2, 1) for game in games[1::-1]]
+
+    for typed in ("dang thu", " DANGTHU\t", unicodedata.normalize("NFD", "Đặng  Thu"), "Ðang Thu"):
+        assert await hands_found(auditor, player_name=typed) == newest_first
+    by_name = {"player_name": "dang thu"}
+    assert await hands_found(auditor, **by_name, table_id=games[0].id) == newest_first[1::2]
+    assert await hands_found(auditor, **by_name, player_id=players[2].id) == newest_first[::2]
+    assert await hands_found(auditor, **by_name, player_id=players[3].id) == []
+    assert await hands_found(auditor, player_name="dang") == []
+
+    exported = tomllib.loads(audit(stack, "export", "--format", "phh", "--player", "dang thu"))
+    assert [hand["hand"] for hand in exported.values()] == [1, 1, 2, 2, 3, 3]
+    looks, flows, shuffle = (
+        getattr(AuditServiceStub(auditor.channel), method)
+        for method in ("ListLooks", "RankFlows", "TestShuffle")
+    )
+    look = (await auditor.call(looks, audit_pb2.ListLooksRequest())).looks[0].request
+    assert all(player.id in look for player in players[:3]) and "dang thu" not in look
+    assert (await auditor.call(shuffle, audit_pb2.TestShuffleRequest(filter=by_name))).hands == 6
+    for name, pairs in (("dang thu", 2), ("giang", 1), ("nobody", 0)):
+        ranked = await auditor.call(flows, audit_pb2.RankFlowsRequest(filter={"player_name": name}))
+        assert [flow.hands for flow in ranked.flows] == [3] * pairs
+    await asyncio.gather(*(player.close() for player in players))
+
+
+async def test_a_name_is_found_in_rows_that_any_release_wrote_up_to_a_limit(stack, auditor):
+    add = """
+        INSERT INTO riverlog_lobby.players (player_id, name, name_key, role, bot, wallet_open)
+        SELECT 'minh' || n, 'Minh', 'minh', 1, false, true FROM generate_series(%s::int, %s::int) n
+    """
+    stack.sql(add, (1, 200))
+    assert await hands_found(auditor, player_name="minh") == []
+    stack.sql(add, (201, 201))
+    with pytest.raises(Refusal, match="More than 200 accounts") as refused:
+        await hands_found(auditor, player_name="minh")
+    assert (refused.value.error.field, refused.value.error.limit) == ("player_name", 200)
+    for bad in (" ", "a\0", "x" * 25):
+        assert await refusal(hands_found(auditor, player_name=bad)) == "INVALID_FIELD"
+
+
+async def test_a_player_learns_nothing_by_a_name(game):
+    for name in ("Nguyễn Ánh", "Chi", "nobody"):
+        for method, more in (("SearchHands", {}), ("ExportHands", {"format": "EXPORT_FORMAT_PHH"})):
+            asking = history(game.players[1], method, filter={"player_name": name}, **more)
+            assert await refusal(asking) == "FORBIDDEN"
 
 
 def test_a_table_can_be_seen_after_any_event(stack, game):

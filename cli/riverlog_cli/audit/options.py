@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
+from riverlog.ids import is_id
 from riverlog.v1.history_pb2 import HandFilter
 from riverlog_cli.problems import CannotRun
 
 MAX_INT64 = 2**63 - 1
+
+_NAME = "name:"
 
 
 def plain_id(text: str) -> str:
@@ -16,6 +19,16 @@ def plain_id(text: str) -> str:
     if not text.isascii():
         raise CannotRun(f"{text!r} is not an id: ids have only letters, digits and dashes.")
     return text.strip().lower()
+
+
+def _player(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise typer.BadParameter("a name must be UTF-8 text") from None
+    if text and not text.removeprefix(_NAME).strip():
+        raise typer.BadParameter("give an id or a name")
+    return text
 
 
 def _token(text: str) -> str:
@@ -35,7 +48,13 @@ def _time_ms(text: str | int) -> int:
 
 
 Player = Annotated[
-    str, typer.Option("--player", metavar="ID", callback=plain_id, help="Only this player's hands.")
+    str,
+    typer.Option(
+        "--player",
+        metavar="ID|NAME",
+        callback=_player,
+        help="Only this player's hands. Put name: before a name that looks like an id.",
+    ),
 ]
 TableId = Annotated[
     str, typer.Option("--table", metavar="ID", callback=plain_id, help="Only this table.")
@@ -66,4 +85,9 @@ Page = Annotated[
 
 
 def hand_filter(player: str, table: str, from_ms: int, to_ms: int) -> HandFilter:
-    return HandFilter(player_id=player, table_id=table, from_ms=from_ms, to_ms=to_ms)
+    wanted = HandFilter(table_id=table, from_ms=from_ms, to_ms=to_ms)
+    if is_id(player_id := player.strip().lower()):
+        wanted.player_id = player_id
+    else:
+        wanted.player_name = player.removeprefix(_NAME)
+    return wanted

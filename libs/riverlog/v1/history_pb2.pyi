@@ -60,6 +60,7 @@ class HandFilter(_message.Message):
     MIN_POT_FIELD_NUMBER: _builtins.int
     MAX_POT_FIELD_NUMBER: _builtins.int
     HAND_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """Only hands that this player was dealt into. A player can name only themselves."""
     table_id: _builtins.str
@@ -74,6 +75,10 @@ class HandFilter(_message.Message):
     """Only with pots of this much or less."""
     hand_id: _builtins.str
     """Only this hand."""
+    player_name: _builtins.str
+    """For auditors: only hands of the accounts that have this name now, guests included, ignoring case,
+    spaces and accents. A name that more than 200 accounts have is refused.
+    """
     def __init__(
         self,
         *,
@@ -84,10 +89,11 @@ class HandFilter(_message.Message):
         min_pot: _builtins.int = ...,
         max_pot: _builtins.int = ...,
         hand_id: _builtins.str = ...,
+        player_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "hand_id", b"hand_id", "max_pot", b"max_pot", "min_pot", b"min_pot", "player_id", b"player_id", "table_id", b"table_id", "to_ms", b"to_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "hand_id", b"hand_id", "max_pot", b"max_pot", "min_pot", b"min_pot", "player_id", b"player_id", "player_name", b"player_name", "table_id", b"table_id", "to_ms", b"to_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,14 +2,13 @@
 
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.audit_pb2 import Flow, HandFlow
-from riverlog.v1.history_pb2 import HandFilter
-from riverlog_audit.search import matching
+from riverlog_audit.search import Selection, matching
 from riverlog_runtime.postgres import Database
 
 HANDS_SHOWN = 20
 
 
-async def rank_flows(database: Database, wanted: HandFilter, pairs: int) -> list[Flow]:
+async def rank_flows(database: Database, wanted: Selection, pairs: int) -> list[Flow]:
     clauses, _, values = matching(wanted)
     found = await database.scan(
         f"""
@@ -29,7 +28,8 @@ async def rank_flows(database: Database, wanted: HandFilter, pairs: int) -> list
             SELECT giver, taker, count(*) AS hands, sum(greatest(amount, 0)) AS given,
                 sum(greatest(-amount, 0)) AS returned,
                 div(sum(amount) * sum(amount), sum(abs(amount))) AS one_way
-            FROM both_ways WHERE %(player)s IN ('', giver, taker)
+            FROM both_ways
+            WHERE %(player_ids)s::text[] IS NULL OR ARRAY[giver, taker] && %(player_ids)s
             GROUP BY giver, taker HAVING sum(amount) > 0
             ORDER BY one_way DESC, giver, taker LIMIT %(pairs)s
         )
@@ -39,7 +39,7 @@ async def rank_flows(database: Database, wanted: HandFilter, pairs: int) -> list
         FROM ranked JOIN both_ways USING (giver, taker)
         GROUP BY giver, taker, given, returned, one_way, hands ORDER BY one_way DESC, giver, taker
         """,
-        {**values, "player": wanted.player_id, "pairs": pairs, "shown": HANDS_SHOWN},
+        {**values, "pairs": pairs, "shown": HANDS_SHOWN},
     )
     return [
         Flow(

@@ -20,7 +20,15 @@ from riverlog_audit.indexer import Indexer
 from riverlog_audit.looks import Looks
 from riverlog_audit.names import Names
 from riverlog_audit.replacements import replacements_of
-from riverlog_audit.search import KEY_PATTERN, Key, Search, check_filter, hand_not_found
+from riverlog_audit.search import (
+    KEY_PATTERN,
+    Key,
+    Search,
+    Selection,
+    check_filter,
+    hand_not_found,
+    select,
+)
 from riverlog_audit.slots import Slots
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.paging import page_size, page_token, read_page_token
@@ -32,16 +40,6 @@ _WRITERS = {pb.EXPORT_FORMAT_PHH: write_phh, pb.EXPORT_FORMAT_POKERSTARS: write_
 
 def _viewer(caller: Caller) -> str | None:
     return None if caller.role == account_pb2.ROLE_AUDITOR else caller.player_id
-
-
-def _allowed(wanted: pb.HandFilter, caller: Caller) -> pb.HandFilter:
-    check_filter(wanted)
-    if _viewer(caller) is not None:
-        if not caller.player_id or wanted.player_id not in ("", caller.player_id):
-            message = "Only an auditor can see another player's hands."
-            raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
-        wanted.player_id = caller.player_id
-    return wanted
 
 
 class HistoryService:
@@ -66,7 +64,8 @@ class HistoryService:
     async def search_hands(
         self, request: pb.SearchHandsRequest, caller: Caller
     ) -> pb.SearchHandsResponse:
-        wanted, most, after = _allowed(request.filter, caller), page_size(request.page_size), None
+        wanted = await self._allowed(request.filter, caller)
+        most, after = page_size(request.page_size), None
         if request.page_token:
             ended_ms, first_seq, hand_id = read_page_token(request.page_token, KEY_PATTERN)
             after = Key(int(ended_ms), int(first_seq), hand_id)
@@ -95,12 +94,12 @@ class HistoryService:
     async def export_hands(
         self, request: pb.ExportHandsRequest, caller: Caller
     ) -> AsyncGenerator[pb.ExportHandsResponse, None]:
-        wanted, write = _allowed(request.filter, caller), _WRITERS.get(request.format)
+        wanted, write = await self._allowed(request.filter, caller), _WRITERS.get(request.format)
         if write is None:
             raise invalid("format", "The format must be PHH or PokerStars.")
         money = await self._money(request.currency)
         with self._exports.taken(caller):
-            await self._note_look(caller, request)
+            await self._note_look(caller, request, wanted)
             await self._indexer.caught_up()
             written = 0
             async for page in self._search.pages(wanted, newest_first=False):
@@ -113,6 +112,15 @@ class HistoryService:
                 yield pb.ExportHandsResponse(text="".join(texts))
                 written += len(hands)
 
+    async def _allowed(self, wanted: pb.HandFilter, caller: Caller) -> Selection:
+        check_filter(wanted)
+        if _viewer(caller) is not None:
+            if not caller.player_id or wanted.player_id not in ("", caller.player_id):
+                message = "Only an auditor can see another player's hands."
+                raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
+            wanted.player_id = caller.player_id
+        return await select(wanted, self._names, caller)
+
     async def _money(self, currency: str) -> Money:
         if currency and not re.fullmatch(CURRENCY_PATTERN, currency):
             raise invalid("currency", "A currency is a code of three capital letters, such as USD.")
@@ -124,23 +132,23 @@ class HistoryService:
     async def _hand(self, hand_id: str, request: Message, caller: Caller) -> FinishedHand:
         if not hand_id:
             raise invalid("hand_id", "The hand's id is missing.")
-        wanted = _allowed(pb.HandFilter(hand_id=hand_id), caller)
+        wanted = await self._allowed(pb.HandFilter(hand_id=hand_id), caller)
         found = await self._search.page(wanted, 1)
         if not found:
             await self._wait_for_index()
             found = await self._search.page(wanted, 1)
         if not found:
             raise hand_not_found()
-        await self._note_look(caller, request)
+        await self._note_look(caller, request, wanted)
         return (await self._archive.read(found, _viewer(caller)))[0]
 
     async def _wait_for_index(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._indexer.caught_up(), _INDEX_WAIT_S)
 
-    async def _note_look(self, caller: Caller, request: Message) -> None:
+    async def _note_look(self, caller: Caller, request: Message, wanted: Selection) -> None:
         if _viewer(caller) is None:
-            await self._looks.record(caller, request)
+            await self._looks.record(caller, request, wanted.player_ids or ())
 
     async def _profiles(
         self, summaries: Sequence[pb.HandSummary], caller: Caller

@@ -1,6 +1,9 @@
 """The record of who saw hidden cards. A look is written before the cards are read."""
 
-from google.protobuf.json_format import MessageToJson
+import json
+from collections.abc import Sequence
+
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from riverlog.v1.account_pb2 import Profile
@@ -14,11 +17,15 @@ class Looks:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def record(self, caller: Caller, request: Message) -> None:
+    async def record(self, caller: Caller, request: Message, named: Sequence[str] = ()) -> None:
+        """A name in the filter is kept as the ids that it `named`, since names can be erased."""
+        asked = MessageToDict(request)
+        if asked.get("filter", {}).pop("playerName", None):
+            asked["filter"]["playerIds"] = list(named)
         method = request.DESCRIPTOR.name.removesuffix("Request")
         await self._database.fetch(
             "INSERT INTO looks (time_ms, auditor_id, method, request) VALUES (%s, %s, %s, %s)",
-            (now_ms(), caller.player_id, method, MessageToJson(request, indent=None)),
+            (now_ms(), caller.player_id, method, json.dumps(asked)),
         )
 
     async def page(self, before_id: int, most: int) -> list[tuple[int, Look]]:

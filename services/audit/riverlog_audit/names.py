@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from riverlog.internal.v1.directory_pb2 import FindNamesakesRequest
+from riverlog.internal.v1.directory_pb2_grpc import DirectoryServiceStub
 from riverlog.v1.account_pb2 import GetProfilesRequest, Profile
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog_runtime.callers import Caller
@@ -13,7 +15,9 @@ _IDS_PER_CALL = 200
 
 class Names:
     def __init__(self, host: Host, lobby_address: str) -> None:
-        self._lobby = AccountServiceStub(host.channel(lobby_address))
+        channel = host.channel(lobby_address)
+        self._lobby = AccountServiceStub(channel)
+        self._directory = DirectoryServiceStub(channel)
         self._credential = host.credential
 
     async def of(self, player_ids: Iterable[str], caller: Caller) -> dict[str, Profile]:
@@ -28,3 +32,12 @@ class Names:
             )
             profiles.update({profile.player_id: profile for profile in answer.profiles})
         return profiles
+
+    async def holders(self, name: str, caller: Caller) -> list[str]:
+        """The ids of the accounts that have the name. The lobby tells only an auditor."""
+        answer = await self._directory.FindNamesakes(
+            FindNamesakesRequest(player_name=name),
+            metadata=self._credential.metadata(caller),
+            timeout=CALL_TIMEOUT_S,
+        )
+        return list(answer.player_ids)

@@ -10,6 +10,8 @@ from riverlog.errors import Refusal, invalid
 from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.history_pb2 import HandFilter, HandSummary
+from riverlog_audit.names import Names
+from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Database
 
 HAND_ID = r"[a-z2-7]{16}-\d{1,18}"
@@ -17,7 +19,6 @@ KEY_PATTERN = rf"(\d{{1,18}})/(\d{{1,18}})/({HAND_ID})"
 
 _HANDS_PER_READ = 100
 _CONDITIONS: dict[str, LiteralString] = {
-    "player_id": "k.player_id = %(player_id)s",
     "table_id": "h.table_id = %(table_id)s",
     "hand_id": "h.hand_id = %(hand_id)s",
     "from_ms": "{k}.ended_ms >= %(from_ms)s",
@@ -41,6 +42,14 @@ class IndexedHand(NamedTuple):
     summary: HandSummary
 
 
+class Selection(NamedTuple):
+    """A filter whose players have been looked up."""
+
+    filter: HandFilter
+    player_ids: list[str] | None
+    """Only hands that one of these was dealt into. None lets all through."""
+
+
 def hand_not_found() -> Refusal:
     message = "There is no such finished hand among those that you may see."
     return Refusal(errors_pb2.REASON_HAND_NOT_FOUND, message, field="hand_id")
@@ -57,13 +66,31 @@ def check_filter(wanted: HandFilter) -> None:
             raise invalid(field, "A time or an amount cannot be negative.", 0)
 
 
-def matching(wanted: HandFilter) -> tuple[LiteralString, LiteralString, dict[str, Any]]:
-    """A FROM and WHERE clause over `hands h`, the alias to order by, and the values."""
-    values = {field: value for field in _CONDITIONS if (value := getattr(wanted, field))}
-    alias: LiteralString = "k" if wanted.player_id else "h"
-    join = " JOIN hand_players k ON k.hand_id = h.hand_id" if wanted.player_id else ""
+async def select(wanted: HandFilter, names: Names, caller: Caller) -> Selection:
+    if not wanted.player_name:
+        return Selection(wanted, [wanted.player_id] if wanted.player_id else None)
+    holders = await names.holders(wanted.player_name, caller)
+    return Selection(wanted, [each for each in holders if wanted.player_id in ("", each)])
+
+
+def matching(
+    wanted: Selection, player: LiteralString = "ANY(%(player_ids)s)"
+) -> tuple[LiteralString, LiteralString, dict[str, Any]]:
+    """A FROM and WHERE clause over `hands h`, the alias to order by, and the values.
+
+    A hand comes once for each of the wanted players in it. `player` is what their id must equal.
+    """
+    values = {field: value for field in _CONDITIONS if (value := getattr(wanted.filter, field))}
+    by_player = wanted.player_ids is not None
+    alias: LiteralString = "k" if by_player else "h"
+    join: LiteralString = (
+        f" JOIN hand_players k ON k.hand_id = h.hand_id AND k.player_id = {player}"
+        if by_player
+        else ""
+    )
     conditions = [_CONDITIONS[field].format(k=alias) for field in values]
-    return f"FROM hands h{join} WHERE {' AND '.join(['true', *conditions])}", alias, values
+    clauses: LiteralString = f"FROM hands h{join} WHERE {' AND '.join(['true', *conditions])}"
+    return clauses, alias, {**values, "player_ids": wanted.player_ids}
 
 
 def _summary(hand_id: str, stored: bytes) -> HandSummary:
@@ -79,23 +106,30 @@ class Search:
         self._database = database
 
     async def page(
-        self, wanted: HandFilter, most: int, after: Key | None = None, *, newest_first: bool = True
+        self, wanted: Selection, most: int, after: Key | None = None, *, newest_first: bool = True
     ) -> list[IndexedHand]:
-        clauses, alias, values = matching(wanted)
+        clauses, alias, values = matching(wanted, "wanted.player_id")
         columns = [f"{alias}.ended_ms", f"{alias}.first_seq", f"{alias}.hand_id"]
         beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
         if after is not None:
             clauses += f" AND ({', '.join(columns)}) {beyond} (%(ms)s, %(seq)s, %(id)s)"
             values |= {"ms": after.ended_ms, "seq": after.first_seq, "id": after.hand_id}
-        found = await self._database.fetch(
+        query: LiteralString = (
             f"SELECT h.ended_ms, h.first_seq, h.hand_id, h.last_seq, h.summary {clauses}"
-            f" ORDER BY {', '.join(f'{column} {direction}' for column in columns)} LIMIT %(most)s",
-            {**values, "most": most},
+            f" ORDER BY {', '.join(f'{column} {direction}' for column in columns)} LIMIT %(most)s"
         )
+        if wanted.player_ids is not None:
+            # A page for each player, merged: the index is in order only within one player's hands.
+            query = f"""
+                SELECT DISTINCT ON (1, 2, 3) found.*
+                FROM unnest(%(player_ids)s::text[]) AS wanted (player_id), LATERAL ({query}) found
+                ORDER BY 1 {direction}, 2 {direction}, 3 {direction} LIMIT %(most)s
+            """
+        found = await self._database.fetch(query, {**values, "most": most})
         return [IndexedHand(Key(*row[:3]), row[3], _summary(row[2], row[4])) for row in found]
 
     async def pages(
-        self, wanted: HandFilter, *, newest_first: bool
+        self, wanted: Selection, *, newest_first: bool
     ) -> AsyncIterator[list[IndexedHand]]:
         after = None
         while page := await self.page(wanted, _HANDS_PER_READ, after, newest_first=newest_first):

@@ -22,7 +22,7 @@ from riverlog_audit.indexer import Indexer
 from riverlog_audit.looks import Looks
 from riverlog_audit.names import Names
 from riverlog_audit.pinning import pin
-from riverlog_audit.search import Search, check_filter
+from riverlog_audit.search import Search, check_filter, select
 from riverlog_audit.slots import Slots
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.paging import page_size, page_token, read_page_token
@@ -147,10 +147,11 @@ class AuditService:
             raise invalid(
                 "filter", "A pot's size depends on the cards, so it cannot pick hands here."
             )
+        wanted = await select(request.filter, self._names, caller)
         tally, hands = Tally(), 0
         with self._long_calls.taken(caller):
             await self._indexer.caught_up()
-            async for page in Search(self._database).pages(request.filter, newest_first=True):
+            async for page in Search(self._database).pages(wanted, newest_first=True):
                 for hand in await self._archive.read(page, None):
                     tally.add([hand.hole_cards[p.seat] for p in hand.started.players], hand.runout)
                 if (hands := hands + len(page)) >= MAX_SHUFFLE_HANDS:
@@ -162,9 +163,10 @@ class AuditService:
     ) -> pb.RankFlowsResponse:
         _require_auditor(caller)
         check_filter(request.filter)
+        wanted = await select(request.filter, self._names, caller)
         with self._long_calls.taken(caller):
             await self._indexer.caught_up()
-            flows = await rank_flows(self._database, request.filter, page_size(request.pairs))
+            flows = await rank_flows(self._database, wanted, page_size(request.pairs))
         await self._name([who for flow in flows for who in (flow.giver, flow.taker)], caller)
         return pb.RankFlowsResponse(flows=flows)
 

@@ -13,6 +13,8 @@ from riverlog_lobby.wallets import Wallets
 from riverlog_runtime.callers import Caller
 from riverlog_runtime.postgres import Connection, Database
 
+MAX_NAMESAKES = 200
+
 
 class DirectoryService:
     def __init__(
@@ -27,6 +29,19 @@ class DirectoryService:
         self, request: pb.ListEndedSessionsRequest, _: Caller
     ) -> pb.ListEndedSessionsResponse:
         return await self._ended.after(request.cursor)
+
+    async def find_namesakes(
+        self, request: pb.FindNamesakesRequest, caller: Caller
+    ) -> pb.FindNamesakesResponse:
+        if caller.role != ROLE_AUDITOR:
+            message = "Only an auditor can search by name."
+            raise Refusal(REASON_FORBIDDEN, message, field="player_name")
+        name = read_name(" ".join(request.player_name.split()), "player_name")
+        found = await players.find_namesakes(self._database, name, MAX_NAMESAKES + 1)
+        if len(found) > MAX_NAMESAKES:
+            message = f"More than {MAX_NAMESAKES} accounts have that name; search by id instead."
+            raise invalid("player_name", message, MAX_NAMESAKES)
+        return pb.FindNamesakesResponse(player_ids=found)
 
     async def create_staff(
         self, request: pb.CreateStaffRequest, _: Caller

@@ -32,8 +32,8 @@ class Name(NamedTuple):
         return passes_for_staff(_seen(self.shown))
 
 
-def read_name(text: str) -> Name:
-    shown = clean_text(text, "name", "A name", MAX_NAME)
+def read_name(text: str, field: str = "name") -> Name:
+    shown = clean_text(text, field, "A name", MAX_NAME)
     key = unicodedata.normalize("NFD", _seen(shown))
     # Unicode's compatibility caseless match takes two rounds: each step can undo the other.
     for _ in range(2):

@@ -84,6 +84,18 @@ async def find_registered(database: Database, name: Name) -> Player | None:
     return Player(*found[0]) if found else None
 
 
+async def find_namesakes(database: Database, name: Name, most: int) -> list[str]:
+    """The ids of the accounts that have the name but for its spaces and accents, guests too."""
+    found = await database.fetch(
+        """
+        SELECT player_id FROM players
+        WHERE bare_name(name_key) = bare_name(%s) AND deleted_at IS NULL LIMIT %s
+        """,
+        (name.key, most),
+    )
+    return [player_id for (player_id,) in found]
+
+
 async def find_players(database: Database, player_ids: list[str]) -> dict[str, Player]:
     found = await database.fetch(
         f"SELECT {PLAYER_COLUMNS} FROM players p WHERE player_id = ANY(%s)", (player_ids,)

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from riverlog.v1 import account_pb2 as riverlog_dot_v1_dot_account__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"i\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t2\xec\x01\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"i\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"+\n\x14\x46indNamesakesRequest\x12\x13\n\x0bplayer_name\x18\x01 \x01(\t\"+\n\x15\x46indNamesakesResponse\x12\x12\n\nplayer_ids\x18\x01 \x03(\t2\xd6\x02\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponse\x12h\n\rFindNamesakes\x12*.riverlog.internal.v1.FindNamesakesRequest\x1a+.riverlog.internal.v1.FindNamesakesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,6 +44,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATESTAFFREQUEST']._serialized_end=444
   _globals['_CREATESTAFFRESPONSE']._serialized_start=446
   _globals['_CREATESTAFFRESPONSE']._serialized_end=486
-  _globals['_DIRECTORYSERVICE']._serialized_start=489
-  _globals['_DIRECTORYSERVICE']._serialized_end=725
+  _globals['_FINDNAMESAKESREQUEST']._serialized_start=488
+  _globals['_FINDNAMESAKESREQUEST']._serialized_end=531
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_start=533
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_end=576
+  _globals['_DIRECTORYSERVICE']._serialized_start=579
+  _globals['_DIRECTORYSERVICE']._serialized_end=921
 # @@protoc_insertion_point(module_scope)

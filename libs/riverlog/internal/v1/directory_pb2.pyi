@@ -152,3 +152,49 @@ class CreateStaffResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CreateStaffResponse: _TypeAlias = CreateStaffResponse  # noqa: Y015
+
+@_typing.final
+class FindNamesakesRequest(_message.Message):
+    """Which name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    player_name: _builtins.str
+    """The name, as it was typed."""
+    def __init__(
+        self,
+        *,
+        player_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_name", b"player_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNamesakesRequest: _TypeAlias = FindNamesakesRequest  # noqa: Y015
+
+@_typing.final
+class FindNamesakesResponse(_message.Message):
+    """Who has it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 200. More are refused, rather than left out."""
+
+    def __init__(
+        self,
+        *,
+        player_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_ids", b"player_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindNamesakesResponse: _TypeAlias = FindNamesakesResponse  # noqa: Y015

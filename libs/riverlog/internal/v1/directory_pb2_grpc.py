@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DirectoryServiceStub:
-    """Sessions and staff.
+    """Sessions, staff and names.
     """
 
     def __init__(self, channel):
@@ -45,10 +45,15 @@ class DirectoryServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffResponse.FromString,
                 _registered_method=True)
+        self.FindNamesakes = channel.unary_unary(
+                '/riverlog.internal.v1.DirectoryService/FindNamesakes',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.FromString,
+                _registered_method=True)
 
 
 class DirectoryServiceServicer:
-    """Sessions and staff.
+    """Sessions, staff and names.
     """
 
     def ListEndedSessions(self, request, context):
@@ -60,6 +65,13 @@ class DirectoryServiceServicer:
 
     def CreateStaff(self, request, context):
         """Make a staff account, unless one with that name, role and password exists.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindNamesakes(self, request, context):
+        """For auditors: the accounts that have a name, ignoring case, spaces and accents.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -78,6 +90,11 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffResponse.SerializeToString,
             ),
+            'FindNamesakes': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindNamesakes,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'riverlog.internal.v1.DirectoryService', rpc_method_handlers)
@@ -87,7 +104,7 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DirectoryService:
-    """Sessions and staff.
+    """Sessions, staff and names.
     """
 
     @staticmethod
@@ -134,6 +151,33 @@ class DirectoryService:
             '/riverlog.internal.v1.DirectoryService/CreateStaff',
             riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_directory__pb2.CreateStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindNamesakes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DirectoryService/FindNamesakes',
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -29,7 +29,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DirectoryServiceStub:
-    """Sessions and staff."""
+    """Sessions, staff and names."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,19 +39,23 @@ class DirectoryServiceStub:
     """The sessions that ended while their access tokens may still be unexpired."""
     CreateStaff: _grpc.UnaryUnaryMultiCallable[_directory_pb2.CreateStaffRequest, _directory_pb2.CreateStaffResponse]
     """Make a staff account, unless one with that name, role and password exists."""
+    FindNamesakes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]
+    """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
 
 @_typing.type_check_only
 class DirectoryServiceAsyncStub(DirectoryServiceStub):
-    """Sessions and staff."""
+    """Sessions, staff and names."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListEndedSessions: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListEndedSessionsRequest, _directory_pb2.ListEndedSessionsResponse]  # type: ignore[assignment]
     """The sessions that ended while their access tokens may still be unexpired."""
     CreateStaff: _aio.UnaryUnaryMultiCallable[_directory_pb2.CreateStaffRequest, _directory_pb2.CreateStaffResponse]  # type: ignore[assignment]
     """Make a staff account, unless one with that name, role and password exists."""
+    FindNamesakes: _aio.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]  # type: ignore[assignment]
+    """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
 
 class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Sessions and staff."""
+    """Sessions, staff and names."""
 
     @_abc_1.abstractmethod
     def ListEndedSessions(
@@ -68,5 +72,13 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.CreateStaffResponse, _abc.Awaitable[_directory_pb2.CreateStaffResponse]]:
         """Make a staff account, unless one with that name, role and password exists."""
+
+    @_abc_1.abstractmethod
+    def FindNamesakes(
+        self,
+        request: _directory_pb2.FindNamesakesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_directory_pb2.FindNamesakesResponse, _abc.Awaitable[_directory_pb2.FindNamesakesResponse]]:
+        """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
 
 def add_DirectoryServiceServicer_to_server(servicer: DirectoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
