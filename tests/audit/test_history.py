@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 
 import grpc
+import psycopg
 import pytest
 
 from riverlog.client import Client, Refusal
@@ -76,6 +77,14 @@ async def refusal(call):
     return errors_pb2.Reason.Name(caught.value.reason).removeprefix("REASON_")
 
 
+async def first_refusal(player, method, **fields):
+    """Unlike `history`, this does not try again."""
+    request = getattr(history_pb2, f"{method}Request")(**fields)
+    with pytest.raises(grpc.aio.AioRpcError) as caught:
+        await getattr(HistoryServiceStub(player.channel), method)(request, metadata=player.metadata)
+    return refusal_of(caught.value, "The gateway").error
+
+
 async def test_a_players_history_and_proof_hold_just_the_cards_they_saw(stack, game):
     truth, player = Truth(stack, game.id), game.players[1]
     for end in events_of(stack, game.id, "hand_settled"):
@@ -142,6 +151,30 @@ async def test_nobody_gets_the_hand_in_play(stack, game, auditor, tmp_path):
     assert opened == Truth(stack, game.id).secrets[:12]
     report = audit_json(stack, "verify", "--table", game.id)
     assert (report["ok"], report["hands"], report["escrow"]) == (True, 12, 60_000)
+
+
+async def test_while_the_index_is_behind_a_hand_is_to_be_asked_for_again(stack, join):
+    player, other, stranger = [await join(stack) for _ in range(3)]
+    game = await Game.start([player, other], no_pauses=True)
+    ended, live = {"hand_id": f"{game.id}-1"}, {"hand_id": f"{game.id}-2"}
+    with psycopg.connect(stack.postgres_dsn) as holding_back:
+        holding_back.execute("LOCK riverlog_audit.hands IN SHARE MODE")
+        await game.act("FOLD")
+        export = asyncio.create_task(
+            history(player, "ExportHands", filter=ended, format="EXPORT_FORMAT_PHH")
+        )
+        asked = (
+            first_refusal(player, "GetHand", **ended),
+            first_refusal(player, "GetProof", **ended),
+            first_refusal(player, "SearchHands", filter=ended),
+            first_refusal(player, "GetHand", **live),
+            first_refusal(stranger, "GetHand", **ended),
+        )
+        own, *others = await asyncio.gather(*asked)
+        assert own.retryable and others == [own] * 4
+    assert (await history(player, "GetHand", **ended)).hand.summary.number == 1
+    assert [hand["hand"] for hand in tomllib.loads(await export).values()] == [1]
+    assert await refusal(history(stranger, "GetHand", **ended)) == "HAND_NOT_FOUND"
 
 
 async def test_a_player_cannot_reach_what_is_not_theirs(stack, game, join):

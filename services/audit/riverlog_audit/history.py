@@ -3,12 +3,11 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import suppress
 
 from google.protobuf.message import Message
 
 from riverlog.cardroom.retelling import FinishedHand, name_players
-from riverlog.errors import Refusal, invalid
+from riverlog.errors import Refusal, invalid, unavailable
 from riverlog.fairness.proof import build_proof
 from riverlog.history.money import CURRENCY_PATTERN, Money
 from riverlog.history.phh_export import write_phh
@@ -22,6 +21,7 @@ from riverlog_audit.names import Names
 from riverlog_audit.replacements import replacements_of
 from riverlog_audit.search import (
     KEY_PATTERN,
+    IndexedHand,
     Key,
     Search,
     Selection,
@@ -69,9 +69,12 @@ class HistoryService:
         if request.page_token:
             ended_ms, first_seq, hand_id = read_page_token(request.page_token, KEY_PATTERN)
             after = Key(int(ended_ms), int(first_seq), hand_id)
+        if after is None and wanted.filter.hand_id:
+            found = await self._find_one(wanted)
         else:
-            await self._wait_for_index()
-        found = await self._search.page(wanted, most + 1, after)
+            if after is None:
+                await self._wait_for_index()
+            found = await self._search.page(wanted, most + 1, after)
         summaries = [hand.summary for hand in found[:most]]
         profiles = await self._profiles(summaries, caller)
         for summary in summaries:
@@ -133,18 +136,29 @@ class HistoryService:
         if not hand_id:
             raise invalid("hand_id", "The hand's id is missing.")
         wanted = await self._allowed(pb.HandFilter(hand_id=hand_id), caller)
-        found = await self._search.page(wanted, 1)
-        if not found:
-            await self._wait_for_index()
-            found = await self._search.page(wanted, 1)
+        found = await self._find_one(wanted)
         if not found:
             raise hand_not_found()
         await self._note_look(caller, request, wanted)
         return (await self._archive.read(found, _viewer(caller)))[0]
 
-    async def _wait_for_index(self) -> None:
-        with suppress(TimeoutError):
+    async def _find_one(self, wanted: Selection) -> list[IndexedHand]:
+        """Only an index that has caught up can tell that there is no such hand."""
+        if found := await self._search.page(wanted, 1):
+            return found
+        caught_up = await self._wait_for_index()
+        found = await self._search.page(wanted, 1)
+        if not found and not caught_up:
+            raise unavailable("The history of the latest hands")
+        return found
+
+    async def _wait_for_index(self) -> bool:
+        """Whether it caught up in time."""
+        try:
             await asyncio.wait_for(self._indexer.caught_up(), _INDEX_WAIT_S)
+        except TimeoutError:
+            return False
+        return True
 
     async def _note_look(self, caller: Caller, request: Message, wanted: Selection) -> None:
         if _viewer(caller) is None:
