@@ -24,6 +24,39 @@ async def test_quick_seat_opens_a_table_and_then_fills_the_fullest(door, an, bin
     assert set(await chi.places()) == {second}
 
 
+async def seat_some(door, stake, *, playing, sitting_out):
+    players = await asyncio.gather(*(door.guest() for _ in range(max(1, playing + sitting_out))))
+    table_id = await players[0].open_table(stake)
+    for number, player in enumerate(players):
+        if number:
+            await player.send(table_id, take_seat={"buy_in": 10 * stake})
+        if number < sitting_out:
+            await player.send(table_id, sit_out={})
+    if not playing + sitting_out:
+        await players[0].send(table_id, leave={})
+    return table_id
+
+
+async def test_a_quick_seat_goes_where_most_are_playing(door, an, binh):
+    stake = own_stake()
+    worst_first = [(0, 0), (0, 5), (1, 3), (2, 1), (3, 0)]
+    tables = [await seat_some(door, stake, playing=p, sitting_out=s) for p, s in worst_first]
+    await an.open_table()  # Whatever was to be written before this has been.
+    assert [await an.quick(stake) for _ in tables] == tables[::-1]
+    assert await binh.move(await binh.open_table(stake), "", 10 * stake) == tables[-1]
+
+
+async def test_a_listing_tells_how_many_are_playing(door, an):
+    stake = own_stake()
+    table_id = await seat_some(door, stake, playing=2, sitting_out=1)
+    await an.quick(stake)
+    watch = an.WatchTables(filter={"min_stake": stake, "max_stake": stake})
+    (watched,) = (await watch.read()).tables
+    watch.cancel()
+    assert (watched.free_seats, watched.playing) == (5, 3)
+    assert watched == (await an.listed(stake))[table_id] == (await an.places())[table_id].table
+
+
 async def test_racing_players_all_get_seats_together(door):
     stake = own_stake()
     players = await asyncio.gather(*(door.guest() for _ in range(22)))

@@ -1,4 +1,4 @@
-"""Which table a command is bound to: a new one, or the fullest that has a seat to spare."""
+"""Which table a command is bound to: a new one, or the liveliest that has a seat to spare."""
 
 import zlib
 from collections.abc import Collection
@@ -6,8 +6,10 @@ from collections.abc import Collection
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.game_pb2 import TableSettings
+from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
 from riverlog_lobby.bindings import UNDER_WAY
 from riverlog_lobby.listings import SETTINGS_COLUMNS, settings_row
+from riverlog_lobby.occupancy import PLAYING
 from riverlog_lobby.players import new_id
 from riverlog_lobby.rooms import Rooms, has_no_pauses
 from riverlog_runtime.postgres import Connection
@@ -55,6 +57,9 @@ async def find_spare_seat(
 ) -> str | None:
     """A public table that deals, in the room of `usual`, and has pauses if that one has.
 
+    One where hands are being dealt comes first, then the one with the most who play or are about
+    to, and then the fullest, as those who sit out may come back.
+
     The room stays locked until the transaction ends. Under that lock each player sees who is
     already on the way to a table, even to one that has not opened yet. That is what brings racing
     players together without overfilling a table.
@@ -73,7 +78,11 @@ async def find_spare_seat(
             )
             GROUP BY table_id
         )
-        SELECT table_id FROM tables t LEFT JOIN coming USING (table_id)
+        SELECT table_id FROM tables t LEFT JOIN coming USING (table_id), LATERAL (
+            SELECT count(*) FILTER (WHERE status = ANY(%(playing)s)) AS playing,
+                count(*) FILTER (WHERE status = %(buying_in)s) AS buying_in
+            FROM places WHERE table_id = t.table_id
+        ) seated
         WHERE closed_at IS NULL AND NOT private AND (seq > 0 OR quick AND players > 0)
             AND NOT paused AND (NOT no_pauses OR %(no_pauses)s)
             AND room_id = %(room)s AND %(stake)s IN (0, stake)
@@ -81,11 +90,15 @@ async def find_spare_seat(
             AND free_seats > coalesce(players, 0) AND own IS NOT TRUE
             AND table_id <> ALL(%(avoid)s)
             AND table_id NOT IN (SELECT table_id FROM places WHERE player_id = %(player)s)
-        ORDER BY seats - free_seats + coalesce(players, 0) DESC, created_at LIMIT 1
+        ORDER BY playing >= 2 DESC, playing + buying_in + coalesce(players, 0) DESC,
+            seats - free_seats DESC, created_at
+        LIMIT 1
         """,
         {
             "player": player_id,
             "under_way": UNDER_WAY,
+            "playing": list(PLAYING),
+            "buying_in": SEAT_STATUS_BUYING_IN,
             "room": usual.room_id,
             "no_pauses": has_no_pauses(usual),
             "stake": stake,

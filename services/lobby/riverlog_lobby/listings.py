@@ -5,22 +5,28 @@ from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import TableSettings
-from riverlog_lobby.occupancy import Occupancy, Version
+from riverlog_lobby.occupancy import PLAYING, Occupancy, Version
 from riverlog_lobby.rooms import has_no_pauses
 from riverlog_runtime.paging import page_size, page_token, read_page_token
 from riverlog_runtime.postgres import Connection, Database
 
-LISTING_COLUMNS = "t.table_id, t.settings, t.free_seats, t.waiting"
+LISTING_COLUMNS = f"""
+    t.table_id, t.settings, t.free_seats, t.waiting,
+    (SELECT count(*) FROM places WHERE table_id = t.table_id AND status IN {PLAYING})
+"""
 SETTINGS_COLUMNS = "settings, room_id, stake, seats, min_buy_in, max_buy_in, private, no_pauses"
 _PICTURE_COLUMNS = "table_id, creator_id, recovery_ms, seq, digest, free_seats, waiting, paused"
 
 
-def listing_of(table_id: str, settings: bytes, free_seats: int, waiting: int) -> pb.TableListing:
+def listing_of(
+    table_id: str, settings: bytes, free_seats: int, waiting: int, playing: int
+) -> pb.TableListing:
     return pb.TableListing(
         table_id=table_id,
         settings=TableSettings.FromString(settings),
         free_seats=free_seats,
         waiting=waiting,
+        playing=playing,
     )
 
 

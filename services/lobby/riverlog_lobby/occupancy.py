@@ -4,7 +4,16 @@ import hashlib
 from typing import NamedTuple
 
 from riverlog.v1.lobby_pb2 import TableListing
-from riverlog.v1.view_pb2 import SEAT_STATUS_UNSPECIFIED, SeatStatus, TableView, Update
+from riverlog.v1.view_pb2 import (
+    SEAT_STATUS_PLAYING,
+    SEAT_STATUS_UNSPECIFIED,
+    SEAT_STATUS_WAITING_FOR_BIG_BLIND,
+    SeatStatus,
+    TableView,
+    Update,
+)
+
+PLAYING = (SEAT_STATUS_PLAYING, SEAT_STATUS_WAITING_FOR_BIG_BLIND)
 
 Outline = tuple[list[tuple[str, int, SeatStatus.ValueType, int]], list[str], bool, bool]
 
@@ -57,6 +66,7 @@ def occupancy_of(table_id: str, view: TableView) -> Occupancy:
         settings=view.settings,
         free_seats=view.settings.seats - len(seats),
         waiting=len(waiting),
+        playing=sum(status in PLAYING for _, _, status, _ in seats),
     )
     digest = hashlib.blake2b(repr(outline).encode(), digest_size=12).digest()
     return Occupancy(listing, view.creator_id, closed, paused, {} if closed else positions, digest)
