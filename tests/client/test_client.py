@@ -9,6 +9,7 @@ import pytest
 
 from riverlog.client import Client, Table, watch
 from riverlog.client.channel import is_loopback
+from riverlog.fairness import Status
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import table_pb2, view_pb2, wallet_pb2
 from tests.client.playing import (
@@ -217,3 +218,21 @@ async def test_a_session_that_ends_elsewhere_ends_the_tables(stack, guest, conne
     with refused("TOKEN_INVALID"):
         async for _ in table:
             pass
+
+
+async def test_on_a_second_device_the_seed_is_from_elsewhere(stack, pair, connect):
+    tables = await heads_up(*pair)
+    phone = await connect(stack.grpc_address)
+    await phone.resume(pair[0].refresh_token)
+    on_laptop = next(table for table in tables if table.seat.player_id == phone.player_id)
+    on_phone = await phone.watch(on_laptop.id, on_laptop.invitation_code)
+    for table in (on_laptop, on_phone):
+        await table.set_auto_top_up(BUY_IN)  # Any command carries a seed.
+    for _ in range(2):
+        await (await by_turn(*tables))[0].act(game.ACTION_KIND_FOLD)
+    await on_phone.until(lambda table: table.view.hand.number == 3)
+    proof = await phone.proof(f"{on_phone.id}-2")
+    assert on_laptop.check_deal(proof).status is Status.VALID
+    verdict = on_phone.check_deal(proof)
+    assert verdict.status is Status.SEED_FROM_ELSEWHERE
+    assert "another device" in verdict.reason and "the house" in verdict.reason

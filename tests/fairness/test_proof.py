@@ -72,6 +72,18 @@ def test_a_seed_that_did_not_count_is_late_and_not_invalid(proof):
     assert check_proof(proof, **{**KEPT, "seed": bytes(16)}).status is Status.SEED_TOO_LATE
 
 
+def test_another_seed_for_ones_seat_is_told_from_a_late_one(proof):
+    (seat, counted), seedless = SEEDS[0], min({*KEPT["seats"]} - {seat for seat, _ in SEEDS})
+    for given, status in (
+        ({"seat": seat, "seed": counted}, Status.VALID),
+        ({"seat": seat, "seed": bytes(16)}, Status.SEED_FROM_ELSEWHERE),
+        ({"seat": seat, "seed": None}, Status.SEED_FROM_ELSEWHERE),
+        ({"seat": seedless, "seed": bytes(16)}, Status.SEED_TOO_LATE),
+        ({"seat": seedless, "seed": None}, Status.VALID),
+    ):
+        assert check_proof(proof, **KEPT | given).status is status
+
+
 def test_a_replacement_is_reported_and_must_be_listed_as_it_was_announced(proof):
     announced = Recovery(id="r", hand_number=proof.number, replaced_commitment=bytes(32))
     verdict = check_proof(proof, **KEPT, replacements=[announced])

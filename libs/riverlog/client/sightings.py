@@ -26,6 +26,7 @@ class _Sighting:
     before_deal: bool = False
     """Whether the commitment was seen before the hand began."""
     swapped: bool = False
+    seat: int = 0
     seats: list[int] = field(default_factory=list)
     """Empty unless the player was seen to be dealt in."""
     hole_cards: dict[int, list[str]] = field(default_factory=dict)
@@ -57,6 +58,7 @@ class Sightings:
             hole_cards=seen.hole_cards,
             board=seen.board,
             seed=next((sent.seed for sent in seeds if sent.commitment == seen.commitment), None),
+            seat=seen.seat,
             replacements=seen.replacements,
         )
         if seen.swapped:
@@ -64,6 +66,8 @@ class Sightings:
             return Verdict(Status.INVALID, reason, {}, (), verdict.replacements)
         if not seen.before_deal and verdict.status is not Status.INVALID:
             reason = "the cards match, but you first saw the commitment after the deal"
+            if verdict.status is Status.SEED_FROM_ELSEWHERE:
+                reason = f"{verdict.reason}; you first saw the commitment after the deal"
             # A newcomer's first hand is often so. A deck drawn again unseen is another matter.
             status = Status.SEEN_TOO_LATE if verdict.replacements else verdict.status
             return verdict._replace(status=status, reason=reason)
@@ -86,6 +90,7 @@ class Sightings:
             self._current = self._others.pop(hand.number, _Sighting())
             seats = [seat.seat for seat in table.seats if seat.dealt_in]
             self._current.seats = sorted(seats, key=lambda seat: seat <= hand.button_seat)
+            self._current.seat = own.seat
             self._current.hole_cards[own.seat] = list(own.cards)
             _keep(self._dealt, hand.number, self._current)
         if self._current is not None and self._current is not seen:

@@ -20,6 +20,8 @@ class Status(Enum):
     """The cards come from the committed deck, in an order that the seed, if any, helped to set."""
     SEED_TOO_LATE = "seed_too_late"
     """The cards come from the committed deck, but the seed is not among those that counted."""
+    SEED_FROM_ELSEWHERE = "seed_from_elsewhere"
+    """The cards come from the committed deck, but the seat's seed is not this client's."""
     SEEN_TOO_LATE = "seen_too_late"
     """The deck was replaced, and the player saw the new commitment only after the deal."""
     INVALID = "invalid"
@@ -70,6 +72,7 @@ def check_proof(
     hole_cards: Mapping[int, Sequence[str]],
     board: Sequence[str],
     seed: bytes | None = None,
+    seat: int | None = None,
     replacements: Sequence[Recovery] = (),
 ) -> Verdict:
     """Check a proof against what you yourself kept from the hand, with no server.
@@ -78,7 +81,8 @@ def check_proof(
     are those dealt in, clockwise from the left of the button; `hole_cards`, by seat, and `board`
     are the cards that you saw. `replacements` are the values of `TableView.recovery` that named
     this hand, or that undid a commitment which you had seen for it. Nothing that is passed here
-    should come from the proof or the hand history.
+    should come from the proof or the hand history. With your `seat`, a seed that another sent for
+    it is told from one of yours that came too late.
     """
     by_id = {each.id: each for each in (*proof.replacements, *replacements)}
     known = tuple(sorted(by_id.values(), key=lambda each: each.time_ms))
@@ -90,15 +94,22 @@ def check_proof(
         if list(proof.seats) != list(seats):
             raise _Invalid("the proof deals to other seats than the hand did")
         proven_holes, proven_board = _deal(proof, commitment)
-        for seat, cards in hole_cards.items():
-            if proven_holes.get(seat) != tuple(cards):
-                raise _Invalid(f"the cards of seat {seat} are not the ones that the deck gives it")
+        for shown, cards in hole_cards.items():
+            if proven_holes.get(shown) != tuple(cards):
+                raise _Invalid(f"the cards of seat {shown} are not the ones that the deck gives it")
         if proven_board[: len(board)] != tuple(board):
             raise _Invalid("the board is not the one that the deck gives")
     except _Invalid as fault:
         return Verdict(Status.INVALID, str(fault), {}, (), known)
     status, reason = Status.VALID, "the deck is the committed one"
-    if seed is not None and all(given.value != seed for given in proof.seeds):
+    counted = any(given.value == seed for given in proof.seeds)
+    if not counted and any(given.seat == seat for given in proof.seeds):
+        status = Status.SEED_FROM_ELSEWHERE
+        reason += (
+            ", but your seat's seed is not from here: another device of yours sent it,"
+            " or, if you had none, the house put a seed in your name"
+        )
+    elif not counted and seed is not None:
         status = Status.SEED_TOO_LATE
         reason += ", but your seed came too late to shuffle it"
     if known:
