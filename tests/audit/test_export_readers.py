@@ -74,9 +74,7 @@ def read_with_hhp(text):
     subprocess.run(["make", "-s", "node_modules"], cwd=ROOT, check=True)
     script = "console.log(JSON.stringify(require('hhp').parseHands(fs.readFileSync(0, 'utf8'))))"
     command = ["node", "--input-type=commonjs", "-e", script]
-    done = subprocess.run(
-        command, cwd=ROOT, input=text.encode(), capture_output=True, check=True
-    )
+    done = subprocess.run(command, cwd=ROOT, input=text.encode(), capture_output=True, check=True)
     read = json.loads(done.stdout)
     assert not read["errors"]
     return read["parsedHands"]
