@@ -2,6 +2,8 @@
 
 import { signal } from "@preact/signals";
 
+const MAX_PART_LENGTH = 64;
+
 export type Route =
   | { page: "lobby" | "wallet" | "hands" }
   | { page: "table"; tableId: string; code: string }
@@ -12,29 +14,57 @@ export const paths = {
   lobby: "#/",
   wallet: "#/wallet",
   hands: "#/hands",
-  table: (tableId: string, code = "") => `#/table/${tableId}${code && `/${code}`}`,
+  table: (tableId: string, code = "") =>
+    `#/table/${tableId}${code && `/${encodeURIComponent(code)}`}`,
   invite: (code: string) => `#/invite/${encodeURIComponent(code)}`,
   hand: (handId: string) => `#/hand/${encodeURIComponent(handId)}`,
 };
 
-function readRoute(): Route {
-  const [, page, id = "", code = ""] = location.hash.split("/").map((part) => part.slice(0, 64));
+/** Messengers and people add spaces, capitals and punctuation to a code or a table's id. */
+function tidy(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "")
+    .slice(0, MAX_PART_LENGTH);
+}
+
+function routeOf(fragment: string): Route {
+  // All that means something here is ASCII, and `decodeURIComponent` throws at a stray "%".
+  const plain = fragment.replace(/%([\da-f]{2})/gi, (_, hex) =>
+    hex < "80" ? String.fromCharCode(Number.parseInt(hex, 16)) : "",
+  );
+  const [, name = "", id = "", code = ""] = plain.replace(/[?&].*/s, "").split("/");
+  const page = name.toLowerCase();
   if (page === "wallet" || page === "hands") return { page };
-  if (page === "table" && id) return { page, tableId: id, code };
-  if (page === "invite" && id) return { page, code: id };
-  if (page === "hand" && id) return { page, handId: id };
+  if (page === "table" && id) return { page, tableId: tidy(id), code: tidy(code) };
+  if (page === "invite" && id) return { page, code: tidy(id) };
+  if (page === "hand" && id) return { page, handId: id.slice(0, MAX_PART_LENGTH) };
   return { page: "lobby" };
 }
 
-export const route = signal(readRoute());
+/** The invitation code in what somebody has pasted: a link, or the code alone. */
+export function codeIn(text: string): string {
+  if (!text.includes("#")) return tidy(text);
+  const where = routeOf(text.slice(text.lastIndexOf("#")));
+  return "code" in where ? where.code : "";
+}
+
+export const route = signal(routeOf(location.hash));
 
 addEventListener("hashchange", () => {
-  route.value = readRoute();
+  route.value = routeOf(location.hash);
   scrollTo(0, 0);
 });
 
 export function go(path: string): void {
   location.hash = path;
+}
+
+/** Takes effect at once, and adds no step for the browser's Back button. */
+export function replaceRoute(path: string): void {
+  if (location.hash === path) return;
+  history.replaceState(null, "", path);
+  route.value = routeOf(path);
 }
 
 export function linkTo(path: string): string {

@@ -26,6 +26,9 @@ export function useTask(failed: (refusal: Refusal) => void = complain) {
   return { busy, run };
 }
 
+/** Not `disabled`, which would drop the focus. */
+const whileBusy = (busy: boolean) => ({ "aria-busy": busy, "aria-disabled": busy || undefined });
+
 interface FormProps {
   submit: string;
   onSubmit(): Promise<unknown>;
@@ -45,7 +48,7 @@ export function Form({ submit, onSubmit, ready = true, children }: FormProps) {
     <form class="form" onSubmit={send}>
       {children}
       {refusal && <Problem failure={refusal} />}
-      <button type="submit" class="primary" disabled={!ready} aria-busy={busy}>
+      <button type="submit" class="primary" disabled={!ready} {...whileBusy(busy)}>
         {submit}
       </button>
     </form>
@@ -63,13 +66,20 @@ export function Problem({ failure }: { failure: unknown }) {
 interface ButtonProps {
   task(): Promise<unknown>;
   class?: string;
+  disabled?: boolean;
   children: ComponentChildren;
 }
 
-export function TaskButton({ task, class: look, children }: ButtonProps) {
+export function TaskButton({ task, class: look, disabled, children }: ButtonProps) {
   const { busy, run } = useTask();
   return (
-    <button type="button" class={look} aria-busy={busy} onClick={() => run(task)}>
+    <button
+      type="button"
+      class={look}
+      disabled={disabled}
+      {...whileBusy(busy)}
+      onClick={() => run(task)}
+    >
       {children}
     </button>
   );

@@ -65,7 +65,7 @@ export function AmountInput({ label, value, range, step, onChange }: AmountProps
   const notchOf = (amount: bigint) =>
     Number(amount === min ? min / step : (amount + step - 1n) / step);
   return (
-    <div class="amount-input">
+    <div class="amount-input" style={{ "--characters": whole(max).length }}>
       <input
         type="text"
         inputMode="numeric"
