@@ -148,6 +148,44 @@ def test_a_choice_in_advance_ends_with_its_street(room):
     assert (room.view.hand.street, room.turn.seat) == (game_pb2.STREET_FLOP, 2)
 
 
+def test_a_choice_in_advance_is_played_once(room):
+    choice = choose(room, "CALL_ANY")
+    room.send(2, id="once", **choice)
+    room.act("CALL")
+    room.act("RAISE", 300)
+    room.send(2, id="once", **choice)
+    room.act("CALL")
+    assert room.turn.seat == 2
+
+
+def test_a_lapsed_choice_does_not_return_with_its_price(room):
+    room.act("RAISE", 200)
+    room.send(3, **choose(room, "CALL", 100))
+    room.act("RAISE", 400)
+    room.act("CALL")
+    room.act("CALL")
+    room.act("BET", 100)
+    assert (room.turn.seat, room.seat(3).to_call) == (3, 100)
+
+
+def test_a_withdrawal_counts_whatever_street_it_names(room):
+    late = choose(room, "UNSPECIFIED")
+    for _ in range(3):
+        room.check_or_call()
+    room.send(3, **choose(room, "CALL_ANY"))
+    room.send(3, **late)
+    room.act("ALL_IN")
+    assert room.turn.seat == 3
+
+
+def test_sitting_out_drops_a_choice_in_advance(room):
+    room.send(2, **choose(room, "CALL_ANY"))
+    room.send(2, sit_out={})
+    room.send(2, sit_in={})
+    room.act("ALL_IN")
+    assert room.turn.seat == 2
+
+
 def test_the_others_cannot_tell_an_action_chosen_in_advance(room):
     room.send(2, **choose(room, "CALL_ANY"))
     update = view_pb2.Update()

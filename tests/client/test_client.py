@@ -236,3 +236,28 @@ async def test_on_a_second_device_the_seed_is_from_elsewhere(stack, pair, connec
     verdict = on_phone.check_deal(proof)
     assert verdict.status is Status.SEED_FROM_ELSEWHERE
     assert "another device" in verdict.reason and "the house" in verdict.reason
+
+
+async def test_a_refused_choice_leaves_no_earlier_one_standing(pair):
+    acting, waiting = await heads_up(*pair)
+    await waiting.choose_in_advance(table_pb2.CHOICE_CALL_ANY)
+    with refused("STALE_TURN"):
+        await waiting.choose_in_advance(table_pb2.CHOICE_CALL, 1)
+    await acting.act(game.ACTION_KIND_RAISE, 3_000)
+    assert (acting.view.hand.street, acting.view.hand.turn.seat) == (
+        game.STREET_PREFLOP,
+        waiting.own.seat,
+    )
+
+
+async def test_a_choice_that_crosses_ones_own_action_does_not_stand_for_the_next_turn(pair):
+    acting, waiting = await heads_up(*pair)
+    await asyncio.gather(
+        acting.act(game.ACTION_KIND_CALL), acting.choose_in_advance(table_pb2.CHOICE_CALL_ANY)
+    )
+    await waiting.until(lambda table: table.turn)
+    await waiting.act(game.ACTION_KIND_RAISE, 3_000)
+    assert (waiting.view.hand.street, waiting.view.hand.turn.seat) == (
+        game.STREET_PREFLOP,
+        acting.own.seat,
+    )

@@ -13,7 +13,7 @@ from riverlog.errors import Refusal
 from riverlog.status import trailers_of
 from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc, view_pb2
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog.v1.table_pb2 import CHOICE_CALL_ANY, PlayResponse
+from riverlog.v1.table_pb2 import CHOICE_CALL_ANY, CHOICE_UNSPECIFIED, PlayResponse
 from tests.client.playing import read_to_now, refused
 from tests.stack import eventually
 
@@ -205,6 +205,41 @@ async def test_a_choice_in_advance_goes_again_once_a_quiet_table_has_answered(ga
     await gateway.next("watch")
     await gateway.update(11, 10)
     assert await gateway.next("command") == first
+
+
+async def test_a_choice_that_was_withdrawn_unanswered_is_not_sent_again(gateway, table):
+    choosing = asyncio.create_task(table.choose_in_advance(CHOICE_CALL_ANY))
+    await gateway.next("command")
+    withdrawing = asyncio.create_task(table.choose_in_advance(CHOICE_UNSPECIFIED))
+    gateway.hang_up()
+    await gateway.next("watch")
+    await gateway.update(11, 10)
+    assert (await gateway.accept(10)).choose_in_advance.choice == CHOICE_UNSPECIFIED
+    await asyncio.gather(choosing, withdrawing)
+
+
+async def test_a_withdrawal_that_fails_never_brings_the_choice_back(gateway, client, table):
+    await asyncio.gather(table.choose_in_advance(CHOICE_CALL_ANY), gateway.accept(10))
+    patience_s, client._login.patience_s = client._login.patience_s, 0.05
+    withdrawing = asyncio.create_task(table.choose_in_advance(CHOICE_UNSPECIFIED))
+    await gateway.next("command")
+    client._login.patience_s = patience_s
+    with refused("UNAVAILABLE"):
+        await withdrawing
+    gateway.hang_up()
+    await gateway.next("watch")
+    await gateway.update(11, 10)
+    assert (await gateway.next("command")).choose_in_advance.choice == CHOICE_UNSPECIFIED
+
+
+async def test_a_choice_is_not_sent_again_after_sitting_out(gateway, table):
+    await asyncio.gather(table.choose_in_advance(CHOICE_CALL_ANY), gateway.accept(10))
+    await gateway.update(11, 11, **seated(view_pb2.SEAT_STATUS_SITTING_OUT))
+    await gateway.update(12, 12, happenings=[{"resumed": {}}], own={"seat": 1})
+    await table.until(lambda table: table.seq == 12)
+    for _ in range(2):
+        await asyncio.gather(table.sit_in(), gateway.accept(12))
+    assert gateway.kinds == ["choose_in_advance", "sit_in", "sit_in"]
 
 
 async def test_play_goes_on_and_reconnects_while_a_renewal_hangs_or_fails(gateway, table):

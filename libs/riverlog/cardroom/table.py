@@ -252,5 +252,7 @@ class Table:
     def _drop_spent_choices(self, event: Event) -> None:
         if event.HasField("player_acted"):
             self._choices.pop(self.state.seats[event.player_acted.seat].player_id, None)
+        elif event.HasField("sat_out"):
+            self._choices.pop(self.state.seats[event.sat_out.seat].player_id, None)
         elif event.HasField("hand_settled") or event.HasField("hand_voided"):
             self._choices.clear()

@@ -48,11 +48,14 @@ def act(state: TableState, player_id: str, ask: commands.Act, now_ms: int) -> li
 
 
 def check_choice(state: TableState, player_id: str, ask: commands.ChooseInAdvance) -> None:
-    """Refuse a choice that would not stand even now."""
+    """Refuse a choice that would not stand even now.
+
+    A withdrawal is refused only if no choice can be standing, whatever hand and street it names.
+    """
     seat, hand = own_seat(state, player_id), state.live_hand
     if ask.choice not in commands.Choice.values():
         raise invalid("choice", "The choice must be check/fold, check, call or call any.")
-    if hand is None or (ask.hand_id, ask.street) != (hand.started.hand_id, hand.street):
+    if hand is None or (ask.choice and not _is_for(hand, ask)):
         raise Refusal(reasons.REASON_STALE_TURN, "That hand or street is not the one in play.")
     player = hand.players.get(seat.sitting_id)
     if player is None or hand.stuck or hand.engine.folded[player] or not hand.engine.stacks[player]:
@@ -116,9 +119,16 @@ def _judge(hand: TableHand, turn: Turn, ask: commands.Act) -> Action:
     return action
 
 
+def _is_for(hand: TableHand, ask: commands.ChooseInAdvance) -> bool:
+    return (ask.hand_id, ask.street) == (hand.started.hand_id, hand.street)
+
+
 def _chosen_move(hand: TableHand, player: int, ask: commands.ChooseInAdvance) -> Move | None:
-    """What a choice means now; None once the street or the price has changed its meaning."""
-    if (ask.hand_id, ask.street) != (hand.started.hand_id, hand.street):
+    """What a choice means now; None once the street or the price has changed its meaning.
+
+    A lapse is for good: a price only rises until the player acts, and that drops the choice.
+    """
+    if not _is_for(hand, ask):
         return None
     to_call = hand.to_call(player)
     match ask.choice:

@@ -9,8 +9,8 @@ import grpc
 
 from riverlog.client.channel import open_channel
 from riverlog.client.login import CLOSED, DoubtfulRefusal, Login
-from riverlog.client.stream import PlayStream
-from riverlog.client.table import CATCH_UP_S, Table, new_command_id
+from riverlog.client.stream import PlayStream, new_command_id
+from riverlog.client.table import CATCH_UP_S, Table
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_table_id
 from riverlog.v1 import account_pb2 as accounts

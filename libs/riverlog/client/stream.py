@@ -7,8 +7,9 @@ A command that names a hand waits for its watch, as after a recovery the id may 
 
 import asyncio
 import contextlib
+import secrets
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeAlias
 
 import grpc
@@ -41,6 +42,10 @@ _RENEWAL_WAIT_S = 0.5
 Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 
 
+def new_command_id() -> str:
+    return secrets.token_urlsafe(12)
+
+
 class PlayStream:
     def __init__(self, channel: grpc.aio.Channel, login: Login) -> None:
         self.watches: dict[str, Watch] = {}
@@ -69,8 +74,11 @@ class PlayStream:
         watch.ask()
         return watch
 
-    async def send(self, command: Command) -> int:
-        """Send the command until it is answered, and return the sequence number of its effect."""
+    async def send(self, command: Command, is_wanted: Callable[[], bool] = lambda: True) -> int:
+        """Send the command until it is answered, and return the sequence number of its effect.
+
+        Once it is no longer wanted it is not sent again, and the number is 0.
+        """
         request, backoff = PlayRequest(command=command), Backoff(self._login.patience_s)
         _check_size(request)
         watch = self.watches.get(command.table_id) if _names_a_hand(command) else None
@@ -78,6 +86,8 @@ class PlayStream:
         while True:
             if watch is not None:
                 await _confirm_hand(watch, recovery_id, backoff.left_s)
+            if not is_wanted():
+                return 0
             result = await self._try(request, min(TRY_S, backoff.left_s))
             if not result.HasField("error"):
                 return result.seq

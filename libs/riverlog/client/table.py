@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import secrets
 from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
+from riverlog.client.choices import Choices
 from riverlog.client.seeds import Seeds, SentSeed
 from riverlog.client.sightings import Sightings
-from riverlog.client.stream import PlayStream
+from riverlog.client.stream import PlayStream, new_command_id
 from riverlog.client.watch import Watch
 from riverlog.errors import Refusal
 from riverlog.fairness import Verdict
@@ -27,10 +27,6 @@ _SEEDLESS = ("chat", "leave", "join_waiting_list", "leave_waiting_list")
 T = TypeVar("T")
 
 
-def new_command_id() -> str:
-    return secrets.token_urlsafe(12)
-
-
 class Table:
     """A watched table, from `Client.watch`, `create_table`, `quick_seat` or `move`.
 
@@ -44,11 +40,9 @@ class Table:
         self._seeds = Seeds() if send_seeds else None
         self._sightings = Sightings()
         self._seen_turn_id = 0
-        self._recovery_id = ""
-        self._choice: Command | None = None
-        self._choosing_again: asyncio.Task[None] | None = None
+        self._choices = Choices(stream, watch)
         watch.on_update = self._follow
-        watch.on_resume = self._choose_again
+        watch.on_resume = self._choices.send_again
 
     @property
     def id(self) -> str:
@@ -153,19 +147,15 @@ class Table:
         await self._send(Command(act=commands.Act(turn=turn_id, kind=kind, amount=amount)))
 
     async def choose_in_advance(self, choice: Choice.ValueType, amount: int = 0) -> None:
-        """Choose for the player's next turn on this street. `CHOICE_CALL` needs its price."""
+        """Choose for the player's next turn on this street. `CHOICE_CALL` needs its price.
+
+        `CHOICE_UNSPECIFIED` withdraws. If this raises, any earlier choice is withdrawn too.
+        """
         hand = self.view.hand
         ask = commands.ChooseInAdvance(
             hand_id=hand.hand_id, street=hand.street, choice=choice, amount=amount
         )
-        command, earlier = Command(choose_in_advance=ask), self._choice
-        self._keep_choice(command)
-        try:
-            await self._send(command)
-        except Refusal:
-            if self._choice is command:
-                self._keep_choice(earlier)
-            raise
+        await self._choices.choose(ask, self._send)
 
     async def show_cards(self) -> None:
         """Show the player's cards of the hand that has just ended."""
@@ -196,15 +186,15 @@ class Table:
         """Say something to the table."""
         await self._send(Command(chat=commands.Chat(text=text)))
 
-    async def _send(self, command: Command) -> None:
-        command.id, command.table_id = new_command_id(), self.id
+    async def _send(self, command: Command, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        command.id, command.table_id = command.id or new_command_id(), self.id
         kind = command.WhichOneof("kind")
         seeds = None if kind in _SEEDLESS else self._seeds
         if seeds and (seed := seeds.offer(self.view, new_seat=kind == "take_seat")):
             command.seed.CopyFrom(seed)
         watch, recovery_id = self._watch, self._watch.recovery_id
-        seq = await self._stream.send(command)
-        if seeds:
+        seq = await self._stream.send(command, is_wanted)
+        if seeds and seq:
             seeds.accept(command.seed)
 
         def is_shown() -> bool:
@@ -218,38 +208,14 @@ class Table:
                     await watch.until(is_shown)
 
     async def _send_unasked(self, command: Command) -> None:
-        # A seed or a choice that is refused has lapsed, and nobody waits to hear of that.
+        # A seed that is refused has lapsed, and nobody waits to hear of that.
         with contextlib.suppress(Refusal):
             await self._stream.send(command)
 
     def _follow(self, update: Update) -> None:
         self._sightings.follow(update)
-        if self._recovery_id != self._watch.recovery_id:
-            self._recovery_id = self._watch.recovery_id
-            self._keep_choice(None)
-        if self._choice is not None:
-            self._review_choice(self._choice.choose_in_advance, update)
+        self._choices.follow(update)
         if self._seeds and self._seeds.would_miss(update):
             seed = self._seeds.offer(update.table)
             alone = Command(id=new_command_id(), table_id=self.id, seed=seed)
             self._stream.run_errand(self._send_unasked(alone))
-
-    def _review_choice(self, choice: commands.ChooseInAdvance, update: Update) -> None:
-        hand, seat = update.table.hand, update.own.seat
-        passed = hand.over or (hand.hand_id, hand.street) != (choice.hand_id, choice.street)
-        if passed or any(happening.acted.seat == seat for happening in update.happenings):
-            self._keep_choice(None)
-        elif any(happening.HasField("resumed") for happening in update.happenings):
-            self._choose_again()
-
-    def _keep_choice(self, choice: Command | None) -> None:
-        self._choice = choice
-        if self._choosing_again is not None:
-            self._choosing_again.cancel()
-            self._choosing_again = None
-
-    def _choose_again(self) -> None:
-        """The id stays the same, so a choice that was played meanwhile is not played twice."""
-        self._keep_choice(self._choice)
-        if self._choice is not None:
-            self._choosing_again = self._stream.run_errand(self._send_unasked(self._choice))

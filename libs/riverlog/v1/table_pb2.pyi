@@ -31,7 +31,7 @@ class _Choice:
 class _ChoiceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Choice.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     CHOICE_UNSPECIFIED: _Choice.ValueType  # 0
-    """Withdraw the choice."""
+    """Withdraw the choice, whatever hand and street are named."""
     CHOICE_CHECK_FOLD: _Choice.ValueType  # 1
     """Check if that is free, else fold."""
     CHOICE_CHECK: _Choice.ValueType  # 2
@@ -45,7 +45,7 @@ class Choice(_Choice, metaclass=_ChoiceEnumTypeWrapper):
     """An action to take when the turn comes."""
 
 CHOICE_UNSPECIFIED: Choice.ValueType  # 0
-"""Withdraw the choice."""
+"""Withdraw the choice, whatever hand and street are named."""
 CHOICE_CHECK_FOLD: Choice.ValueType  # 1
 """Check if that is free, else fold."""
 CHOICE_CHECK: Choice.ValueType  # 2
