@@ -1016,7 +1016,7 @@ export const SendCommandResponseSchema: GenMessage<SendCommandResponse> = /*@__P
  */
 export enum Choice {
   /**
-   * Withdraw the choice.
+   * Withdraw the choice, whatever hand and street are named.
    *
    * @generated from enum value: CHOICE_UNSPECIFIED = 0;
    */
