@@ -70,7 +70,8 @@ export function verdictWithoutNotes(proof: Proof, { summary, steps, holeCards }:
 
 /** What the deal shows if its cards match. Only a seat's first seed counts. */
 function statusOf({ seeds }: Proof, seen: Seen): Exclude<Status, "invalid"> {
-  if (!seen.seed) return seen.beforeDeal ? "valid" : "seenTooLate";
+  if (!seen.seed && !seen.beforeDeal) return "seenTooLate";
   if (seeds.some(({ value }) => bytesToHex(value) === seen.seed)) return "valid";
-  return seeds.some(({ seat }) => seat === seen.ownSeat) ? "seedFromElsewhere" : "seedTooLate";
+  if (seeds.some(({ seat }) => seat === seen.ownSeat)) return "seedFromElsewhere";
+  return seen.seed ? "seedTooLate" : "valid";
 }

@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Reason } from "../gen/riverlog/v1/errors_pb.js";
 import { Street } from "../gen/riverlog/v1/game_pb.js";
 import { Choice, type ChooseInAdvance } from "../gen/riverlog/v1/table_pb.js";
-import { UpdateSchema } from "../gen/riverlog/v1/view_pb.js";
+import { SeatStatus, UpdateSchema } from "../gen/riverlog/v1/view_pb.js";
 import { Shelf } from "../shelf.js";
 import { scriptedTable } from "./scripted.test-kit.js";
 
@@ -15,6 +15,7 @@ afterEach(() => void vi.useRealTimers());
 function update({
   toCall = 500n,
   street = Street.FLOP,
+  status = SeatStatus.PLAYING,
   actedAt = 0n,
   resumed = false,
   snapshot = false,
@@ -25,7 +26,7 @@ function update({
     ...{ snapshot, firstSeq: 11n, lastSeq, own: { seat: 1 } },
     table: {
       recovery: recoveryId ? { id: recoveryId } : undefined,
-      seats: [{ seat: 1, toCall }],
+      seats: [{ seat: 1, toCall, status }],
       hand: { handId: "t-1", street, turn: { seat: 2 } },
     },
     happenings: [
@@ -67,6 +68,7 @@ test.each([
 
 test.each([
   ["to call lapses with its price", CALL, { toCall: 900n }],
+  ["lapses when the player sits out", CALL_ANY, { status: SeatStatus.SITTING_OUT }],
   ["lapses with its street", CALL_ANY, { street: Street.TURN }],
   ["that was played during a break is not played twice", CALL_ANY, { actedAt: 11n }],
   ["lapses in a recovery", CALL_ANY, { snapshot: true, lastSeq: 10n, recoveryId: "r" }],

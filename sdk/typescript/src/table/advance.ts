@@ -8,7 +8,7 @@
 
 import type { Street } from "../gen/riverlog/v1/game_pb.js";
 import { Choice } from "../gen/riverlog/v1/table_pb.js";
-import type { Update } from "../gen/riverlog/v1/view_pb.js";
+import { SeatStatus, type Update } from "../gen/riverlog/v1/view_pb.js";
 import type { Outbox } from "../play/outbox.js";
 import type { Refusal } from "../refusal.js";
 import { newCommandId } from "../retry.js";
@@ -26,6 +26,8 @@ interface Wish {
   afterSeq: string;
   /** After a recovery the hand's id may come again, with other cards. */
   recoveryId: string;
+  /** Sitting out drops a choice, but one that is made afterwards stands. */
+  wasSittingOut: boolean;
   confirmed: boolean;
   /** What the table may hold instead, until this is confirmed. */
   earlier: Choice;
@@ -65,6 +67,7 @@ export class Advance {
       amount: String(choice === Choice.CALL ? amount : 0n),
       afterSeq: String(update?.lastSeq ?? 0n),
       recoveryId: update?.table?.recovery?.id ?? "",
+      wasSittingOut: pictureOf(update).seat?.status === SeatStatus.SITTING_OUT,
       confirmed: false,
       earlier: before.choice || before.earlierChoice,
     });
@@ -147,5 +150,7 @@ function fateOf(wish: Wish, update: Update): "stands" | "over" | "spent" | "unkn
     ({ seq, kind }) => kind.case === "acted" && kind.value.seat === seat.seat && seq > afterSeq,
   );
   const namesPrice = wish.choice === Choice.CHECK || wish.choice === Choice.CALL;
-  return played || (namesPrice && seat.toCall !== BigInt(wish.amount)) ? "spent" : "stands";
+  const satOut = seat.status === SeatStatus.SITTING_OUT && !wish.wasSittingOut;
+  const lapsed = satOut || (namesPrice && seat.toCall !== BigInt(wish.amount));
+  return played || lapsed ? "spent" : "stands";
 }
