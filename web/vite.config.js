@@ -37,6 +37,11 @@ export default defineConfig({
     reportCompressedSize: false,
   },
   server: {
-    proxy: { "^/riverlog\\.v1\\.": gateway, "/play": { target: gateway, ws: true } },
+    proxy: {
+      "^/riverlog\\.v1\\.": gateway,
+      "/play": { target: gateway, ws: true },
+      // As an object, so that the Host header stays: the gateway compares it with the origin.
+      "/guest-key": { target: gateway },
+    },
   },
 });

@@ -5,14 +5,18 @@ import { balance } from "./client";
 import { paths, route } from "./route";
 import { Icon } from "./ui/Icon";
 import { LanguageSwitch } from "./ui/LanguageSwitch";
-import { whole, words } from "./words/language";
+import { brief, whole, words } from "./words/language";
+
+/** A phone's header has no room for more digits. The wallet shows them all. */
+const BRIEF_FROM = 10n ** 12n;
 
 export function Header({ player }: { player: Player }) {
   const { shell, account } = words();
   const [accountOpen, setAccountOpen] = useState(false);
+  const available = balance.value?.available;
   return (
     <header class="header">
-      <a class="brand" href={paths.lobby}>
+      <a class="brand" href={paths.lobby} aria-label="Riverlog">
         <img src="/icon.svg" alt="" /> <span>Riverlog</span>
       </a>
       <nav aria-label={shell.pages}>
@@ -22,9 +26,9 @@ export function Header({ player }: { player: Player }) {
           </a>
         ))}
       </nav>
-      {balance.value && (
+      {available !== undefined && (
         <a class="balance" href={paths.wallet}>
-          {whole(balance.value.available)} <small>WIN</small>
+          {(available < BRIEF_FROM ? whole : brief)(available)} <small>WIN</small>
         </a>
       )}
       <LanguageSwitch brief />

@@ -5,6 +5,7 @@ import { Client, Reason, Refusal } from "@riverlog/client";
 import { storage, tabStorage } from "./storage";
 
 const PATIENCE_MS = 30_000;
+const ASIDE_PATIENCE_MS = 1_500;
 
 export const client = new Client(location.origin, { storage, tabStorage, patienceMs: PATIENCE_MS });
 
@@ -18,6 +19,25 @@ export const lapse = computed(() => state.value.lapse);
 export const connection = computed(() => state.value.connection);
 export const balance = computed(() => state.value.balance);
 export const places = computed(() => state.value.places);
+
+/** Uses a session that is not the page's, and leaves no trace of it in the storage. */
+export async function withSession<Result>(
+  refreshToken: string,
+  use: (other: Client) => Result | Promise<Result>,
+): Promise<Result> {
+  const other = new Client(location.origin, { patienceMs: ASIDE_PATIENCE_MS });
+  try {
+    await other.resume(refreshToken);
+    return await use(other);
+  } finally {
+    other.close();
+  }
+}
+
+/** Whether the server itself has said that a session is over. */
+export function isEnded(failure: unknown): boolean {
+  return failure instanceof Refusal && failure.reason === Reason.TOKEN_INVALID;
+}
 
 /** A fault of the page's own is logged, and shown like one of the server's. */
 export function asRefusal(failure: unknown): Refusal {

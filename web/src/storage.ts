@@ -11,17 +11,19 @@ function reach(open: () => Storage): Storage | undefined {
 export const storage = reach(() => localStorage);
 export const tabStorage = reach(() => sessionStorage);
 
-export function readPreference<Value>(key: string): Value | undefined {
+export function readPreference<Value>(key: string, from = storage): Value | undefined {
   try {
-    return JSON.parse(storage?.getItem(key) ?? "null") ?? undefined;
+    return JSON.parse(from?.getItem(key) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-export function keepPreference(key: string, value: unknown): void {
+/** An undefined value removes the key. */
+export function keepPreference(key: string, value: unknown, into = storage): void {
   try {
-    storage?.setItem(key, JSON.stringify(value));
+    if (value === undefined) into?.removeItem(key);
+    else into?.setItem(key, JSON.stringify(value));
   } catch {
     // The storage is full, so the choice lasts until a reload.
   }

@@ -1,50 +1,49 @@
-import { type StatementEntry, TransactionKind, WalletService } from "@riverlog/client/v1/wallet_pb";
-import { client, balance as fedBalance } from "../client";
+import { type StatementEntry, TransactionKind } from "@riverlog/client/v1/wallet_pb";
+import { player } from "../client";
 import { paths } from "../route";
 import { Change } from "../ui/Change";
-import { Pending, useAnswer, usePages } from "../ui/loading";
+import { TaskButton } from "../ui/Form";
+import { KeptPlace } from "../ui/KeptPlace";
+import { Pending } from "../ui/loading";
 import { moment, whole, words } from "../words/language";
+import { useLedger } from "./ledger";
 import { RefillButton } from "./Refill";
+import { isStaff } from "./roles";
 
 export function WalletPage() {
   const { wallet: say, shell } = words();
-  const fed = fedBalance.value;
-  // After a restore a version can come again, with another amount.
-  const version = `${fed?.version} ${fed?.available}`;
-  // The player's feed is silent while only the WIN at tables changes, so the balance is read too.
-  const balance = useAnswer(() => client.balance(), version).answer;
-  const statement = usePages(async (pageToken) => {
-    const { entries, nextPageToken } = await client
-      .service(WalletService)
-      .getStatement({ pageToken });
-    return { items: entries, nextPageToken };
-  }, version);
+  const { balance, statement, refusal, retry, readMore } = useLedger();
   return (
     <main class="page">
       <div class="page-head">
         <h1>{shell.wallet}</h1>
-        <RefillButton />
+        {!isStaff(player.value) && <RefillButton />}
       </div>
       <dl class="figures">
-        <div class="panel">
-          <dt>{say.available}</dt>
-          <dd>
-            {balance ? whole(balance.available) : "…"} <small>WIN</small>
-          </dd>
-        </div>
-        <div class="panel">
-          <dt>{say.atTables}</dt>
-          <dd>
-            {balance ? whole(balance.atTables) : "…"} <small>WIN</small>
-          </dd>
-        </div>
+        {(["available", "atTables"] as const).map((part) => (
+          <div key={part} class="panel">
+            <dt>{say[part]}</dt>
+            <dd>
+              {balance ? whole(balance[part]) : "…"} <small>WIN</small>
+            </dd>
+          </div>
+        ))}
       </dl>
       <section class="panel">
         <div class="panel-head">
           <h2>{say.statement}</h2>
+          <small role="status">{statement && refusal && say.stale}</small>
         </div>
-        {statement.items ? <Statement entries={statement.items} /> : <Pending {...statement} />}
-        {statement.more}
+        {statement ? (
+          <Statement entries={statement.entries} />
+        ) : (
+          <Pending {...{ refusal, retry }} />
+        )}
+        {statement?.nextPageToken && (
+          <TaskButton class="more" task={readMore}>
+            {shell.more}
+          </TaskButton>
+        )}
       </section>
     </main>
   );
@@ -54,33 +53,35 @@ function Statement({ entries }: { entries: StatementEntry[] }) {
   const { wallet: say, history } = words();
   if (!entries.length) return <p class="blank">{say.empty}</p>;
   return (
-    <table class="list">
-      <thead>
-        <tr>
-          <th>{say.what}</th>
-          <th class="end">{say.available}</th>
-          <th class="end">{say.atTables}</th>
-        </tr>
-      </thead>
-      <tbody>
-        {entries.map((entry) => (
-          <tr key={String(entry.transactionId)}>
-            <th scope="row">
-              {say.kinds[entry.kind] ?? say.kinds[TransactionKind.UNSPECIFIED]}{" "}
-              {entry.kind === TransactionKind.SETTLEMENT && (
-                <a href={paths.hand(entry.reference)}>{history.replay}</a>
-              )}
-              <small class="block">{moment(entry.timeMs)}</small>
-            </th>
-            <td class="end figure">
-              <Change amount={entry.availableChange} />
-            </td>
-            <td class="end figure">
-              <Change amount={entry.atTablesChange} />
-            </td>
+    <KeptPlace>
+      <table class="list statement">
+        <thead>
+          <tr>
+            <th>{say.what}</th>
+            <th class="end">{say.available}</th>
+            <th class="end">{say.atTables}</th>
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody>
+          {entries.map((entry) => (
+            <tr key={String(entry.transactionId)}>
+              <th scope="row">
+                {say.kinds[entry.kind] ?? say.kinds[TransactionKind.UNSPECIFIED]}{" "}
+                {entry.kind === TransactionKind.SETTLEMENT && (
+                  <a href={paths.hand(entry.reference)}>{history.replay}</a>
+                )}
+                <small class="block">{moment(entry.timeMs)}</small>
+              </th>
+              <td class="end figure">
+                <Change amount={entry.availableChange} />
+              </td>
+              <td class="end figure">
+                <Change amount={entry.atTablesChange} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </KeptPlace>
   );
 }

@@ -1,23 +1,32 @@
 import { useState } from "preact/hooks";
 import { lapse } from "../client";
 import { Fan } from "../felt/Fan";
+import { useGuard } from "../ui/guard";
 import { LanguageSwitch } from "../ui/LanguageSwitch";
 import { Tabs } from "../ui/Tabs";
 import { words } from "../words/language";
-import { GuestForm, PasswordForm } from "./forms";
+import { PasswordForm } from "./forms";
+import { GuestEntry } from "./GuestEntry";
+import { keptGuests, stayOut } from "./guests";
+import { farewell } from "./leaving";
 
 /** Shown in place of any page until somebody signs in, so a link still leads where it pointed. */
 export function WelcomePage() {
   const { account } = words();
   const [way, setWay] = useState<"guest" | "signIn" | "register">("guest");
+  const news = farewell.value ?? (lapse.value && "lapsed");
+  // A double tap on "Sign out" must not sign back in.
+  const guard = useGuard(keptGuests.value.map(({ id }) => id).join());
   return (
     <main class="welcome">
-      <Fan />
-      <h1>Riverlog</h1>
-      <p class="tagline">{account.tagline}</p>
-      <p class="pitch">{account.pitch}</p>
-      <section class="panel">
-        {lapse.value && <p class="problem">{account.lapsed}</p>}
+      <div class="welcome-title">
+        <Fan />
+        <h1>Riverlog</h1>
+        <p class="tagline">{account.tagline}</p>
+        <p class="pitch">{account.pitch}</p>
+        <LanguageSwitch />
+      </div>
+      <section class="panel" {...guard.props}>
         <Tabs
           options={[
             ["guest", account.guest],
@@ -25,11 +34,21 @@ export function WelcomePage() {
             ["register", account.register],
           ]}
           chosen={way}
-          onChoose={(chosen) => setWay(chosen)}
+          onChoose={(chosen) => {
+            stayOut();
+            setWay(chosen);
+          }}
         />
-        {way === "guest" ? <GuestForm /> : <PasswordForm key={way} purpose={way} />}
+        {way === "guest" ? <GuestEntry /> : <PasswordForm key={way} purpose={way} />}
+        {way === "register" && keptGuests.value.length > 0 && (
+          <p class="hint">{account.registerApart}</p>
+        )}
+        {news && (
+          <p class="caution" role="status">
+            {account[news]}
+          </p>
+        )}
       </section>
-      <LanguageSwitch />
     </main>
   );
 }

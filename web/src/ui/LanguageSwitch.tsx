@@ -7,7 +7,7 @@ export function LanguageSwitch({ brief = false }) {
   return (
     <button
       type="button"
-      class="quiet"
+      class="quiet language"
       lang={other}
       aria-label={name}
       onClick={() => chooseLanguage(other)}

@@ -15,8 +15,41 @@ const en = {
     password: "Password",
     passwordHint: "At least 8 characters. A forgotten password cannot be reset.",
     registerHint: "Register to keep your wallet and hands, and to play on other devices.",
-    guestWarning: "A guest who signs out loses the wallet for good.",
-    signOutAnyway: "Sign out and lose it",
+    looking: "Looking for a guest's wallet in this browser…",
+    lookupFailed:
+      "This browser may hold a guest's wallet. Until that is known, no new guest is made.",
+    kept: "This browser keeps a guest's wallet.",
+    goOnAs: "Go on as",
+    notYou: "Not you? Sign in or register, and the guest's wallet stays as it is.",
+    registerApart:
+      "This makes a new wallet. To keep the guest's, go on as the guest and register there.",
+    haveAccount: "I have an account",
+    guestStays: "The guest's wallet stays in this browser. Sign out later to return to it.",
+    guestWaits: "This browser also keeps a guest's wallet. Sign out to return to it.",
+    sharedDevice:
+      "After you sign out, anybody at this browser can go on as this guest. On a shared computer, register or delete the account.",
+    stillSeated:
+      "You still have a place at a table. Its clock runs on without you: you may be folded, and pay blinds.",
+    seatsUnknown:
+      "The card room does not answer. If you have a seat, its clock runs on without you.",
+    letClocksRun: "Let the clocks run without me",
+    signOutAnyway: "Sign out anyway",
+    signedOutHere:
+      "You are signed out on this device. The card room could not be reached to end the session there; changing your password ends it.",
+    changePassword: "Change password",
+    currentPassword: "Current password",
+    newPassword: "New password",
+    repeatPassword: "New password again",
+    passwordsDiffer: "The two do not match.",
+    othersEnd: "Your other devices will be signed out.",
+    passwordChanged: "Your password has been changed.",
+    delete: "Delete account",
+    deleteWarning: (amount: string) =>
+      `The wallet holds ${amount} WIN. Deleting the account gives it up for good, with the name and your list of hands.`,
+    deleteHint: "This cannot be undone. Your name is",
+    typeName: "Type your name to confirm",
+    deleteForGood: "Delete for good",
+    deleted: "The account has been deleted.",
     lapsed: "Your session has ended. Please sign in again.",
   },
   wallet: {
@@ -28,6 +61,7 @@ const en = {
     deposit: "Deposit",
     statement: "Statement",
     empty: "Nothing has happened in this wallet yet.",
+    stale: "May be out of date",
     what: "What",
     kinds: {
       [TransactionKind.UNSPECIFIED]: "Other",
@@ -58,8 +92,40 @@ const vi: typeof en = {
     password: "Mật khẩu",
     passwordHint: "Ít nhất 8 ký tự. Nếu quên, bạn không thể lấy lại mật khẩu.",
     registerHint: "Đăng ký để giữ ví, lịch sử ván bài và chơi trên thiết bị khác.",
-    guestWarning: "Khách đăng xuất sẽ mất ví vĩnh viễn.",
-    signOutAnyway: "Đăng xuất và bỏ ví",
+    looking: "Đang tìm ví khách trên trình duyệt này…",
+    lookupFailed:
+      "Trình duyệt này có thể đang giữ ví của một khách. Khi chưa biết chắc, không thể tạo khách mới.",
+    kept: "Trình duyệt này đang giữ ví của một khách.",
+    goOnAs: "Chơi tiếp với tên",
+    notYou: "Không phải bạn? Hãy đăng nhập hoặc đăng ký; ví của khách vẫn được giữ nguyên.",
+    registerApart:
+      "Đăng ký ở đây sẽ tạo ví mới. Để giữ ví của khách, hãy chơi tiếp với tên khách rồi đăng ký.",
+    haveAccount: "Tôi đã có tài khoản",
+    guestStays: "Ví của khách vẫn ở lại trình duyệt này. Khi đăng xuất, bạn có thể quay lại ví đó.",
+    guestWaits: "Trình duyệt này còn giữ ví của một khách. Hãy đăng xuất để quay lại ví đó.",
+    sharedDevice:
+      "Sau khi bạn đăng xuất, ai dùng trình duyệt này cũng có thể chơi tiếp bằng ví này. Trên máy dùng chung, hãy đăng ký hoặc xóa tài khoản.",
+    stillSeated:
+      "Bạn vẫn còn chỗ ở bàn. Đồng hồ vẫn chạy khi bạn vắng mặt: bạn có thể bị bỏ bài và mất tiền cược mù.",
+    seatsUnknown: "Máy chủ không trả lời. Nếu bạn còn ghế, đồng hồ vẫn chạy khi bạn vắng mặt.",
+    letClocksRun: "Cứ để đồng hồ chạy khi tôi vắng mặt",
+    signOutAnyway: "Vẫn đăng xuất",
+    signedOutHere:
+      "Bạn đã đăng xuất trên thiết bị này. Không kết nối được với máy chủ để kết thúc phiên ở đó; đổi mật khẩu sẽ kết thúc phiên ấy.",
+    changePassword: "Đổi mật khẩu",
+    currentPassword: "Mật khẩu hiện tại",
+    newPassword: "Mật khẩu mới",
+    repeatPassword: "Nhập lại mật khẩu mới",
+    passwordsDiffer: "Hai mật khẩu không khớp.",
+    othersEnd: "Các thiết bị khác của bạn sẽ bị đăng xuất.",
+    passwordChanged: "Đã đổi mật khẩu.",
+    delete: "Xóa tài khoản",
+    deleteWarning: (amount) =>
+      `Ví đang có ${amount} WIN. Xóa tài khoản là mất vĩnh viễn số WIN này, cùng với tên và danh sách ván bài của bạn.`,
+    deleteHint: "Việc này không thể hoàn tác. Tên của bạn là",
+    typeName: "Nhập tên của bạn để xác nhận",
+    deleteForGood: "Xóa vĩnh viễn",
+    deleted: "Tài khoản đã được xóa.",
     lapsed: "Phiên đăng nhập đã kết thúc. Vui lòng đăng nhập lại.",
   },
   wallet: {
@@ -71,6 +137,7 @@ const vi: typeof en = {
     deposit: "Nạp vào ví",
     statement: "Sao kê",
     empty: "Ví này chưa có giao dịch nào.",
+    stale: "Có thể chưa cập nhật",
     what: "Nội dung",
     kinds: {
       [TransactionKind.UNSPECIFIED]: "Khác",

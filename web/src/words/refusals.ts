@@ -55,7 +55,10 @@ const BY_REASON: Record<Reason, Sentence> = {
     vi: "Tài khoản của bạn không có quyền này.",
   },
   [Reason.SUSPENDED]: { en: "Your account is suspended.", vi: "Tài khoản của bạn đang bị khóa." },
-  [Reason.NAME_TAKEN]: { en: "Somebody has that name already.", vi: "Tên này đã có người dùng." },
+  [Reason.NAME_TAKEN]: {
+    en: "That name is taken, or looks too much like another player's or the staff's.",
+    vi: "Tên này đã có người dùng, hoặc quá giống tên của người khác hay của nhân viên.",
+  },
   [Reason.PLAYER_NOT_FOUND]: { en: "There is no such player.", vi: "Không tìm thấy người chơi." },
   [Reason.ALREADY_REGISTERED]: {
     en: "This account is registered already.",
@@ -63,8 +66,8 @@ const BY_REASON: Record<Reason, Sentence> = {
   },
   [Reason.NOT_REGISTERED]: { en: "A guest has no password.", vi: "Khách không có mật khẩu." },
   [Reason.ACCOUNT_IN_USE]: {
-    en: "The account still has a seat or WIN.",
-    vi: "Tài khoản vẫn còn ghế hoặc WIN.",
+    en: "Leave every table and waiting list first, and wait for your chips to reach the wallet.",
+    vi: "Hãy rời mọi bàn và danh sách chờ, rồi đợi tẩy về đến ví trước đã.",
   },
   [Reason.NOT_ENOUGH_WIN]: {
     en: "Not enough WIN: your wallet holds {limit}.",
@@ -140,8 +143,8 @@ const BY_REASON: Record<Reason, Sentence> = {
     vi: "Bạn mở quá nhiều bàn hoặc thẻ; tối đa là {limit}.",
   },
   [Reason.HAND_NOT_FOUND]: {
-    en: "There is no such finished hand among yours.",
-    vi: "Không có ván đã kết thúc nào như vậy trong các ván của bạn.",
+    en: "There is no such finished hand among yours. A hand that is still in play, or was voided, has no replay.",
+    vi: "Không có ván đã kết thúc nào như vậy trong các ván của bạn. Ván đang chơi hoặc đã bị hủy thì không xem lại được.",
   },
   [Reason.RECORD_UNREADABLE]: {
     en: "The record of this hand cannot be read.",
@@ -149,14 +152,39 @@ const BY_REASON: Record<Reason, Sentence> = {
   },
 };
 
+const NO_SUCH_CODE: Sentence = {
+  en: "No table has that invitation. Check that the whole code or link is there.",
+  vi: "Không có bàn nào ứng với lời mời này. Hãy kiểm tra xem mã hoặc liên kết đã đầy đủ chưa.",
+};
+
+const PASSWORD_RULE: Sentence = {
+  en: "A password has 8 to 128 characters, and no control characters.",
+  vi: "Mật khẩu phải có từ 8 đến 128 ký tự và không chứa ký tự điều khiển.",
+};
+
+const ID_RULE: Sentence = {
+  en: "An id is 16 of the letters a to z and the digits 2 to 7.",
+  vi: "Mã gồm 16 ký tự, là các chữ từ a đến z và các số từ 2 đến 7.",
+};
+
 const BY_FIELD: Record<string, Sentence> = {
   name: {
     en: "That name is empty, too long, or has characters that are not allowed.",
     vi: "Tên bị trống, quá dài hoặc có ký tự không được phép.",
   },
-  password: {
-    en: "A password has 8 to 128 characters.",
-    vi: "Mật khẩu phải có từ 8 đến 128 ký tự.",
+  password: PASSWORD_RULE,
+  old_password: PASSWORD_RULE,
+  new_password: PASSWORD_RULE,
+  invitation_code: NO_SUCH_CODE,
+  player_id: ID_RULE,
+  table_id: ID_RULE,
+  hand_id: {
+    en: "A hand's id is its table's id, a dash and its number.",
+    vi: "Mã ván gồm mã bàn, dấu gạch ngang và số thứ tự của ván.",
+  },
+  player_name: {
+    en: "That is no name, or too many accounts have it. Search by the player's id.",
+    vi: "Tên không hợp lệ, hoặc có quá nhiều tài khoản trùng tên. Hãy tìm theo mã người chơi.",
   },
   text: {
     en: "A message has 1 to 200 characters, and no invisible ones.",
@@ -169,11 +197,30 @@ const REFILL_TOO_SOON: Sentence = {
   vi: "Bạn có thể nhận WIN lần nữa {wait}.",
 };
 
+const WIN_LEFT: Sentence = {
+  en: "The wallet still holds {limit} WIN. Withdraw it first.",
+  vi: "Ví vẫn còn {limit} WIN. Hãy rút hết trước đã.",
+};
+
+const WRONG_PASSWORD: Sentence = {
+  en: "That is not your current password.",
+  vi: "Mật khẩu hiện tại không đúng.",
+};
+
+const WEAK_PASSWORD: Sentence = {
+  en: "That password is too easy to guess for staff, or has a control character. Try four or more unrelated words.",
+  vi: "Mật khẩu này quá dễ đoán đối với nhân viên, hoặc chứa ký tự điều khiển. Hãy thử bốn từ không liên quan trở lên.",
+};
+
 export function explain(failure: unknown): string {
   const { reason, field, limit, message } = asRefusal(failure).error;
   const sentence =
+    (reason === Reason.INVALID_FIELD && field === "new_password" && !limit && WEAK_PASSWORD) ||
     (reason === Reason.INVALID_FIELD && BY_FIELD[field]) ||
     (reason === Reason.REFILL_NOT_DUE && limit && REFILL_TOO_SOON) ||
+    (reason === Reason.ACCOUNT_IN_USE && limit && WIN_LEFT) ||
+    (reason === Reason.WRONG_CREDENTIALS && field && WRONG_PASSWORD) ||
+    (reason === Reason.TABLE_NOT_FOUND && field === "invitation_code" && NO_SUCH_CODE) ||
     BY_REASON[reason];
   // A newer server may have reasons that this client has never heard of.
   if (!sentence) return message;
