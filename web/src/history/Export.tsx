@@ -19,9 +19,12 @@ const FORMATS = [
   { format: ExportFormat.POKERSTARS, name: "PokerStars", ending: "txt" },
 ];
 
-export function ExportButtons({ filter }: { filter: Filter }) {
+/** `filter` is asked at the tap, and gives nothing if the export should not start. */
+export function ExportButtons(props: { filter(): Filter | undefined }) {
   const { history: say } = words();
   async function download(format: ExportFormat, ending: string) {
+    const filter = props.filter();
+    if (!filter) return;
     const pieces = await gather(filter, format);
     if (!pieces) announce(say.exportTooLarge, "bad");
     else if (!pieces.length) announce(say.noneFound, "bad");

@@ -1,82 +1,91 @@
 import type { Player } from "@riverlog/client";
-import { Role } from "@riverlog/client/v1/account_pb";
 import { type HandSummary, HistoryService } from "@riverlog/client/v1/history_pb";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
+import { isAuditor } from "../account/roles";
 import { client } from "../client";
 import { paths } from "../route";
 import { Change } from "../ui/Change";
-import { TextField } from "../ui/fields";
 import { Pending, usePages } from "../ui/loading";
 import { blinds, moment, whole, words } from "../words/language";
 import { ExportButtons } from "./Export";
-
-const EVERY_HAND = { playerId: "", tableId: "", handId: "" };
+import { filterOf, keepQuery, lastQuery, type Query } from "./query";
+import { SearchForm } from "./SearchForm";
 
 export function HandsPage({ player }: { player: Player }) {
   const { history: say } = words();
-  const [filter, setFilter] = useState(EVERY_HAND);
-  const found = usePages(async (pageToken) => {
-    const { hands, nextPageToken } = await client
-      .service(HistoryService)
-      .searchHands({ filter, pageToken });
-    return { items: hands, nextPageToken };
-  }, JSON.stringify(filter));
+  const form = useRef<HTMLFormElement>(null);
+  const [typed, setTyped] = useState(lastQuery);
+  const [sent, setSent] = useState({ query: typed, round: 0 });
+  function search(query: Query) {
+    keepQuery(query);
+    setSent(({ round }) => ({ query, round: round + 1 }));
+  }
+  /** An export sends the search too, so that the list shows what is in the file. */
+  function filterToExport() {
+    if (form.current?.reportValidity() === false) return undefined;
+    if (typed !== sent.query) search(typed);
+    return filterOf(typed);
+  }
   return (
     <main class="page">
       <div class="page-head">
-        <h1>{player.role === Role.AUDITOR ? say.allHands : say.yourHands}</h1>
-        <ExportButtons filter={filter} />
+        <h1>{isAuditor(player) ? say.allHands : say.yourHands}</h1>
+        <div class="buttons">
+          <ExportButtons filter={filterToExport} />
+        </div>
       </div>
-      {player.role === Role.AUDITOR && <Search onSearch={setFilter} />}
-      <section class="panel">
-        {!found.items && <Pending {...found} />}
-        {found.items?.length === 0 && (
-          <p class="blank">{filter === EVERY_HAND ? say.none : say.noneFound}</p>
-        )}
-        {found.items?.length ? <Hands hands={found.items} player={player} /> : null}
-        {found.more}
-      </section>
+      {isAuditor(player) && (
+        <SearchForm
+          form={form}
+          typed={typed}
+          onType={(change) => setTyped((before) => ({ ...before, ...change }))}
+          onSearch={search}
+        />
+      )}
+      <Found key={sent.round} query={sent.query} player={player} />
     </main>
   );
 }
 
-function Search({ onSearch }: { onSearch(filter: typeof EVERY_HAND): void }) {
+function Found({ query, player }: { query: Query; player: Player }) {
   const { history: say } = words();
-  const [typed, setTyped] = useState(EVERY_HAND);
-  function search(event: Event) {
-    event.preventDefault();
-    onSearch(typed);
-  }
+  const found = usePages(async (pageToken) => {
+    const { hands, nextPageToken } = await client
+      .service(HistoryService)
+      .searchHands({ filter: filterOf(query), pageToken });
+    return { items: hands, nextPageToken };
+  });
+  const isNarrowed = Object.values(query).some(Boolean);
   return (
-    <form class="panel search" onSubmit={search}>
-      <p class="hint">{say.audited}</p>
-      {(["playerId", "tableId", "handId"] as const).map((field) => (
-        <TextField
-          key={field}
-          label={say[field]}
-          value={typed[field]}
-          maxLength={64}
-          onChange={(text) => setTyped((before) => ({ ...before, [field]: text.trim() }))}
-        />
-      ))}
-      <button type="submit" class="primary">
-        {say.search}
-      </button>
-    </form>
+    <section class="panel">
+      {!found.items && <Pending {...found} />}
+      {found.items?.length === 0 && <p class="blank">{isNarrowed ? say.noneFound : say.none}</p>}
+      {found.items?.length ? <Hands hands={found.items} player={player} /> : null}
+      {found.more}
+    </section>
   );
 }
 
 function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
   const { history: say, lobby, felt, table } = words();
+  const namesIn = ({ players }: HandSummary) =>
+    players.map(({ seat, profile }, index) => (
+      <span key={seat}>
+        {index > 0 && ", "}
+        <bdi>{profile?.name || felt.seat(seat)}</bdi>
+      </span>
+    ));
+  const netIn = ({ players }: HandSummary) =>
+    players.find(({ profile }) => profile?.playerId === player.id)?.net ?? 0n;
   return (
-    <table class="list">
+    <table class="list hand-list">
       <thead>
         <tr>
           <th>{say.hand}</th>
           <th class="roomy">{lobby.players}</th>
           <th class="roomy">{lobby.blinds}</th>
           <th class="end">{felt.pot}</th>
-          {player.role !== Role.AUDITOR && <th class="end">{say.result}</th>}
+          {!isAuditor(player) && <th class="end">{say.result}</th>}
         </tr>
       </thead>
       <tbody>
@@ -85,19 +94,14 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             <th scope="row">
               <a href={paths.hand(hand.handId)}>{table.hand(whole(hand.number))}</a>
               <small class="block">{moment(hand.endedMs)}</small>
+              {isAuditor(player) && <small class="cramped">{namesIn(hand)}</small>}
             </th>
-            <td class="roomy names">
-              {hand.players.map(({ seat, profile }) => profile?.name || felt.seat(seat)).join(", ")}
-            </td>
+            <td class="roomy names">{namesIn(hand)}</td>
             <td class="roomy figure">{blinds(hand.stake)}</td>
             <td class="end figure">{whole(hand.pot)}</td>
-            {player.role !== Role.AUDITOR && (
+            {!isAuditor(player) && (
               <td class="end figure">
-                <Change
-                  amount={
-                    hand.players.find(({ profile }) => profile?.playerId === player.id)?.net ?? 0n
-                  }
-                />
+                <Change amount={netIn(hand)} />
               </td>
             )}
           </tr>

@@ -42,8 +42,8 @@ export function Playback({ step, last, onStep }: Props) {
   });
 
   return (
-    <div class="playback">
-      <div class="scrub">
+    <div class="replay-playback">
+      <div class="replay-scrub">
         <input
           type="range"
           aria-label={say.step}

@@ -1,4 +1,4 @@
-/** The proof comes from the server. All that it is checked against comes from this browser. */
+/** The server's proof, checked against this browser's notes, or as far as it can be without any. */
 
 import { Fragment } from "preact";
 import { client } from "../client";
@@ -17,15 +17,26 @@ export function VerifyDialog({ handId, onClose }: { handId: string; onClose(): v
 }
 
 function Check({ handId }: { handId: string }) {
-  const { proof: say, recovery } = words();
-  const loading = useAnswer(() => client.checkDeal(handId));
-  const verdict = loading.answer;
-  if (!verdict) return <Pending {...loading} />;
+  const { proof: say, recovery, felt } = words();
+  const loading = useAnswer(() => Promise.all([client.checkDeal(handId), client.proof(handId)]));
+  if (!loading.answer) return <Pending {...loading} />;
+  const [verdict, { seeds }] = loading.answer;
   const { status, fault = "malformed", replacements } = verdict;
   const why = status === "invalid" ? say.faults[fault] : say[`${status}Why`];
   return (
     <>
       <Verdict look={status} title={say[status]} why={why} />
+      {status === "noNotes" && (
+        <section class="left-out">
+          <h3>{say.leftOut}</h3>
+          <ul>
+            {say.leftOutPoints.map((point) => (
+              <li key={point}>{point}</li>
+            ))}
+          </ul>
+          <p class="hint">{say.checkThere}</p>
+        </section>
+      )}
       {replacements.length > 0 && (
         <Verdict look="replaced" title={say.replaced} why={say.replacedWhy} />
       )}
@@ -40,23 +51,38 @@ function Check({ handId }: { handId: string }) {
             </dd>
           </Fragment>
         ))}
-        <dt>{say.commitment}</dt>
+        <dt>{status === "noNotes" ? say.serversCommitment : say.commitment}</dt>
         <dd>
           <code>{verdict.commitment}</code>
         </dd>
-        <dt>{say.seed}</dt>
-        <dd>
-          <code>{verdict.seed ?? "–"}</code>
-        </dd>
+        {verdict.seed && (
+          <>
+            <dt>{say.seed}</dt>
+            <dd>
+              <code>{verdict.seed}</code>
+            </dd>
+          </>
+        )}
         <dt>{say.cards}</dt>
         <dd class="seen-cards">
           {[...Object.values(verdict.holeCards), verdict.board].map((cards) => (
             <InlineCards key={cards.join()} cards={[...cards]} />
           ))}
         </dd>
+        <dt>{say.seeds}</dt>
+        {seeds.map(({ seat, value }) => (
+          <dd key={seat}>
+            {felt.seat(seat)}: <code>{hexOf(value)}</code>
+          </dd>
+        ))}
+        {seeds.length === 0 && <dd>{say.noSeeds}</dd>}
       </dl>
     </>
   );
+}
+
+function hexOf(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 function Verdict({ look, title, why }: { look: string; title: string; why: string }) {

@@ -52,13 +52,23 @@ export function Pending({ refusal, retry }: { refusal?: Refusal; retry(): void }
   );
 }
 
+/** In place of a whole page. */
+export function PendingPage(loading: { refusal?: Refusal; retry(): void }) {
+  return (
+    <main class="page">
+      <h1 class="spoken">Riverlog</h1>
+      <Pending {...loading} />
+    </main>
+  );
+}
+
 interface Page<Item> {
   items: Item[];
   nextPageToken: string;
 }
 
-export function usePages<Item>(load: (pageToken: string) => Promise<Page<Item>>, key: string) {
-  const first = useAnswer(() => load(""), key);
+export function usePages<Item>(load: (pageToken: string) => Promise<Page<Item>>) {
+  const first = useAnswer(() => load(""));
   const [longer, setLonger] = useState<{ from: Page<Item>; all: Page<Item> }>();
   const from = first.answer;
   const all = longer && longer.from === from ? longer.all : from;

@@ -63,6 +63,13 @@ export const percent = (basisPoints: number) => formats.value.percent.format(bas
 export const moment = (timeMs: bigint) => formats.value.moment.format(Number(timeMs));
 export const blinds = (stake: bigint) => `${whole(stake / 2n)} / ${whole(stake)}`;
 
+/** The device's time zone, in which all times are shown, with its present offset. */
+export function timeZone(): string {
+  const format = new Intl.DateTimeFormat(language.value, { timeZoneName: "shortOffset" });
+  const offset = format.formatToParts().find(({ type }) => type === "timeZoneName");
+  return `${format.resolvedOptions().timeZone} (${offset?.value})`;
+}
+
 /** For the felt, where there is no room for nine digits. */
 export const brief = (amount: bigint) =>
   amount < COMPACT_FROM ? whole(amount) : formats.value.compact.format(amount);
