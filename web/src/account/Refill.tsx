@@ -8,10 +8,6 @@ async function claimRefill(): Promise<void> {
   announce(words().wallet.refilled(whole(amount)));
 }
 
-export function RefillButton({ primary = false }) {
-  return (
-    <TaskButton class={primary ? "primary big" : undefined} task={claimRefill}>
-      {words().wallet.refill}
-    </TaskButton>
-  );
+export function RefillButton() {
+  return <TaskButton task={claimRefill}>{words().wallet.refill}</TaskButton>;
 }

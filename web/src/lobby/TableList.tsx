@@ -1,38 +1,38 @@
-import type { TableListing } from "@riverlog/client/v1/lobby_pb";
 import { useState } from "preact/hooks";
-import { connection, places } from "../client";
+import { isStaff } from "../account/roles";
+import { places, player } from "../client";
 import { paths } from "../route";
-import { blinds, whole, words } from "../words/language";
-import { useListings } from "./listings";
+import { blinds, brief, whole, words } from "../words/language";
+import { type Listed, useListings } from "./listings";
 
 const ROWS_AT_ONCE = 50;
 
 export function TableList({ roomId }: { roomId: string }) {
   const { lobby, shell, table: say } = words();
-  const tables = useListings(roomId, connection.value === "online");
+  const listed = useListings(roomId);
   const [rows, setRows] = useState(ROWS_AT_ONCE);
-  if (!tables) return <p class="blank">{shell.loading}</p>;
-  if (!tables.length) return <p class="blank">{lobby.noTables}</p>;
+  if (!listed) return <p class="blank">{shell.loading}</p>;
+  if (!listed.length) return <p class="blank">{lobby.noTables}</p>;
   const own = new Set(places.value?.map(({ table }) => table?.tableId));
   return (
     <>
-      <table class="list">
+      <table class="list table-list">
         <thead>
           <tr>
             <th>{lobby.table}</th>
-            <th>{lobby.blinds}</th>
-            <th class="roomy">{say.buyIn}</th>
-            <th>{lobby.players}</th>
-            <td />
+            <th class="roomy blinds">{lobby.blinds}</th>
+            <th class="roomy buy-ins">{say.buyIn}</th>
+            <th class="players">{lobby.players}</th>
+            <td class="way-in" />
           </tr>
         </thead>
         <tbody>
-          {tables.slice(0, rows).map((table) => (
-            <Row key={table.tableId} table={table} own={own.has(table.tableId)} />
+          {listed.slice(0, rows).map((row) => (
+            <Row key={row.table.tableId} {...row} own={own.has(row.table.tableId)} />
           ))}
         </tbody>
       </table>
-      {tables.length > rows && (
+      {listed.length > rows && (
         <button type="button" class="more" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
           {shell.more}
         </button>
@@ -41,26 +41,42 @@ export function TableList({ roomId }: { roomId: string }) {
   );
 }
 
-function Row({ table, own }: { table: TableListing; own: boolean }) {
+function Row({ table, closedAtMs, own }: Listed & { own: boolean }) {
   const { lobby } = words();
-  const { settings, freeSeats, waiting } = table;
+  const { settings, freeSeats, waiting, playing } = table;
   if (!settings) return null;
-  const taken = settings.seats - freeSeats;
+  const closed = closedAtMs !== undefined;
+  const taken = closed ? 0 : settings.seats - freeSeats;
+  const mayJoin = freeSeats > 0 && !isStaff(player.value);
+  const activity = playing > 1 ? lobby.dealing : lobby.idle;
   return (
-    <tr>
-      <th scope="row">{settings.name}</th>
-      <td class="figure">{blinds(settings.stake)}</td>
+    <tr class={closed ? "closed" : undefined}>
+      <th scope="row">
+        <bdi>{settings.name}</bdi>
+        <small class="cramped">
+          {lobby.blinds} {blinds(settings.stake)}
+        </small>
+      </th>
+      <td class="figure roomy">{blinds(settings.stake)}</td>
       <td class="figure roomy">
-        {whole(settings.minBuyIn)} – {whole(settings.maxBuyIn)}
+        {brief(settings.minBuyIn)} – {brief(settings.maxBuyIn)}
       </td>
       <td>
         <span class="occupancy roomy" style={{ "--taken": taken, "--seats": settings.seats }} />
-        {taken}/{settings.seats} {waiting > 0 && <small>{lobby.waiting(whole(waiting))}</small>}
+        {taken}/{settings.seats}
+        <small class="activity">
+          {!closed && (waiting > 0 ? lobby.waiting(whole(waiting)) : activity)}
+        </small>
       </td>
       <td class="end">
-        <a class="button" href={paths.table(table.tableId)}>
-          {own ? lobby.goBack : freeSeats ? lobby.join : lobby.watch}
-        </a>
+        {closed ? (
+          lobby.closed
+        ) : (
+          // All three words do the same: they open the table, and buy nothing.
+          <a class="button" href={paths.table(table.tableId)}>
+            {own ? lobby.goBack : mayJoin ? lobby.join : lobby.watch}
+          </a>
+        )}
       </td>
     </tr>
   );
