@@ -37,10 +37,10 @@ export default defineConfig({
     reportCompressedSize: false,
   },
   server: {
+    // Objects, as a bare address would change the Host header, which the gateway compares with Origin.
     proxy: {
-      "^/riverlog\\.v1\\.": gateway,
+      "^/riverlog\\.v1\\.": { target: gateway },
       "/play": { target: gateway, ws: true },
-      // As an object, so that the Host header stays: the gateway compares it with the origin.
       "/guest-key": { target: gateway },
     },
   },

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { AccountDialog } from "./account/AccountDialog";
 import { balance } from "./client";
 import { paths, route } from "./route";
-import { Icon } from "./ui/Icon";
+import { IconButton } from "./ui/Icon";
 import { LanguageSwitch } from "./ui/LanguageSwitch";
 import { brief, whole, words } from "./words/language";
 
@@ -26,20 +26,19 @@ export function Header({ player }: { player: Player }) {
           </a>
         ))}
       </nav>
+      <bdi class="who">{player.name}</bdi>
       {available !== undefined && (
         <a class="balance" href={paths.wallet}>
           {(available < BRIEF_FROM ? whole : brief)(available)} <small>WIN</small>
         </a>
       )}
       <LanguageSwitch brief />
-      <button
-        type="button"
-        class="quiet who"
-        aria-label={account.title}
+      <IconButton
+        class="quiet"
+        name="user"
+        label={account.title}
         onClick={() => setAccountOpen(true)}
-      >
-        <Icon name="user" /> <bdi>{player.name}</bdi>
-      </button>
+      />
       {accountOpen && <AccountDialog player={player} onClose={() => setAccountOpen(false)} />}
     </header>
   );

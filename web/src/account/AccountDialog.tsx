@@ -32,7 +32,7 @@ export function AccountDialog({ player, onClose }: { player: Player; onClose(): 
       {step.name === "signOut" && (
         <div class="form">
           <SeatWarning held={step.held} onReturn={onClose} />
-          <SignOutAnyway player={player} />
+          <SignOutAnyway />
         </div>
       )}
     </Dialog>
@@ -44,7 +44,7 @@ function Overview({ player, onStep }: { player: Player; onStep(step: Step): void
   async function leave() {
     const held = await findHeld();
     if (held === "unknown" || held.length) onStep({ name: "signOut", held });
-    else await signOut(player);
+    else await signOut();
   }
   return (
     <div class="form account">
@@ -80,11 +80,11 @@ function Overview({ player, onStep }: { player: Player; onStep(step: Step): void
 }
 
 /** It takes taps in two places, so a double tap on the way here cannot pass the warning. */
-function SignOutAnyway({ player }: { player: Player }) {
+function SignOutAnyway() {
   const { account } = words();
   const [understood, setUnderstood] = useState(false);
   return (
-    <Form submit={account.signOutAnyway} ready={understood} onSubmit={() => signOut(player)}>
+    <Form submit={account.signOutAnyway} ready={understood} onSubmit={signOut}>
       <CheckField label={account.letClocksRun} checked={understood} onChange={setUnderstood} />
     </Form>
   );

@@ -39,10 +39,10 @@ export function WelcomePage() {
             setWay(chosen);
           }}
         />
-        {way === "guest" ? <GuestEntry /> : <PasswordForm key={way} purpose={way} />}
         {way === "register" && keptGuests.value.length > 0 && (
           <p class="hint">{account.registerApart}</p>
         )}
+        {way === "guest" ? <GuestEntry /> : <PasswordForm key={way} purpose={way} />}
         {news && (
           <p class="caution" role="status">
             {account[news]}

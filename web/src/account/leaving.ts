@@ -16,11 +16,12 @@ effect(() => {
 });
 
 /** The device forgets the session at once. A guest's goes on at the server, to be taken up again. */
-export async function signOut({ guest }: Player): Promise<void> {
-  const { refreshToken } = client;
+export async function signOut(): Promise<void> {
+  // Read together, as another tab may have changed the player since the page was drawn.
+  const { refreshToken, state } = client;
   await client.signOut({ endSession: false });
   go(paths.lobby);
-  if (!guest) await endSession(refreshToken);
+  if (state.player?.guest === false) await endSession(refreshToken);
 }
 
 async function endSession(refreshToken: string): Promise<void> {

@@ -94,9 +94,15 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             <th scope="row">
               <a href={paths.hand(hand.handId)}>{table.hand(whole(hand.number))}</a>
               <small class="block">{moment(hand.endedMs)}</small>
-              {isAuditor(player) && <small class="cramped">{namesIn(hand)}</small>}
+              {isAuditor(player) && (
+                <div class="cramped">
+                  <small class="names">{namesIn(hand)}</small>
+                </div>
+              )}
             </th>
-            <td class="roomy names">{namesIn(hand)}</td>
+            <td class="roomy">
+              <small class="names">{namesIn(hand)}</small>
+            </td>
             <td class="roomy figure">{blinds(hand.stake)}</td>
             <td class="end figure">{whole(hand.pot)}</td>
             {!isAuditor(player) && (

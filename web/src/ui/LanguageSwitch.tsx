@@ -1,5 +1,7 @@
 import { chooseLanguage, language } from "../words/language";
 
+const GLOBE = "M12 3a9 9 0 100 18 9 9 0 000-18M3 12h18M12 3c-5 5-5 13 0 18 5-5 5-13 0-18";
+
 /** Offers the other language, by its own name. */
 export function LanguageSwitch({ brief = false }) {
   const other = language.value === "en" ? "vi" : "en";
@@ -7,12 +9,15 @@ export function LanguageSwitch({ brief = false }) {
   return (
     <button
       type="button"
-      class="quiet language"
+      class={brief ? "quiet language square" : "quiet language"}
       lang={other}
-      aria-label={name}
+      title={brief ? name : undefined}
       onClick={() => chooseLanguage(other)}
     >
-      {brief ? other.toUpperCase() : name}
+      <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+        <path d={GLOBE} />
+      </svg>
+      <span class={brief ? "spoken" : undefined}>{name}</span>
     </button>
   );
 }
