@@ -47,9 +47,12 @@ async def operator(room):
 @pytest.fixture(scope="module")
 async def auditor(room):
     async with Client(room.grpc_address) as client:
-        password = read_secrets(DataFolder(room.data_dir))[staff_password("auditor")]
-        await client.sign_in("auditor", password)
+        await client.sign_in("auditor", auditors_password(room))
         yield client
+
+
+def auditors_password(room):
+    return read_secrets(DataFolder(room.data_dir))[staff_password("auditor")]
 
 
 async def heads_up(first, second, stake=STAKE, **options):
@@ -292,7 +295,7 @@ async def faults_of(visitor, scene, shown):
 
 
 async def test_every_page_and_dialog_fits_with_the_longest_names_and_amounts(
-    visitor, sdk, operator, auditor
+    visitor, sdk, operator, auditor, room
 ):
     clients = [await sdk(f"{'W' * 23}{number}") for number in range(9)]
     own, stake = clients[0], 5_000_000
@@ -318,11 +321,11 @@ async def test_every_page_and_dialog_fits_with_the_longest_names_and_amounts(
 
     await look("welcome", "form", path="#/")
     await open_as(player, own)
-    await look("lobby", ".table-list", page.get_by_role("button", name="VIP"))
+    await look("lobby", ".table-list th:has-text('WWW')", page.get_by_role("button", name="VIP"))
     await look("quick seat", "dialog", "Quick seat")
     await look("new table", "dialog select", "Close", "Create a table")
     await page.keyboard.press("Escape")
-    await look("wallet", "tbody a", path="#/wallet")
+    await look("wallet", ".statement", path="#/wallet")
     await look("hands", "tbody a", path="#/hands")
     await look("no such hand", "[role=alert]", path=f"#/hand/{table.id}-9")
     await look("replay", ".caption .winnings", "Last step", path=f"#/hand/{hand_id}")
@@ -338,7 +341,12 @@ async def test_every_page_and_dialog_fits_with_the_longest_names_and_amounts(
     await open_as(player, auditor, "#/hands")
     await look("search", ".search ~ * tbody")
     await look("account", "dialog", "Account")
-    await look("new password", "dialog form", "Change password")
+    await player.button("Change password").click()
+    await page.get_by_label("Current password").fill(auditors_password(room))
+    for field in await page.get_by_label("New password").all():
+        await field.fill("password1")
+    weak = "[role=alert]:has-text('too easy to guess for staff')"
+    await look("new password", weak, "Change password")
     await page.keyboard.press("Escape")
     await page.goto(f"{player.url}/#/hand/{hand_id}")
     await page.set_viewport_size(UPRIGHT)
