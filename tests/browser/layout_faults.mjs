@@ -8,8 +8,9 @@ const AXES = [
 ];
 
 // biome-ignore lint/correctness/noUnusedVariables: looks.py calls it.
-function layoutFaults({ apart, ignore }) {
-  const root = [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.body;
+function layoutFaults({ apart, ignore, within }) {
+  const root =
+    [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.querySelector(within);
   const counts = (element) => isSeen(element) && !(ignore && element.closest(ignore));
   const all = (selector) => [...root.querySelectorAll(selector)].filter(counts);
   const { scrollWidth, clientWidth } = document.documentElement;

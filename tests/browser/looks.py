@@ -35,7 +35,7 @@ async def axe_faults(page, within="html"):
     ]
 
 
-async def layout_faults(page, *, apart=(), ignore=None):
+async def layout_faults(page, *, apart=(), ignore=None, within="body"):
     """What is off the screen, cut off or covered. An open modal dialog is all that is looked at.
 
     No two elements that the selectors in `apart` match may overlap, unless one holds the other.
@@ -43,7 +43,8 @@ async def layout_faults(page, *, apart=(), ignore=None):
     """
     await page.evaluate(SETTLE)
     script = f"options => {{ {LAYOUT_FAULTS.read_text()}; return layoutFaults(options); }}"
-    return await page.evaluate(script, {"apart": ", ".join(apart), "ignore": ignore})
+    options = {"apart": ", ".join(apart), "ignore": ignore, "within": within}
+    return await page.evaluate(script, options)
 
 
 async def faults_at_each_size(page, *, apart=(), ignore=None, sizes=SIZES):

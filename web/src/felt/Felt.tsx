@@ -57,11 +57,7 @@ export function Felt({ table, ownSeat, holeCards, story, onSit }: Props) {
         <div class="cloth" />
         <Middle hand={table.hand} best={best} nameOf={nameOf} />
         {Array.from({ length: count }, (_, index) => index + 1).map((number) => (
-          <div
-            key={number}
-            class="place"
-            style={placeOf((number - (ownSeat || 1) + count) % count, count)}
-          >
+          <div key={number} class={placeOf((number - (ownSeat || 1) + count) % count, count)}>
             {place(number)}
           </div>
         ))}

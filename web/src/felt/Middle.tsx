@@ -1,10 +1,12 @@
 /** The middle of the felt: pots, board and result. */
 
 import type { HandView } from "@riverlog/client/v1/view_pb";
-import { brief, whole, words } from "../words/language";
+import { brief, language, whole, words } from "../words/language";
 import { Card } from "./Card";
 
 const BOARD_PLACES = [0, 1, 2, 3, 4];
+const MAX_LABELLED_POTS = 2;
+const MAX_EXACT_POTS = 4;
 
 interface Props {
   hand: HandView | undefined;
@@ -38,16 +40,22 @@ export function Middle({ hand, best, nameOf }: Props) {
   );
 }
 
+/** Two lines must hold them. More pots lose their labels, and then their last digits. */
 function Pots({ pots }: { pots: { amount: bigint }[] }) {
   const { felt } = words();
   if (pots.length < 2) return null;
+  const many = pots.length > MAX_EXACT_POTS;
+  const write = many
+    ? new Intl.NumberFormat(language.value, { notation: "compact" }).format
+    : brief;
   return (
-    <ul class={`pots ${pots.length > 3 ? "many" : ""}`}>
+    <ul class={`pots ${many ? "many" : ""}`}>
       {pots.map(({ amount }, index) => {
         const label = index ? felt.sidePot(index) : felt.mainPot;
         return (
-          <li key={label} title={label}>
-            <span>{label}:</span> <b>{brief(amount)}</b>
+          <li key={label} title={`${label}: ${whole(amount)}`}>
+            <span class={pots.length > MAX_LABELLED_POTS ? "spoken" : ""}>{label}: </span>
+            <b>{write(amount)}</b>
           </li>
         );
       })}

@@ -39,19 +39,23 @@ export function Seat({ table, seat, own, known, best, wins, lastAction }: Props)
         <span class="avatar" aria-hidden="true" style={{ "--hue": hueOf(seat.playerId) }}>
           {[...name][0]}
         </span>
-        <bdi class="name" title={name}>
-          {name}
-        </bdi>
+        <span class="who">
+          {seat.bot && <span class="badge bot">{felt.bot}</span>}
+          {!seat.bot && seat.playerId === table.creatorId && (
+            <span class="badge host" role="img" aria-label={felt.host} title={felt.host}>
+              ★
+            </span>
+          )}
+          <bdi class="name" title={name}>
+            {name}
+          </bdi>
+        </span>
         <span class="stack" title={whole(seat.stack)}>
           {brief(seat.stack)}
-          {seat.incoming > 0n && <small> +{brief(seat.incoming)}</small>}
+          {seat.incoming > 0n && (
+            <small title={`+${whole(seat.incoming)}`}> +{brief(seat.incoming)}</small>
+          )}
         </span>
-        {seat.bot && <span class="badge bot">{felt.bot}</span>}
-        {!seat.bot && seat.playerId === table.creatorId && (
-          <span class="badge host" role="img" aria-label={felt.host} title={felt.host}>
-            ★
-          </span>
-        )}
         {seat.dealtIn && hand?.buttonSeat === seat.seat && (
           <span class="dealer" role="img" aria-label={felt.button} title={felt.button}>
             D

@@ -15,7 +15,8 @@ export function TurnClock({ turn, turnMs }: { turn: Turn; turnMs: number }) {
     <>
       <span class={`clock ${inBank ? "bank" : ""}`} style={{ "--left": left }} />
       <span class={`tag time ${inBank ? "bank" : ""}`} role="timer">
-        {inBank ? `${felt.timeBank} ${seconds}` : seconds}
+        {inBank && <span class="bank-label">{felt.timeBank} </span>}
+        {seconds}
         {!inBank && bankMs > 0 && (
           <small title={felt.timeBank}> +{whole(Math.ceil(bankMs / 1_000))}</small>
         )}
