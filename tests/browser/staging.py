@@ -42,7 +42,7 @@ async def operator_of(room):
 
 
 async def open_as(visitor, client, path="#/"):
-    """Opens a page in the session of an SDK client. The page learns the rest at its first refresh."""
+    """Opens a page in the session of an SDK client. A refresh tells the page the rest."""
     await visitor.page.goto(f"{visitor.url}/icon.svg")
     await visitor.page.evaluate(
         "session => localStorage['riverlog.session'] = JSON.stringify(session)",

@@ -81,7 +81,8 @@ function Replay({ record, summary }: { record: HandRecord; summary: HandSummary 
         story={story.slice(0, step + 1)}
       />
       <div class="replay-controls">
-        <p class="caption" aria-live="polite">
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the winners of a split pot make it scroll. */}
+        <p class="caption" aria-live="polite" tabIndex={0}>
           <StoryLine {...told} />
         </p>
         <Playback step={step} last={story.length - 1} onStep={setStep} />
