@@ -11,12 +11,12 @@ HANDS ?= 2000
 GENERATED := riverlog/v1 riverlog/internal
 SDK := sdk/typescript
 
-# Without root, Node and Chromium are unpacked into the clone.
+# Without root, Node and the browsers are unpacked into the clone.
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 # gRPC's handlers can abort a server that a test starts, between fork and exec.
 export GRPC_ENABLE_FORK_SUPPORT := 0
 
-.PHONY: help install servers node chromium sdk web run test check check-k8s generate lock differential chaos bench
+.PHONY: help install servers node chromium firefox sdk web run test check check-k8s generate lock differential chaos bench
 .DELETE_ON_ERROR:
 
 help: ## List the targets.
@@ -27,7 +27,7 @@ install: .venv/installed servers ## Set up .venv, Postgres and NATS.
 run: install ## Start a card room with a few bots. ARGS go to `riverlog up`.
 	@exec $(BIN)/riverlog up --bots $(BOTS) $(ARGS)
 
-test: install chromium sdk ## Run the tests. ARGS go to pytest.
+test: install chromium firefox sdk ## Run the tests. ARGS go to pytest.
 	@$(BIN)/python -m compileall -q libs services cli # Tests start hundreds of processes.
 	$(BIN)/pytest -n $(JOBS) --dist loadfile $(ARGS)
 
@@ -72,7 +72,7 @@ bench: install ## Measure speed and memory beside the peers. ARGS go to `python 
 servers: .venv/installed
 	@scripts/install-servers.sh
 
-node chromium: .venv/installed
+node chromium firefox: .venv/installed
 	@scripts/install-web-tools.sh $@
 
 sdk: node_modules

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs `node` (with npm) or `chromium`, if it is missing. Only checks and tests need them.
+# Installs `node` (with npm), `chromium` or `firefox`, if it is missing. Only checks and tests need them.
 set -eu
 . scripts/packages.sh
 PATH=$PATH:$tools/bin
@@ -7,7 +7,8 @@ PATH=$PATH:$tools/bin
 case ${1:-} in
 node) programs="node npm" packages="nodejs npm" formula=node ;;
 chromium) programs=chromium packages=chromium formula="--cask chromium" ;;
-*) fail "Usage: $0 node|chromium" ;;
+firefox) programs=firefox-esr packages=firefox-esr formula="--cask firefox@esr" ;;
+*) fail "Usage: $0 node|chromium|firefox" ;;
 esac
 
 all_found() {
@@ -23,12 +24,21 @@ wrap() {
     chmod +x "$tools/bin/$1"
 }
 
-unpack_chromium() {
-    apt_unpack chromium || return 1
-    wrap chromium 'for folder in "$root"/usr/lib/*-linux-* "$root"/lib/*-linux-* "$root"/usr/lib/*-linux-*/pulseaudio; do
+# unpack_browser NAME: Debian keeps either browser in /usr/lib/NAME/NAME.
+unpack_browser() {
+    apt_unpack "$1" || return 1
+    wrap "$1" 'for folder in "$root"/usr/lib/*-linux-* "$root"/lib/*-linux-* "$root"/usr/lib/*-linux-*/pulseaudio; do
     export LD_LIBRARY_PATH="$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 done
-exec "$root/usr/lib/chromium/chromium"'
+exec "$root/usr/lib/'"$1/$1"'"'
+}
+
+unpack_chromium() {
+    unpack_browser chromium
+}
+
+unpack_firefox() {
+    unpack_browser firefox-esr
 }
 
 # Debian's own Node runs only from /usr, so its npm is run on the Node that Playwright brings.
@@ -41,6 +51,9 @@ unpack_node() {
 if [ "$(uname)" = Darwin ]; then
     command="brew install $formula"
     if has brew; then $command || true; fi
+    # An application is not on the PATH.
+    app=/Applications/Firefox.app/Contents/MacOS/firefox
+    if [ "$1" = firefox ] && [ -x "$app" ]; then wrap firefox-esr "exec $app"; fi
 else
     command="sudo apt-get install $packages"
     apt_install $packages || "unpack_$1" || true
