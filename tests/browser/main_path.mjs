@@ -1,9 +1,11 @@
 /**
  * `node main_path.mjs FIREFOX HTTP_URL TABLE_NAME`: a guest sits, checks or calls a hand down with a
  * reload on the flop, and verifies the deal. Prints what the page showed, for test_firefox.py to judge.
+ * Its input must end once the hand is in the history, which follows the table by a moment.
  */
 
 import { readFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
 import { inFirefox } from "./firefox.mjs";
 
 const [firefox, url, tableName] = process.argv.slice(2);
@@ -25,8 +27,8 @@ function find(page, selector, pattern = /(?:)/) {
         !element.closest(":disabled, [aria-disabled=true]"),
     );
   return page.waitForFunction(search, {}, selector, pattern.source).catch(async (cause) => {
-    const text = await page.evaluate(() => document.body.textContent);
-    throw new Error(`No ${selector} ${pattern} in:\n${text}`, { cause });
+    const shown = await page.evaluate(() => document.body.textContent);
+    throw new Error(`No ${selector} ${pattern} in:\n${shown}`, { cause });
   });
 }
 
@@ -82,6 +84,7 @@ async function mainPath(page) {
   }
   await find(page, ".result b");
 
+  await text(process.stdin);
   await press(page, "a", /^Hands$/);
   await press(page, "a", /^Hand #1$/);
   await press(page, "button", /^Verify this deal$/);

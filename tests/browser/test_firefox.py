@@ -3,15 +3,18 @@
 import asyncio
 import json
 import shutil
-import subprocess
+import signal
+from asyncio.subprocess import PIPE
 from pathlib import Path
 
 import pytest
 
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
 from tests.browser.playing import UNHURRIED_MS
+from tests.stack import eventually
 
 MAIN_PATH = Path(__file__).with_name("main_path.mjs")
+TABLE_NAME = "Foxhole"
 
 
 @pytest.fixture(scope="module")
@@ -20,30 +23,34 @@ def room(start_stack):
     return start_stack(timing=timing)
 
 
-def play_in_firefox(url, table_name):
+@pytest.fixture
+async def player(room):
     firefox = shutil.which("firefox-esr") or shutil.which("firefox-esr", path=".tools/bin")
     assert firefox, "firefox-esr is not on the PATH; `make test` installs it."
-    command = ["node", MAIN_PATH, Path(firefox).absolute(), url, table_name]
-    run = subprocess.run(command, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return json.loads(run.stdout)
+    command = ["node", MAIN_PATH, Path.cwd() / firefox, room.http_url, TABLE_NAME]
+    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
+    yield process
+    if process.returncode is None:
+        process.send_signal(signal.SIGINT)  # Puppeteer then takes Firefox with it.
+        await process.wait()
 
 
-async def check_or_call(table):
-    while True:
-        await table.until(lambda table: table.turn)
-        await table.act(ACTION_KIND_CALL if table.seat.to_call else ACTION_KIND_CHECK)
-
-
-async def test_a_guest_sits_plays_reloads_and_verifies_the_deal(room, sdk):
+async def test_a_guest_sits_plays_reloads_and_verifies_the_deal(sdk, player):
     opponent = await sdk("Bình")
-    table = await opponent.create_table("binh-dan", 1_000, 10_000, name="Foxhole", seats=2)
-    async with asyncio.TaskGroup() as tasks:
-        playing = tasks.create_task(check_or_call(table))
-        seen = await asyncio.to_thread(play_in_firefox, room.http_url, "Foxhole")
-        playing.cancel()
+    table = await opponent.create_table("binh-dan", 1_000, 10_000, name=TABLE_NAME, seats=2)
 
-    await table.until(lambda table: table.view.hand.over)
+    async def oppose():
+        while await table.until(lambda table: table.turn or table.view.hand.over) and table.turn:
+            await table.act(ACTION_KIND_CALL if table.seat.to_call else ACTION_KIND_CHECK)
+        await eventually(opponent.hands)
+        player.stdin.close()
+
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(oppose())
+        printed = await player.stdout.read()
+        assert await player.wait() == 0
+
+    seen = json.loads(printed)
     board = list(table.view.hand.board)
     assert "Firefox/" in seen["browser"]
     assert (seen["flop"], seen["board"], seen["pot"]) == (board[:3], board, "Pot 2,000")
