@@ -12,15 +12,18 @@ import { OwnTables } from "./OwnTables";
 import { VisitContext } from "./room/context";
 import { Visit } from "./room/visit";
 import { route } from "./route";
+import { CallOverDialog, Calls } from "./table/calls";
 import { TablePage } from "./table/TablePage";
+import { OverDialogs } from "./ui/Dialog";
 import { Notices } from "./ui/Notices";
 import { words } from "./words/language";
 
 export function App() {
+  const isOffline = player.value && connection.value === "offline";
   return (
     <>
       {player.value ? <SignedIn key={player.value.id} player={player.value} /> : <WelcomePage />}
-      <Notices />
+      <Notices lasting={isOffline ? words().shell.offline : undefined} />
     </>
   );
 }
@@ -30,16 +33,14 @@ function SignedIn({ player }: { player: Player }) {
   useEffect(() => () => visit.end(), [visit]);
   return (
     <VisitContext.Provider value={visit}>
-      <div class="shell">
-        <Header player={player} />
-        {connection.value === "offline" && (
-          <p class="offline" role="alert">
-            {words().shell.offline}
-          </p>
-        )}
-        <OwnTables />
-        <Page player={player} />
-      </div>
+      <OverDialogs.Provider value={CallOverDialog}>
+        <div class="shell">
+          <Header player={player} />
+          <OwnTables />
+          <Page player={player} />
+        </div>
+      </OverDialogs.Provider>
+      <Calls />
     </VisitContext.Provider>
   );
 }
@@ -58,6 +59,6 @@ function Page({ player }: { player: Player }) {
     case "invite":
       return <InvitationPage key={where.code} code={where.code} />;
     case "table":
-      return <TablePage key={where.tableId} tableId={where.tableId} code={where.code} />;
+      return <TablePage />;
   }
 }

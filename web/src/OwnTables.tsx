@@ -1,42 +1,67 @@
-import { useEffect } from "preact/hooks";
 import { places } from "./client";
+import { chooseSideBySide, hasRoomForTiles, sideBySide } from "./room/arrangement";
 import { useVisit } from "./room/context";
 import { isWaitedFor } from "./room/seat";
-import { paths, route } from "./route";
-import { chime } from "./table/chime";
-import { words } from "./words/language";
+import type { WatchedTable } from "./room/table";
+import { choiceName } from "./table/AdvanceBar";
+import { useGuard } from "./ui/guard";
+import { Icon } from "./ui/Icon";
+import { blinds, words } from "./words/language";
+import "./styles/tiles.css";
 
-/** The way back to each of the player's other tables, which lights up when one is waiting. */
+/**
+ * The way to each of the player's tables. The table page always has it, and other pages have it at
+ * their foot, so that it moves nothing when it appears. A link that lights up keeps its place and size.
+ */
 export function OwnTables() {
-  const { shell } = words();
+  const { shell, table: say } = words();
   const visit = useVisit();
-  const waiting = [...visit.tables.value.values()].filter(({ state }) => isWaitedFor(state.value));
-  const turns = waiting.map(({ id, state }) => `${id} ${state.value?.turn?.id}`).join();
-  useEffect(() => void (turns && chime()), [turns]);
-  useEffect(() => {
-    document.title = turns ? `● ${shell.yourTurn} · Riverlog` : "Riverlog";
-    return () => {
-      document.title = "Riverlog";
-    };
-  }, [turns, shell]);
-
-  const onScreen = route.value.page === "table" ? route.value.tableId : "";
-  const others = (places.value ?? []).flatMap(({ table }) =>
-    table && table.tableId !== onScreen ? [table] : [],
-  );
-  if (!others.length) return null;
+  const tables = [...visit.tables.value.values()];
+  const guard = useGuard(tables.map(({ id }) => id).join());
+  if (!tables.length) return null;
+  const calling = tables.some(({ state }) => isWaitedFor(state.value));
+  const mayTile = hasRoomForTiles.value && visit.tiles.value.length > 1;
   return (
-    <nav class="own-tables" aria-label={shell.yourTables}>
+    <nav class={`table-strip ${calling ? "calling" : ""}`} aria-label={shell.yourTables}>
       <span>{shell.yourTables}</span>
-      {others.map(({ tableId, settings }) => {
-        const calling = waiting.some(({ id }) => id === tableId);
-        return (
-          <a key={tableId} class={calling ? "calling" : ""} href={paths.table(tableId)}>
-            <bdi>{settings?.name}</bdi>
-            {calling && ` · ${shell.yourTurn}`}
-          </a>
-        );
-      })}
+      <div {...guard.props}>
+        {tables.map((table) => (
+          <TableLink key={table.id} table={table} />
+        ))}
+      </div>
+      {mayTile && (
+        <button
+          type="button"
+          aria-pressed={sideBySide.value}
+          onClick={() => chooseSideBySide(!sideBySide.value)}
+        >
+          <Icon name="tiles" /> {say.sideBySide}
+        </button>
+      )}
     </nav>
+  );
+}
+
+function TableLink({ table }: { table: WatchedTable }) {
+  const { shell, table: say } = words();
+  const visit = useVisit();
+  const state = table.state.value;
+  const listing = places.value?.find((place) => place.table?.tableId === table.id)?.table;
+  const settings = state?.view.settings ?? listing?.settings;
+  const calling = isWaitedFor(state);
+  const choices = [...new Set([state?.choice, state?.earlierChoice])].flatMap((choice) =>
+    choice ? [choiceName(choice, state?.seat?.toCall ?? 0n)] : [],
+  );
+  const news = [calling && shell.yourTurn, ...choices.map((name) => `✓ ${name}`)].filter(Boolean);
+  return (
+    <a
+      class={calling ? "calling" : choices.length ? "chosen" : undefined}
+      href={visit.pathTo(table.id)}
+      title={choices.length ? `${say.inAdvance}: ${choices.join(", ")}` : settings?.name}
+      aria-current={visit.marked.value === table.id && "page"}
+    >
+      <bdi>{settings?.name || say.table}</bdi>{" "}
+      <small>{news.join(" · ") || (settings && blinds(settings.stake))}</small>
+    </a>
   );
 }

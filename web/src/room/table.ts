@@ -20,6 +20,10 @@ export class WatchedTable {
   readonly departure = signal<{ amount: bigint; reason: LeaveReason } | undefined>(undefined);
   /** What the latest recovery undid, until the player has read it. */
   readonly setback = signal<TableState["setback"] | "tableGone">(undefined);
+  /** Whether the player is on the way from here to another table. */
+  readonly moving = signal(false);
+  /** Why the last such move failed, until the player has read it. */
+  readonly failedMove = signal<Refusal | undefined>(undefined);
   /** The hands of the story that the player was dealt into. */
   playedHandIds: string[] = [];
   /** The operator's link, which only the top-up prompt carries. */
@@ -68,6 +72,7 @@ export class WatchedTable {
     }
     if (state.update !== before?.update) this.retell(state.update, before?.update);
     if (isSeated(state)) this.departure.value = undefined;
+    if (isSeated(state) && !isSeated(before)) this.failedMove.value = undefined;
     this.depositUrl = state.own.topUpPrompt?.depositUrl ?? this.depositUrl;
     this.state.value = state;
     this.refusal.value = state.refusal;

@@ -5,58 +5,146 @@
  * and can call the player to their turn.
  */
 
-import { effect, signal, untracked } from "@preact/signals";
+import { batch, effect, signal, untracked } from "@preact/signals";
 import { Reason } from "@riverlog/client";
-import { connection, places } from "../client";
+import { client, connection, places } from "../client";
+import { paths, replaceRoute, route } from "../route";
+import { keepTiles, readTiles } from "./arrangement";
 import { WatchedTable } from "./table";
+import { fillGaps, onArrival, replaced, type Tiles, withOpened, without } from "./tiles";
 
 const MAX_WATCHED_PLACES = 24;
+const MAX_CODES = 100;
 
 export class Visit {
+  /** In the order in which they came. */
   readonly tables = signal<ReadonlyMap<string, WatchedTable>>(new Map());
-  private onScreen?: { tableId: string; code: string };
+  /** Empty on other pages. */
+  readonly tiles = signal<Tiles>([]);
+  /** The table that the address names, and that the keys go to. Empty on other pages. */
+  readonly marked = signal("");
+  /** Codes outlast a seat and a watch, so that a link without one still leads back. */
+  private readonly codes = new Map<string, string>();
+  private isLaidOut = false;
+  private movesUnderWay = 0;
   private readonly stop = effect(() => {
     // A table that was out of reach may be back with the connection.
-    if (places.value && connection.value === "online") untracked(() => this.watchWhatMatters());
+    void [route.value, places.value, connection.value];
+    untracked(() => this.follow());
   });
-
-  show(table?: { tableId: string; code: string }): void {
-    this.onScreen = table;
-    this.watchWhatMatters();
-  }
 
   end(): void {
     this.stop();
     for (const table of this.tables.peek().values()) table.unwatch();
   }
 
-  private watchWhatMatters(): void {
-    const codes = new Map<string, string>();
-    for (const { table, invitationCode } of places.peek()?.slice(0, MAX_WATCHED_PLACES) ?? []) {
-      if (table) codes.set(table.tableId, invitationCode);
-    }
-    const own = new Set(codes.keys());
-    if (this.onScreen) {
-      const { tableId, code } = this.onScreen;
-      codes.set(tableId, codes.get(tableId) || code);
-    }
-    for (const [id, table] of this.tables.peek()) if (!codes.has(id)) table.unwatch();
-    this.tables.value = new Map(
-      [...codes].map(([id, code]) => [id, this.watched(id, code, own.has(id))]),
-    );
+  pathTo(tableId: string): string {
+    return paths.table(tableId, this.codes.get(tableId));
   }
 
-  private watched(id: string, code: string, isOwn: boolean): WatchedTable {
+  mark(tableId: string): void {
+    replaceRoute(this.pathTo(tableId));
+  }
+
+  closeTile(tableId: string): void {
+    const rest = without(this.tiles.peek(), tableId);
+    const marked = this.marked.peek();
+    this.rearrange(rest, marked === tableId ? (rest.find(Boolean) ?? "") : marked);
+  }
+
+  /** The new table takes the old one's tile. Whoever has gone to another page stays there. */
+  async move(from: WatchedTable, buyIn: bigint, toTableId: string, invitationCode: string) {
+    this.movesUnderWay++;
+    from.moving.value = true;
+    try {
+      const to = await client.move(from.api, buyIn, { toTableId, invitationCode });
+      this.keepCode(to.id, invitationCode);
+      const marked = this.marked.peek();
+      this.rearrange(
+        replaced(this.tiles.peek(), from.id, to.id),
+        marked === from.id ? to.id : marked,
+      );
+    } finally {
+      this.movesUnderWay--;
+      from.moving.value = false;
+      this.follow();
+    }
+  }
+
+  private rearrange(tiles: Tiles, marked: string): void {
+    batch(() => {
+      this.tiles.value = tiles;
+      if (marked) this.mark(marked);
+      this.follow();
+    });
+  }
+
+  private follow(): void {
+    const where = route.peek();
+    const opened = where.page === "table" ? where.tableId : "";
+    if (where.page === "table") this.offerCode(opened, where.code);
+    const own: string[] = [];
+    for (const { table, invitationCode } of places.peek()?.slice(0, MAX_WATCHED_PLACES) ?? []) {
+      if (!table) continue;
+      own.push(table.tableId);
+      this.keepCode(table.tableId, invitationCode);
+    }
+    batch(() => {
+      this.layOut(opened, own);
+      this.watch(own);
+      // With the code in it, the address still works after a reload when the seat is gone.
+      if (opened) this.mark(opened);
+    });
+  }
+
+  private layOut(opened: string, own: string[]): void {
+    let tiles = this.tiles.peek();
+    if (!opened) tiles = [];
+    else if (!places.peek()) tiles = [opened];
+    else if (!this.isLaidOut) tiles = onArrival(readTiles(), opened, own);
+    else tiles = withOpened(tiles, opened, own, this.marked.peek());
+    // A table that is being moved to must wait for the tile that it replaces.
+    if (!this.movesUnderWay) tiles = fillGaps(tiles, own);
+    this.isLaidOut = opened !== "" && places.peek() !== undefined;
+    if (this.isLaidOut) keepTiles(tiles);
+    this.tiles.value = tiles;
+    this.marked.value = opened;
+  }
+
+  private watch(own: string[]): void {
+    const wanted = new Set([...own, ...this.tiles.peek().filter(Boolean)]);
+    const before = this.tables.peek();
+    for (const [id, table] of before) if (!wanted.has(id)) table.unwatch();
+    const ids = [...new Set([...before.keys(), ...wanted])].filter((id) => wanted.has(id));
+    this.tables.value = new Map(ids.map((id) => [id, this.watched(id, own.includes(id))]));
+  }
+
+  private watched(id: string, isOwn: boolean): WatchedTable {
+    const code = this.codes.get(id) ?? "";
     const known = this.tables.peek().get(id);
     const table = known ?? new WatchedTable(id, code);
     const hasNewCode = code !== "" && code !== table.code;
     const refusal = table.refusal.peek();
     // A table that had closed is open again if the database has gone back.
     const mayBeBack =
-      refusal?.error.retryable || (isOwn && refusal?.reason === Reason.TABLE_CLOSED);
+      connection.peek() === "online" &&
+      (refusal?.error.retryable || (isOwn && refusal?.reason === Reason.TABLE_CLOSED));
     table.code = code || table.code;
-    const wasMovedFrom = table.state.peek()?.ended && !refusal;
+    const wasMovedFrom = table.state.peek()?.ended && !refusal && !table.moving.peek();
     if (!known || hasNewCode || mayBeBack || wasMovedFrom) table.watch();
     return table;
+  }
+
+  /** A code from an address may be mistyped, so it never replaces one that has opened the table. */
+  private offerCode(tableId: string, code: string): void {
+    const table = this.tables.peek().get(tableId);
+    if (!table?.code || !table.state.peek()) this.keepCode(tableId, code);
+  }
+
+  private keepCode(tableId: string, code: string): void {
+    if (!code) return;
+    this.codes.delete(tableId);
+    this.codes.set(tableId, code);
+    for (const old of [...this.codes.keys()].slice(0, -MAX_CODES)) this.codes.delete(old);
   }
 }

@@ -7,7 +7,8 @@ import { clamp } from "../amounts";
 import type { WatchedTable } from "../room/table";
 import { useTask } from "../ui/Form";
 import { AmountInput, isWithin } from "../ui/fields";
-import { useShortcuts } from "../ui/shortcuts";
+import { useGuard } from "../ui/guard";
+import { leaveOnEscape, useShortcuts } from "../ui/shortcuts";
 import { whole, words } from "../words/language";
 
 const POT_SHARES = [
@@ -22,9 +23,11 @@ interface Props {
   seat: SeatView;
   totalPot: bigint;
   stake: bigint;
+  live: boolean;
+  hasKeys: boolean;
 }
 
-export function ActionBar({ table, turn, seat, totalPot, stake }: Props) {
+export function ActionBar({ table, turn, seat, totalPot, stake, live, hasKeys }: Props) {
   const { actions, table: say, felt } = words();
   const legal = (...kinds: ActionKind[]) => turn.actions.find(({ kind }) => kinds.includes(kind));
   const fold = legal(ActionKind.FOLD);
@@ -38,19 +41,19 @@ export function ActionBar({ table, turn, seat, totalPot, stake }: Props) {
   const canPush = push !== undefined && (!range || isWithin(amount, range));
   const form = useRef<HTMLFormElement>(null);
   const { busy, run } = useTask();
+  const guard = useGuard(`${live}`);
 
   function act(action: LegalAction | undefined) {
-    if (!action || !table.api.state.live) return;
+    if (!action || !guard.ready || !table.api.state.live) return;
     void run(() =>
       table.api.act(action.kind, action === raise ? amount : action.minAmount, { turn }),
     );
   }
 
-  useShortcuts({
-    f: () => act(fold),
-    c: () => act(stay),
-    r: () => form.current?.querySelector<HTMLElement>("input, [type=submit]")?.focus(),
-  });
+  const toAmount = () => form.current?.querySelector<HTMLElement>("input, [type=submit]")?.focus();
+  useShortcuts(
+    hasKeys && guard.ready ? { f: () => act(fold), c: () => act(stay), r: toAmount } : {},
+  );
 
   const presets: [string, bigint][] = range
     ? [
@@ -73,6 +76,9 @@ export function ActionBar({ table, turn, seat, totalPot, stake }: Props) {
       class="action-bar"
       aria-label={say.yourActions}
       aria-busy={busy}
+      {...guard.props}
+      aria-disabled={busy || guard.props["aria-disabled"]}
+      onKeyDown={leaveOnEscape}
       onSubmit={(event) => {
         event.preventDefault();
         if (canPush) act(push);
@@ -121,16 +127,22 @@ export function ActionBar({ table, turn, seat, totalPot, stake }: Props) {
             aria-keyshortcuts="C"
             onClick={() => act(stay)}
           >
-            {actions[stay.kind]} {stay.minAmount > 0n && <b>{whole(stay.minAmount)}</b>}
+            {actions[stay.kind]} {stay.minAmount > 0n && <Price amount={stay.minAmount} />}
           </button>
         )}
         {push && (
-          <button type="submit" class="primary" data-key="R" disabled={!canPush}>
+          <button type="submit" class="primary push" data-key="R" disabled={!canPush}>
             {push.kind === ActionKind.RAISE ? say.raiseTo : actions[push.kind]}{" "}
-            <b>{whole(amount ?? push.minAmount)}</b>
+            <Price amount={amount ?? push.minAmount} />
           </button>
         )}
       </div>
     </form>
   );
+}
+
+/** Never rounded: a long one gets smaller type. */
+function Price({ amount }: { amount: bigint }) {
+  const text = whole(amount);
+  return <b style={{ "--characters": text.length }}>{text}</b>;
 }

@@ -18,6 +18,8 @@ interface Props {
   stake: bigint;
   suggested: bigint;
   onSubmit(amount: bigint): Promise<unknown>;
+  /** Chips at a table that are paid out first, and so count as the wallet does. */
+  stack?: bigint;
   ready?: boolean;
   children?: ComponentChildren;
 }
@@ -25,7 +27,8 @@ interface Props {
 export function BuyInForm(props: Props) {
   const { label, submit, stake, suggested, onSubmit, ready = true, children } = props;
   const { wallet } = words();
-  const available = balance.value?.available;
+  const inWallet = balance.value?.available;
+  const available = inWallet === undefined ? undefined : inWallet + (props.stack ?? 0n);
   const [chosen, setChosen] = useState<{ amount?: bigint; stake: bigint }>();
   // Only the table knows what a returning player must bring, and that can be above its cap.
   const [owed, setOwed] = useState(0n);
@@ -68,8 +71,8 @@ export function BuyInForm(props: Props) {
           onChange={(amount) => setChosen({ amount, stake })}
         />
       )}
-      {!short && available !== undefined && (
-        <p class="hint holds">{wallet.holds(whole(available))}</p>
+      {!short && inWallet !== undefined && (
+        <p class="hint holds">{wallet.holds(whole(inWallet))}</p>
       )}
     </Form>
   );

@@ -7,6 +7,7 @@ import { isSeated } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
 import { complain } from "../ui/Notices";
+import { leaveOnEscape } from "../ui/shortcuts";
 import { words } from "../words/language";
 
 const MAX_CHAT_LENGTH = 200;
@@ -30,14 +31,17 @@ export function HandLog({ table }: { table: WatchedTable }) {
   );
 }
 
+/** The field is never disabled, as that would take the focus from somebody in mid-word. */
 export function Chat({ table }: { table: WatchedTable }) {
   const { table: say } = words();
   const [text, setText] = useState("");
+  const field = useRef<HTMLInputElement>(null);
   const seated = isSeated(table.state.value);
   const lines = table.state.value?.chat ?? [];
   function send(event: Event) {
     event.preventDefault();
-    if (!text.trim()) return;
+    field.current?.focus();
+    if (!seated || !text.trim()) return;
     setText("");
     table.api.chat(text).catch((refusal) => {
       complain(refusal);
@@ -56,11 +60,14 @@ export function Chat({ table }: { table: WatchedTable }) {
       </Scroller>
       <form class="say" onSubmit={send}>
         <input
+          ref={field}
           type="text"
+          enterKeyHint="send"
           autocomplete="off"
           aria-label={say.say}
           placeholder={seated ? say.say : say.seatedChat}
-          disabled={!seated}
+          readOnly={!seated}
+          onKeyDown={leaveOnEscape}
           maxLength={MAX_CHAT_LENGTH}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
@@ -92,6 +99,8 @@ function Scroller(props: { title: string; look: string; children: ComponentChild
       <div
         ref={lines}
         role="log"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: A keyboard must be able to scroll it.
+        tabIndex={0}
         aria-label={props.title}
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
           following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;

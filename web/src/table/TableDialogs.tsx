@@ -1,43 +1,45 @@
+/** A table's dialogs. Only the player opens one, and closing one never sends anything. */
+
 import type { TableState } from "@riverlog/client";
-import { SeatStatus } from "@riverlog/client/v1/view_pb";
+import { useState } from "preact/hooks";
 import { usualBuyIn } from "../amounts";
-import { isSeated } from "../room/seat";
-import type { WatchedTable } from "../room/table";
+import { isStaying } from "../room/seat";
 import { paths } from "../route";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { LinkDialog } from "../ui/LinkDialog";
-import { complain } from "../ui/Notices";
 import { words } from "../words/language";
 import { BuyInForm } from "./BuyInForm";
-import { type Opened, TableMenu } from "./TableMenu";
+import { MoveForm } from "./MoveForm";
+import { type Opened, TableMenu, type TableProps } from "./TableMenu";
 import { TopUpForm } from "./TopUp";
 
-interface Props {
-  table: WatchedTable;
-  state: TableState;
-  opened: Opened;
-  open(dialog: Opened): void;
+/** A dialog about the player's seat ends with that seat, and does not come back with the next. */
+export function useOpened(state: TableState): [Opened, (dialog: Opened) => void] {
+  const [opened, open] = useState<Opened>();
+  const needsSeat = opened === "topUp" || opened === "move" || opened === "leave";
+  if (!needsSeat || isStaying(state)) return [opened, open];
+  open(undefined);
+  return [undefined, open];
 }
 
-export function TableDialogs({ table, state, opened, open }: Props) {
-  const { table: say } = words();
+export function TableDialogs({ table, state, opened, open }: TableProps & { opened: Opened }) {
+  const { table: say, move } = words();
   const [seat, settings] = [state.seat, state.view.settings];
   const close = () => open(undefined);
   if (!settings) return null;
 
-  if (seat?.status === SeatStatus.TOPPING_UP) {
-    const decline = () => table.api.answerTopUp(false).catch(complain);
-    return (
-      <Dialog key="held" title={say.topUp} onClose={decline}>
-        <TopUpForm table={table} seat={seat} settings={settings} />
-      </Dialog>
-    );
-  }
   if (opened === "topUp" && seat) {
     return (
       <Dialog key={opened} title={say.topUp} onClose={close}>
         <TopUpForm table={table} seat={seat} settings={settings} onDone={close} />
+      </Dialog>
+    );
+  }
+  if (opened === "move") {
+    return (
+      <Dialog key={opened} title={move.title} onClose={close}>
+        <MoveForm table={table} state={state} settings={settings} />
       </Dialog>
     );
   }
@@ -52,10 +54,10 @@ export function TableDialogs({ table, state, opened, open }: Props) {
       </Dialog>
     );
   }
-  if (opened === "leave" && isSeated(state)) {
+  if (opened === "leave") {
     return (
       <Dialog key={opened} title={say.leaveTitle} onClose={close}>
-        <Form submit={say.leave} onSubmit={() => table.api.leave().then(close)}>
+        <Form submit={say.leave} onSubmit={() => table.api.leave()}>
           <p class="hint">{say.leaveWarning}</p>
         </Form>
       </Dialog>

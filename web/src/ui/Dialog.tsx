@@ -64,7 +64,7 @@ function openSheet(dialog: HTMLDialogElement): () => void {
   dialog.open = true;
   if (!isTextField(opener)) focusWithin(dialog);
   return () => {
-    if (dialog.contains(document.activeElement)) opener?.focus();
+    if (dialog.contains(document.activeElement) && !isTextField(opener)) opener?.focus();
   };
 }
 

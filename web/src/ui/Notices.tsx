@@ -21,7 +21,8 @@ export function complain(failure: unknown): void {
   announce(explain(failure), "bad");
 }
 
-export function Notices() {
+/** They float over the page and let presses through. `lasting` stays for as long as it is given. */
+export function Notices({ lasting }: { lasting?: string }) {
   return (
     <div class="notices" aria-live="assertive">
       {notices.value.map(({ text, tone }) => (
@@ -29,6 +30,11 @@ export function Notices() {
           {text}
         </p>
       ))}
+      {lasting && (
+        <p class="notice bad" role="alert">
+          {lasting}
+        </p>
+      )}
     </div>
   );
 }

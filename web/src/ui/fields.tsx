@@ -24,15 +24,17 @@ export function TextField({ label, onChange, secret, ...input }: TextProps) {
 interface CheckProps {
   label: string;
   checked: boolean;
+  disabled?: boolean;
   onChange(checked: boolean): void;
 }
 
-export function CheckField({ label, checked, onChange }: CheckProps) {
+export function CheckField({ label, checked, disabled, onChange }: CheckProps) {
   return (
     <label class="check">
       <input
         type="checkbox"
         checked={checked}
+        disabled={disabled}
         onChange={(e) => onChange(e.currentTarget.checked)}
       />
       <span>{label}</span>

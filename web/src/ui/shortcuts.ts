@@ -25,6 +25,11 @@ for (const type of ["focusin", "keydown", "pointerdown"]) {
   addEventListener(type, followTyping, true);
 }
 
+/** For a field outside a dialog: hands the keyboard back to the shortcuts. */
+export function leaveOnEscape({ key, target }: KeyboardEvent): void {
+  if (key === "Escape" && isTextField(target)) target.blur();
+}
+
 /** By `KeyboardEvent.key` in lower case. They rest while a dialog or a field has the keyboard. */
 export function useShortcuts(shortcuts: Record<string, (() => void) | undefined>): void {
   useLayoutEffect(() => {
