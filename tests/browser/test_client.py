@@ -8,10 +8,9 @@ from playwright.async_api import expect
 
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_FOLD, ACTION_KIND_RAISE
 from riverlog.v1.history_pb2 import GetProofResponse
-from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
-from tests.browser.playing import UNHURRIED_MS, heads_up
+from tests.browser.playing import UNHURRIED_MS, Wire, heads_up
 from tests.browser.visitor import PHONE
 from tests.stack import eventually
 
@@ -109,7 +108,7 @@ async def test_two_players_and_a_spectator_from_the_deal_to_the_proof(visitor, r
             break
         may_raise = await player.actions.locator(".presets").is_visible()
         await take_turn([player], *(["^All-in$", "^All-in ."] if may_raise else ["^(Call|Check)"]))
-    prompt = player.page.get_by_role("alertdialog")
+    prompt = player.dock
     await expect(prompt).to_contain_text("Not enough WIN. Would you like to top up?")
     await expect(prompt).to_contain_text("Wallet: 990,000 WIN")
     await expect(prompt.get_by_role("link")).to_have_attribute("href", re.compile("/pay$"))
@@ -153,7 +152,7 @@ async def test_two_players_and_a_spectator_from_the_deal_to_the_proof(visitor, r
     password = read_secrets(DataFolder(room.data_dir))[staff_password("auditor")]
     await auditor.submit_password("Sign in", "auditor", password)
     assert await auditor.cards(".seat", 4) == held[an] + held[binh]
-    assert await verify(auditor) == "This browser did not see that hand"
+    assert await verify(auditor) == "The cards match the server's own record"
 
 
 async def export(player, name):
@@ -186,32 +185,6 @@ async def test_a_newcomer_on_a_phone_plays_the_bots_in_three_clicks(visitor, sdk
     await expect(newcomer.own_stack).to_be_visible()
     await expect(newcomer.page.locator(".balance")).to_have_text("950.000 WIN")
     assert await newcomer.page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-
-
-class Wire:
-    """Stands between a page and its WebSocket, to read it, and to lose answers."""
-
-    def __init__(self):
-        self.sent, self.lost, self.losing = [], [], False
-
-    def __call__(self, page_side):
-        server = page_side.connect_to_server()
-
-        def up(data):
-            self.sent.append(PlayRequest.FromString(data))
-            server.send(data)
-
-        def down(data):
-            if self.losing:
-                self.lost.extend(PlayResponse.FromString(data).results)
-            else:
-                page_side.send(data)
-
-        page_side.on_message(up)
-        server.on_message(down)
-
-    def commands(self, kind):
-        return [request.command for request in self.sent if request.command.HasField(kind)]
 
 
 async def test_offline_and_back_misses_nothing(visitor, sdk):
@@ -255,6 +228,7 @@ async def test_commands_choices_and_tokens_outlast_the_connection(visitor, sdk):
     # The answer to a top-up is lost. Silence ends the connection, and the retry buys nothing more.
     await player.button("Top up").click()
     await player.dialog.get_by_role("textbox", name="Amount").fill("7000")
+    await expect(player.dialog.get_by_role("button", name="Top up")).to_be_enabled()
     wire.losing = True
     await player.page.keyboard.press("Enter")
     await eventually(

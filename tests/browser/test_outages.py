@@ -47,9 +47,10 @@ async def test_a_restore_is_explained_and_the_replaced_deal_verifies(
     await backup.restore()
 
     # The player is sitting out again, with a fresh clock, so no hand follows the voided one.
-    note = player.page.locator(".setback")
+    note = player.page.locator(".table-note")
     await expect(note).to_contain_text("Hand #1 was voided, and every bet was returned.")
-    await expect(note).to_contain_text("Play from hand #2 on was undone")
+    await expect(note).to_contain_text("before the fault, from the old #2 on, were undone")
+    await expect(note).to_contain_text("New hands use those numbers again, and they count.")
     await expect(note).to_contain_text("database")
     await expect(player.page.locator(".result")).to_have_text("Hand voided: all bets returned")
     await expect(player.own_stack).to_have_text("10,000")

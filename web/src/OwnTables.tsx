@@ -49,8 +49,8 @@ function TableLink({ table }: { table: WatchedTable }) {
   const listing = places.value?.find((place) => place.table?.tableId === table.id)?.table;
   const settings = state?.view.settings ?? listing?.settings;
   const calling = isWaitedFor(state);
-  const choices = [...new Set([state?.choice, state?.earlierChoice])].flatMap((choice) =>
-    choice ? [choiceName(choice, state?.seat?.toCall ?? 0n)] : [],
+  const choices = table.choices.value.map((choice) =>
+    choiceName(choice, state?.seat?.toCall ?? 0n),
   );
   const news = [calling && shell.yourTurn, ...choices.map((name) => `✓ ${name}`)].filter(Boolean);
   return (

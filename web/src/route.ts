@@ -42,13 +42,6 @@ function routeOf(fragment: string): Route {
   return { page: "lobby" };
 }
 
-/** The invitation code in what somebody has pasted: a link, or the code alone. */
-export function codeIn(text: string): string {
-  if (!text.includes("#")) return tidy(text);
-  const where = routeOf(text.slice(text.lastIndexOf("#")));
-  return "code" in where ? where.code : "";
-}
-
 export const route = signal(routeOf(location.hash));
 
 addEventListener("hashchange", () => {

@@ -1,7 +1,7 @@
 /** One watched table as the page shows it: the SDK's state as a signal, and the story so far. */
 
 import { batch, signal } from "@preact/signals";
-import { Reason, type Refusal, type Table, type TableState } from "@riverlog/client";
+import { type Choice, Reason, type Refusal, type Table, type TableState } from "@riverlog/client";
 import type { LeaveReason } from "@riverlog/client/v1/game_pb";
 import type { Update } from "@riverlog/client/v1/view_pb";
 import { asRefusal, client } from "../client";
@@ -13,6 +13,8 @@ const MAX_STORY = 300;
 export class WatchedTable {
   /** Absent until there is a picture. */
   readonly state = signal<TableState | undefined>(undefined);
+  /** The choices in advance that may yet be played, which are known even before a picture. */
+  readonly choices = signal<Choice[]>([]);
   readonly story = signal<Told[]>([]);
   /** Why the watch has ended. */
   readonly refusal = signal<Refusal | undefined>(undefined);
@@ -64,6 +66,7 @@ export class WatchedTable {
 
   private follow(state: TableState): void {
     const before = this.state.peek();
+    this.choices.value = [...new Set([state.choice, state.earlierChoice])].filter(Boolean);
     // Before the first picture it is `watch` that says why there is none.
     if (!state.update) return;
     if (state.setback && state.setback !== before?.setback) {

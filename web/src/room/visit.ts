@@ -25,6 +25,8 @@ export class Visit {
   readonly marked = signal("");
   /** Codes outlast a seat and a watch, so that a link without one still leads back. */
   private readonly codes = new Map<string, string>();
+  /** Tables that the player has moved from, for as long as the list of places lags behind. */
+  private movedFrom: string[] = [];
   private isLaidOut = false;
   private movesUnderWay = 0;
   private readonly stop = effect(() => {
@@ -59,6 +61,7 @@ export class Visit {
     try {
       const to = await client.move(from.api, buyIn, { toTableId, invitationCode });
       this.keepCode(to.id, invitationCode);
+      this.movedFrom.push(from.id);
       const marked = this.marked.peek();
       this.rearrange(
         replaced(this.tiles.peek(), from.id, to.id),
@@ -83,12 +86,14 @@ export class Visit {
     const where = route.peek();
     const opened = where.page === "table" ? where.tableId : "";
     if (where.page === "table") this.offerCode(opened, where.code);
-    const own: string[] = [];
+    const listed: string[] = [];
     for (const { table, invitationCode } of places.peek()?.slice(0, MAX_WATCHED_PLACES) ?? []) {
       if (!table) continue;
-      own.push(table.tableId);
+      listed.push(table.tableId);
       this.keepCode(table.tableId, invitationCode);
     }
+    this.movedFrom = this.movedFrom.filter((id) => listed.includes(id) && id !== opened);
+    const own = listed.filter((id) => !this.movedFrom.includes(id));
     batch(() => {
       this.layOut(opened, own);
       this.watch(own);

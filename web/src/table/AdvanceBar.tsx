@@ -48,7 +48,7 @@ function ChoiceButton(props: Props & { choice: Choice; mayChoose: boolean }) {
   const toCall = state.seat?.toCall ?? 0n;
   const chosen = choice === state.choice;
   const fits = choice === Choice.CALL ? toCall > 0n : choice !== Choice.CHECK || !toCall;
-  // A player who agrees to a call of any price has still seen only the price so far.
+  // A new price changes what each choice comes to, and a second tap would undo the first.
   const guard = useGuard(`${hand?.handId} ${hand?.street} ${toCall} ${state.live} ${chosen}`);
   const toggle = () =>
     table.api.chooseInAdvance(chosen ? Choice.UNSPECIFIED : choice, toCall).catch(complain);

@@ -6,10 +6,10 @@ import type { TableListing } from "@riverlog/client/v1/lobby_pb";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { usualBuyIn } from "../amounts";
 import { asRefusal, client, places } from "../client";
+import { readInvitation } from "../lobby/codes";
 import { useVisit } from "../room/context";
 import { holdsCards } from "../room/seat";
 import type { WatchedTable } from "../room/table";
-import { codeIn } from "../route";
 import { Problem } from "../ui/Form";
 import { TextField } from "../ui/fields";
 import { useAnswer } from "../ui/loading";
@@ -20,7 +20,6 @@ import { BuyInForm } from "./BuyInForm";
 
 const ANY = "";
 const INVITED = "invited";
-const CODE_LENGTH = 16;
 
 interface Props {
   table: WatchedTable;
@@ -32,7 +31,7 @@ export function MoveForm({ table, state, settings }: Props) {
   const { table: tableWords, move: say, lobby } = words();
   const [picked, pick] = useState(ANY);
   const [pasted, paste] = useState("");
-  const code = picked === INVITED ? codeIn(pasted) : "";
+  const code = (picked === INVITED && readInvitation(pasted).code) || "";
   // It is read once, as a live list would change under the finger.
   const listed = useAnswer(() => otherTables(settings));
   const invited = useInvitation(code);
@@ -91,10 +90,9 @@ async function otherTables({ roomId, stake }: TableSettings): Promise<TableListi
 }
 
 function useInvitation(code: string) {
-  const isWhole = code.length >= CODE_LENGTH;
   const find = async () => ({
     code,
-    table: isWhole ? await client.findInvitation(code) : undefined,
+    table: code ? await client.findInvitation(code) : undefined,
   });
   const { answer, refusal } = useAnswer(find, code);
   return { table: answer?.code === code ? answer.table : undefined, refusal };

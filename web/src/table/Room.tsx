@@ -10,6 +10,7 @@ import { isWaitedFor } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { useGuard } from "../ui/guard";
 import { IconButton } from "../ui/Icon";
+import { useShortcuts } from "../ui/shortcuts";
 import { words } from "../words/language";
 import { Dock } from "./Dock";
 import { RoomBar } from "./RoomBar";
@@ -31,6 +32,8 @@ export function Room({ table, state, number, marked }: Props) {
   const [panelOpen, setPanelOpen] = useState(false);
   const lastLine = state.chat.at(-1);
   const [lastRead, setLastRead] = useState(lastLine);
+  // The focus need not be in a sheet.
+  useShortcuts(marked && opened ? { escape: () => open(undefined) } : {});
   const parts = { table, state, open };
 
   function togglePanel() {

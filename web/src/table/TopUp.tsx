@@ -2,6 +2,7 @@
 
 import type { TableSettings } from "@riverlog/client/v1/game_pb";
 import { SeatStatus, type SeatView } from "@riverlog/client/v1/view_pb";
+import { useState } from "preact/hooks";
 import { most, usualBuyIn } from "../amounts";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
@@ -19,6 +20,8 @@ export function TopUpForm({ table, seat, settings, onDone }: Props) {
   const { table: say, shell } = words();
   const held = seat.status === SeatStatus.TOPPING_UP || seat.status === SeatStatus.ASKED_TO_TOP_UP;
   const has = seat.stack + seat.bet + seat.incoming;
+  // It does not follow the stack, or it would change as the player reaches for the button.
+  const [suggested] = useState(most(usualBuyIn(settings.stake) - has, settings.minBuyIn));
   const range = {
     min: held ? most(settings.minBuyIn - has, 1n) : 1n,
     max: settings.maxBuyIn - has,
@@ -30,7 +33,7 @@ export function TopUpForm({ table, seat, settings, onDone }: Props) {
       submit={say.topUp}
       range={range}
       stake={settings.stake}
-      suggested={most(usualBuyIn(settings.stake) - has, settings.minBuyIn)}
+      suggested={suggested}
       onSubmit={(amount) => table.api.topUp(amount).then(onDone)}
     >
       {held ? (

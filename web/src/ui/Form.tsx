@@ -2,7 +2,7 @@
 
 import type { Refusal } from "@riverlog/client";
 import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { asRefusal } from "../client";
 import { explain } from "../words/refusals";
 import { complain } from "./Notices";
@@ -39,13 +39,18 @@ interface FormProps {
 export function Form({ submit, onSubmit, ready = true, children }: FormProps) {
   const [refusal, setRefusal] = useState<Refusal>();
   const { busy, run } = useTask(setRefusal);
+  const form = useRef<HTMLFormElement>(null);
+  // A small dialog scrolls, and the refusal may be out of sight.
+  useLayoutEffect(() => {
+    if (refusal) form.current?.querySelector(".problem")?.scrollIntoView({ block: "nearest" });
+  }, [refusal]);
   function send(event: Event) {
     event.preventDefault();
     setRefusal(undefined);
     if (ready) void run(onSubmit);
   }
   return (
-    <form class="form" onSubmit={send}>
+    <form ref={form} class="form" onSubmit={send}>
       {children}
       {refusal && <Problem failure={refusal} />}
       <button type="submit" class="primary" disabled={!ready} {...whileBusy(busy)}>
