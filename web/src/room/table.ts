@@ -44,6 +44,13 @@ export class WatchedTable {
     return this.table;
   }
 
+  /** The table says so a moment before the player's list of places does. */
+  get hasLeft(): boolean {
+    const state = this.state.peek();
+    const isBack = state?.seat || state?.view.waitingList.includes(client.playerId);
+    return this.departure.peek() !== undefined && !isBack;
+  }
+
   /** Starts the watch, starts it again after its end, or gives it a new code. */
   watch(): void {
     const watching = client.watch(this.id, this.code);

@@ -95,7 +95,10 @@ export class Visit {
     this.movedFrom = this.movedFrom.filter((id) => listed.includes(id) && id !== opened);
     const own = listed.filter((id) => !this.movedFrom.includes(id));
     batch(() => {
-      this.layOut(opened, own);
+      this.layOut(
+        opened,
+        own.filter((id) => !this.tables.peek().get(id)?.hasLeft),
+      );
       this.watch(own);
       // With the code in it, the address still works after a reload when the seat is gone.
       if (opened) this.mark(opened);
