@@ -129,7 +129,7 @@ async def test_a_seated_guest_visits_an_account_and_returns(visitor, sdk, room):
     await choose(player, "I have an account")
     await expect(player.dialog).to_contain_text("Its clock runs on without you")
     await player.submit_password("Sign in", "Chi", PASSWORD)
-    await expect(player.page.locator(".who")).to_have_text("Chi")
+    await expect(player.page.locator(".own-name")).to_have_text("Chi")
     key = (await session_of(player))["refreshToken"]
 
     await choose(player, "Sign out")

@@ -26,7 +26,7 @@ export function Header({ player }: { player: Player }) {
           </a>
         ))}
       </nav>
-      <bdi class="who">{player.name}</bdi>
+      <bdi class="own-name">{player.name}</bdi>
       {available !== undefined && (
         <a class="balance" href={paths.wallet}>
           {(available < BRIEF_FROM ? whole : brief)(available)} <small>WIN</small>
