@@ -63,3 +63,9 @@ async def test_a_fault_is_headed_by_the_size_that_has_it(page):
     await show(page, '<div style="width: 400px; height: 9px"></div>')
     assert await faults_at_each_size(page) == ["360x640: the page scrolls sideways"]
     assert page.viewport_size == UPRIGHT
+
+
+async def test_a_check_can_be_kept_to_one_part(page):
+    await show(page, f'<main><p style="{NARROW}">{LONG}</p></main><aside>Sound</aside>')
+    assert len(await layout_faults(page, within="main")) == 1
+    assert await layout_faults(page, within="aside") == []
