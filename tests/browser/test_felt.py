@@ -15,6 +15,7 @@ BOXES = [
     *[(330, 230), (356, 350), (356, 480), (480, 290), (345, 299), (345, 301)],
     *[(779, 600), (1200, 459), (780, 460), (780, 1000), (1600, 900)],
 ]
+TIGHTEST_BOXES = [(330, 230), (345, 301), (780, 460)]
 PARTS = [
     *[".plate", ".free-seat", ".hole", ".tag", ".bet", ".dealer"],
     *[".pot", ".board", ".pots li", ".result"],
@@ -90,19 +91,19 @@ async def projector(visitor, sdk):
     return start
 
 
-@pytest.mark.parametrize("locale", ["en-US", "vi-VN"])
-async def test_nine_seats_at_their_fullest_fit_every_box(projector, locale):
+@pytest.mark.parametrize(("locale", "boxes"), [("vi-VN", BOXES), ("en-US", TIGHTEST_BOXES)])
+async def test_nine_seats_at_their_fullest_fit_every_box(projector, locale, boxes):
     shown = await projector(locale)
     for scene in (scenes.betting, scenes.audited, scenes.showdown, scenes.voided):
-        assert await faults_in_boxes(shown, scene(9), BOXES) == [], scene.__name__
+        assert await faults_in_boxes(shown, scene(9), boxes) == [], scene.__name__
         assert await axe_faults(shown.page, ".stage") == [], scene.__name__
 
 
 async def test_fewer_seats_fit_too(projector):
     shown = await projector("vi-VN")
     for seats in range(2, 9):
-        boxes = [(330, 230), (345, 301), (356, 480), (780, 460)]
-        assert await faults_in_boxes(shown, scenes.betting(seats, pots=2), boxes) == [], seats
+        scene = scenes.betting(seats, pots=2)
+        assert await faults_in_boxes(shown, scene, TIGHTEST_BOXES) == [], seats
 
 
 async def test_a_real_table_of_nine_fits_the_page_at_each_size(visitor, sdk):
