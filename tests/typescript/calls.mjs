@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as exported from "@riverlog/client";
 import { ActionKind, Choice, Client } from "@riverlog/client";
+import { AdminService } from "@riverlog/client/v1/admin_pb";
 import { Street } from "@riverlog/client/v1/game_pb";
 import { ExportFormat, HistoryService } from "@riverlog/client/v1/history_pb";
 import {
@@ -78,6 +79,29 @@ test("a session that the first release's web client stored goes on", async () =>
   const stored = { id, name: "An", guest: true, auditor: false, refreshToken };
   storage.setItem("riverlog.session", JSON.stringify(stored));
   assert.equal((await connect({ storage }).balance()).available, GRANT);
+});
+
+test("a suspended player is told so, and keeps the session", async () => {
+  const [client, operator] = [await guest(), connect()];
+  await operator.signIn("operator", process.env.OPERATOR_PASSWORD);
+  const table = await client.createTable(ROOM, STAKE, BUY_IN, { private: true });
+  const { playerId } = client;
+  const ended = assert.rejects(
+    table.until(() => false),
+    refusal("SUSPENDED"),
+  );
+  await operator.service(AdminService).setSuspended({ playerId, suspended: true, why: "A test" });
+  await ended;
+  assert.equal((await stateOf(client, (state) => state.refusal)).player.id, playerId);
+});
+
+test("after a reload the first update tells the hand from its deal", async () => {
+  const options = { storage: memoryStorage(), tabStorage: memoryStorage() };
+  const client = await guest(options);
+  const [{ id }] = await headsUp(client, await guest());
+  client.close();
+  const { value } = await (await connect(options).watch(id))[Symbol.asyncIterator]().next();
+  assert.equal(value.happenings[0].kind.case, "dealt");
 });
 
 test("the lobby lists a new table, and a move takes the player there", async () => {

@@ -13,6 +13,7 @@ import {
   guest,
   headsUp,
   link,
+  memoryStorage,
   playOut,
   ROOM,
   refusal,
@@ -93,20 +94,35 @@ test("registering, a new password and a deletion succeed though their answers we
   );
 });
 
-test("tokens are renewed on the open stream", async () => {
-  const client = await guest();
+test("a retry never runs as somebody who has signed in since", async () => {
+  const [relay, other] = [await link(), await guest()];
+  const client = await guest({}, relay.url);
+  relay.loseAnswerTo("SignOut");
+  const signingOut = client.signOut().catch((failure) => failure);
+  await client.resume(other.refreshToken);
+  assert.match((await signingOut).message, /Another player has signed in/);
+  assert.equal(client.playerId, other.playerId);
+  await connect().resume(other.refreshToken);
+});
+
+test("tokens are renewed on the open stream, and overwrite no newer session", async () => {
+  const storage = memoryStorage();
+  const [client, newer] = [await guest({ storage }), await guest({ storage })];
   const table = await client.createTable(ROOM, STAKE, BUY_IN, { private: true });
   const [tokens, connections] = [new Set(), new Set()];
   client.subscribe(({ connection }) => connections.add(connection));
   while (tokens.add(client.accessToken).size < 3) await new Promise((done) => setTimeout(done, 50));
   await table.sitOut();
   assert.deepEqual([...connections], ["online"]);
+  assert.equal(connect({ storage }).refreshToken, newer.refreshToken);
 });
 
 test("a gateway out of reach is a refusal once the patience ends, and costs no session", async () => {
   const [relay, { refreshToken }] = [await link(), await guest()];
   const client = connect({ patienceMs: 700 }, relay.url);
   await client.resume(refreshToken);
+  relay.mute();
+  await assert.rejects(client.rooms(), refusal("UNAVAILABLE"));
   relay.down = true;
   relay.cut();
   await assert.rejects(client.balance(), {

@@ -15,6 +15,8 @@ import pytest
 from playwright.async_api import expect
 
 from riverlog.client import Client, Table
+from riverlog_cli.local.data_dir import DataFolder
+from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.visitor import chromium
 from tests.pages import ROOT, blocks, filled_in
 
@@ -53,9 +55,9 @@ def project(tmp_path_factory):
 @pytest.mark.parametrize("scenarios", ["calls.mjs", "faults.mjs"])
 def test_scenarios(stack, project, scenarios):
     pids = json.dumps({name: stack.pid(name) for name in ("gateway", "table")})
-    report = run(
-        "node", "--test-reporter=tap", scenarios, cwd=project, GATEWAY=stack.http_url, PIDS=pids
-    )
+    password = read_secrets(DataFolder(stack.data_dir))[staff_password("operator")]
+    given = {"GATEWAY": stack.http_url, "PIDS": pids, "OPERATOR_PASSWORD": password}
+    report = run("node", "--test-reporter=tap", scenarios, cwd=project, **given)
     written = re.findall(r"^test\(", (project / scenarios).read_text("utf-8"), re.MULTILINE)
     assert f"# pass {len(written)}\n" in report
     stack.wait_ready()

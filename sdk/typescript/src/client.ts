@@ -141,7 +141,7 @@ export class Client {
 
   /** Any service of the API, with the client's token, retries and refusals. */
   service<Service extends DescService>(service: Service): ServiceClient<Service> {
-    return createClient(service, this.#calls.transport(this.#session.sign));
+    return createClient(service, this.#calls.transport(this.#session.signing));
   }
 
   /** Makes an account with no password, and signs in to it. */
@@ -224,7 +224,9 @@ export class Client {
   async checkDeal(handId: string): Promise<Verdict> {
     const proof = await this.proof(handId);
     const seen = new Witness(this.#settings.shelf, this.playerId).seen(handId);
-    return seen ? verdictOn(proof, seen) : verdictWithoutNotes(proof, await this.hand(handId));
+    return seen
+      ? verdictOn(handId, proof, seen)
+      : verdictWithoutNotes(handId, proof, await this.hand(handId));
   }
 
   /** The rooms and their stakes. */

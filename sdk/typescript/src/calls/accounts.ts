@@ -16,7 +16,7 @@ export class Accounts {
     private readonly session: Session,
   ) {
     this.open = createClient(AccountService, calls.transport(unsigned));
-    this.signed = createClient(AccountService, calls.transport(session.sign));
+    this.signed = createClient(AccountService, calls.transport(session.signing));
   }
 
   async register(name: string, password: string, bot: boolean): Promise<Account> {
@@ -39,22 +39,24 @@ export class Accounts {
   }
 
   async signOut(): Promise<void> {
+    const { refreshToken } = this.session;
     try {
       await this.signed.signOut({});
     } catch (failure) {
       if (!(failure instanceof Refusal && failure.reason === Reason.TOKEN_INVALID)) throw failure;
     }
-    this.session.forget();
+    if (this.session.refreshToken === refreshToken) this.session.forget();
   }
 
   async deleteAccount(password: string): Promise<void> {
+    const { refreshToken } = this.session;
     try {
       await this.signed.deleteAccount({ password });
     } catch (failure) {
       const isGone = failure instanceof DoubtfulRefusal && failure.reason === Reason.TOKEN_INVALID;
       if (!isGone) throw failure;
     }
-    this.session.forget();
+    if (this.session.refreshToken === refreshToken) this.session.forget();
   }
 
   /** If the password opens the account, the try whose answer was lost has set it. */

@@ -15,7 +15,7 @@ import { noSession, Refusal, unavailable } from "../refusal.js";
 import { pause } from "../retry.js";
 import type { Shelf } from "../shelf.js";
 import { Store } from "../store.js";
-import { type Calls, type Signer, unsigned } from "./transport.js";
+import { type Calls, type Signing, unsigned } from "./transport.js";
 
 export interface Player {
   readonly id: string;
@@ -30,13 +30,28 @@ type Stored = Omit<Player, "role"> & { role?: Role; refreshToken: string };
 const KEY = "riverlog.session";
 const ACCESS_KEY = "riverlog.access";
 const RENEWAL_WAIT_MS = 1_000;
-const STALE_TOKEN = [Reason.TOKEN_EXPIRED, Reason.TOKEN_INVALID];
+
+function isStaleToken(failure: unknown): failure is Refusal {
+  const reasons = [Reason.TOKEN_EXPIRED, Reason.TOKEN_INVALID];
+  return failure instanceof Refusal && reasons.includes(failure.reason);
+}
+
+/**
+ * Whether neither waiting nor a new token would help, as for a suspended account.
+ * @internal
+ */
+export function isLasting(failure: unknown): failure is Refusal {
+  if (!(failure instanceof Refusal) || failure.error.retryable) return false;
+  return failure.reason !== Reason.INTERNAL && failure.error.code !== "UNAUTHENTICATED";
+}
 
 /** @internal */
 export class Session {
   /** `lapse` is there if the server, and not the user, ended the last session. */
   readonly store = new Store<{ player?: Player; lapse?: Refusal }>({});
   refreshToken = "";
+  /** The last access token, even if it has been refused since. */
+  latestToken = "";
   private token?: string;
   private refreshing?: Promise<string>;
   private readonly accounts;
@@ -49,48 +64,56 @@ export class Session {
     this.reload();
   }
 
-  get latestToken(): string {
-    return this.refreshToken && (this.token ?? this.shelf.read<string>(ACCESS_KEY) ?? "");
-  }
-
   /** Takes up the stored session, which another tab may have changed. */
   reload(): void {
     const stored = this.shelf.read<Stored>(KEY);
     this.become(stored?.refreshToken ? stored : undefined);
+    this.latestToken = this.refreshToken && (this.shelf.read<string>(ACCESS_KEY) ?? "");
   }
 
-  adopt({ session }: { session?: SessionMessage }): Account {
+  adopt({ session }: { session?: SessionMessage }, keep = true): Account {
     const account = session?.account;
     if (!session || !account?.profile) throw unavailable("The answer holds no session.");
     const { playerId: id, name, guest } = account.profile;
     const stored = { id, name, guest, role: account.role, refreshToken: session.refreshToken };
-    this.shelf.write(ACCESS_KEY, session.accessToken);
-    this.shelf.write(KEY, stored);
+    if (keep) {
+      this.shelf.write(ACCESS_KEY, session.accessToken);
+      this.shelf.write(KEY, stored);
+    }
+    this.latestToken = session.accessToken;
     this.become(stored, session.accessToken);
     return account;
   }
 
   forget(lapse?: Refusal): void {
-    // Another tab may have stored a newer session, which this one has not heard of yet.
-    if (this.shelf.read<Stored>(KEY)?.refreshToken === this.refreshToken) {
+    if (this.isStored()) {
       this.shelf.remove(ACCESS_KEY);
       this.shelf.remove(KEY);
     }
-    this.refreshToken = "";
+    this.refreshToken = this.latestToken = "";
     this.token = this.refreshing = undefined;
     this.store.set({ player: undefined, lapse });
   }
 
   /** The device's clock may be wrong, so a token is used until the server refuses it. */
-  readonly sign: Signer = async (call) => {
-    const token = await this.accessToken();
-    try {
-      return await call(token);
-    } catch (failure) {
-      if (!(failure instanceof Refusal && STALE_TOKEN.includes(failure.reason))) throw failure;
-      if (this.token === token) this.discardAccessToken();
-      return call(await this.accessToken());
-    }
+  readonly signing: Signing = () => {
+    const playerId = this.store.state.player?.id;
+    // A retry must never sign out, delete or seat somebody who has signed in since.
+    const ownToken = async () => {
+      const token = await this.accessToken();
+      if (this.store.state.player?.id === playerId) return token;
+      throw noSession("Another player has signed in since the call began.");
+    };
+    return async (call) => {
+      const token = await ownToken();
+      try {
+        return await call(token);
+      } catch (failure) {
+        if (!isStaleToken(failure)) throw failure;
+        if (this.token === token) this.discardAccessToken();
+        return call(await ownToken());
+      }
+    };
   };
 
   async accessToken(): Promise<string> {
@@ -103,8 +126,13 @@ export class Session {
   /** For the stream, which takes an expired token for as long as the lobby cannot renew it. */
   async streamToken(): Promise<string> {
     const [fresh, wait] = [this.accessToken(), this.calls.begin()];
-    await Promise.race([fresh, pause(RENEWAL_WAIT_MS, wait.signal)]).catch(() => {});
-    wait.abort();
+    try {
+      await Promise.race([fresh, pause(RENEWAL_WAIT_MS, wait.signal)]);
+    } catch (failure) {
+      if (isLasting(failure)) throw failure;
+    } finally {
+      wait.abort();
+    }
     return this.latestToken || fresh;
   }
 
@@ -121,16 +149,20 @@ export class Session {
     const isCurrent = () => this.refreshToken === refreshToken;
     try {
       const answer = await this.accounts.refresh({ refreshToken });
-      if (isCurrent()) this.adopt(answer);
+      if (isCurrent()) this.adopt(answer, this.isStored());
       return answer.session?.accessToken ?? "";
     } catch (failure) {
       // The token is a guest's only key, so nothing but the server's own verdict discards it.
-      const isOver = failure instanceof Refusal && STALE_TOKEN.includes(failure.reason);
-      if (isOver && isCurrent()) this.forget(failure);
+      if (isStaleToken(failure) && isCurrent()) this.forget(failure);
       throw failure;
     } finally {
       if (isCurrent()) this.refreshing = undefined;
     }
+  }
+
+  /** Another client may have stored a newer session, which this one has not heard of. */
+  private isStored(): boolean {
+    return this.shelf.read<Stored>(KEY)?.refreshToken === this.refreshToken;
   }
 
   private become(stored: Stored | undefined, token?: string): void {

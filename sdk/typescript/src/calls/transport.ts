@@ -4,7 +4,7 @@ import { ConnectError, type Transport } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { ErrorSchema, Reason } from "../gen/riverlog/v1/errors_pb.js";
 import { clientClosed, encode, Refusal, unavailable } from "../refusal.js";
-import { isWorthRetrying, pause, waitMs } from "../retry.js";
+import { after, isWorthRetrying, pause, waitMs } from "../retry.js";
 
 /** Longer than the gateway's own longest wait, so that its explanation arrives first. */
 const TRY_MS = 30_000;
@@ -15,7 +15,10 @@ export class DoubtfulRefusal extends Refusal {}
 /** Makes one try, with the access token that it should carry, if any. */
 export type Signer = <Answer>(call: (token?: string) => Promise<Answer>) => Promise<Answer>;
 
-export const unsigned: Signer = (call) => call();
+/** Gives the signer for all the tries of one call. */
+export type Signing = () => Signer;
+
+export const unsigned: Signing = () => (call) => call();
 
 export class Calls {
   private readonly connect: Transport;
@@ -29,13 +32,14 @@ export class Calls {
     this.connect = createConnectTransport({ baseUrl: url, useBinaryFormat: true });
   }
 
-  transport(sign: Signer, patienceMs = this.patienceMs): Transport {
+  /** With a patience of 0, each call gets one whole try. */
+  transport(signing: Signing, patienceMs = this.patienceMs): Transport {
     return {
       unary: async (method, signal, timeoutMs = TRY_MS, headers, input, values) => {
         encode(method.input, input);
         const life = this.begin(signal);
         try {
-          return await this.retry(sign, patienceMs, life.signal, (token) =>
+          return await this.retry(signing(), patienceMs, life, (token) =>
             this.connect.unary(method, life.signal, timeoutMs, bear(headers, token), input, values),
           );
         } finally {
@@ -43,6 +47,7 @@ export class Calls {
         }
       },
       stream: async (method, signal, timeoutMs, headers, input, values) => {
+        const sign = signing();
         const { value: request } = await input[Symbol.asyncIterator]().next();
         encode(method.input, request);
         const life = this.begin(signal);
@@ -60,7 +65,7 @@ export class Calls {
           const messages = answer.message[Symbol.asyncIterator]();
           return { ...answer, message: this.readOn(await messages.next(), messages, life) };
         };
-        return this.retry(sign, patienceMs, life.signal, open).catch((failure) => {
+        return this.retry(sign, patienceMs, life, open).catch((failure) => {
           life.abort();
           throw failure;
         });
@@ -87,16 +92,25 @@ export class Calls {
   private async retry<Answer>(
     sign: Signer,
     patienceMs: number,
-    signal: AbortSignal,
+    life: AbortController,
     call: (token?: string) => Promise<Answer>,
   ): Promise<Answer> {
-    let deadlineMs = performance.now() + patienceMs;
+    const { signal } = life;
     const explained = (token?: string) =>
       call(token).catch((failure) => Promise.reject(this.refusalOf(failure)));
+    // A try may be waiting for a refresh, which others share and no one caller can abort.
+    const aborted = new Promise<undefined>((end) =>
+      signal.addEventListener("abort", () => end(undefined)),
+    );
+    let deadlineMs = performance.now() + patienceMs;
     for (let failures = 0, doubtful = false; ; failures++) {
       signal.throwIfAborted();
+      const leftMs = patienceMs ? deadlineMs - performance.now() : Number.POSITIVE_INFINITY;
+      const callOff = after(leftMs, () => life.abort(this.unreachable()));
       try {
-        return await sign(explained);
+        const answer = await Promise.race([sign(explained), aborted]).finally(callOff);
+        signal.throwIfAborted();
+        return answer as Answer;
       } catch (failure) {
         signal.throwIfAborted();
         const { error, cause } = this.refusalOf(failure);
@@ -131,8 +145,11 @@ export class Calls {
   private refusalOf(failure: unknown): Refusal {
     if (failure instanceof Refusal) return failure;
     const [error] = ConnectError.from(failure).findDetails(ErrorSchema);
-    if (error) return new Refusal(error);
-    return unavailable(`The gateway at ${this.url} cannot be reached.`, failure);
+    return error ? new Refusal(error) : this.unreachable(failure);
+  }
+
+  private unreachable(cause?: unknown): Refusal {
+    return unavailable(`The gateway at ${this.url} cannot be reached.`, cause);
   }
 }
 

@@ -19,7 +19,7 @@ const witnessed = (): Seen => ({
 });
 
 function checkProof(proof: Proof, seen: Seen) {
-  const { status, fault } = verdictOn(proof, seen);
+  const { status, fault } = verdictOn(`${proof.tableId}-${proof.number}`, proof, seen);
   return { status, fault };
 }
 
@@ -40,6 +40,10 @@ test.each([
   ["seenTooLate", { seed: undefined }],
 ])("the published proof is %s with %o", (status, notes) => {
   expect(checkProof(published(), { ...witnessed(), ...notes })).toEqual({ status });
+});
+
+test("an earlier hand's proof does not pass for a later one that repeats its deck", () => {
+  expect(verdictOn(`${vector.table_id}-9`, published(), witnessed()).fault).toBe("otherHand");
 });
 
 const flip = (bytes?: Uint8Array) => bytes?.set([(bytes[0] ?? 0) ^ 1]);

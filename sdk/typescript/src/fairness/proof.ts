@@ -47,6 +47,7 @@ export interface Seen {
 
 export type Fault =
   | "malformed"
+  | "otherHand"
   | "commitment"
   | "seats"
   | "opening"

@@ -16,6 +16,8 @@ export interface Verdict {
   readonly commitment: string;
   /** The seed that this client sent, in hexadecimal. */
   readonly seed?: string;
+  /** The seeds that counted, by seat, in hexadecimal. */
+  readonly seeds: Readonly<Record<number, string>>;
   /** The cards that were checked; hole cards are by seat. */
   readonly holeCards: Readonly<Record<number, readonly string[]>>;
   readonly board: readonly string[];
@@ -32,6 +34,7 @@ const REASONS: Record<Exclude<Status, "invalid"> | Fault, string> = {
   noNotes:
     "The cards match the commitment and the seeds. All three come from the server, so this does not show that the deck was fixed beforehand, or whose the seeds were.",
   malformed: "The proof is malformed.",
+  otherHand: "The proof is that of another hand.",
   commitment: "The deck is not the one that was committed to.",
   seats: "The proof deals to other seats than the hand did.",
   opening: "A card is not the one that was committed to.",
@@ -43,12 +46,20 @@ const REASONS: Record<Exclude<Status, "invalid"> | Fault, string> = {
 };
 
 /** @internal */
-export function verdictOn(proof: Proof, seen: Seen, status = statusOf(proof, seen)): Verdict {
-  const fault = findFault(proof, seen);
+export function verdictOn(
+  handId: string,
+  proof: Proof,
+  seen: Seen,
+  status = statusOf(proof, seen),
+): Verdict {
+  // The card hashes name their hand, so this rules out a deck that has been dealt before.
+  const fault =
+    `${proof.tableId}-${proof.number}` === handId ? findFault(proof, seen) : "otherHand";
   const { commitment, seed, holeCards, board } = seen;
   return {
     ...(fault ? { status: "invalid", fault } : { status }),
     reason: REASONS[fault ?? status],
+    seeds: Object.fromEntries(proof.seeds.map(({ seat, value }) => [seat, bytesToHex(value)])),
     ...{ commitment, seed, holeCards, board, replacements: replacementsOf(proof, seen) },
   };
 }
@@ -57,7 +68,11 @@ export function verdictOn(proof: Proof, seen: Seen, status = statusOf(proof, see
  * For a hand that was played on another device: the server's record stands in for the notes.
  * @internal
  */
-export function verdictWithoutNotes(proof: Proof, { summary, steps, holeCards }: HandRecord) {
+export function verdictWithoutNotes(
+  handId: string,
+  proof: Proof,
+  { summary, steps, holeCards }: HandRecord,
+) {
   const hand = steps.at(-1)?.table?.hand;
   const seen: Seen = {
     commitment: bytesToHex(hand?.commitment ?? new Uint8Array()),
@@ -65,7 +80,7 @@ export function verdictWithoutNotes(proof: Proof, { summary, steps, holeCards }:
     holeCards: Object.fromEntries(holeCards.map(({ seat, cards }) => [seat, cards])),
     board: hand?.board ?? [],
   };
-  return verdictOn(proof, seen, "noNotes");
+  return verdictOn(handId, proof, seen, "noNotes");
 }
 
 /** What the deal shows if its cards match. Only a seat's first seed counts. */

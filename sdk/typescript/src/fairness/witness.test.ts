@@ -32,14 +32,15 @@ test("a deck that is swapped after the seed gets no new seed, and the first one 
   });
 });
 
-test("seeds differ by commitment and by browser", () => {
+test("seeds differ by hand, by commitment and by browser", () => {
   const [one, other] = [new Witness(new Shelf(), "an"), new Witness(new Shelf(), "an")];
   const seeds = [
     one.seedFor("t", before(1n, 1)),
     one.seedFor("t", before(2n, 2)),
+    one.seedFor("t", before(3n, 1)),
     other.seedFor("t", before(1n, 1)),
   ];
-  expect(new Set(seeds.map((seed) => seed?.value.join())).size).toBe(3);
+  expect(new Set(seeds.map((seed) => seed?.value.join())).size).toBe(4);
 });
 
 test("a card that changes after it was shown is remembered", () => {

@@ -52,8 +52,9 @@ export class Witness {
   /** The seed for the table's next hand. It is noted before it can be sent. */
   seedFor(tableId: string, table: TableView) {
     this.expect(tableId, table);
-    const note = this.amend(nextHandId(tableId, table), table, (note) => {
-      note.seed ??= bytesToHex(hmac(sha256, this.seedKey(), this.playerId + note.commitment));
+    const handId = nextHandId(tableId, table);
+    const note = this.amend(handId, table, (note) => {
+      note.seed ??= bytesToHex(hmac(sha256, this.seedKey(), this.keyOf(handId) + note.commitment));
     });
     if (!note?.seed) return undefined;
     return { commitment: hexToBytes(note.commitment), value: hexToBytes(note.seed) };

@@ -2,13 +2,13 @@
 
 import { fromBinary, type MessageInitShape } from "@bufbuild/protobuf";
 import { WebSocket } from "#websocket";
-import type { Session } from "../calls/session.js";
+import { isLasting, type Session } from "../calls/session.js";
 import {
   PlayRequestSchema,
   type PlayResponse,
   PlayResponseSchema,
 } from "../gen/riverlog/v1/table_pb.js";
-import { encode } from "../refusal.js";
+import { encode, Refusal } from "../refusal.js";
 import { waitMs } from "../retry.js";
 import type { ServerClock } from "./clock.js";
 
@@ -19,6 +19,8 @@ export interface Listener {
   opened(): void;
   received(frame: PlayResponse): void;
   dropped(): void;
+  /** The server will not have this player for now. The connection keeps trying all the same. */
+  refused(refusal: Refusal): void;
 }
 
 const TICK_MS = 500;
@@ -94,9 +96,10 @@ export class Connection {
 
   private async presentToken(): Promise<void> {
     const { socket } = this;
-    const value = await this.session.streamToken().catch(() => undefined);
+    const value = await this.session.streamToken().catch((failure: Refusal) => failure);
     if (socket !== this.socket) return;
-    if (!value) return this.drop();
+    if (isLasting(value)) this.listener.refused(value);
+    if (typeof value !== "string") return this.drop();
     this.write({ case: "token", value });
     this.write({ case: "heartbeat", value: {} });
   }
@@ -127,6 +130,8 @@ export class Connection {
     for (const timed of [frame.heartbeat, ...frame.updates]) this.clock.note(timed?.timeMs ?? 0n);
     if (frame.errors.some((error) => error.code === "UNAUTHENTICATED"))
       this.session.discardAccessToken();
+    const refusal = frame.errors.map((error) => new Refusal(error)).find(isLasting);
+    if (refusal && !this.online) this.listener.refused(refusal);
     if (frame.authenticated) {
       this.token = { grantedMs: this.heardMs, expiresMs: Number(frame.authenticated.expiresMs) };
       this.renewNotBeforeMs = Math.max(this.renewNotBeforeMs, this.heardMs + TICK_MS);

@@ -81,6 +81,10 @@ export class Outbox {
 
   end(refusal: Refusal): void {
     this.ended = refusal;
+    this.refuseAll(refusal);
+  }
+
+  refuseAll(refusal: Refusal): void {
     for (const entry of [...this.unanswered.values()]) entry.settle(refusal);
   }
 

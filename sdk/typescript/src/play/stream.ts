@@ -24,6 +24,8 @@ const MAX_UNREAD_CHANGES = 256;
 
 export interface StreamState {
   readonly connection: "connecting" | "online" | "offline";
+  /** Why the connection is offline, if the server refuses it, as for a suspended account. */
+  readonly refusal: Refusal | undefined;
   /** Absent until the server has sent it, like `places`. */
   readonly balance: Balance | undefined;
   /** Where the player sits, is offered a seat, or waits. */
@@ -35,6 +37,7 @@ export interface StreamState {
 /** @internal */
 export const NO_STREAM: StreamState = {
   connection: "offline",
+  refusal: undefined,
   balance: undefined,
   places: undefined,
   tables: new Map(),
@@ -71,9 +74,15 @@ export class PlayStream {
       opened: () => {
         for (const watch of this.watches.values()) watch.ask();
         this.outbox.sendAllAgain();
-        this.store.set({ connection: "online" });
+        this.store.set({ connection: "online", refusal: undefined });
       },
       received: (frame) => this.take(frame),
+      refused: (refusal) => {
+        this.outbox.refuseAll(refusal);
+        for (const watch of [...this.watches.values()]) watch.end(refusal, false);
+        const known = this.store.state.refusal;
+        if (known?.reason !== refusal.reason) this.store.set({ refusal });
+      },
       dropped: () => {
         for (const watch of this.watches.values()) watch.breakOff();
         this.store.set({ connection: "offline" });
@@ -114,7 +123,7 @@ export class PlayStream {
   end(refusal: Refusal, quietly: boolean): void {
     this.connection.close();
     this.outbox.end(refusal);
-    for (const watch of [...this.watches.values()]) watch.end(refusal, quietly);
+    for (const watch of [...this.watches.values()]) watch.end(refusal, quietly, true);
     this.changes.end(quietly ? undefined : refusal);
   }
 

@@ -96,6 +96,16 @@ test("a tab that is behind leaves another tab's choice alone", async () => {
   expect(behind.shown()).toEqual([CALL_ANY, NONE]);
 });
 
+test("no choice is kept that could not be shown or sent", async () => {
+  const { table, sent, shown } = open();
+  await expect(table.chooseInAdvance(CALL, 1.5 as never)).rejects.toMatchObject({
+    reason: Reason.INVALID_FIELD,
+  });
+  table.unwatch();
+  await expect(table.chooseInAdvance(CALL_ANY)).rejects.toMatchObject({ name: "Refusal" });
+  expect([sent(), shown()]).toEqual([[], [NONE, NONE]]);
+});
+
 test("a refused choice takes the earlier one with it", async () => {
   const { table, answer, sent, shown } = await holding(CHECK_FOLD);
   const refused = expect(table.chooseInAdvance(CALL, 400n)).rejects.toThrow();

@@ -4,14 +4,16 @@ import { type Verdict, verdictOn } from "../fairness/verdict.js";
 import { Reason } from "../gen/riverlog/v1/errors_pb.js";
 import type { ActionKind } from "../gen/riverlog/v1/game_pb.js";
 import type { Proof } from "../gen/riverlog/v1/history_pb.js";
-import type { ChatLine, Choice } from "../gen/riverlog/v1/table_pb.js";
+import { type ChatLine, type Choice, ChooseInAdvanceSchema } from "../gen/riverlog/v1/table_pb.js";
 import type { OwnView, SeatView, TableView, Turn, Update } from "../gen/riverlog/v1/view_pb.js";
 import type { Draft } from "../play/outbox.js";
-import { Refusal } from "../refusal.js";
+import { encode, invalid, Refusal } from "../refusal.js";
 import { after } from "../retry.js";
 import type { SentSeed } from "./seeds.js";
 import type { TableState } from "./state.js";
-import { asSnapshot, type Watch } from "./watch.js";
+import type { Watch } from "./watch.js";
+
+type Truthy<Value> = Exclude<Value, false | 0 | 0n | "" | null | undefined>;
 
 /**
  * How long an accepted command waits for the picture to show it.
@@ -67,6 +69,10 @@ export class Table {
     return this.state.seat;
   }
 
+  get live(): boolean {
+    return this.state.live;
+  }
+
   /** The turn, if it is the player's. `act` answers the last one that was read here. */
   get turn(): Turn | undefined {
     const { turn } = this.state;
@@ -79,16 +85,17 @@ export class Table {
     return this.#watch.seeds.sent;
   }
 
-  /** Checks a proof against the client's notes. Throws a `RangeError` if it has none of that hand. */
+  /** Checks a proof against the client's notes. It is refused if there are none of that hand. */
   checkDeal(proof: Proof): Verdict {
-    const seen = this.#watch.line.witness.seen(`${this.id}-${proof.number}`);
-    if (!seen) throw new RangeError(`This client has no notes on hand ${proof.number}.`);
-    return verdictOn(proof, seen);
+    const handId = `${this.id}-${proof.number}`;
+    const seen = this.#watch.line.witness.seen(handId);
+    if (!seen) throw invalid("proof", `This client has no notes on hand ${proof.number}.`);
+    return verdictOn(handId, proof, seen);
   }
 
-  /** The present picture as a snapshot, then each update until the table closes or is unwatched. */
+  /** The present picture, then each update until the table closes or is unwatched. */
   [Symbol.asyncIterator](): AsyncGenerator<Update, void> {
-    return this.#watch.updates.read(() => asSnapshot(this.state.update));
+    return this.#watch.read();
   }
 
   /** The lines in `state.chat`, then each new one. */
@@ -100,14 +107,14 @@ export class Table {
   until<Found>(
     predicate: (table: Table) => Found,
     { signal }: { signal?: AbortSignal } = {},
-  ): Promise<NonNullable<Found>> {
+  ): Promise<Truthy<Found>> {
     let stop = () => {};
-    return new Promise<NonNullable<Found>>((resolve, reject) => {
+    return new Promise<Truthy<Found>>((resolve, reject) => {
       const abort = () => reject(signal?.reason);
       const unsubscribe = this.subscribe(({ ended }) => {
         try {
           const found = predicate(this);
-          if (found) resolve(found);
+          if (found) resolve(found as Truthy<Found>);
           else if (ended) reject(this.#watch.ending);
         } catch (fault) {
           reject(fault);
@@ -180,8 +187,10 @@ export class Table {
    * Chooses for the player's next turn on this street. `Choice.CALL` needs its price, and
    * `Choice.UNSPECIFIED` withdraws the choice.
    */
-  chooseInAdvance(choice: Choice, amount = 0n): Promise<void> {
-    return this.#watch.advance.choose(choice, amount, this.state.update);
+  async chooseInAdvance(choice: Choice, amount = 0n): Promise<void> {
+    if (this.#watch.ending) throw this.#watch.ending;
+    encode(ChooseInAdvanceSchema, { choice, amount });
+    await this.#watch.advance.choose(choice, amount, this.state.update);
   }
 
   /** Shows the player's cards of the hand that has just ended. */

@@ -42,7 +42,7 @@ interface Position {
 
 export class Watch {
   readonly store: Store<TableState>;
-  readonly updates = new Broadcast<Update>(MAX_UNREAD_UPDATES, (unread) =>
+  private readonly updates = new Broadcast<Update>(MAX_UNREAD_UPDATES, (unread) =>
     asSnapshot(unread.at(-1)),
   );
   readonly chat = new Broadcast<ChatLine>(MAX_CHAT, (unread) => unread.slice(1));
@@ -55,6 +55,7 @@ export class Watch {
   private afterSeq?: bigint;
   /** The log can be seen to go back a moment before the recovery that explains it. */
   private furthest?: Update;
+  private first?: Update;
   private failures = 0;
   private callOffRetry?: () => void;
   /** A better code has come since the server was last asked. */
@@ -116,6 +117,7 @@ export class Watch {
     [this.afterSeq, this.failures] = [update.lastSeq, 0];
     this.notePosition(update);
     this.line.witness.observe(update, before?.table?.hand?.handId);
+    this.first ??= update;
     const picture = pictureOf(update);
     this.seeds.follow(picture.view, picture.seat);
     this.advance.follow(update, !live);
@@ -149,11 +151,11 @@ export class Watch {
   }
 
   /** Those who wait get the refusal. So do readers, unless the end is an ordinary one. */
-  end(refusal: Refusal, quietly: boolean): void {
+  end(refusal: Refusal, quietly: boolean, mayResume = false): void {
     if (this.ending) return;
     this.ending = refusal;
     this.callOffRetry?.();
-    this.line.tabShelf.remove(this.resumeKey);
+    if (!mayResume) this.line.tabShelf.remove(this.resumeKey);
     this.line.send({ case: "unwatch", value: this.id });
     this.updates.end(quietly ? undefined : refusal);
     this.chat.end(quietly ? undefined : refusal);
@@ -161,6 +163,14 @@ export class Watch {
     const isOwnEnd = quietly && !this.store.state.view.closed;
     const told = isOwnEnd ? undefined : refusal;
     this.store.set({ ended: true, refusal: told, live: false, turn: undefined });
+  }
+
+  /** A watch's first update keeps its happenings, which after a reload are the hand's story. */
+  read(): AsyncGenerator<Update, void> {
+    return this.updates.read(() => {
+      const { update } = this.store.state;
+      return update && update === this.first ? [update] : asSnapshot(update);
+    });
   }
 
   showChoice(): void {
@@ -189,6 +199,6 @@ export class Watch {
 }
 
 /** The update's picture as a first update. */
-export function asSnapshot(update: Update | undefined): Update[] {
+function asSnapshot(update: Update | undefined): Update[] {
   return update ? [{ ...update, snapshot: true, firstSeq: 1n, happenings: [] }] : [];
 }
