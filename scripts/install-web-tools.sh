@@ -24,6 +24,12 @@ wrap() {
     chmod +x "$tools/bin/$1"
 }
 
+# Ubuntu has no firefox-esr, and any recent Firefox will do.
+if [ "$1" = firefox ] && has firefox; then
+    wrap firefox-esr "exec firefox"
+    exit 0
+fi
+
 # unpack_browser NAME: Debian keeps either browser in /usr/lib/NAME/NAME.
 unpack_browser() {
     apt_unpack "$1" || return 1

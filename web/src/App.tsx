@@ -2,7 +2,7 @@ import type { Player } from "@riverlog/client";
 import { useEffect, useState } from "preact/hooks";
 import { WalletPage } from "./account/WalletPage";
 import { WelcomePage } from "./account/WelcomePage";
-import { connection, player } from "./client";
+import { connection, connectionRefusal, player } from "./client";
 import { Header } from "./Header";
 import { HandsPage } from "./history/HandsPage";
 import { ReplayPage } from "./history/ReplayPage";
@@ -17,13 +17,15 @@ import { TablePage } from "./table/TablePage";
 import { OverDialogs } from "./ui/Dialog";
 import { Notices } from "./ui/Notices";
 import { words } from "./words/language";
+import { explain } from "./words/refusals";
 
 export function App() {
   const isOffline = player.value && connection.value === "offline";
+  const why = connectionRefusal.value ? explain(connectionRefusal.value) : words().shell.offline;
   return (
     <>
       {player.value ? <SignedIn key={player.value.id} player={player.value} /> : <WelcomePage />}
-      <Notices lasting={isOffline ? words().shell.offline : undefined} />
+      <Notices lasting={isOffline ? why : undefined} />
     </>
   );
 }

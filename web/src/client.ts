@@ -5,7 +5,7 @@ import { Client, Reason, Refusal } from "@riverlog/client";
 import { storage, tabStorage } from "./storage";
 
 const PATIENCE_MS = 30_000;
-const ASIDE_PATIENCE_MS = 1_500;
+const ASIDE_PATIENCE_MS = 5_000;
 
 export const client = new Client(location.origin, { storage, tabStorage, patienceMs: PATIENCE_MS });
 
@@ -17,6 +17,7 @@ client.subscribe((changed) => {
 export const player = computed(() => state.value.player);
 export const lapse = computed(() => state.value.lapse);
 export const connection = computed(() => state.value.connection);
+export const connectionRefusal = computed(() => state.value.refusal);
 export const balance = computed(() => state.value.balance);
 export const places = computed(() => state.value.places);
 

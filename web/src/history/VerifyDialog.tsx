@@ -18,9 +18,10 @@ export function VerifyDialog({ handId, onClose }: { handId: string; onClose(): v
 
 function Check({ handId }: { handId: string }) {
   const { proof: say, recovery, felt } = words();
-  const loading = useAnswer(() => Promise.all([client.checkDeal(handId), client.proof(handId)]));
+  const loading = useAnswer(() => client.checkDeal(handId));
   if (!loading.answer) return <Pending {...loading} />;
-  const [verdict, { seeds }] = loading.answer;
+  const verdict = loading.answer;
+  const seeds = Object.entries(verdict.seeds);
   const { status, fault = "malformed", replacements } = verdict;
   const why = status === "invalid" ? say.faults[fault] : say[`${status}Why`];
   return (
@@ -70,19 +71,15 @@ function Check({ handId }: { handId: string }) {
           ))}
         </dd>
         <dt>{say.seeds}</dt>
-        {seeds.map(({ seat, value }) => (
+        {seeds.map(([seat, seed]) => (
           <dd key={seat}>
-            {felt.seat(seat)}: <code>{hexOf(value)}</code>
+            {felt.seat(Number(seat))}: <code>{seed}</code>
           </dd>
         ))}
         {seeds.length === 0 && <dd>{say.noSeeds}</dd>}
       </dl>
     </>
   );
-}
-
-function hexOf(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 function Verdict({ look, title, why }: { look: string; title: string; why: string }) {

@@ -61,7 +61,7 @@ export const whole = (amount: bigint | number) => formats.value.whole.format(amo
 export const signed = (amount: bigint) => formats.value.signed.format(amount);
 export const percent = (basisPoints: number) => formats.value.percent.format(basisPoints / 10_000);
 export const moment = (timeMs: bigint) => formats.value.moment.format(Number(timeMs));
-export const blinds = (stake: bigint) => `${whole(stake / 2n)} / ${whole(stake)}`;
+export const blinds = (stake: bigint) => `${whole(stake / 2n)}\u00a0/\u00a0${whole(stake)}`;
 
 /** The device's time zone, in which all times are shown, with its present offset. */
 export function timeZone(): string {
