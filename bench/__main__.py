@@ -15,7 +15,7 @@ from rich.table import Table
 from bench import crowd, engine, growth, ledger, log, neighbours, plot, soak, throughput
 from bench.ratio import Figures
 from bench.stack import Failed
-from riverlog_runtime.collector import calm_collector
+from riverlog_runtime.process.garbage_collector import calm_collector
 
 _TARGETS = {
     "engine": ("actions/s", "pokerkit", "≥", 6),

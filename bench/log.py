@@ -26,10 +26,10 @@ from riverlog.ids import PARTITIONS, encode_id, partition_of
 from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.clock import now_ms
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
 from riverlog_table.owned import OwnedTable, Step

@@ -16,11 +16,11 @@ from riverlog_cli.local.servers import LocalNats, LocalPostgres
 from riverlog_cli.local.supervisor import Supervisor
 from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.channels import MAX_MESSAGE_BYTES
-from riverlog_runtime.host import Host
-from riverlog_runtime.logs import configure_logs
-from riverlog_runtime.migrate import password_setting, role_dsn
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.postgres.migrate import password_setting, role_dsn
+from riverlog_runtime.process.grpc_host import GrpcHost
+from riverlog_runtime.process.logs import configure_logs
+from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.rpc.channels import MAX_MESSAGE_BYTES
 
 
 class Servers(NamedTuple):
@@ -52,11 +52,11 @@ def migrated(owner_dsn: str, service: str) -> str:
 
 
 @asynccontextmanager
-async def unserved_host(service: str) -> AsyncIterator[Host]:
+async def unserved_host(service: str) -> AsyncIterator[GrpcHost]:
     """For running a part of a service in this process. It listens nowhere, and calls nobody."""
     unused = SecretStr(secrets.token_hex(16))
     settings = ServiceSettings(listen_address="127.0.0.1:0", service_token=unused, nats_url=unused)
     configure_logs(service, "error")
-    host = Host(service, settings, MAX_MESSAGE_BYTES)
+    host = GrpcHost(service, settings, MAX_MESSAGE_BYTES)
     async with host.resources:
         yield host

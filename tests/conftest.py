@@ -10,7 +10,7 @@ import pytest
 
 from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.migrate import password_setting
+from riverlog_runtime.postgres.migrate import password_setting
 from tests import servers
 from tests.stack import Backends, Stack
 

@@ -18,7 +18,7 @@ from riverlog_cli.local.readiness import channel_to
 from riverlog_cli.local.supervisor import base_environment
 from riverlog_cli.local.wiring import process_settings, settings_in
 from riverlog_cli.status import report_on
-from riverlog_runtime.migrate import role_dsn
+from riverlog_runtime.postgres.migrate import role_dsn
 from tests.servers import run_sql, wait_until
 
 RIVERLOG = [sys.executable, "-m", "riverlog_cli"]

@@ -24,17 +24,17 @@ from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog.v1.view_pb2 import Update
 from riverlog_gateway.http.port import PING_INTERVAL_S
 from riverlog_gateway.painter import as_first_field
-from riverlog_runtime.bus import ALL_TABLES
-from riverlog_runtime.collector import calm_collector
-from riverlog_runtime.outbox import Outbox
+from riverlog_runtime.nats.bus import ALL_TABLES
+from riverlog_runtime.process.batch_queue import BatchQueue
+from riverlog_runtime.process.garbage_collector import calm_collector
 
 
 class Gateway:
     def __init__(self) -> None:
-        self._orders: Outbox[pb.Order] = Outbox()
+        self._orders: BatchQueue[pb.Order] = BatchQueue()
         self._tags = itertools.count()
-        self._askers: dict[int, Outbox[bytes]] = {}
-        self._viewers: dict[str, list[tuple[Outbox[bytes], bytes]]] = defaultdict(list)
+        self._askers: dict[int, BatchQueue[bytes]] = {}
+        self._viewers: dict[str, list[tuple[BatchQueue[bytes], bytes]]] = defaultdict(list)
         self._seqs: dict[str, int] = defaultdict(int)
 
     async def over_grpc(self, requests: AsyncIterator[bytes], context: Any) -> None:
@@ -84,7 +84,7 @@ class Gateway:
     async def _play(
         self, requests: AsyncIterator[bytes], write: Callable[[bytes], Awaitable[None]]
     ) -> None:
-        outbox: Outbox[bytes] = Outbox()
+        outbox: BatchQueue[bytes] = BatchQueue()
 
         async def keep_writing() -> None:
             with suppress(OSError):

@@ -16,8 +16,8 @@ from bench.floor.pictures import draw
 from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.bus import ALL_TABLES, TABLE_STREAM, table_subject
-from riverlog_runtime.outbox import Outbox
+from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM, table_subject
+from riverlog_runtime.process.batch_queue import BatchQueue
 
 _CREATE = """
     CREATE TABLE events (table_id text, seq bigint, payload bytea, PRIMARY KEY (table_id, seq))
@@ -28,9 +28,9 @@ _APPEND = "INSERT INTO events SELECT * FROM unnest(%b::text[], %b::bigint[], %b:
 class Tables:
     def __init__(self) -> None:
         self._seqs: Counter[str] = Counter()
-        self._orders: Outbox[pb.Order] = Outbox()
-        self._committed: Outbox[pb.LinkResponse] = Outbox()
-        self._unpublished: Outbox[tuple[str, bytes]] = Outbox()
+        self._orders: BatchQueue[pb.Order] = BatchQueue()
+        self._committed: BatchQueue[pb.LinkResponse] = BatchQueue()
+        self._unpublished: BatchQueue[tuple[str, bytes]] = BatchQueue()
 
     async def link(self, requests: AsyncIterator[bytes], context: Any) -> None:
         async def answer() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from riverlog_cli.problems import COULD_NOT_RUN, CannotRun
-from riverlog_runtime.collector import calm_collector
+from riverlog_runtime.process.garbage_collector import calm_collector
 
 # Each is the function, or the group `app`, of the same name in the module of the same name.
 _COMMANDS = (

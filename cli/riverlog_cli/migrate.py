@@ -12,7 +12,7 @@ from riverlog_cli.services import SERVICES
 from riverlog_cli.target import DataDir, Json
 
 if TYPE_CHECKING:
-    from riverlog_runtime.migrate import Migrated
+    from riverlog_runtime.postgres.migrate import Migrated
 
 
 def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
@@ -29,7 +29,7 @@ def migrate(data_dir: DataDir = None, as_json: Json = False) -> None:
 
 def migrate_services(owner_dsn: str, settings: Mapping[str, str] = os.environ) -> "list[Migrated]":
     """`settings` holds the roles' passwords."""
-    from riverlog_runtime import migrate as runtime
+    from riverlog_runtime.postgres import migrate as runtime
 
     schemas = [
         runtime.Schema(name, service.folder, settings.get(runtime.password_setting(name)))

@@ -92,7 +92,7 @@ def _certificates(folder: Path) -> tuple[dict[str, str], datetime]:
 
 def _share_out(owner_dsn: str) -> dict[str, _Settings]:
     from riverlog_cli.local.wiring import own_secrets
-    from riverlog_runtime.migrate import password_setting
+    from riverlog_runtime.postgres.migrate import password_setting
 
     made = generate_secrets()
     servers = {"nats": {"NATS_TOKEN": made[NATS_TOKEN], "NATS_ROUTE_PASSWORD": generate_password()}}

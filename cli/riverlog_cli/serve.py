@@ -19,7 +19,7 @@ def serve(
     if name not in SERVICES:
         raise CannotRun(f"There is no service {name!r}; choose from {', '.join(SERVICES)}.")
     refuse_unknown_names()
-    from riverlog_runtime.settings import SettingsError
+    from riverlog_runtime.process.settings import SettingsError
 
     try:
         status = import_module(f"{SERVICES[name].package}.main").main()

@@ -21,7 +21,7 @@ class Service(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """The fields of its settings class, by their names in the environment less the prefix."""
-        from riverlog_runtime.settings import ServiceSettings
+        from riverlog_runtime.process.settings import ServiceSettings
 
         module = import_module(f"{self.package}.settings")
         (kind,) = (

@@ -13,8 +13,8 @@ from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import errors_pb2, game_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_runtime.bus import TABLE_STREAM, table_subject
-from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.nats.bus import TABLE_STREAM, table_subject
 from tests.audit.auditing import audit_json
 from tests.stack import RIVERLOG, environment_with, eventually, riverlog
 from tests.system.players import WELCOME_GRANT, Game

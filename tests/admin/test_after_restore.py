@@ -6,7 +6,7 @@ import grpc
 import psycopg
 import pytest
 
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 from tests.lobby.visitors import GRANT, Visitor, inside, refused, session_id
 from tests.operations.scraping import total
 from tests.stack import eventually

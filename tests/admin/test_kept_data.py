@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from riverlog.client import Client
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import HoleCardSeal
 from tests.admin.restoring import all_paid_out, dump, restore, secrets_of
 from tests.audit.auditing import audit, audit_json
 from tests.stack import eventually, riverlog

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from riverlog_runtime.migrate import role_dsn
+from riverlog_runtime.postgres.migrate import role_dsn
 from tests.admin.restoring import (
     PATIENT,
     all_paid_out,

@@ -1,7 +1,7 @@
 """Finished hands for the writers of exports, with no server."""
 
 from riverlog.cardroom.retelling import HAND_KINDS, FinishedHand
-from riverlog_runtime.sealing import DeckSeal
+from riverlog_runtime.crypto.sealing import DeckSeal
 from tests.cardroom.room import KEYS
 
 

@@ -17,8 +17,8 @@ from riverlog_audit.checkpointer import Checkpointer
 from riverlog_audit.evidence import EvidenceSource
 from riverlog_audit.indexer import Indexer
 from riverlog_audit.monitor import Monitor
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.postgres_connection import Connection
+from riverlog_runtime.postgres.connection import Connection
+from riverlog_runtime.postgres.database import Database
 from tests.admin.restoring import all_paid_out, dump, restore
 from tests.audit.auditing import audit, audit_json
 from tests.cardroom.room import KEYS

@@ -7,7 +7,7 @@ from riverlog.verifier.checkpoints import sign
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.money import MoneyCheck
 from riverlog.verifier.verifier import Verifier
-from riverlog_runtime.tokens import public_ring
+from riverlog_runtime.crypto.tokens import public_ring
 from tests.cardroom.room import KEYS, TABLE_ID, Room
 
 

@@ -11,8 +11,8 @@ from riverlog.fairness import deck
 from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import events_pb2, game_pb2
 from riverlog.v1.table_pb2 import Command
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from tests.audit.auditing import audit_json
 from tests.cardroom.room import TIMING
 from tests.system.players import Game

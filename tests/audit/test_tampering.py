@@ -14,7 +14,7 @@ from riverlog.holdem import DECK
 from riverlog.log import FIRST_HASH
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
 from riverlog.verifier.verifier import FORMAT_VERSION
-from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.crypto.keys import KeyRing
 from tests.audit.auditing import audit, audit_json
 from tests.servers import run_sql
 from tests.stack import eventually, riverlog

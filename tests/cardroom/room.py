@@ -16,8 +16,8 @@ from riverlog.v1 import errors_pb2, events_pb2, game_pb2, view_pb2
 from riverlog.v1.table_pb2 import Command
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.rules import RulesCheck
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from riverlog_table.snapshots import decode_state, encode_state
 
 TABLE_ID = "testtabletesttab"

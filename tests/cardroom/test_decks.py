@@ -6,8 +6,8 @@ from riverlog.cardroom.dealer import dealt_cards
 from riverlog.fairness import deck
 from riverlog.holdem import DECK
 from riverlog.log import BrokenLog
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal, SealError
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
 from tests.cardroom.room import KEYS, TABLE_ID, Room
 
 

@@ -5,8 +5,8 @@ import json
 from pydantic import TypeAdapter
 
 from riverlog_lobby.settings import RoomSettings, TimingSettings
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.tokens import public_ring
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.tokens import public_ring
 from tests.audit.auditing import audit, audit_json
 from tests.pages import blocks, filled_in, shell
 from tests.stack import eventually

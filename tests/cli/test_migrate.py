@@ -7,7 +7,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.migrate import MigrationError, Schema, migrate, role_dsn
+from riverlog_runtime.postgres.migrate import MigrationError, Schema, migrate, role_dsn
 from tests.servers import create_database, run_sql, wait_until
 from tests.stack import RIVERLOG, environment_with, riverlog
 

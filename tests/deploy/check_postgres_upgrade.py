@@ -8,7 +8,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.migrate import role_dsn
+from riverlog_runtime.postgres.migrate import role_dsn
 from tests.deploy.manifests import TOOLS
 from tests.hand_run_postgres import machine
 from tests.servers import create_database, run_sql

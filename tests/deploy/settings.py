@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from unittest import mock
 
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.settings import ServiceSettings, load_settings
+from riverlog_runtime.process.settings import ServiceSettings, load_settings
 
 
 def load_strictly(manifests, service):

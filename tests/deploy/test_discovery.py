@@ -11,9 +11,9 @@ import pytest
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from riverlog_cli.local.ports import free_port
-from riverlog_runtime import channels
-from riverlog_runtime.host import Host
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.process.grpc_host import GrpcHost
+from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.rpc import channels
 from tests.stack import eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
@@ -43,7 +43,7 @@ class HeadlessService(asyncio.DatagramProtocol):
 
     async def add_pod(self, address):
         """Its health service knows the pod's address, and no other pod's does."""
-        server, states = Host("wallet", SETTINGS, 1024).server, health.aio.HealthServicer()
+        server, states = GrpcHost("wallet", SETTINGS, 1024).server, health.aio.HealthServicer()
         await states.set(address, SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(states, server)
         server.add_insecure_port(f"{address}:{self.port}")

@@ -27,7 +27,7 @@ def replica_range(manifests, name):
 
 def connections_of(service):
     """The sum of the pools that the service's `build` makes."""
-    from riverlog_runtime.postgres import Database
+    from riverlog_runtime.postgres.database import Database
 
     default = inspect.signature(Database).parameters["max_connections"].default
     tree = ast.parse((SERVICES[service].folder / "main.py").read_text("utf-8"))

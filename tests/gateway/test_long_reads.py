@@ -9,8 +9,8 @@ from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2, history_pb2
 from riverlog_gateway.forwarding import Forwarder
 from riverlog_gateway.streams import Streams
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.rpc.callers import Caller
 
 
 class SlowExport:

@@ -21,8 +21,8 @@ from riverlog_gateway.outlet import MAX_FRAME_BYTES, RESERVE_BYTES, Outlet
 from riverlog_gateway.own_feed import OwnFeed
 from riverlog_gateway.painter import Painter, Palette
 from riverlog_gateway.watch import Watch
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import HoleCardSeal
 from tests.gateway.visitors import check_unbroken
 
 

@@ -24,9 +24,9 @@ from riverlog.v1 import (
     wallet_pb2_grpc,
 )
 from riverlog_cli.local.ports import free_port
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.tokens import TokenSigner, TokenVerifier
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.tokens import TokenSigner, TokenVerifier
+from riverlog_runtime.process.clock import now_ms
 from tests.stack import RIVERLOG, environment_with, eventually
 
 STAKE = 500

@@ -16,9 +16,9 @@ from riverlog_lobby import projection
 from riverlog_lobby.listings import list_tables
 from riverlog_lobby.players import new_id
 from riverlog_lobby.watchers import Watchers
-from riverlog_runtime.host import Host
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost
+from riverlog_runtime.process.settings import ServiceSettings
 from tests.lobby.visitors import own_stake
 from tests.stack import eventually
 
@@ -92,7 +92,7 @@ async def lobby(backends, monkeypatch):
     settings = ServiceSettings(
         listen_address="127.0.0.1:0", service_token="x" * 32, nats_url=backends.nats_url
     )
-    host = Host("lobby", settings, 1024)
+    host = GrpcHost("lobby", settings, 1024)
     await host.server.start()
     monkeypatch.setattr(host, "spawn", work.append)
     monkeypatch.setattr(projection, "TableFeed", lambda *_, **__: log)

@@ -17,8 +17,8 @@ from riverlog_lobby.names import read_name
 from riverlog_lobby.rooms import Rooms
 from riverlog_lobby.settings import LobbySettings, RoomSettings, TimingSettings
 from riverlog_lobby.watchers import Watchers
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.settings import SettingsError, load_settings
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.process.settings import SettingsError, load_settings
 
 ROOM = {"room_id": "a", "name": "A", "min_stake": 2, "max_stake": 10}
 

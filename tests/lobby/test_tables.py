@@ -8,7 +8,7 @@ import pytest
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
 from riverlog.v1.table_pb2 import PlayerUpdate
-from riverlog_runtime.bus import player_subject
+from riverlog_runtime.nats.bus import player_subject
 from tests.lobby.visitors import GRANT, own_stake, reason_of, refused, unique
 from tests.stack import eventually
 

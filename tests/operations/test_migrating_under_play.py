@@ -9,7 +9,7 @@ import pytest
 
 from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.migrate import MigrationError, Schema, migrate
+from riverlog_runtime.postgres.migrate import MigrationError, Schema, migrate
 from tests.operations.scraping import PROCESSES, total
 from tests.servers import run_sql
 from tests.stack import eventually

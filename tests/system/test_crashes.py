@@ -10,9 +10,9 @@ import pytest
 from riverlog.cardroom.dealer import dealt_cards
 from riverlog.fairness import deck
 from riverlog.v1 import events_pb2, stream_pb2, view_pb2
-from riverlog_runtime.bus import TABLE_STREAM, table_subject
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import DeckSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal
+from riverlog_runtime.nats.bus import TABLE_STREAM, table_subject
 from tests.stack import eventually
 from tests.system.players import WELCOME_GRANT, Game, seat_of
 from tests.system.records import events_of

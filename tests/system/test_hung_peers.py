@@ -8,11 +8,11 @@ import pytest
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from pydantic import SecretStr
 
-from riverlog_runtime.bus import Bus
-from riverlog_runtime.channels import open_channel
-from riverlog_runtime.host import Host
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.nats.connection import NatsBus
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost
+from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.rpc.channels import open_channel
 from tests.chaos.proxy import Proxy
 from tests.servers import nats_server
 from tests.stack import eventually
@@ -43,7 +43,7 @@ async def test_the_bus_comes_back_from_a_server_that_stopped_reading_with_bytes_
     with nats_server() as url:
         address = url.rpartition("@")[2].removeprefix("nats://")
         async with Proxy(address) as line:
-            bus, heard = Bus("test", settings_with(url.replace(address, line.address))), []
+            bus, heard = NatsBus("test", settings_with(url.replace(address, line.address))), []
             await bus.subscribe("news", heard.append)
             running = asyncio.create_task(bus.run())
             await eventually(lambda: bus.connected)
@@ -60,7 +60,7 @@ async def test_the_bus_comes_back_from_a_server_that_stopped_reading_with_bytes_
 
 
 async def test_a_cancelled_statement_leaves_no_dead_connection_in_the_pool(backends):
-    host = Host("wallet", settings_with(), 1024)
+    host = GrpcHost("wallet", settings_with(), 1024)
     await host.server.start()
     host.resources.push_async_callback(host.server.stop, None)
     async with host.resources:

@@ -16,7 +16,7 @@ from riverlog.v1 import events_pb2, game_pb2, table_pb2, wallet_pb2
 from riverlog_cli.local.ports import HOST, free_port
 from riverlog_cli.local.programs import find_nats
 from riverlog_cli.local.readiness import nats_answers
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 from tests.chaos.proxy import Proxy
 from tests.gateway.visitors import Gateway, another_gateway, bearer, reason, refusal, resigned
 from tests.servers import wait_until

@@ -14,8 +14,8 @@ from google.protobuf.message import Message
 
 from riverlog.errors import Refusal
 from riverlog.v1 import events_pb2, stream_pb2, table_pb2, view_pb2
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from tests.stack import eventually
 from tests.system.players import Game, Player
 from tests.system.records import events_of

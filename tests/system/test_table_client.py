@@ -8,9 +8,9 @@ import pytest
 
 from riverlog.ids import PARTITIONS
 from riverlog.internal.v1 import dealer_pb2, dealer_pb2_grpc
-from riverlog_runtime.host import Host
-from riverlog_runtime.settings import ServiceSettings
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.process.grpc_host import GrpcHost
+from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.tables.client import TableClient
 from tests.stack import eventually
 
 SETTINGS = ServiceSettings(listen_address="127.0.0.1:0", service_token="t" * 32, nats_url="unused")
@@ -52,7 +52,7 @@ async def serving(replica):
 async def linked():
     async with serving(Replica(False)) as owner, serving(Replica(True)) as other:
         other.owner = owner.address
-        host = Host("gateway", SETTINGS, 1024)
+        host = GrpcHost("gateway", SETTINGS, 1024)
         await host.server.start()
         host.resources.push_async_callback(host.server.stop, None)
         async with host.resources:

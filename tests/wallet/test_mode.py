@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from riverlog_runtime.settings import SettingsError
+from riverlog_runtime.process.settings import SettingsError
 from riverlog_wallet.mode import first_mode
 from riverlog_wallet.settings import WalletSettings
 from tests.stack import eventually, riverlog

@@ -9,8 +9,8 @@ import pytest
 from riverlog.v1 import errors_pb2 as errors
 from riverlog.v1 import wallet_pb2 as pb
 from riverlog.v1.table_pb2 import PlayerUpdate
-from riverlog_runtime.bus import player_subject
-from riverlog_runtime.paging import page_token
+from riverlog_runtime.nats.bus import player_subject
+from riverlog_runtime.rpc.paging import page_token
 from riverlog_wallet import statement
 from tests.stack import eventually
 from tests.wallet.rig import new_id, refusal, released, settled

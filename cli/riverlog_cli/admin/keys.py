@@ -12,8 +12,8 @@ from riverlog_cli.local.data_dir import DataFolder, write_private
 from riverlog_cli.local.secrets import read_secrets
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.target import Address, DataDir, Json, Token, gateway_address
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.tokens import public_ring
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.tokens import public_ring
 
 
 class Ring(StrEnum):

@@ -19,7 +19,7 @@ from riverlog_cli.audit.options import MAX_INT64
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.staff import signed_in
 from riverlog_cli.target import Address, DataDir, Token
-from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.crypto.keys import KeyRing
 
 MAX_LINE_CHARACTERS = 1_000_000
 

@@ -25,7 +25,7 @@ from riverlog_cli.output import counted, print_json, print_rows, say, when
 from riverlog_cli.problems import FAULT_FOUND, CannotRun
 from riverlog_cli.staff import signed_in
 from riverlog_cli.target import Address, DataDir, Json, Token
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 
 _EVENTS_PER_REDRAW = 500
 _DOUBTS = {number: name.removeprefix("DOUBT_").lower() for name, number in Doubt.items()}

@@ -37,8 +37,8 @@ def read_secrets(folder: DataFolder) -> dict[str, str]:
 
 def generate_secrets() -> dict[str, str]:
     """A new set of every key and password that a card room has."""
-    from riverlog_runtime.keys import KeyRing
-    from riverlog_runtime.migrate import password_setting
+    from riverlog_runtime.crypto.keys import KeyRing
+    from riverlog_runtime.postgres.migrate import password_setting
 
     passwords = [
         *map(staff_password, STAFF),

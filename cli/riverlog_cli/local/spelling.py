@@ -18,7 +18,7 @@ _SERVICE_LINK = re.compile(
 
 def known_settings() -> set[str]:
     """Without the prefix. Every service's count, as one environment may serve them all."""
-    from riverlog_runtime.settings import password_setting
+    from riverlog_runtime.process.settings import password_setting
 
     known = set(_OF_THE_COMMAND_LINE)
     for service in SERVICES.values():

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from riverlog_cli.local.data_dir import StackRecord
 from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES, Service
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.migrate import MigrationError, password_setting, role_dsn
-from riverlog_runtime.tokens import public_ring
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.tokens import public_ring
+from riverlog_runtime.postgres.migrate import MigrationError, password_setting, role_dsn
 
 PREFIX = "RIVERLOG_"
 

@@ -9,7 +9,7 @@ from prometheus_client import Gauge
 from riverlog.errors import Refusal
 from riverlog.v1.evidence_pb2 import Finding
 from riverlog_audit.pinning import PinnedDatabase, pin
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
 

@@ -12,8 +12,8 @@ from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog_audit.search import IndexedHand
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal, SealError
+from riverlog_runtime.crypto.sealing import DeckSeal, SealError
+from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
 

@@ -16,10 +16,10 @@ from riverlog.verifier.checkpoints import sign
 from riverlog_audit.alarms import Alarms
 from riverlog_audit.marks import Mark, moved, save_marks
 from riverlog_audit.pinning import PinnedDatabase, pin
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.tokens import public_ring
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.tokens import public_ring
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.process.clock import now_ms
 
 _JOB = "sign"
 _HEADS_PER_CHECKPOINT = 5_000

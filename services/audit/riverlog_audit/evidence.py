@@ -11,9 +11,9 @@ from riverlog_audit.checkpointer import Checkpointer
 from riverlog_audit.ledger import Ledger
 from riverlog_audit.pinning import pin
 from riverlog_audit.table_evidence import TableEvidence
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal
+from riverlog_runtime.crypto.sealing import DeckSeal
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.clock import now_ms
 
 _TABLES_PER_READ = 1_000
 # A table that only the ledger or a checkpoint still knows of must be looked for too.

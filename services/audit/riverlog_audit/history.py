@@ -30,9 +30,9 @@ from riverlog_audit.search import (
     select,
 )
 from riverlog_audit.slots import Slots
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.paging import page_size, page_token, read_page_token
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 
 _INDEX_WAIT_S = 2.0
 _WRITERS = {pb.EXPORT_FORMAT_PHH: write_phh, pb.EXPORT_FORMAT_POKERSTARS: write_pokerstars}

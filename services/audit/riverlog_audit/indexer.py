@@ -12,7 +12,7 @@ from riverlog.ids import hand_id_of, is_id
 from riverlog.v1.events_pb2 import Event
 from riverlog_audit.marks import Mark, moved, save_marks
 from riverlog_audit.pinning import pin
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, LiteralString
 
 from riverlog.v1 import evidence_pb2 as pb
-from riverlog_runtime.postgres import Database, Parameters
+from riverlog_runtime.postgres.database import Database, Parameters
 
 _ROWS_PER_READ = 1_000
 _ACCOUNTS_PER_READ = 50_000

@@ -8,9 +8,9 @@ from google.protobuf.message import Message
 
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.audit_pb2 import Look
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.rpc.callers import Caller
 
 
 class Looks:

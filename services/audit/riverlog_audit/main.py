@@ -14,15 +14,15 @@ from riverlog_audit.monitor import Monitor
 from riverlog_audit.names import Names
 from riverlog_audit.service import AuditService
 from riverlog_audit.settings import AuditSettings
-from riverlog_runtime.host import Host, run_service
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal
+from riverlog_runtime.crypto.sealing import DeckSeal
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 
 _PATIENCE_S = 35.0
 """Its reads grow with the log, so the role's own 30 seconds for a statement come first."""
 
 
-async def build(settings: AuditSettings, host: Host) -> None:
+async def build(settings: AuditSettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host, max_connections=12, patience_s=_PATIENCE_S)
     secrets = DeckSeal(settings.deck_keys) if settings.deck_keys else None
     indexer, archive = Indexer(database), Archive(database, secrets)

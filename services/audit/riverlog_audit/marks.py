@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
 
 
 class Mark(NamedTuple):

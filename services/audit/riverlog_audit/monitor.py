@@ -21,10 +21,10 @@ from riverlog_audit.ledger import Ledger
 from riverlog_audit.marks import Mark, save_marks, unfinished
 from riverlog_audit.pinning import PinnedDatabase
 from riverlog_audit.table_evidence import TableEvidence
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import latest_restore
-from riverlog_runtime.sealing import DeckSeal
+from riverlog_runtime.crypto.sealing import DeckSeal
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.postgres.restores import latest_restore
+from riverlog_runtime.process.clock import now_ms
 
 _JOB = "verify"
 _INTERVAL_S = 5.0

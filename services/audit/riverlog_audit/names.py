@@ -6,9 +6,9 @@ from riverlog.internal.v1.directory_pb2 import FindNamesakesRequest
 from riverlog.internal.v1.directory_pb2_grpc import DirectoryServiceStub
 from riverlog.v1.account_pb2 import GetProfilesRequest, Profile
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.channels import CALL_TIMEOUT_S
-from riverlog_runtime.host import Host
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 
 _IDS_PER_CALL = 200
 

@@ -12,8 +12,8 @@ import psycopg
 import structlog
 
 from riverlog.errors import unavailable
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import DATABASE_INSTANCE
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 
 log = structlog.get_logger()
 

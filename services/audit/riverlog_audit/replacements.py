@@ -5,7 +5,7 @@ from riverlog.cardroom.retelling import FinishedHand
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import Recovery
 from riverlog_audit.archive import reading
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
 
 
 async def replacements_of(database: Database, hand: FinishedHand) -> list[Recovery]:

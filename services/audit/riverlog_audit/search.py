@@ -11,8 +11,8 @@ from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.history_pb2 import HandFilter, HandSummary
 from riverlog_audit.names import Names
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.callers import Caller
 
 HAND_ID = r"[a-z2-7]{16}-\d{1,18}"
 KEY_PATTERN = rf"(\d{{1,18}})/(\d{{1,18}})/({HAND_ID})"

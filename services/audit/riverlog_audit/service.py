@@ -24,9 +24,9 @@ from riverlog_audit.names import Names
 from riverlog_audit.pinning import pin
 from riverlog_audit.search import Search, check_filter, select
 from riverlog_audit.slots import Slots
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.paging import page_size, page_token, read_page_token
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 
 MAX_SHUFFLE_HANDS = 100_000
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field, SecretStr
 
 from riverlog.history.money import CURRENCY_PATTERN
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.settings import Address, ServiceSettings
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.process.settings import Address, ServiceSettings
 
 
 class AuditSettings(ServiceSettings):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.callers import Caller
+from riverlog_runtime.rpc.callers import Caller
 
 _RETRY_MS = 1_000
 

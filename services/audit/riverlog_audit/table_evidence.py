@@ -15,8 +15,8 @@ from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.events_pb2 import Event, Sealed
 from riverlog.v1.evidence_pb2 import Evidence
 from riverlog_audit.ledger import Ledger
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal, MissingKey, SealError
+from riverlog_runtime.crypto.sealing import DeckSeal, MissingKey, SealError
+from riverlog_runtime.postgres.database import Database
 
 _EVENTS_PER_READ = 1_000
 _NOTED = {"buy_in_requested", "hand_started", *LEDGER_KINDS}

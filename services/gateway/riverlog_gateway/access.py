@@ -14,7 +14,7 @@ from riverlog.v1 import account_pb2, errors_pb2
 from riverlog_gateway.rates import Rates
 from riverlog_gateway.refusals import Noted, RefusalLog
 from riverlog_gateway.sessions import Sessions, token_missing
-from riverlog_runtime.callers import Caller
+from riverlog_runtime.rpc.callers import Caller
 
 
 class Who(Enum):

@@ -17,7 +17,7 @@ from riverlog_gateway import errands
 from riverlog_gateway.painter import Painter
 from riverlog_gateway.recent import Recent
 from riverlog_gateway.watch import Watch
-from riverlog_runtime.table_feed import trim
+from riverlog_runtime.tables.feed import trim
 
 _MAX_KEPT_BATCHES = 256
 _MAX_REMEMBERED_LINES = 256

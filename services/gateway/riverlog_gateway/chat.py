@@ -12,8 +12,8 @@ from riverlog_gateway.gallery import Gallery
 from riverlog_gateway.names import Names
 from riverlog_gateway.rates import Buckets
 from riverlog_gateway.recent import Recent
-from riverlog_runtime.bus import Bus, chat_subject
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.nats.bus import Bus, chat_subject
+from riverlog_runtime.process.clock import now_ms
 
 MAX_CHARACTERS = 200
 

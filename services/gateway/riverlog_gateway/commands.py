@@ -19,10 +19,10 @@ from riverlog_gateway.gallery import Gallery
 from riverlog_gateway.metrics import ACTION_SECONDS
 from riverlog_gateway.rates import Rates
 from riverlog_gateway.refusals import RefusalLog
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.rpc import as_refusal
-from riverlog_runtime.table_client import TableClient
-from riverlog_runtime.trail import log_result
+from riverlog_runtime.process.command_log import log_result
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.methods import as_refusal
+from riverlog_runtime.tables.client import TableClient
 
 Answer = Callable[[Result], None]
 

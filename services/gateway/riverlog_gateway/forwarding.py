@@ -13,10 +13,10 @@ from riverlog.v1.account_pb2 import ROLE_AUDITOR
 from riverlog_gateway.refusals import safe_command_id
 from riverlog_gateway.streams import Streams
 from riverlog_gateway.upstream import Upstream
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.rpc import handler_name
-from riverlog_runtime.trail import logged
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.process.command_log import logged
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.methods import handler_name
 
 _DEADLINE_S = 10.0
 _LONGER_DEADLINES_S = {

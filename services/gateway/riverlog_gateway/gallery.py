@@ -14,11 +14,11 @@ from riverlog_gateway.audience import Audience
 from riverlog_gateway.painter import Painter, Palette
 from riverlog_gateway.rates import Buckets
 from riverlog_gateway.watch import Watch
-from riverlog_runtime.bus import chat_subject
-from riverlog_runtime.host import Host
-from riverlog_runtime.rpc import as_refusal
-from riverlog_runtime.table_client import TableClient
-from riverlog_runtime.table_feed import TableFeed
+from riverlog_runtime.nats.bus import chat_subject
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.methods import as_refusal
+from riverlog_runtime.tables.client import TableClient
+from riverlog_runtime.tables.feed import TableFeed
 
 _MAX_READS = 64
 _HEADS_INTERVAL_S = 1.0

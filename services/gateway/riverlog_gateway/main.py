@@ -38,15 +38,15 @@ from riverlog_gateway.sessions import Sessions
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.streams import Streams
 from riverlog_gateway.upstream import Lobby, Upstream, Wallet
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.host import Host, run_service
-from riverlog_runtime.rpc import Gate
-from riverlog_runtime.sealing import HoleCardSeal
-from riverlog_runtime.table_client import TableClient
-from riverlog_runtime.tokens import TokenVerifier
+from riverlog_runtime.crypto.sealing import HoleCardSeal
+from riverlog_runtime.crypto.tokens import TokenVerifier
+from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.methods import Gate
+from riverlog_runtime.tables.client import TableClient
 
 
-async def build(settings: GatewaySettings, host: Host) -> None:
+async def build(settings: GatewaySettings, host: GrpcHost) -> None:
     lobby = Lobby(settings.lobby_address, host)
     wallet = Wallet(settings.wallet_address, host)
     # Play goes on without it, so it has no say in readiness.

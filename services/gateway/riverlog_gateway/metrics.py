@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sized
 from prometheus_client import Counter, Gauge, Histogram
 
 from riverlog.v1.errors_pb2 import Reason
-from riverlog_runtime.metrics import SECONDS
+from riverlog_runtime.process.metrics import SECONDS
 
 ACTION_SECONDS = Histogram(
     "riverlog_gateway_action_seconds",

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from riverlog.errors import Refusal
 from riverlog_gateway.recent import Recent
 from riverlog_gateway.upstream import Lobby
-from riverlog_runtime.outbox import Outbox
+from riverlog_runtime.process.batch_queue import BatchQueue
 
 MAX_WAIT_S = 0.5
 
@@ -43,7 +43,7 @@ class Names:
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
         self._labels: Recent[str, Label] = Recent(_MAX_NAMES, _KEPT_S)
-        self._wanted: Outbox[tuple[str, Label]] = Outbox()
+        self._wanted: BatchQueue[tuple[str, Label]] = BatchQueue()
         self._old: list[tuple[str, Label]] = []
         """Nobody waits for these, so they gather for one call."""
 

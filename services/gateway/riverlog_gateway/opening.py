@@ -5,7 +5,7 @@ moves or the lobby is down, all would do so at once, and cut players off from ha
 """
 
 from riverlog_gateway.sessions import Sessions
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.tables.client import TableClient
 
 
 class Opening:

@@ -10,7 +10,7 @@ from collections import deque
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Heartbeat, PlayResponse
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 
 MAX_FRAME_BYTES = 512 * 1024
 RESERVE_BYTES = 1024 * 1024

@@ -17,7 +17,7 @@ from riverlog.v1.wallet_pb2 import Balance
 from riverlog_gateway import errands
 from riverlog_gateway.outlet import Outlet
 from riverlog_gateway.upstream import Lobby, Wallet
-from riverlog_runtime.bus import Bus, player_subject
+from riverlog_runtime.nats.bus import Bus, player_subject
 
 _MAX_FETCHES = 16
 _RETRY_S = 0.5
@@ -73,7 +73,7 @@ class OwnFeeds:
         self._feeds: dict[str, OwnFeed] = {}
         self._wallet_calls = asyncio.Semaphore(_MAX_FETCHES)
         self._lobby_calls = asyncio.Semaphore(_MAX_FETCHES)
-        bus.on_connect.append(self.fetch_all)
+        bus.listen_for_gaps(self.fetch_all)
 
     def join(self, player_id: str, outlet: Outlet) -> None:
         feed = self._feeds.setdefault(player_id, OwnFeed())

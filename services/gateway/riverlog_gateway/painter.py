@@ -21,7 +21,7 @@ from riverlog_gateway import errands
 from riverlog_gateway.names import MAX_WAIT_S, Names
 from riverlog_gateway.recent import Recent
 from riverlog_gateway.upstream import Wallet
-from riverlog_runtime.sealing import HoleCardSeal, SealError
+from riverlog_runtime.crypto.sealing import HoleCardSeal, SealError
 
 log = structlog.get_logger()
 

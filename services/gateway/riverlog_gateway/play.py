@@ -18,7 +18,7 @@ from riverlog_gateway.sessions import Sessions, token_missing
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.streams import Streams, Ticket
 from riverlog_gateway.watch import Watch
-from riverlog_runtime.rpc import as_refusal, parse
+from riverlog_runtime.rpc.methods import as_refusal, parse
 
 MAX_REQUEST_BYTES = 16 * 1024
 MAX_TRANSPORT_BYTES = 4 * 1024 * 1024

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from riverlog_runtime.callers import Admit, Caller
+from riverlog_runtime.rpc.callers import Admit, Caller
 
 MAX_HOPS = 16
 

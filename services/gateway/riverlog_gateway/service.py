@@ -14,7 +14,7 @@ from riverlog_gateway.play import House, PlayStream, Requests
 from riverlog_gateway.refusals import Noted
 from riverlog_gateway.streams import Ticket
 from riverlog_gateway.watch import Watch
-from riverlog_runtime.callers import Caller
+from riverlog_runtime.rpc.callers import Caller
 
 
 class TableService:

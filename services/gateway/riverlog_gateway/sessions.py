@@ -11,9 +11,9 @@ from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.recent import Recent
 from riverlog_gateway.upstream import Lobby
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.tokens import GRACE_MS, Claims, TokenVerifier
+from riverlog_runtime.crypto.tokens import GRACE_MS, Claims, TokenVerifier
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.rpc.callers import Caller
 
 _MAX_CACHED_TOKENS = 50_000
 _CACHED_S = 60.0

@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic_settings import NoDecode
 
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.settings import Address, ServiceSettings
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.process.settings import Address, ServiceSettings
 
 _Seconds = Annotated[float, Field(gt=0, le=3_600)]
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")

@@ -12,8 +12,8 @@ from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.sessions import Sessions, signed_out, token_expired, token_missing
 from riverlog_gateway.settings import GatewaySettings
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.rpc.callers import Caller
 
 MAX_TOKENLESS_PER_ADDRESS = 1_000
 

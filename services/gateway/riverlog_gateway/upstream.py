@@ -13,9 +13,9 @@ from riverlog.v1 import account_pb2, lobby_pb2, wallet_pb2
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.channels import CALL_TIMEOUT_S
-from riverlog_runtime.host import Host
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 
 T = TypeVar("T")
 

@@ -28,8 +28,8 @@ from riverlog_lobby.players import Player
 from riverlog_lobby.restores import Restores
 from riverlog_lobby.sessions import Sessions, end_sessions, end_sessions_of, let_sessions_lapse
 from riverlog_lobby.wallets import Wallets
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.rpc.callers import Caller
 
 log = structlog.get_logger()
 

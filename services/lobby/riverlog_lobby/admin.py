@@ -21,9 +21,9 @@ from riverlog_lobby.players import Player
 from riverlog_lobby.restores import Restores, not_decided
 from riverlog_lobby.sessions import recall_tokens_of
 from riverlog_lobby.wallets import Wallets
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.tables.client import TableClient
 
 MAX_WHY = 200
 

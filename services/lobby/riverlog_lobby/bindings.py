@@ -19,9 +19,9 @@ from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1.lobby_pb2 import CreateTableRequest, MoveTableRequest, QuickSeatRequest
 from riverlog_lobby.occupancy import Version
 from riverlog_lobby.players import lock_player, new_id, signed_in
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import DATABASE_INSTANCE, require_instance
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, require_instance
+from riverlog_runtime.rpc.callers import Caller
 
 UNDER_WAY = timedelta(seconds=15)
 """For how long after it was last sent an unanswered `TakeSeat` is expected to take a seat."""

@@ -12,7 +12,7 @@ from riverlog_lobby.listings import SETTINGS_COLUMNS, settings_row
 from riverlog_lobby.occupancy import PLAYING
 from riverlog_lobby.players import new_id
 from riverlog_lobby.rooms import Rooms, has_no_pauses
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 
 MAX_OPEN_TABLES = 100
 """For each creator."""

@@ -10,8 +10,8 @@ from riverlog_lobby.names import Name, fill_in_skeletons, name_taken, read_name,
 from riverlog_lobby.passwords import Passwords, read_new_password, weak_password
 from riverlog_lobby.players import Player
 from riverlog_lobby.wallets import Wallets
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.rpc.callers import Caller
 
 MAX_NAMESAKES = 200
 

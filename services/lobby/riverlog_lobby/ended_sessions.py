@@ -8,7 +8,7 @@ from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
 from riverlog_lobby.restores import Restores, not_decided
 from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS, end_sessions
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 
 _ENDED_PER_ANSWER = 100_000
 _ENDED_AT_ONCE = 5_000

@@ -19,7 +19,7 @@ from pydantic import SecretStr
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
 
 
 class Allowance(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from riverlog_lobby.bindings import is_taking_a_seat
 from riverlog_lobby.places import has_a_place
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 
 _WALLET = """
     SELECT in_escrow,

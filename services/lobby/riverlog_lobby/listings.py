@@ -7,8 +7,8 @@ from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import TableSettings
 from riverlog_lobby.occupancy import PLAYING, Occupancy, Version
 from riverlog_lobby.rooms import has_no_pauses
-from riverlog_runtime.paging import page_size, page_token, read_page_token
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 
 LISTING_COLUMNS = f"""
     t.table_id, t.settings, t.free_seats, t.waiting,

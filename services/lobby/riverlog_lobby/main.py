@@ -23,12 +23,12 @@ from riverlog_lobby.settings import LobbySettings
 from riverlog_lobby.sweeper import Sweeper
 from riverlog_lobby.wallets import Wallets
 from riverlog_lobby.watchers import Watchers
-from riverlog_runtime.host import Host, run_service
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.tables.client import TableClient
 
 
-async def build(settings: LobbySettings, host: Host) -> None:
+async def build(settings: LobbySettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host)
     # The projection has a pool of its own, so that no burst of requests can hold the lists back.
     background = Database(settings.postgres_dsn, host, max_connections=3)

@@ -19,7 +19,7 @@ from riverlog_lobby.projection import Projection
 from riverlog_lobby.rooms import Rooms, check_buy_in
 from riverlog_lobby.seating import Seating
 from riverlog_lobby.wallets import Wallets
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.tables.client import TableClient
 
 PAYOUT_WAIT_S = 8.0
 

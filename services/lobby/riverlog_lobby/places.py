@@ -9,8 +9,8 @@ from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.table_pb2 import PlayerUpdate
 from riverlog_lobby.listings import LISTING_COLUMNS, listing_of
 from riverlog_lobby.occupancy import Occupancy
-from riverlog_runtime.bus import Bus, player_subject
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.nats.bus import Bus, player_subject
+from riverlog_runtime.postgres.database import Connection, Database
 
 MAX_PLACES_LISTED = 1_000
 """So many fit in one NATS message."""

@@ -11,8 +11,8 @@ from riverlog.v1 import account_pb2 as pb
 from riverlog.v1 import errors_pb2
 from riverlog_lobby.names import Name, name_taken
 from riverlog_lobby.restores import not_decided
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.rpc.callers import Caller
 
 
 class Player(NamedTuple):

@@ -26,10 +26,10 @@ from riverlog_lobby.occupancy import (
 )
 from riverlog_lobby.places import Announcer, write_places
 from riverlog_lobby.watchers import Watchers
-from riverlog_runtime.host import Host
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.table_client import TableClient
-from riverlog_runtime.table_feed import TableFeed
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.tables.client import TableClient
+from riverlog_runtime.tables.feed import TableFeed
 
 _TABLES_PER_WRITE = 500
 _WRITE_TIMEOUT_S = 5.0

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import structlog
 
 from riverlog.errors import Refusal, unavailable
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import latest_restore, report_loss
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.restores import latest_restore, report_loss
+from riverlog_runtime.process.clock import now_ms
 
 log = structlog.get_logger()
 

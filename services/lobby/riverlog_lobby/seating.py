@@ -23,8 +23,8 @@ from riverlog_lobby.choosing import find_spare_seat, plan_table
 from riverlog_lobby.projection import Projection
 from riverlog_lobby.rooms import Rooms
 from riverlog_lobby.wallets import Wallets
-from riverlog_runtime.postgres import Connection
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.tables.client import TableClient
 
 MAX_TABLES_TRIED = 8
 """After so many refusals a quick seat opens a table."""

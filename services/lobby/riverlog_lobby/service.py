@@ -15,9 +15,9 @@ from riverlog_lobby.players import signed_in
 from riverlog_lobby.rooms import MAX_SEATS, Rooms
 from riverlog_lobby.seating import Seating
 from riverlog_lobby.watchers import Watchers
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.trail import logged
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.command_log import logged
+from riverlog_runtime.rpc.callers import Caller
 
 MAX_UNDER_WAY = 1_000
 

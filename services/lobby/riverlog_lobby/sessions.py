@@ -14,9 +14,9 @@ from riverlog.v1.account_pb2 import Session
 from riverlog_lobby.players import PLAYER_COLUMNS, Player, new_id
 from riverlog_lobby.restores import Era, Restores, expiry_ms, not_decided
 from riverlog_lobby.settings import LobbySettings
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection
-from riverlog_runtime.tokens import GRACE_MS, Claims, TokenSigner
+from riverlog_runtime.crypto.tokens import GRACE_MS, Claims, TokenSigner
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.process.clock import now_ms
 
 MAX_SESSIONS = 100
 LAPSE = timedelta(days=90)

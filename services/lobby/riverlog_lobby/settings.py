@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, m
 
 from riverlog.errors import Refusal
 from riverlog.text import clean_text
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.settings import Address, ServiceSettings
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.process.settings import Address, ServiceSettings
 
 MIN_BUY_IN_STAKES = 10
 MAX_ROOM_NAME = 32

@@ -7,9 +7,9 @@ from typing import LiteralString
 
 from riverlog.errors import Refusal
 from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.table_client import TableClient
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.tables.client import TableClient
 
 RETRY_WINDOW = timedelta(days=1)
 UNOPENED_WINDOW = timedelta(minutes=10)

@@ -10,10 +10,10 @@ from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.status import refusal_of
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.host import Host
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import DATABASE_INSTANCE
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.callers import Caller
 
 _TIMEOUT_S = 3.0
 _CATCH_UP_INTERVAL_S = 1.0

@@ -17,7 +17,7 @@ from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.clock import now_ms
+from riverlog_runtime.process.clock import now_ms
 from riverlog_table.doubts import recovery_id
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases

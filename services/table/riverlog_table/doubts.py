@@ -10,21 +10,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import grpc
-import nats.errors
 import structlog
-from nats.js.errors import NotFoundError
 
 from riverlog.cardroom.state import TableState
+from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import GetFormerHeadsRequest, GetFormerHeadsResponse, Head
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_runtime.bus import TABLE_STREAM, table_subject
-from riverlog_runtime.channels import open_channel
-from riverlog_runtime.host import Host
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import DATABASE_INSTANCE, report_loss
+from riverlog_runtime.nats.bus import KeptStream, table_subject
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, report_loss
+from riverlog_runtime.process.host import Host
 from riverlog_table.eras import Era
 from riverlog_table.leases import Leases
 from riverlog_table.owned import OwnedTable
@@ -34,7 +32,6 @@ from riverlog_table.settings import TableServiceSettings
 log = structlog.get_logger()
 
 _WITNESS_TIMEOUT_S = 3.0
-_STREAM_TIMEOUT_S = 1.0
 
 
 class Verdict(NamedTuple):
@@ -59,13 +56,15 @@ class Doubts:
         database: Database,
         reader: LogReader,
         leases: Leases,
+        stream: KeptStream,
         host: Host,
         settings: TableServiceSettings,
     ) -> None:
         self._database = database
         self._reader = reader
         self._leases = leases
-        self._bus = host.bus
+        self._stream = stream
+        self._host = host
         self._metadata = host.credential.metadata()
         self._settings = settings
         self._asking = asyncio.Lock()
@@ -85,7 +84,7 @@ class Doubts:
         unchecked_after_ms, published = None, None
         try:
             published = await self._last_published(table_id)
-        except (nats.errors.Error, TimeoutError):
+        except Refusal:
             unchecked_after_ms = answered_ms  # Play goes on without NATS.
         for head in (*heads, published):
             if await self._is_lost(table_id, head, answered_ms):
@@ -108,15 +107,9 @@ class Doubts:
         return lost
 
     async def _last_published(self, table_id: str) -> Head | None:
-        if not self._bus.connected:
-            raise nats.errors.NoServersError
-        jetstream = self._bus.client.jetstream(timeout=_STREAM_TIMEOUT_S)
-        try:
-            async with asyncio.timeout(2 * _STREAM_TIMEOUT_S):
-                message = await jetstream.get_last_msg(TABLE_STREAM, table_subject(table_id))
-        except NotFoundError:
-            return None
-        events = TableBatch.FromString(message.data or b"").events
+        events = TableBatch.FromString(
+            await self._stream.last(table_subject(table_id)) or b""
+        ).events
         if not events:
             return None
         event = Event.FromString(events[-1].payload)
@@ -160,7 +153,7 @@ class Doubts:
     async def _ask(self, address: str, era: Era) -> GetFormerHeadsResponse:
         request = GetFormerHeadsRequest(era_id=era.id)
         try:
-            async with open_channel(address, self._settings) as channel:
+            async with self._host.open_channel(address) as channel:
                 return await DealerServiceStub(channel).GetFormerHeads(
                     request, metadata=self._metadata, timeout=_WITNESS_TIMEOUT_S
                 )

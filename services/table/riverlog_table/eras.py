@@ -10,8 +10,8 @@ from typing import NamedTuple
 import structlog
 
 from riverlog.v1 import game_pb2 as game
-from riverlog_runtime.postgres import Connection
-from riverlog_runtime.restores import DATABASE_INSTANCE
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 
 log = structlog.get_logger()
 

@@ -18,9 +18,9 @@ from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.rpc import as_refusal
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal, SealError
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.rpc.methods import as_refusal
 from riverlog_table.croupier import Croupier, refused, result_of
 from riverlog_table.doubts import Doubts, Verdict
 from riverlog_table.eras import Era

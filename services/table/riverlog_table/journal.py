@@ -14,10 +14,10 @@ import structlog
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Head
 from riverlog.log import Row
-from riverlog_runtime.outbox import Outbox
-from riverlog_runtime.postgres import Database, Repeated
-from riverlog_runtime.postgres_connection import UnreplicatedCommit
-from riverlog_runtime.restores import DATABASE_INSTANCE
+from riverlog_runtime.postgres.connection import UnreplicatedCommit
+from riverlog_runtime.postgres.database import Database, Repeated
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
+from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import COMMIT_EVENTS, COMMIT_SECONDS, FAILED_COMMITS, GATHERED
 from riverlog_table.owned import OwnedTable, Step
@@ -66,7 +66,7 @@ class Journal:
         self.on_commit: Callable[[Step], None] = lambda _: None
         self._statement = Repeated(database, _APPEND)
         self._leases = leases
-        self._gathered: Outbox[Step] = Outbox()
+        self._gathered: BatchQueue[Step] = BatchQueue()
         GATHERED.set_function(self.__len__)
 
     def __len__(self) -> int:

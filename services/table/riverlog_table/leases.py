@@ -15,7 +15,7 @@ import structlog
 
 from riverlog.errors import Refusal
 from riverlog.ids import PARTITIONS, encode_id
-from riverlog_runtime.postgres import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_table import metrics
 from riverlog_table.eras import Era, Eras
 from riverlog_table.former_heads import FormerHeads

@@ -3,9 +3,11 @@
 from functools import partial
 
 from riverlog.internal.v1 import dealer_pb2
-from riverlog_runtime.host import Host, run_service
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM
+from riverlog_runtime.nats.jetstream import JetStream
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_table.croupier import Croupier
 from riverlog_table.doubts import Doubts
 from riverlog_table.floor import Floor
@@ -21,7 +23,7 @@ from riverlog_table.service import DealerService
 from riverlog_table.settings import TableServiceSettings
 
 
-async def build(settings: TableServiceSettings, host: Host) -> None:
+async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve an append or a lease.
     writing = Database(settings.postgres_dsn, host, max_connections=4)
     reading = Database(settings.postgres_dsn, host, max_connections=6)
@@ -30,8 +32,11 @@ async def build(settings: TableServiceSettings, host: Host) -> None:
     journal = Journal(writing, leases)
     marks = Marks(writing)
     outages = Outages(host.bus)
-    doubts = Doubts(reading, reader, leases, host, settings)
-    publisher = Publisher(host.bus, reader, doubts, settings)
+    stream = JetStream(
+        host.nats, TABLE_STREAM, ALL_TABLES, settings.stream_max_bytes, settings.stream_replicas
+    )
+    doubts = Doubts(reading, reader, leases, stream, host, settings)
+    publisher = Publisher(stream, reader, doubts)
     payer = Payer(host, settings.wallet_address, reader)
     croupier = Croupier(journal, leases, outages, publisher, payer, marks)
     seals = DeckSeal(settings.deck_keys), HoleCardSeal(settings.hole_card_keys)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable
 
 from riverlog.errors import Refusal
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.restores import DATABASE_INSTANCE
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 from riverlog_table.owned import OwnedTable
 from riverlog_table.snapshots import FORMAT
 from riverlog_table.worklist import Worklist

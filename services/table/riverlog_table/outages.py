@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from riverlog.internal.v1.dealer_pb2 import Beat
-from riverlog_runtime.bus import CUT_OFF_SUBJECT, Bus
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.table_client import BEAT_S, LATE_S
+from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT, Bus
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.tables.client import BEAT_S, LATE_S
 
 LATE_MS = round(LATE_S * 1000)
 SILENT_GATEWAY_MS = 30_000
@@ -38,7 +38,7 @@ class Outages:
         """When a gateway last said so."""
         self._bus = bus
         self._gateways: dict[str, _Gateway] = {}
-        bus.on_connect.append(self._note_end)
+        bus.listen_for_gaps(self._note_end)
 
     @property
     def heard_ms(self) -> int:

@@ -17,8 +17,8 @@ from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.v1.events_pb2 import BuyInRequested, Event
-from riverlog_runtime.channels import CALL_TIMEOUT_S
-from riverlog_runtime.host import Host
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 from riverlog_table.metrics import PARKED
 from riverlog_table.owned import OwnedTable
 from riverlog_table.reading import LogReader

@@ -12,11 +12,11 @@ from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.outbox import Outbox
-from riverlog_runtime.table_client import MAX_HEADS
-from riverlog_runtime.trail import log_result
+from riverlog_runtime.process.batch_queue import BatchQueue
+from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.process.command_log import log_result
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.tables.client import MAX_HEADS
 from riverlog_table.floor import Floor
 from riverlog_table.leases import Leases
 from riverlog_table.outages import Outages
@@ -29,7 +29,7 @@ MAX_RESUME_EVENTS = 5_000
 _MAX_UNSENT_REPLIES = 50_000
 _REPLIES_PER_MESSAGE = 500
 
-_Replies = Outbox[tuple[pb.Reply | None, bytes | None] | None]
+_Replies = BatchQueue[tuple[pb.Reply | None, bytes | None] | None]
 """None says that the caller has stopped sending, or does not read. No reply answers a beat."""
 
 
@@ -51,7 +51,7 @@ class DealerService:
     async def link(
         self, requests: AsyncIterator[bytes], _: Caller
     ) -> AsyncGenerator[pb.LinkResponse, None]:
-        replies: _Replies = Outbox()
+        replies: _Replies = BatchQueue()
         reading = asyncio.create_task(self._take_orders(requests, replies))
         reading.add_done_callback(lambda _: replies.put(None))
         try:

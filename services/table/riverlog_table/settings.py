@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from riverlog_runtime.keys import KeyRing
-from riverlog_runtime.settings import Address, ServiceSettings
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.process.settings import Address, ServiceSettings
 
 
 class TableServiceSettings(ServiceSettings):

@@ -1,13 +1,13 @@
 """The tables that have work for one background task, each at most once."""
 
-from riverlog_runtime.outbox import Outbox
+from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_table.owned import OwnedTable
 
 
 class Worklist:
     def __init__(self) -> None:
         self._listed: set[OwnedTable] = set()
-        self._queue: Outbox[OwnedTable] = Outbox()
+        self._queue: BatchQueue[OwnedTable] = BatchQueue()
 
     def __len__(self) -> int:
         return len(self._listed)

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from riverlog.v1.wallet_pb2 import Balance
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 
 AccountKind = Literal["available", "escrow", "rake", "outside"]
 

@@ -9,7 +9,7 @@ import structlog
 
 from riverlog.errors import invalid
 from riverlog.internal.v1.escrow_pb2 import ApplyRequest, ApplyResponse, TableCursor, TableRecords
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 from riverlog_wallet.accounts import Cursor, lock_tables, rake_accounts, read_accounts
 from riverlog_wallet.books import Books, Posting
 from riverlog_wallet.ids import check_id

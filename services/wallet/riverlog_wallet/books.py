@@ -8,10 +8,10 @@ import structlog
 
 from riverlog.v1.table_pb2 import PlayerUpdate
 from riverlog.v1.wallet_pb2 import StatementEntry, TransactionKind
-from riverlog_runtime.bus import Bus, player_subject
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import require_instance
+from riverlog_runtime.nats.bus import Bus, player_subject
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.restores import require_instance
+from riverlog_runtime.process.clock import now_ms
 from riverlog_wallet.accounts import Account, read_holdings
 from riverlog_wallet.limits import MAX_ANNOUNCED_ENTRIES
 from riverlog_wallet.metrics import TRANSACTIONS

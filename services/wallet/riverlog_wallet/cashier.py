@@ -5,8 +5,8 @@ from riverlog.text import clean_text
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import cashier_pb2 as pb
 from riverlog.v1.wallet_pb2 import Balance
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.rpc.callers import Caller
 from riverlog_wallet.accounts import Account, lock_outside, lock_wallet, read_balance
 from riverlog_wallet.books import Books, Kind, Posting
 from riverlog_wallet.ids import check_id, player_not_found

@@ -3,7 +3,7 @@
 from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.escrow_pb2 import HoldRequest, HoldResponse
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 from riverlog_wallet.accounts import Account, lock_tables, lock_wallet, open_account, read_accounts
 from riverlog_wallet.books import Books, Posting, Transaction
 from riverlog_wallet.ids import belongs_to, check_id

@@ -6,9 +6,9 @@ from typing import NoReturn
 
 from riverlog.internal.v1 import escrow_pb2
 from riverlog.v1 import cashier_pb2, wallet_pb2
-from riverlog_runtime.host import Host, run_service
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.settings import SettingsError
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.settings import SettingsError
 from riverlog_wallet.books import Books
 from riverlog_wallet.cashier import CashierService
 from riverlog_wallet.metrics import sample_escrow
@@ -19,7 +19,7 @@ from riverlog_wallet.service import EscrowService, WalletService
 from riverlog_wallet.settings import WalletSettings
 
 
-async def build(settings: WalletSettings, host: Host) -> None:
+async def build(settings: WalletSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve a payout.
     books = Books(Database(settings.postgres_dsn, host, max_connections=8), host.bus)
     reading = Database(settings.postgres_dsn, host, max_connections=4)
@@ -39,7 +39,7 @@ async def build(settings: WalletSettings, host: Host) -> None:
     host.spawn(partial(sample_escrow, reading))
 
 
-def _stop(host: Host, error: SettingsError) -> None:
+def _stop(host: GrpcHost, error: SettingsError) -> None:
     """Stop cleanly, and then end as for a setting that was found wrong at the start."""
 
     def fail() -> NoReturn:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from prometheus_client import Counter, Gauge
 
 from riverlog.errors import Refusal
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
 
 TRANSACTIONS = Counter("riverlog_wallet_transactions", "Transactions committed.", ["kind"])
 WITHDRAWALS_HELD = Gauge(

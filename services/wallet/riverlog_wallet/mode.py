@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from riverlog.errors import Refusal, unavailable
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.settings import SettingsError
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.process.settings import SettingsError
 from riverlog_wallet.settings import WalletSettings
 
 _RETRY_S = 0.1

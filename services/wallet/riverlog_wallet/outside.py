@@ -9,8 +9,8 @@ from typing import NamedTuple
 from riverlog.errors import Refusal
 from riverlog.ledger import FIRST_HASH, Link, link_hash
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.process.clock import now_ms
 from riverlog_wallet.accounts import Account, lock_outside
 from riverlog_wallet.books import Kind, Posting, Transaction
 from riverlog_wallet.limits import MAX_SUPPLY

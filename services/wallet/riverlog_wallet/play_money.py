@@ -5,8 +5,8 @@ import structlog
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.wallet_pb2 import ClaimRefillResponse
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
+from riverlog_runtime.process.clock import now_ms
 from riverlog_wallet.accounts import lock_wallet, open_account, read_balance
 from riverlog_wallet.books import Books, Posting
 from riverlog_wallet.ids import player_not_found

@@ -11,9 +11,9 @@ import structlog
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.clock import now_ms
-from riverlog_runtime.postgres import Connection, Database
-from riverlog_runtime.restores import latest_restore, report_loss
+from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.restores import latest_restore, report_loss
+from riverlog_runtime.process.clock import now_ms
 from riverlog_wallet.accounts import lock_outside
 from riverlog_wallet.books import Books
 from riverlog_wallet.metrics import WITHDRAWALS_HELD

@@ -5,9 +5,9 @@ from riverlog.ids import check_command_id, is_id
 from riverlog.internal.v1 import escrow_pb2 as internal
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import wallet_pb2 as pb
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.postgres import Database
-from riverlog_runtime.trail import logged
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.command_log import logged
+from riverlog_runtime.rpc.callers import Caller
 from riverlog_wallet import applying, holds
 from riverlog_wallet.accounts import read_balance, read_holdings
 from riverlog_wallet.books import Books

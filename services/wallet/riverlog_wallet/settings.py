@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, SecretStr
 
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings
 from riverlog_wallet.limits import MAX_DEPOSIT
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 
 
 class Standing(NamedTuple):

@@ -1,8 +1,8 @@
 """A player's statement, read backwards along one index that spans all of their accounts."""
 
 from riverlog.v1.wallet_pb2 import GetStatementRequest, GetStatementResponse, StatementEntry
-from riverlog_runtime.paging import page_size, page_token, read_page_token
-from riverlog_runtime.postgres import Database
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 from riverlog_wallet.books import public_kind
 
 _NEWEST = 2**63 - 1

@@ -22,8 +22,8 @@ from riverlog.v1 import errors_pb2
 from riverlog_gateway.http.errors import connect_error, turn_away
 from riverlog_gateway.http.json_form import from_json, to_json
 from riverlog_gateway.play import MAX_REQUEST_BYTES
-from riverlog_runtime.callers import Caller
-from riverlog_runtime.rpc import Method, as_refusal, serialise
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.methods import Method, as_refusal, serialise
 
 _GRPC_WEB = ("application/grpc-web", "application/grpc-web+proto", "application/grpc-web+json")
 _UNARY_TYPES = ("application/json", "application/proto", *_GRPC_WEB)

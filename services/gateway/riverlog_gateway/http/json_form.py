@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.rpc import M, check_size
+from riverlog_runtime.rpc.methods import M, check_size
 
 _MAX_NAME_SHOWN = 64
 _EXPECTED = {

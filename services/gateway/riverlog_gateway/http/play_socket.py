@@ -16,7 +16,7 @@ from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog_gateway.http.errors import turn_away
 from riverlog_gateway.http.json_form import from_json, to_json
 from riverlog_gateway.play import HungUp
-from riverlog_runtime.rpc import Method
+from riverlog_runtime.rpc.methods import Method
 
 _PROTO, _JSON = "riverlog.proto", "riverlog.json"
 _REFUSED = 4000

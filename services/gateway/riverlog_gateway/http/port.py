@@ -15,8 +15,8 @@ from riverlog_gateway.http.connections import MAX_HEAD_BYTES, BoundedHttp, Bound
 from riverlog_gateway.play import MAX_TRANSPORT_BYTES
 from riverlog_gateway.rates import Buckets
 from riverlog_gateway.settings import GatewaySettings
-from riverlog_runtime.host import Host
-from riverlog_runtime.settings import SettingsError
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.process.settings import SettingsError
 
 log = structlog.get_logger()
 

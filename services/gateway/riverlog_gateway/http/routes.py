@@ -15,7 +15,7 @@ from riverlog_gateway.http.guest_key import GUEST_KEY_PATH, guest_key
 from riverlog_gateway.http.origins import is_allowed_origin
 from riverlog_gateway.http.pages import pages
 from riverlog_gateway.http.play_socket import PlaySocket
-from riverlog_runtime.rpc import Method
+from riverlog_runtime.rpc.methods import Method
 
 _PLAY = "/riverlog.v1.TableService/Play"
 _PREFLIGHT_LASTS_S = 7_200

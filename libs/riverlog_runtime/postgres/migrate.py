@@ -21,8 +21,8 @@ from yoyo import default_migration_table, read_migrations
 from yoyo.backends.core.postgresql import PostgresqlPsycopgBackend
 from yoyo.connections import parse_uri
 
-from riverlog_runtime.postgres_roles import Connection, RoleOutOfReach, role_exists, set_up_role
-from riverlog_runtime.settings import password_setting as password_setting
+from riverlog_runtime.postgres.roles import Connection, RoleOutOfReach, role_exists, set_up_role
+from riverlog_runtime.process.settings import password_setting as password_setting
 
 LOCK_WAIT_MS = 200
 PATIENCE_S = 600.0

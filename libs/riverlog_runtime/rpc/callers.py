@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings
 
 Metadata = tuple[tuple[str, str], ...]
 

@@ -1,4 +1,4 @@
-"""Serves plain handlers over grpc.aio, with one way to admit callers, parse and fail.
+"""Plain handlers as methods, with one way to admit callers, parse and fail.
 
 A service is an object with one method per RPC, named in snake case, that knows nothing of gRPC:
 
@@ -12,20 +12,20 @@ exception is logged, and the caller learns only that something went wrong.
 """
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
-from contextlib import aclosing, contextmanager
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
 import grpc
 import structlog
 from google.protobuf import message_factory
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from riverlog.errors import Refusal
-from riverlog.status import refusal_of, trailers_of
+from riverlog.status import refusal_of
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.callers import Admit, Caller
+from riverlog_runtime.rpc.callers import Admit, Caller
 
 log = structlog.get_logger()
 
@@ -108,50 +108,3 @@ class Method:
 
     def note(self, refusal: Refusal, caller: Caller) -> None:
         self._gate.note(refusal, self.descriptor.name, caller.player_id)
-
-
-def rpc_handlers(service: ServiceDescriptor, methods: Iterable[Method]) -> grpc.GenericRpcHandler:
-    handlers = {method.descriptor.name: _OverGrpc(method).handler() for method in methods}
-    return grpc.method_handlers_generic_handler(service.full_name, handlers)
-
-
-class _OverGrpc:
-    def __init__(self, method: Method) -> None:
-        self._method = method
-
-    def handler(self) -> Any:
-        if self._method.descriptor.client_streaming:
-            return grpc.stream_stream_rpc_method_handler(self._stream, None, serialise)
-        if self._method.descriptor.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(self._stream, None, serialise)
-        return grpc.unary_unary_rpc_method_handler(self._unary, None, serialise)
-
-    async def _unary(self, data: bytes, context: Any) -> Any:
-        method = self._method
-        try:
-            with method.serving(_metadata(context), context.peer()) as caller:
-                return await method.handler(method.parse(data), caller)
-        except Refusal as refusal:
-            await _abort(context, refusal.error)
-
-    async def _stream(self, data: bytes | AsyncIterator[bytes], context: Any) -> None:
-        method = self._method
-        try:
-            with method.serving(_metadata(context), context.peer()) as caller:
-                given = method.parse(data) if isinstance(data, bytes) else data
-                async with aclosing(method.handler(given, caller)) as responses:
-                    async for response in responses:
-                        try:
-                            await context.write(response)
-                        except grpc.aio.BaseError:
-                            return  # The peer has gone, or the server has stopped.
-        except Refusal as refusal:
-            await _abort(context, refusal.error)
-
-
-def _metadata(context: Any) -> dict[str, str]:
-    return {k: v for k, v in context.invocation_metadata() or () if isinstance(v, str)}
-
-
-async def _abort(context: Any, error: errors_pb2.Error) -> None:
-    await context.abort(grpc.StatusCode[error.code], error.message, trailers_of(error))

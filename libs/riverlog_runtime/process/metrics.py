@@ -12,7 +12,7 @@ from http import HTTPStatus
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics, generate_latest
 
-from riverlog_runtime.settings import SettingsError
+from riverlog_runtime.process.settings import SettingsError
 
 MAX_HEAD_BYTES = 8 * 1024
 MAX_CONNECTIONS = 64

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from riverlog.clock import Entropy
 from riverlog.v1.events_pb2 import Sealed
-from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.crypto.keys import KeyRing
 
 _NONCE_BYTES = 12
 
@@ -25,13 +26,14 @@ class MissingKey(SealError):
 
 
 class _Seal:
-    def __init__(self, ring: KeyRing, purpose: str) -> None:
+    def __init__(self, ring: KeyRing, purpose: str, nonces: Entropy) -> None:
+        self._nonces = nonces
         self._purpose = purpose
         self._current_id = ring.current_id
         self._ciphers = {key_id: AESGCM(key) for key_id, key in ring.keys.items()}
 
     def close(self, place: str, plaintext: bytes) -> Sealed:
-        nonce = os.urandom(_NONCE_BYTES)
+        nonce = self._nonces(_NONCE_BYTES)
         box = self._ciphers[self._current_id].encrypt(nonce, plaintext, self._bind(place))
         return Sealed(key_id=self._current_id, box=nonce + box)
 
@@ -52,8 +54,8 @@ class _Seal:
 class DeckSeal:
     """Hands' secrets, for the table and audit services."""
 
-    def __init__(self, ring: KeyRing) -> None:
-        self._seal = _Seal(ring, "deck")
+    def __init__(self, ring: KeyRing, nonces: Entropy = os.urandom) -> None:
+        self._seal = _Seal(ring, "deck", nonces)
 
     def seal(self, hand_id: str, secret: bytes) -> Sealed:
         return self._seal.close(hand_id, secret)
@@ -65,8 +67,8 @@ class DeckSeal:
 class HoleCardSeal:
     """Hole cards, for the table service and the gateway."""
 
-    def __init__(self, ring: KeyRing) -> None:
-        self._seal = _Seal(ring, "hole-card")
+    def __init__(self, ring: KeyRing, nonces: Entropy = os.urandom) -> None:
+        self._seal = _Seal(ring, "hole-card", nonces)
 
     def seal(self, hand_id: str, seat: int, player_id: str, cards: Sequence[str]) -> Sealed:
         return self._seal.close(f"{hand_id}/{seat}/{player_id}", "".join(cards).encode())

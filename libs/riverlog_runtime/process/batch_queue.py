@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Outbox(Generic[T]):
+class BatchQueue(Generic[T]):
     """For one reader. Whoever puts things in sets the bound."""
 
     def __init__(self) -> None:

@@ -18,9 +18,9 @@ from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import TableView, Update
-from riverlog_runtime.bus import ALL_TABLES, table_subject
-from riverlog_runtime.host import Host
-from riverlog_runtime.table_client import LATE_S, TableClient
+from riverlog_runtime.nats.bus import ALL_TABLES, table_subject
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.tables.client import LATE_S, TableClient
 
 _OVERTAKE_S = 0.05
 """How long a gap may be only a message that another has overtaken."""
@@ -81,7 +81,7 @@ class TableFeed:
         self._reads = asyncio.Semaphore(_MAX_READS)
         self._doubt = asyncio.Event()
         tables.on_batch = self._receive
-        host.bus.on_connect.append(self._doubt.set)
+        host.bus.listen_for_gaps(self._doubt.set)
         host.spawn(self._check_heads)
 
     async def follow_all(self) -> None:

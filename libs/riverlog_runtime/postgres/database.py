@@ -18,10 +18,10 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic import SecretStr
 
 from riverlog.errors import Refusal, unavailable
-from riverlog_runtime.host import Host
-from riverlog_runtime.metrics import POSTGRES_FAILURES
-from riverlog_runtime.postgres_connection import PATIENCE_S, UnreplicatedCommit
-from riverlog_runtime.postgres_connection import Connection as Connection
+from riverlog_runtime.postgres.connection import PATIENCE_S, UnreplicatedCommit
+from riverlog_runtime.postgres.connection import Connection as Connection
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.process.metrics import POSTGRES_FAILURES
 
 log = structlog.get_logger()
 

@@ -1,4 +1,4 @@
-"""The connection to NATS, and the subjects. Nothing here waits for NATS to be up."""
+"""The connection to NATS. Nothing here waits for NATS to be up."""
 
 import asyncio
 import ssl
@@ -12,35 +12,15 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
 
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings
 
 log = structlog.get_logger()
-
-TABLE_STREAM = "RIVERLOG_TABLES"
-ALL_TABLES = "riverlog.table.*"
-CUT_OFF_SUBJECT = "riverlog.cut_off"
-"""Carries the `Beat` of a gateway that is cut off from some tables. Not kept."""
 
 _RECONNECT_WAIT_S = 0.25
 _RECONNECT_PATIENCE_S = 5.0
 _SEND_TIMEOUT_S = 1.0
 _PING_INTERVAL_S = 2
 _MAX_PENDING_MESSAGES = 20_000
-
-
-def table_subject(table_id: str) -> str:
-    """Carries `TableBatch`, and is kept in JetStream."""
-    return f"riverlog.table.{table_id}"
-
-
-def player_subject(player_id: str) -> str:
-    """Carries `PlayerUpdate`, from the wallet and the lobby. Not kept."""
-    return f"riverlog.player.{player_id}"
-
-
-def chat_subject(table_id: str) -> str:
-    """Carries `ChatLine`. Not kept."""
-    return f"riverlog.chat.{table_id}"
 
 
 @asynccontextmanager
@@ -51,13 +31,10 @@ async def _briefly() -> AsyncIterator[None]:
             yield
 
 
-class Bus:
-    """Core NATS delivers at most once: whoever needs everything also listens to `on_connect`."""
-
+class NatsBus:
     def __init__(self, service: str, settings: ServiceSettings) -> None:
         self.client = Client()
-        self.on_connect: list[Callable[[], None]] = []
-        """Called after each connection is made, and when messages were dropped."""
+        self._gap_listeners: list[Callable[[], None]] = []
         self._service = service
         self._settings = settings
         self._receivers: dict[str, Callable[[bytes], None]] = {}
@@ -68,6 +45,9 @@ class Bus:
     @property
     def connected(self) -> bool:
         return self.client.is_connected
+
+    def listen_for_gaps(self, listener: Callable[[], None]) -> None:
+        self._gap_listeners.append(listener)
 
     async def run(self) -> None:
         try:
@@ -82,7 +62,6 @@ class Bus:
                 await self._close()
 
     async def subscribe(self, subject: str, receive: Callable[[bytes], None]) -> None:
-        """Set the subject's one receiver. If NATS is up, it is in force when this returns."""
         self._receivers[subject] = receive
         await self._match(subject)
         await self._flush()
@@ -92,7 +71,6 @@ class Bus:
         await self._match(subject)
 
     async def announce(self, subject: str, payload: bytes) -> bool:
-        """Publish if NATS is up, and say whether it was."""
         if self.connected:
             async with _briefly():
                 await self.client.publish(subject, payload)
@@ -142,7 +120,7 @@ class Bus:
             self._tell_listeners()
 
     def _tell_listeners(self) -> None:
-        for listener in self.on_connect:
+        for listener in self._gap_listeners:
             listener()
 
     async def _match(self, subject: str) -> None:

@@ -7,7 +7,7 @@ USAGE on that schema, SELECT on its view `latest_restore`, and EXECUTE on `repor
 from typing import NamedTuple
 
 from riverlog.errors import unavailable
-from riverlog_runtime.postgres import Connection
+from riverlog_runtime.postgres.database import Connection
 
 DATABASE_INSTANCE = """(
     SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint + oid::bigint

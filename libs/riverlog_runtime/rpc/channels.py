@@ -2,7 +2,7 @@
 
 import grpc
 
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 CALL_TIMEOUT_S = 5.0

@@ -24,11 +24,11 @@ from riverlog.status import refusal_of
 from riverlog.v1.events_pb2 import TableOpened
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Result
-from riverlog_runtime.bus import CUT_OFF_SUBJECT
-from riverlog_runtime.channels import CALL_TIMEOUT_S, open_channel
-from riverlog_runtime.host import Host
-from riverlog_runtime.outbox import Outbox
-from riverlog_runtime.settings import ServiceSettings
+from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT
+from riverlog_runtime.process.batch_queue import BatchQueue
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S, open_channel
 
 ANSWER_TIMEOUT_S = 10.0
 MAX_UNANSWERED = 10_000
@@ -58,7 +58,7 @@ class _Link:
     def __init__(self, channel: grpc.aio.Channel) -> None:
         self.channel = channel
         self.stub = DealerServiceStub(channel)
-        self.outbox: Outbox[pb.Order | pb.Beat] = Outbox()
+        self.outbox: BatchQueue[pb.Order | pb.Beat] = BatchQueue()
         self.task: asyncio.Task[None] | None = None
 
     def end(self) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import structlog
 
-from riverlog_runtime.metrics import LOGGED_ERRORS
+from riverlog_runtime.process.metrics import LOGGED_ERRORS
 
 
 def _count_error(

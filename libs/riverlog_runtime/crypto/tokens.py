@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.account_pb2 import Role
-from riverlog_runtime.keys import KeyRing
+from riverlog_runtime.crypto.keys import KeyRing
 
 GRACE_MS = 3_600_000
 """For how long past its expiry a token is good for playing, while it cannot be renewed."""

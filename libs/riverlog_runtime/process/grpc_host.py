@@ -1,17 +1,11 @@
-"""The skeleton of a service's process: a gRPC port, background tasks, health, and a clean stop.
-
-A service's `main.py` has one `build(settings, host)` that wires everything, and hands it to
-`run_service`. Building never waits for Postgres, NATS or another service, so that they can start
-in any order. A replica is *ready* when it should get traffic, which `/readyz` tells, and *whole*
-when it also has all that it can do without for a while, which gRPC health tells.
-"""
+"""A service as a real process: a gRPC port, NATS, background tasks, health, and a clean stop."""
 
 import asyncio
+import os
 import signal
 import time
-from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import AsyncExitStack
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 import grpc
 import structlog
@@ -19,14 +13,16 @@ import uvloop
 from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from riverlog_runtime.bus import Bus
-from riverlog_runtime.callers import ServiceCredential
-from riverlog_runtime.channels import MAX_MESSAGE_BYTES, connection_age_options, open_channel
-from riverlog_runtime.collector import calm_collector
-from riverlog_runtime.logs import configure_logs
-from riverlog_runtime.metrics import LOOP_LAG, NATS_CONNECTED, READY, MetricsPort
-from riverlog_runtime.rpc import Gate, Method, rpc_handlers
-from riverlog_runtime.settings import ServiceSettings, SettingsError, load_settings
+from riverlog.clock import SystemClock
+from riverlog_runtime.nats.connection import NatsBus
+from riverlog_runtime.process.garbage_collector import calm_collector
+from riverlog_runtime.process.host import Host, Work
+from riverlog_runtime.process.logs import configure_logs
+from riverlog_runtime.process.metrics import LOOP_LAG, NATS_CONNECTED, READY, MetricsPort
+from riverlog_runtime.process.settings import ServiceSettings, SettingsError, load_settings
+from riverlog_runtime.rpc.channels import MAX_MESSAGE_BYTES, connection_age_options, open_channel
+from riverlog_runtime.rpc.grpc_server import rpc_handlers
+from riverlog_runtime.rpc.methods import Method
 
 log = structlog.get_logger()
 
@@ -52,12 +48,10 @@ def _keepalive(name: str) -> tuple[tuple[str, int], ...]:
     )
 
 
-class Host:
+class GrpcHost(Host):
     def __init__(self, name: str, settings: ServiceSettings, max_message_bytes: int) -> None:
-        self.name = name
-        self.credential = ServiceCredential(name, settings)
-        self.resources = AsyncExitStack()
-        """Closed last, after the port and the tasks."""
+        self.nats = NatsBus(name, settings)
+        super().__init__(name, settings, SystemClock(), os.urandom, self.nats)
         self.server = grpc.aio.server(
             options=(
                 *_SERVER_OPTIONS,
@@ -67,50 +61,19 @@ class Host:
             )
         )
         self._settings = settings
-        self._max_message_bytes = max_message_bytes
         self._stopping = asyncio.Event()
         self._failed = False
-        self._work: list[Callable[[], Coroutine[Any, Any, None]]] = []
-        self._farewells: list[Callable[[], Awaitable[None]]] = []
-        self._conditions: list[Callable[[], bool]] = []
-        self._wishes: list[Callable[[], bool]] = []
         self._health = health.aio.HealthServicer()
-        self.bus = Bus(name, settings)
-        self.spawn(self.bus.run)
+        self.spawn(self.nats.run)
+        self.ready_when(lambda: not self._stopping.is_set())
         READY.labels(name).set_function(self.is_ready)
         NATS_CONNECTED.set_function(lambda: self.bus.connected)
 
-    def add(
-        self, service: ServiceDescriptor, implementation: object, gate: Gate | None = None
-    ) -> list[Method]:
-        """Serve an implementation (see `rpc`), by default to the other services only."""
-        gate = gate or Gate(self.credential.admit, self._max_message_bytes)
-        methods = [Method(method, implementation, gate) for method in service.methods]
+    def open_channel(self, address: str) -> grpc.aio.Channel:
+        return open_channel(address, self._settings)
+
+    def _serve(self, service: ServiceDescriptor, methods: list[Method]) -> None:
         self.server.add_generic_rpc_handlers([rpc_handlers(service, methods)])
-        return methods
-
-    def channel(self, address: str) -> grpc.aio.Channel:
-        channel = open_channel(address, self._settings)
-        self.resources.push_async_callback(channel.close)
-        return channel
-
-    def spawn(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Run `work` from when the port is bound. If it raises, the process ends with status 1."""
-        self._work.append(work)
-
-    def ready_when(self, condition: Callable[[], bool]) -> None:
-        self._conditions.append(condition)
-
-    def whole_when(self, condition: Callable[[], bool]) -> None:
-        """For what the service works without, though not fully."""
-        self._wishes.append(condition)
-
-    def is_ready(self) -> bool:
-        return not self._stopping.is_set() and all(condition() for condition in self._conditions)
-
-    def before_stop(self, farewell: Callable[[], Awaitable[None]]) -> None:
-        """Run `farewell` on SIGTERM, while the port and the tasks still work."""
-        self._farewells.append(farewell)
 
     async def serve(self) -> int:
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
@@ -148,7 +111,7 @@ class Host:
         except RuntimeError:
             raise SettingsError(f"Cannot listen on {address}: is the port taken?") from None
 
-    async def _guard(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def _guard(self, work: Work) -> None:
         try:
             await work()
         except Exception:
@@ -160,7 +123,7 @@ class Host:
         status = health_pb2.HealthCheckResponse
         was_ready = False
         while True:
-            ready = self.is_ready() and all(wish() for wish in self._wishes)
+            ready = self.is_whole()
             if ready != was_ready:
                 await self._health.set("", status.SERVING if ready else status.NOT_SERVING)
                 log.info("ready" if ready else "not ready")
@@ -173,7 +136,7 @@ class Host:
 def run_service(
     name: str,
     kind: type[S],
-    build: Callable[[S, Host], Awaitable[None]],
+    build: Callable[[S, GrpcHost], Awaitable[None]],
     max_message_bytes: int = MAX_MESSAGE_BYTES,
 ) -> int:
     """Run until SIGINT or SIGTERM, and return the exit status. Raises `SettingsError`."""
@@ -181,7 +144,7 @@ def run_service(
     configure_logs(name, settings.log_level)
 
     async def run() -> int:
-        host = Host(name, settings, max_message_bytes)
+        host = GrpcHost(name, settings, max_message_bytes)
         async with host.resources:
             await build(settings, host)
             calm_collector()

@@ -1,0 +1,1 @@
+"""How other services reach tables: `client` sends commands, and `feed` follows what happens."""
