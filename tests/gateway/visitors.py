@@ -10,6 +10,7 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from riverlog.clock import SystemClock
 from riverlog.status import refusal_of
 from riverlog.v1 import (
     account_pb2,
@@ -26,7 +27,6 @@ from riverlog.v1 import (
 from riverlog_cli.local.ports import free_port
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import TokenSigner, TokenVerifier
-from riverlog_runtime.process.clock import now_ms
 from tests.stack import RIVERLOG, environment_with, eventually
 
 STAKE = 500
@@ -63,9 +63,10 @@ def bearer(token):
 
 def resigned(stack, token, lasts_s):
     """The same session's token with another expiry, under the stack's own key."""
-    claims = TokenVerifier(key_ring(stack, "gateway", "TOKEN_PUBLIC_KEYS")).verify(token)
+    verifier = TokenVerifier(key_ring(stack, "gateway", "TOKEN_PUBLIC_KEYS"), SystemClock())
+    claims = verifier.verify(token)
     signer = TokenSigner(key_ring(stack, "lobby", "TOKEN_SIGNING_KEYS"))
-    return signer.sign(claims._replace(expires_ms=now_ms() + lasts_s * 1000))
+    return signer.sign(claims._replace(expires_ms=SystemClock().now_ms() + lasts_s * 1000))
 
 
 def key_ring(stack, process, name):

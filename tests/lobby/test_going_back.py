@@ -28,6 +28,7 @@ class Log:
 
     def __init__(self):
         self.pictures = {}
+        self.client = self
 
     async def read(self, table_id):
         return self.pictures[table_id]
@@ -99,7 +100,7 @@ async def lobby(backends, monkeypatch):
     monkeypatch.setattr(projection, "_RECONCILE_INTERVAL_S", 0.05)
     async with host.resources, asyncio.TaskGroup() as tasks:
         database = Database(SecretStr(backends.role_dsn("lobby")), host)
-        made = projection.Projection(database, log, watchers, host)
+        made = projection.Projection(database, "unused:1", watchers, host)
         running = [tasks.create_task(run()) for run in work]
         yield SimpleNamespace(
             log=log, watchers=watchers, database=database, projection=made, sql=backends.sql

@@ -56,7 +56,7 @@ async def linked():
         await host.server.start()
         host.resources.push_async_callback(host.server.stop, None)
         async with host.resources:
-            tables = TableClient(other.address, SETTINGS, host)
+            tables = TableClient(other.address, host, lambda _: None)
             linking = asyncio.create_task(tables._keep_links())
             await eventually(lambda: tables.ready)
             reading = asyncio.create_task(tables.read(TABLE_ID))

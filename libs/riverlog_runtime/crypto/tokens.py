@@ -5,6 +5,7 @@ from typing import NamedTuple
 import jwt
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.account_pb2 import Role
@@ -53,18 +54,24 @@ class TokenSigner:
 
 
 class TokenVerifier:
-    def __init__(self, ring: KeyRing) -> None:
+    def __init__(self, ring: KeyRing, clock: Clock) -> None:
         self._keys = {i: Ed25519PublicKey.from_public_bytes(key) for i, key in ring.keys.items()}
+        self._clock = clock
 
-    def verify(self, token: str, leeway_s: float = 0) -> Claims:
+    def verify(self, token: str, leeway_ms: int = 0) -> Claims:
+        claims = self._read(token)
+        if claims.expires_ms + leeway_ms <= self._clock.now_ms():
+            message = "The access token has expired; refresh it."
+            raise Refusal(errors_pb2.REASON_TOKEN_EXPIRED, message)
+        return claims
+
+    def _read(self, token: str) -> Claims:
         try:
             key = self._keys[jwt.get_unverified_header(token)["kid"]]
-            body = jwt.decode(token, key, [_ALGORITHM], audience=_AUDIENCE, leeway=leeway_s)
+            # PyJWT would judge the expiry by the system's clock.
+            body = jwt.decode(token, key, [_ALGORITHM], {"verify_exp": False}, audience=_AUDIENCE)
             role, guest = Role.Value(body["role"]), body.get("guest", False)
-            return Claims(body["sub"], role, body["sid"], body["exp"] * 1000, guest)
-        except jwt.ExpiredSignatureError:
-            message = "The access token has expired; refresh it."
-            raise Refusal(errors_pb2.REASON_TOKEN_EXPIRED, message) from None
-        except (jwt.InvalidTokenError, KeyError, ValueError, RecursionError):
+            return Claims(body["sub"], role, body["sid"], int(body["exp"]) * 1000, guest)
+        except (jwt.InvalidTokenError, KeyError, TypeError, ValueError, RecursionError):
             message = "The access token is damaged, or was not issued here."
             raise Refusal(errors_pb2.REASON_TOKEN_INVALID, message) from None

@@ -7,8 +7,6 @@ out while it hangs, or is cut off from their table.
 
 import asyncio
 import itertools
-import secrets
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,8 +25,7 @@ from riverlog.v1.table_pb2 import Command, Result
 from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_runtime.process.host import Host
-from riverlog_runtime.process.settings import ServiceSettings
-from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S, open_channel
+from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 
 ANSWER_TIMEOUT_S = 10.0
 MAX_UNANSWERED = 10_000
@@ -80,11 +77,15 @@ class _Link:
 
 
 class TableClient:
-    def __init__(self, addresses: str, settings: ServiceSettings, host: Host) -> None:
-        """`addresses` names any replicas, with commas between; they tell where the rest are."""
-        self.on_batch: Callable[[bytes], None] | None = None
-        """Gets the `TableBatch` that a command caused, just before that command's answer."""
-        self._settings = settings
+    def __init__(self, addresses: str, host: Host, receive_batch: Callable[[bytes], None]) -> None:
+        """`addresses` names any replicas, with commas between; they tell where the rest are.
+
+        `receive_batch` gets the `TableBatch` that a command caused, just before its answer.
+        """
+        self._receive_batch = receive_batch
+        self._clock = host.clock
+        self._entropy = host.entropy
+        self._open_channel = host.open_channel
         self._metadata = host.credential.metadata()
         self._seeds = [DealerServiceStub(host.channel(a.strip())) for a in addresses.split(",")]
         self._owners: Sequence[str] = [""] * PARTITIONS
@@ -107,7 +108,7 @@ class TableClient:
     @property
     def publishing_fails(self) -> bool:
         """Whether a replica has just told this gateway that it cannot publish."""
-        return time.monotonic() - self._unpublished_at < LATE_S
+        return self._clock.monotonic_s() - self._unpublished_at < LATE_S
 
     def note_late(self, table_id: str) -> None:
         """Players have been told of this table late, or not at all."""
@@ -116,7 +117,7 @@ class TableClient:
 
     async def beat(self, reach: Callable[[], pb.Beat | None]) -> None:
         """For a gateway. `reach` says which services it lacks, or None until it is ready."""
-        gateway_id = secrets.token_hex(8)
+        gateway_id = self._entropy(8).hex()
         while True:
             await asyncio.sleep(BEAT_S)
             if (reached := reach()) is None:
@@ -162,7 +163,7 @@ class TableClient:
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         """The table now, with what happened after `after_seq`, or as a snapshot."""
-        self._reading_since[key := object()] = table_id, time.monotonic()
+        self._reading_since[key := object()] = table_id, self._clock.monotonic_s()
         try:
             return await self._read(pb.ReadTableRequest(table_id=table_id, after_seq=after_seq))
         except Refusal as refusal:
@@ -204,7 +205,7 @@ class TableClient:
         return heads
 
     def _take_cut_off(self) -> list[str]:
-        long_ago, cut_off, self._late = time.monotonic() - LATE_S, self._late, set()
+        long_ago, cut_off, self._late = self._clock.monotonic_s() - LATE_S, self._late, set()
         cut_off.update(table_id for table_id, at in self._reading_since.values() if at < long_ago)
         for pending in self._pending.values():
             if pending.given_at >= long_ago:
@@ -213,7 +214,7 @@ class TableClient:
             # A buy-in that has reached its table waits for the wallet, and its seat is kept.
             if pending.link is None or command.WhichOneof("kind") not in ("take_seat", "top_up"):
                 cut_off.add(command.table_id)
-        return list(cut_off)
+        return sorted(cut_off)
 
     def _submit(self, order: pb.Order, answer: Callable[[Result], None]) -> None:
         if len(self._pending) >= MAX_UNANSWERED * (2 if order.command.HasField("act") else 1):
@@ -221,7 +222,7 @@ class TableClient:
             answer(_unanswered(order.command))
             return
         order.tag = next(self._tags)
-        self._pending[order.tag] = _Pending(order, answer, time.monotonic())
+        self._pending[order.tag] = _Pending(order, answer, self._clock.monotonic_s())
         self._route(self._pending[order.tag])
 
     async def _send(self, order: pb.Order) -> int:
@@ -243,7 +244,7 @@ class TableClient:
     async def _keep_orders(self) -> None:
         while True:
             await asyncio.sleep(_TICK_S)
-            now = time.monotonic()
+            now = self._clock.monotonic_s()
             for tag, pending in list(self._pending.items()):
                 if pending.given_at + ANSWER_TIMEOUT_S <= now:
                     self._pending.pop(tag).answer(_unanswered(pending.order.command))
@@ -254,7 +255,7 @@ class TableClient:
         """Keep a stream open to every owner, so that a replica can tell when we are gone."""
         try:
             while True:
-                if time.monotonic() >= self._leases_due or not self.ready:
+                if self._clock.monotonic_s() >= self._leases_due or not self.ready:
                     await self._read_leases()
                 await asyncio.sleep(_TICK_S)
         finally:
@@ -268,15 +269,15 @@ class TableClient:
             with suppress(grpc.aio.AioRpcError):
                 call = stub.GetLeases(pb.GetLeasesRequest(), metadata=self._metadata, timeout=1)
                 self._owners = list((await call).addresses)
-                self._leases_due = time.monotonic() + _LEASES_MAX_AGE_S
+                self._leases_due = self._clock.monotonic_s() + _LEASES_MAX_AGE_S
                 break
         else:
             return
         owners = set(self._owners) - {""}
-        for address in owners - set(self._links):
-            link = self._links[address] = _Link(open_channel(address, self._settings))
+        for address in sorted(owners - set(self._links)):
+            link = self._links[address] = _Link(self._open_channel(address))
             link.task = asyncio.create_task(self._listen(address, link))
-        for address in set(self._links) - owners:
+        for address in sorted(set(self._links) - owners):
             self._links[address].end()
 
     async def _listen(self, address: str, link: _Link) -> None:
@@ -297,10 +298,9 @@ class TableClient:
 
     def _receive(self, response: pb.LinkResponse) -> None:
         if response.cannot_publish:
-            self._unpublished_at = time.monotonic()
-        if self.on_batch:
-            for batch in response.batches:
-                self.on_batch(batch)
+            self._unpublished_at = self._clock.monotonic_s()
+        for batch in response.batches:
+            self._receive_batch(batch)
         for reply in response.replies:
             if reply.tag not in self._pending:
                 continue

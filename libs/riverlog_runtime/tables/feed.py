@@ -67,20 +67,20 @@ class TableFeed:
 
     def __init__(
         self,
+        addresses: str,
         host: Host,
-        tables: TableClient,
         deliver: Callable[[TableBatch], None],
         heads_interval_s: float = 2.0,
     ) -> None:
+        self.client = TableClient(addresses, host, self._receive)
+        """Send commands through this one, and their batches are delivered before their answers."""
         self._heads_interval_s = heads_interval_s
         self._bus = host.bus
-        self._tables = tables
         self._deliver = deliver
         self._cursors: dict[str, _Cursor] = {}
         self._all = False
         self._reads = asyncio.Semaphore(_MAX_READS)
         self._doubt = asyncio.Event()
-        tables.on_batch = self._receive
         host.bus.listen_for_gaps(self._doubt.set)
         host.spawn(self._check_heads)
 
@@ -184,7 +184,7 @@ class TableFeed:
         """`seq` and `head` were known before the read. If it falls short of them, they are lost."""
         update = batch.update
         if update.happenings and update.time_ms - update.happenings[0].time_ms > LATE_S * 1000:
-            self._tables.note_late(update.table_id)
+            self.client.note_late(update.table_id)
         if cursor.head == head:
             cursor.head = update.last_seq
         if seq and cursor.seq == seq and update.last_seq < seq:
@@ -199,15 +199,15 @@ class TableFeed:
 
     async def _read(self, table_id: str, after_seq: int | None) -> TableBatch:
         try:
-            return await self._tables.read(table_id, after_seq)
+            return await self.client.read(table_id, after_seq)
         except Refusal as refusal:
             if refusal.reason != errors_pb2.REASON_CANNOT_RESUME:
                 raise
-            return await self._tables.read(table_id)
+            return await self.client.read(table_id)
 
     @property
     def _hearing(self) -> bool:
-        return self._bus.connected and not self._tables.publishing_fails
+        return self._bus.connected and not self.client.publishing_fails
 
     async def _check_heads(self) -> None:
         while True:
@@ -222,7 +222,7 @@ class TableFeed:
                     asked[table_id] = cursor.seq or 0
                 cursor.checked_seq = cursor.seq
             with suppress(Refusal):
-                heads = await self._tables.heads(list(asked))
+                heads = await self.client.heads(list(asked))
                 await asyncio.sleep(_IN_TRANSIT_S if trusting else 0)
                 self._compare(asked, heads)
 

@@ -17,7 +17,6 @@ from riverlog_gateway.watch import Watch
 from riverlog_runtime.nats.bus import chat_subject
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.rpc.methods import as_refusal
-from riverlog_runtime.tables.client import TableClient
 from riverlog_runtime.tables.feed import TableFeed
 
 _MAX_READS = 64
@@ -31,19 +30,19 @@ _EVENTS_PER_REQUEST = 100
 
 
 class Gallery:
-    def __init__(self, host: Host, tables: TableClient, palette: Palette, rate: Buckets) -> None:
+    def __init__(self, host: Host, addresses: str, palette: Palette, rate: Buckets) -> None:
         self.audiences: dict[str, Audience] = {}
         self._bus = host.bus
-        self._tables = tables
         self._palette = palette
         self._rate = rate
-        self._feed = TableFeed(host, tables, self._deliver, _HEADS_INTERVAL_S)
+        self._feed = TableFeed(addresses, host, self._deliver, _HEADS_INTERVAL_S)
+        self.tables = self._feed.client
         self._reads = asyncio.Semaphore(_MAX_READS)
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         try:
             async with asyncio.timeout(_READ_TIMEOUT_S), self._reads:
-                return await self._tables.read(table_id, after_seq)
+                return await self.tables.read(table_id, after_seq)
         except TimeoutError:
             raise unavailable("The table") from None
 

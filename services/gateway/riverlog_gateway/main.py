@@ -43,7 +43,6 @@ from riverlog_runtime.crypto.tokens import TokenVerifier
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import Gate
-from riverlog_runtime.tables.client import TableClient
 
 
 async def build(settings: GatewaySettings, host: GrpcHost) -> None:
@@ -51,12 +50,12 @@ async def build(settings: GatewaySettings, host: GrpcHost) -> None:
     wallet = Wallet(settings.wallet_address, host)
     # Play goes on without it, so it has no say in readiness.
     audit = Upstream("The audit service", settings.audit_address, host)
-    tables = TableClient(settings.table_address, settings, host)
-    sessions = Sessions(TokenVerifier(settings.token_public_keys), lobby)
+    sessions = Sessions(TokenVerifier(settings.token_public_keys, host.clock), lobby)
     streams = Streams(settings, sessions)
     rates, refusals, names = Rates(settings), RefusalLog(), Names(lobby)
     palette = Palette(names, wallet, HoleCardSeal(settings.hole_card_keys), settings.deposit_url)
-    gallery = Gallery(host, tables, palette, rates.requests)
+    gallery = Gallery(host, settings.table_address, palette, rates.requests)
+    tables = gallery.tables
     chat = Chat(host.bus, gallery, names, rates.chat)
     commands = Commands(tables, gallery, chat, rates, refusals)
     feeds = OwnFeeds(host.bus, wallet, lobby)

@@ -62,7 +62,7 @@ class Sessions:
     def identify(self, token: str, address: str, *, playing: bool) -> Caller:
         claims = self._verified.get(token)
         if claims is None:
-            claims = self._verifier.verify(token, GRACE_MS / 1000)
+            claims = self._verifier.verify(token, GRACE_MS)
             self._verified.put(token, claims)
         if not self.informed:
             raise unavailable("The lobby, which knows who has signed out,")

@@ -25,14 +25,12 @@ from riverlog_lobby.wallets import Wallets
 from riverlog_lobby.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
-from riverlog_runtime.tables.client import TableClient
 
 
 async def build(settings: LobbySettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host)
     # The projection has a pool of its own, so that no burst of requests can hold the lists back.
     background = Database(settings.postgres_dsn, host, max_connections=3)
-    tables = TableClient(settings.table_address, settings, host)
     wallets = Wallets(settings.wallet_address, database, host)
 
     passwords = Passwords()
@@ -42,10 +40,11 @@ async def build(settings: LobbySettings, host: GrpcHost) -> None:
     guesses = Guesses(database, settings.service_token)
     accounts = AccountService(database, restores, sessions, passwords, guesses, wallets)
     directory = DirectoryService(database, ended, passwords, wallets)
-    admin = AdminService(database, restores, tables, wallets)
 
     rooms, watchers = Rooms(settings), Watchers()
-    projection = Projection(background, tables, watchers, host)
+    projection = Projection(background, settings.table_address, watchers, host)
+    tables = projection.tables
+    admin = AdminService(database, restores, tables, wallets)
     bindings = Bindings(database, projection.known_version)
     seating = Seating(rooms, bindings, tables, wallets, projection)
     moving = Moving(rooms, bindings, tables, wallets, projection, seating)

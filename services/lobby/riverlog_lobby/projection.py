@@ -28,7 +28,6 @@ from riverlog_lobby.places import Announcer, write_places
 from riverlog_lobby.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.host import Host
-from riverlog_runtime.tables.client import TableClient
 from riverlog_runtime.tables.feed import TableFeed
 
 _TABLES_PER_WRITE = 500
@@ -51,13 +50,13 @@ class _Seen:
 
 class Projection:
     def __init__(
-        self, database: Database, tables: TableClient, watchers: Watchers, host: Host
+        self, database: Database, table_address: str, watchers: Watchers, host: Host
     ) -> None:
         self._database = database
-        self._tables = tables
         self._watchers = watchers
         self._announcer = Announcer(database, host.bus)
-        self._feed = TableFeed(host, tables, self.show)
+        self._feed = TableFeed(table_address, host, self.show)
+        self.tables = self._feed.client
         self._seen: dict[str, _Seen] = {}
         self._unwritten: dict[str, _Seen] = {}
         self._lost: set[str] = set()
@@ -97,7 +96,7 @@ class Projection:
         The table is asked, as no sequence number could tell that memory is not from a lost log.
         """
         await self._feed.follow(table_id)
-        self.show(await self._tables.read(table_id))
+        self.show(await self.tables.read(table_id))
         seen = self._seen[table_id]
         needed = seen.changed
         try:
@@ -207,7 +206,7 @@ class Projection:
             if seq:
                 await self._feed.follow(table_id)
         self._following = True
-        heads = await self._tables.heads(list(unseen))
+        heads = await self.tables.heads(list(unseen))
         for table_id, seq in unseen.items():
             # Following a table that never opens would leave the feed asking about it for ever.
             if table_id in heads:
