@@ -9,7 +9,7 @@ from pokerkit import Automation, Mode, NoLimitTexasHoldem
 
 from bench.ratio import Figures, ratio
 from bench.stack import Failed
-from riverlog.cardroom.terms import KINDS
+from riverlog.cardroom.proto_mapping import KINDS
 from riverlog.holdem import DECK, Hand, MinRaise, Move, Phase
 from riverlog.v1 import events_pb2 as ev
 

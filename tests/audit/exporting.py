@@ -1,6 +1,6 @@
 """Finished hands for the writers of exports, with no server."""
 
-from riverlog.cardroom.retelling import HAND_KINDS, FinishedHand
+from riverlog.cardroom.hand_replay import HAND_KINDS, FinishedHand
 from riverlog_runtime.crypto.sealing import DeckSeal
 from tests.cardroom.room import KEYS
 

@@ -16,9 +16,9 @@ from poker.room.pokerstars import PokerStarsHandHistory
 from pokerkit import HandHistory
 
 from riverlog.history import Status, judge_phh
-from riverlog.history.money import Money
-from riverlog.history.phh_export import write_phh
-from riverlog.history.pokerstars_export import write_pokerstars
+from riverlog.history.export.money import Money
+from riverlog.history.export.phh import write_phh
+from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
 from tests.audit.exporting import finished

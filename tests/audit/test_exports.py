@@ -11,9 +11,9 @@ import pytest
 from pokerkit import HandHistory
 
 from riverlog.history import Status, judge_phh
-from riverlog.history.money import Money
-from riverlog.history.phh_export import write_phh
-from riverlog.history.pokerstars_export import write_pokerstars
+from riverlog.history.export.money import Money
+from riverlog.history.export.phh import write_phh
+from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.game_pb2 import ACTION_KIND_BET, ACTION_KIND_RAISE
 from tests.audit.auditing import audit, audit_json

@@ -4,8 +4,8 @@ import functools
 
 import pytest
 
-from riverlog.cardroom import dealing, seating
 from riverlog.cardroom.receipts import cause_of
+from riverlog.cardroom.rules import dealing, seating
 from riverlog.v1 import game_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.table_pb2 import Command

@@ -5,8 +5,8 @@ import itertools
 
 import pytest
 
-from riverlog.cardroom.limits import MAX_PLAYERS
 from riverlog.cardroom.receipts import MAX_NAMED
+from riverlog.cardroom.rules.rate_limits import MAX_PLAYERS
 from riverlog.errors import Refusal
 from riverlog.v1 import game_pb2, view_pb2
 from tests.cardroom.room import Room, findings_in, with_a_broke_player

@@ -8,13 +8,13 @@ somebody. Only `decide` refuses, and it runs first, so a refused command changes
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from riverlog.cardroom import dealing, limits, outages, seating, turns
 from riverlog.cardroom.dealer import Cards, Dealer
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.receipts import UnloggedReceipts, cause_of, find_receipt
-from riverlog.cardroom.rulings import decide_ruling
+from riverlog.cardroom.rules import dealing, outages, rate_limits, seating, turns
+from riverlog.cardroom.rules.rulings import decide_ruling
+from riverlog.cardroom.rules.turns import AdvanceChoice
 from riverlog.cardroom.state import Receipt, TableState
-from riverlog.cardroom.turns import AdvanceChoice
 from riverlog.cardroom.versions import RULES_VERSION
 from riverlog.errors import Refusal, invalid
 from riverlog.holdem import Phase
@@ -53,7 +53,7 @@ def decide(
     if kind in _DECIDERS:
         events = _DECIDERS[kind](state, player_id, getattr(command, kind), now_ms)
         if events:
-            limits.check_rate(state, player_id, events[0], now_ms)
+            rate_limits.check_rate(state, player_id, events[0], now_ms)
         return events
     if kind == "show_cards":
         return dealing.show_cards(state, player_id, command.show_cards, dealer)

@@ -3,7 +3,7 @@ here reaches no player."""
 
 from collections.abc import Callable, Iterable
 
-from riverlog.cardroom.blinds import anybody_waits
+from riverlog.cardroom.rules.blinds import anybody_waits
 from riverlog.cardroom.state import Prompt, Seat, TableHand, TableState, Turn
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from riverlog.history.actions import Step, read_step
 from riverlog.history.amounts import Chip, Numeral, describe, read_amount
-from riverlog.history.steps import Step, read_step
 from riverlog.history.verdict import Amount, Unreadable, Unsupported, excerpt
 from riverlog.holdem import MinRaise
 from riverlog.holdem.hand import MAX_PLAYERS

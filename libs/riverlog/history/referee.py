@@ -7,11 +7,11 @@ that ever will be. Where unknown cards have a say, `hidden` tells whether the re
 one that they could give.
 """
 
+from riverlog.history.actions import UNKNOWN_CARD, Step, Verb
 from riverlog.history.amounts import UNKNOWN_STACK, Chip, as_text
-from riverlog.history.hidden import Showdown
+from riverlog.history.finishing_stacks import Result
 from riverlog.history.record import Record
-from riverlog.history.result import Result
-from riverlog.history.steps import UNKNOWN_CARD, Step, Verb
+from riverlog.history.unknown_cards import Showdown
 from riverlog.history.verdict import Status, Turn, Unsupported, Verdict, excerpt
 from riverlog.holdem import DECK, Fault, Hand, IllegalAction, Move, Phase
 

@@ -8,12 +8,12 @@ list of conditions here to drift from the first.
 
 from collections.abc import Iterator
 
-from riverlog.cardroom import dealing, outages, seating, turns
-from riverlog.cardroom.blinds import ready_seats
-from riverlog.cardroom.rulings import decide_ruling
+from riverlog.cardroom.rules import dealing, outages, seating, turns
+from riverlog.cardroom.rules.blinds import ready_seats
+from riverlog.cardroom.rules.rulings import decide_ruling
+from riverlog.cardroom.rules.turns import AdvanceChoice
 from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import decide, due
-from riverlog.cardroom.turns import AdvanceChoice
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
 from riverlog.v1 import events_pb2 as ev

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from riverlog.cardroom.evolve import recovery_of
+from riverlog.cardroom.proto_mapping import recovery_of
 from riverlog.log import FIRST_HASH
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.evidence_pb2 import Evidence, LoggedEvent

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import structlog
 from google.protobuf.message import DecodeError
 
-from riverlog.cardroom.retelling import HAND_KINDS, FinishedHand
+from riverlog.cardroom.hand_replay import HAND_KINDS, FinishedHand
 from riverlog.errors import Refusal
 from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2

@@ -6,12 +6,12 @@ from collections.abc import AsyncGenerator, Sequence
 
 from google.protobuf.message import Message
 
-from riverlog.cardroom.retelling import FinishedHand, name_players
+from riverlog.cardroom.hand_replay import FinishedHand, name_players
 from riverlog.errors import Refusal, invalid, unavailable
 from riverlog.fairness.proof import build_proof
-from riverlog.history.money import CURRENCY_PATTERN, Money
-from riverlog.history.phh_export import write_phh
-from riverlog.history.pokerstars_export import write_pokerstars
+from riverlog.history.export.money import CURRENCY_PATTERN, Money
+from riverlog.history.export.phh import write_phh
+from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import history_pb2 as pb
 from riverlog_audit.archive import Archive, reading

@@ -6,7 +6,7 @@ from contextlib import suppress
 import structlog
 from google.protobuf.message import DecodeError
 
-from riverlog.cardroom.retelling import summary_of
+from riverlog.cardroom.hand_replay import summary_of
 from riverlog.errors import Refusal
 from riverlog.ids import hand_id_of, is_id
 from riverlog.v1.events_pb2 import Event

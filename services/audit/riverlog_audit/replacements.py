@@ -1,7 +1,7 @@
 """The decks that were committed for a hand and thrown away, which its proof must own up to."""
 
-from riverlog.cardroom.evolve import recovery_of
-from riverlog.cardroom.retelling import FinishedHand
+from riverlog.cardroom.hand_replay import FinishedHand
+from riverlog.cardroom.proto_mapping import recovery_of
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import Recovery
 from riverlog_audit.archive import reading

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, SecretStr
 
-from riverlog.history.money import CURRENCY_PATTERN
+from riverlog.history.export.money import CURRENCY_PATTERN
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
 

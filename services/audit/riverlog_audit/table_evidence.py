@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from google.protobuf.message import DecodeError
 from psycopg.rows import TupleRow
 
-from riverlog.cardroom.terms import LEDGER_KINDS, ledger_number_of
+from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.ids import hand_id_of
 from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.events_pb2 import Event, Sealed

@@ -10,8 +10,8 @@ from functools import partial
 
 import structlog
 
+from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.receipts import not_enough_win
-from riverlog.cardroom.terms import LEDGER_KINDS, ledger_number_of
 from riverlog.errors import Refusal, unavailable
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.v1 import game_pb2 as game

@@ -9,7 +9,7 @@ import structlog
 
 from riverlog.cardroom.dealer import Dealer
 from riverlog.cardroom.receipts import cause_of, find_receipt
-from riverlog.cardroom.rulings import decide_ruling, voids
+from riverlog.cardroom.rules.rulings import decide_ruling, voids
 from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import Table
 from riverlog.errors import Refusal, unavailable

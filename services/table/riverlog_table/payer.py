@@ -12,7 +12,7 @@ from contextlib import suppress
 import grpc
 import structlog
 
-from riverlog.cardroom.terms import ledger_number_of
+from riverlog.cardroom.proto_mapping import ledger_number_of
 from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub

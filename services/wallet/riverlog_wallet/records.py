@@ -7,7 +7,7 @@ first lets the other tables go on.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from riverlog.cardroom.terms import ledger_number_of
+from riverlog.cardroom.proto_mapping import ledger_number_of
 from riverlog.internal.v1.escrow_pb2 import TableRecords
 from riverlog.v1.events_pb2 import BuyInReturned, CashedOut, Event, HandSettled
 from riverlog_wallet.accounts import Account, Cursor

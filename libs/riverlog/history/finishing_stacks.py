@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from riverlog.history.amounts import UNKNOWN_STACK, Chip, as_text
-from riverlog.history.hidden import Showdown
 from riverlog.history.record import Record
+from riverlog.history.unknown_cards import Showdown
 from riverlog.history.verdict import Status, Unreadable, Unsupported, Verdict
 from riverlog.holdem import Hand
 from riverlog.holdem.hand import WHOLE_BP

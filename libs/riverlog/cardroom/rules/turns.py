@@ -5,9 +5,9 @@ Each function returns the events that follow, or raises a `Refusal`, and leaves 
 
 from typing import NamedTuple
 
-from riverlog.cardroom.seating import own_seat, sat_out
+from riverlog.cardroom.proto_mapping import KINDS, MOVES
+from riverlog.cardroom.rules.seating import own_seat, sat_out
 from riverlog.cardroom.state import TableHand, TableState, Turn
-from riverlog.cardroom.terms import KINDS, MOVES
 from riverlog.errors import Refusal, invalid
 from riverlog.holdem import Action, Fault, IllegalAction, Move
 from riverlog.v1 import errors_pb2 as reasons

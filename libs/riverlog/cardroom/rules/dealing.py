@@ -3,9 +3,9 @@
 Each function returns the events that follow, or raises a `Refusal`, and leaves the state alone.
 """
 
-from riverlog.cardroom.blinds import next_lineup
 from riverlog.cardroom.dealer import Cards
-from riverlog.cardroom.seating import own_seat
+from riverlog.cardroom.rules.blinds import next_lineup
+from riverlog.cardroom.rules.seating import own_seat
 from riverlog.cardroom.state import TableHand, TableState, street_of
 from riverlog.errors import Refusal, invalid
 from riverlog.fairness.deck import MAX_SEED_BYTES, MIN_SEED_BYTES

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
 
-from riverlog.history.steps import UNKNOWN_CARD
+from riverlog.history.actions import UNKNOWN_CARD
 from riverlog.holdem import evaluate
 from riverlog.holdem.pots import Pot, split
 

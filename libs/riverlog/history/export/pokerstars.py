@@ -14,8 +14,8 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
-from riverlog.cardroom.retelling import FinishedHand
-from riverlog.history.money import Money
+from riverlog.cardroom.hand_replay import FinishedHand
+from riverlog.history.export.money import Money
 from riverlog.holdem import Rank, evaluate, rank_of
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game

@@ -3,7 +3,7 @@
 Each function returns the events that follow, and leaves the state alone.
 """
 
-from riverlog.cardroom.dealing import pause
+from riverlog.cardroom.rules.dealing import pause
 from riverlog.cardroom.state import TableState
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-from riverlog.cardroom.retelling import FinishedHand
-from riverlog.history.money import Money
+from riverlog.cardroom.hand_replay import FinishedHand
+from riverlog.history.export.money import Money
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile

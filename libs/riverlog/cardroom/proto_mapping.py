@@ -36,3 +36,15 @@ def ledger_number_of(event: ev.Event) -> int:
         or event.cashed_out.ledger_number
         or event.buy_in_returned.ledger_number
     )
+
+
+def recovery_of(event: ev.Event) -> game.Recovery:
+    """What a `DeckReplaced` says, as views and proofs give it."""
+    return game.Recovery(
+        id=event.deck_replaced.recovery_id,
+        doubt=event.deck_replaced.doubt,
+        time_ms=event.time_ms,
+        seq=event.seq,
+        hand_number=event.hand + 1,
+        replaced_commitment=event.deck_replaced.commitment,
+    )

@@ -1,0 +1,1 @@
+"""Writing a finished hand for other tools, as `phh` or `pokerstars` text, in some `money`."""
