@@ -12,11 +12,11 @@ import pytest
 from riverlog.errors import Refusal
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.verifier.verifier import Verifier
-from riverlog_audit.alarms import Alarms
-from riverlog_audit.checkpointer import Checkpointer
-from riverlog_audit.evidence import EvidenceSource
-from riverlog_audit.indexer import Indexer
-from riverlog_audit.monitor import Monitor
+from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.verify.checkpointer import Checkpointer
+from riverlog_audit.verify.continuous import ContinuousVerifier
+from riverlog_audit.verify.evidence import EvidenceSource
+from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.postgres.connection import Connection
 from riverlog_runtime.postgres.database import Database
 from tests.admin.restoring import all_paid_out, dump, restore
@@ -158,17 +158,17 @@ async def index(database):
 
 
 async def sign(database):
-    await Checkpointer(database, KEYS, Alarms(database), 1).sign_now()
+    await Checkpointer(database, KEYS, FindingLog(database), 1).sign_now()
 
 
 async def verify_twice(database):
-    monitor = Monitor(database, None, None, alarms := Alarms(database))
+    monitor = ContinuousVerifier(database, None, None, alarms := FindingLog(database))
     for _ in range(2):
         await alarms.attempt(database, "verifying", monitor._round)
 
 
 async def read_evidence(database):
-    source = EvidenceSource(database, None, Checkpointer(database, KEYS, Alarms(database), 1))
+    source = EvidenceSource(database, None, Checkpointer(database, KEYS, FindingLog(database), 1))
     first, *rest = [r async for records in source.read(ReadEvidenceRequest()) for r in records]
     first.scope.time_ms = 0  # In a dump, money that was on its way stays so.
     verifier = Verifier(first.scope)

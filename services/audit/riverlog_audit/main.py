@@ -3,17 +3,17 @@
 from functools import partial
 
 from riverlog.v1 import audit_pb2, history_pb2
-from riverlog_audit.alarms import Alarms
-from riverlog_audit.archive import Archive
-from riverlog_audit.checkpointer import Checkpointer
-from riverlog_audit.evidence import EvidenceSource
-from riverlog_audit.history import HistoryService
-from riverlog_audit.indexer import Indexer
-from riverlog_audit.looks import Looks
-from riverlog_audit.monitor import Monitor
-from riverlog_audit.names import Names
-from riverlog_audit.service import AuditService
+from riverlog_audit.api.audit_service import AuditService
+from riverlog_audit.api.history_service import HistoryService
+from riverlog_audit.history.card_access_log import CardAccessLog
+from riverlog_audit.history.hand_reader import HandReader
+from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.player_names import PlayerNames
 from riverlog_audit.settings import AuditSettings
+from riverlog_audit.verify.checkpointer import Checkpointer
+from riverlog_audit.verify.continuous import ContinuousVerifier
+from riverlog_audit.verify.evidence import EvidenceSource
+from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
@@ -25,13 +25,17 @@ _PATIENCE_S = 35.0
 async def build(settings: AuditSettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host, max_connections=12, patience_s=_PATIENCE_S)
     secrets = DeckSeal(settings.deck_keys) if settings.deck_keys else None
-    indexer, archive = Indexer(database), Archive(database, secrets)
-    names, looks, alarms = Names(host, settings.lobby_address), Looks(database), Alarms(database)
+    indexer, archive = Indexer(database), HandReader(database, secrets)
+    names, looks, alarms = (
+        PlayerNames(host, settings.lobby_address),
+        CardAccessLog(database),
+        FindingLog(database),
+    )
     checkpointer = Checkpointer(
         database, settings.checkpoint_keys, alarms, settings.checkpoint_interval_s
     )
     source = EvidenceSource(database, secrets, checkpointer)
-    monitor = Monitor(database, secrets, source, alarms)
+    monitor = ContinuousVerifier(database, secrets, source, alarms)
 
     host.add(
         history_pb2.DESCRIPTOR.services_by_name["HistoryService"],

@@ -7,10 +7,10 @@ from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import Evidence
 from riverlog.verifier.verifier import FORMAT_VERSION
-from riverlog_audit.checkpointer import Checkpointer
-from riverlog_audit.ledger import Ledger
-from riverlog_audit.pinning import pin
-from riverlog_audit.table_evidence import TableEvidence
+from riverlog_audit.instance_guard import bind_to_instance
+from riverlog_audit.verify.checkpointer import Checkpointer
+from riverlog_audit.verify.ledger_evidence import LedgerEvidence
+from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.clock import now_ms
@@ -46,8 +46,8 @@ class EvidenceSource:
     async def read(self, asked: ReadEvidenceRequest) -> AsyncIterator[list[Evidence]]:
         values = {"table": asked.table_id, "from": asked.from_ms, "to": asked.to_ms}
         period = bool(asked.from_ms or asked.to_ms)
-        started_ms, database = now_ms(), await pin(self._database)
-        ledger = Ledger(database)
+        started_ms, database = now_ms(), await bind_to_instance(self._database)
+        ledger = LedgerEvidence(database)
         [(tables, events)] = await database.scan(
             f"SELECT count(*), coalesce(sum(head), 0) FROM ({_TABLES}) chosen", values
         )
@@ -87,7 +87,9 @@ class EvidenceSource:
         yield [Evidence(end=True)]
 
 
-async def _cashier(ledger: Ledger, from_ms: int, to_ms: int) -> AsyncIterator[list[Evidence]]:
+async def _cashier(
+    ledger: LedgerEvidence, from_ms: int, to_ms: int
+) -> AsyncIterator[list[Evidence]]:
     start = await ledger.chain_head_before(from_ms) if from_ms else None
     if start is not None:
         yield [Evidence(chain_start=start)]

@@ -2,7 +2,7 @@
 
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.audit_pb2 import Flow, HandFlow
-from riverlog_audit.search import Selection, matching
+from riverlog_audit.index.search import Selection, matching
 from riverlog_runtime.postgres.database import Database
 
 HANDS_SHOWN = 20

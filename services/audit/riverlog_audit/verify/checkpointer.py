@@ -13,9 +13,9 @@ from google.protobuf.message import DecodeError
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import ChainHead, Checkpoint, Finding, SignedCheckpoint
 from riverlog.verifier.checkpoints import sign
-from riverlog_audit.alarms import Alarms
-from riverlog_audit.marks import Mark, moved, save_marks
-from riverlog_audit.pinning import PinnedDatabase, pin
+from riverlog_audit.instance_guard import InstanceBoundDatabase, bind_to_instance
+from riverlog_audit.job_cursors import JobCursor, moved, save_cursors
+from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 from riverlog_runtime.postgres.database import Connection, Database
@@ -50,7 +50,7 @@ def _stored(signed: bytes) -> SignedCheckpoint:
 
 class Checkpointer:
     def __init__(
-        self, database: Database, keys: KeyRing, alarms: Alarms, interval_s: float
+        self, database: Database, keys: KeyRing, alarms: FindingLog, interval_s: float
     ) -> None:
         self.public_keys = public_ring(keys).keys
         self._database = database
@@ -64,9 +64,9 @@ class Checkpointer:
             await self._alarms.attempt(self._database, "signing", self._sign_moved)
 
     async def sign_now(self) -> None:
-        await self._sign_moved(await pin(self._database))
+        await self._sign_moved(await bind_to_instance(self._database))
 
-    async def _sign_moved(self, database: PinnedDatabase) -> None:
+    async def _sign_moved(self, database: InstanceBoundDatabase) -> None:
         marks = [mark._replace(seq=mark.head) for mark in await moved(database, _JOB)]
         for start in range(0, len(marks) or 1, _HEADS_PER_CHECKPOINT):
             async with database.transaction() as connection:
@@ -78,7 +78,7 @@ class Checkpointer:
     async def after(
         self, number: int, from_ms: int = 0, to_ms: int = 0
     ) -> AsyncIterator[SignedCheckpoint]:
-        database = await pin(self._database)
+        database = await bind_to_instance(self._database)
         while found := await database.fetch(
             """
             SELECT number, signed FROM checkpoints
@@ -102,7 +102,7 @@ class Checkpointer:
             async for checkpoint in self.after(0, asked.from_ms, asked.to_ms):
                 yield checkpoint
 
-    async def _sign(self, connection: Connection, marks: list[Mark]) -> list[Finding]:
+    async def _sign(self, connection: Connection, marks: list[JobCursor]) -> list[Finding]:
         # One replica signs at a time.
         await connection.execute("LOCK heads IN EXCLUSIVE MODE")
         cursor = await connection.execute(
@@ -117,7 +117,7 @@ class Checkpointer:
                 heads.append(ChainHead(table_id=table_id, seq=seq, hash=digest))
         if heads:
             await self._append(connection, heads)
-        await save_marks(connection, _JOB, marks)
+        await save_cursors(connection, _JOB, marks)
         return findings
 
     async def _append(self, connection: Connection, heads: list[ChainHead]) -> None:

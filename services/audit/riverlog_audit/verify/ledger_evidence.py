@@ -51,7 +51,7 @@ def _account(row: Sequence[Any]) -> pb.LedgerAccount:
     )
 
 
-class Ledger:
+class LedgerEvidence:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -4,7 +4,7 @@ from riverlog.cardroom.hand_replay import FinishedHand
 from riverlog.cardroom.proto_mapping import recovery_of
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import Recovery
-from riverlog_audit.archive import reading
+from riverlog_audit.history.hand_reader import reading
 from riverlog_runtime.postgres.database import Database
 
 

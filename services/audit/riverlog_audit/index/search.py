@@ -10,7 +10,7 @@ from riverlog.errors import Refusal, invalid
 from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.history_pb2 import HandFilter, HandSummary
-from riverlog_audit.names import Names
+from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
 
@@ -66,7 +66,7 @@ def check_filter(wanted: HandFilter) -> None:
             raise invalid(field, "A time or an amount cannot be negative.", 0)
 
 
-async def select(wanted: HandFilter, names: Names, caller: Caller) -> Selection:
+async def select(wanted: HandFilter, names: PlayerNames, caller: Caller) -> Selection:
     if not wanted.player_name:
         return Selection(wanted, [wanted.player_id] if wanted.player_id else None)
     holders = await names.holders(wanted.player_name, caller)

@@ -15,12 +15,12 @@ from riverlog.verifier.cashier import CashierCheck
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.table import TableCheck
 from riverlog.verifier.verifier import Verifier
-from riverlog_audit.alarms import Alarms
-from riverlog_audit.evidence import EvidenceSource
-from riverlog_audit.ledger import Ledger
-from riverlog_audit.marks import Mark, save_marks, unfinished
-from riverlog_audit.pinning import PinnedDatabase
-from riverlog_audit.table_evidence import TableEvidence
+from riverlog_audit.instance_guard import InstanceBoundDatabase
+from riverlog_audit.job_cursors import JobCursor, save_cursors, unfinished
+from riverlog_audit.verify.evidence import EvidenceSource
+from riverlog_audit.verify.finding_log import FindingLog
+from riverlog_audit.verify.ledger_evidence import LedgerEvidence
+from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.postgres.restores import latest_restore
@@ -53,9 +53,13 @@ class _Progress:
         self.cashier = CashierCheck(Findings(self.found.append))
 
 
-class Monitor:
+class ContinuousVerifier:
     def __init__(
-        self, database: Database, secrets: DeckSeal | None, source: EvidenceSource, alarms: Alarms
+        self,
+        database: Database,
+        secrets: DeckSeal | None,
+        source: EvidenceSource,
+        alarms: FindingLog,
     ) -> None:
         self._database = database
         self._secrets = secrets
@@ -76,14 +80,14 @@ class Monitor:
             await self._alarms.attempt(self._database, "the sweep", sweep)
             await asyncio.sleep(min(interval_s, _SWEEP_RETRY_S))
 
-    async def _progress_in(self, database: PinnedDatabase) -> _Progress:
+    async def _progress_in(self, database: InstanceBoundDatabase) -> _Progress:
         async with database.connection() as connection:
             history = (database.identity, (await latest_restore(connection)).id)
         if history != self._progress.history:
             self._progress = _Progress(history)
         return self._progress
 
-    async def _sweep_if_due(self, interval_s: float, database: PinnedDatabase) -> None:
+    async def _sweep_if_due(self, interval_s: float, database: InstanceBoundDatabase) -> None:
         # The last sweep's time is stored, so that neither a restart nor a failure puts one off.
         started_ms = now_ms()
         if await database.fetch(
@@ -99,9 +103,9 @@ class Monitor:
                 verifier.take(record)
         await self._alarms.raise_for(database, verifier.finish().findings)
         async with database.transaction() as connection:
-            await save_marks(connection, _SWEEP, [Mark("", started_ms, 0, retired=False)])
+            await save_cursors(connection, _SWEEP, [JobCursor("", started_ms, 0, retired=False)])
 
-    async def _round(self, database: PinnedDatabase) -> None:
+    async def _round(self, database: InstanceBoundDatabase) -> None:
         progress = await self._progress_in(database)
         marks = await unfinished(database, _JOB)
         for table_id in progress.watched.keys() - {mark.table_id for mark in marks}:
@@ -109,17 +113,19 @@ class Monitor:
         for mark in marks:
             if await self._verify(database, progress, mark):
                 await asyncio.sleep(min(_REST_S, _MAX_REST_PER_ROUND_S / len(marks)))
-        async for links in Ledger(database).links(progress.cashier.number):
+        async for links in LedgerEvidence(database).links(progress.cashier.number):
             for link in links:
                 progress.cashier.take(link)
         await self._alarms.raise_for(database, progress.found)
         progress.found.clear()
         if retired := [mark._replace(seq=mark.head) for mark in marks if mark.retired]:
             async with database.transaction() as connection:
-                await save_marks(connection, _JOB, retired)
+                await save_cursors(connection, _JOB, retired)
         _ROUND_ENDED.set_to_current_time()
 
-    async def _verify(self, database: PinnedDatabase, progress: _Progress, mark: Mark) -> bool:
+    async def _verify(
+        self, database: InstanceBoundDatabase, progress: _Progress, mark: JobCursor
+    ) -> bool:
         """Whether the table had new events."""
         # It is put back only after a whole read: a failed one leaves the two out of step.
         findings = Findings(progress.found.append)

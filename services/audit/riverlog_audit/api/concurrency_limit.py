@@ -10,7 +10,7 @@ from riverlog_runtime.rpc.callers import Caller
 _RETRY_MS = 1_000
 
 
-class Slots:
+class ConcurrencyLimit:
     def __init__(self, what: str, *, in_all: int, per_caller: int) -> None:
         self._what = what
         self._in_all = in_all

@@ -13,7 +13,7 @@ from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.rpc.callers import Caller
 
 
-class Looks:
+class CardAccessLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -11,7 +11,7 @@ from riverlog.errors import Refusal
 from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
-from riverlog_audit.search import IndexedHand
+from riverlog_audit.index.search import IndexedHand
 from riverlog_runtime.crypto.sealing import DeckSeal, SealError
 from riverlog_runtime.postgres.database import Database
 
@@ -37,7 +37,7 @@ def reading(hand_id: str) -> Iterator[None]:
         raise unreadable(f"Hand {hand_id}", "its events do not fit together") from None
 
 
-class Archive:
+class HandReader:
     def __init__(self, database: Database, secrets: DeckSeal | None) -> None:
         self._database = database
         self._secrets = secrets

@@ -8,7 +8,7 @@ from prometheus_client import Gauge
 
 from riverlog.errors import Refusal
 from riverlog.v1.evidence_pb2 import Finding
-from riverlog_audit.pinning import PinnedDatabase, pin
+from riverlog_audit.instance_guard import InstanceBoundDatabase, bind_to_instance
 from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
@@ -22,11 +22,11 @@ def _storable(text: str) -> str:
     return text.replace("\0", "\\0")[:_MAX_TEXT]
 
 
-class Alarms:
+class FindingLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def raise_for(self, database: PinnedDatabase, findings: Sequence[Finding]) -> None:
+    async def raise_for(self, database: InstanceBoundDatabase, findings: Sequence[Finding]) -> None:
         """Record the new ones where they were found, and bring the metric up to date."""
         if findings:
             new = await database.fetch(
@@ -47,11 +47,11 @@ class Alarms:
         _FINDINGS.set(count)
 
     async def attempt(
-        self, pool: Database, job: str, work: Callable[[PinnedDatabase], Awaitable[None]]
+        self, pool: Database, job: str, work: Callable[[InstanceBoundDatabase], Awaitable[None]]
     ) -> None:
         """No row, however damaged, may stop the service: a job that fails on one is a finding."""
         with suppress(Refusal):  # An outage, or another database; the job comes round again.
-            database = await pin(pool)
+            database = await bind_to_instance(pool)
             try:
                 await work(database)
             except Refusal:

@@ -18,7 +18,7 @@ from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 log = structlog.get_logger()
 
 
-class PinnedDatabase(Database):
+class InstanceBoundDatabase(Database):
     """Borrows another's connections, and checks each before it is used."""
 
     def __init__(self, database: Database, identity: int) -> None:
@@ -43,9 +43,9 @@ class PinnedDatabase(Database):
             raise unavailable("The database that this began on")
 
 
-async def pin(database: Database) -> PinnedDatabase:
+async def bind_to_instance(database: Database) -> InstanceBoundDatabase:
     async with database.connection() as connection:
-        return PinnedDatabase(database, await _identity_of(connection))
+        return InstanceBoundDatabase(database, await _identity_of(connection))
 
 
 async def _identity_of(connection: Connection) -> int:

@@ -14,7 +14,7 @@ from riverlog.ids import hand_id_of
 from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.events_pb2 import Event, Sealed
 from riverlog.v1.evidence_pb2 import Evidence
-from riverlog_audit.ledger import Ledger
+from riverlog_audit.verify.ledger_evidence import LedgerEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal, MissingKey, SealError
 from riverlog_runtime.postgres.database import Database
 
@@ -35,7 +35,7 @@ class TableEvidence:
     ) -> None:
         self.seq = 0
         self._database = database
-        self._ledger = Ledger(database)
+        self._ledger = LedgerEvidence(database)
         self._secrets = secrets
         self._table_id = table_id
         self._from_ms = from_ms

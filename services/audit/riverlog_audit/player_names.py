@@ -13,7 +13,7 @@ from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 _IDS_PER_CALL = 200
 
 
-class Names:
+class PlayerNames:
     def __init__(self, host: Host, lobby_address: str) -> None:
         channel = host.channel(lobby_address)
         self._lobby = AccountServiceStub(channel)

@@ -10,8 +10,8 @@ from riverlog.cardroom.hand_replay import summary_of
 from riverlog.errors import Refusal
 from riverlog.ids import hand_id_of, is_id
 from riverlog.v1.events_pb2 import Event
-from riverlog_audit.marks import Mark, moved, save_marks
-from riverlog_audit.pinning import pin
+from riverlog_audit.instance_guard import bind_to_instance
+from riverlog_audit.job_cursors import JobCursor, moved, save_cursors
 from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
@@ -55,10 +55,10 @@ class Indexer:
                 await asyncio.sleep(_REST_S)
 
     async def _round(self) -> None:
-        database = await pin(self._database)
+        database = await bind_to_instance(self._database)
         behind = await moved(database, _JOB)
         while behind:
-            batch, events = list[Mark](), 0
+            batch, events = list[JobCursor](), 0
             most = _EVENTS_PER_READ if self._waiting else _EVENTS_PER_IDLE_READ
             while behind and len(batch) < _TABLES_PER_READ and events < most:
                 batch.append(mark := behind.pop())
@@ -69,7 +69,7 @@ class Indexer:
             if behind and not self._waiting:
                 await asyncio.sleep(_REST_S)
 
-    async def _page_end(self, database: Database, mark: Mark) -> int:
+    async def _page_end(self, database: Database, mark: JobCursor) -> int:
         """Counted in rows, as the numbers of a damaged log can have a gap of any size."""
         if mark.head - mark.seq <= _EVENTS_PER_TABLE:
             return mark.head
@@ -82,7 +82,9 @@ class Indexer:
         )
         return found[0][0] if found else mark.head
 
-    async def _index(self, database: Database, marks: list[Mark], reached: list[Mark]) -> None:
+    async def _index(
+        self, database: Database, marks: list[JobCursor], reached: list[JobCursor]
+    ) -> None:
         found = await database.fetch(
             """
             SELECT given.table_id, started.seq, settled.seq, started.payload, settled.payload
@@ -139,4 +141,4 @@ class Indexer:
                     """,
                     list(map(list, zip(*players, strict=True))),
                 )
-            await save_marks(connection, _JOB, reached)
+            await save_cursors(connection, _JOB, reached)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from riverlog_runtime.postgres.database import Connection, Database
 
 
-class Mark(NamedTuple):
+class JobCursor(NamedTuple):
     table_id: str
     seq: int
     """How far the job has come."""
@@ -14,7 +14,7 @@ class Mark(NamedTuple):
     retired: bool
 
 
-async def unfinished(database: Database, job: str) -> list[Mark]:
+async def unfinished(database: Database, job: str) -> list[JobCursor]:
     found = await database.fetch(
         """
         SELECT t.table_id, coalesce(m.seq, 0), t.head, t.retired
@@ -24,16 +24,16 @@ async def unfinished(database: Database, job: str) -> list[Mark]:
         """,
         (job,),
     )
-    return [Mark(*row) for row in found]
+    return [JobCursor(*row) for row in found]
 
 
-async def moved(database: Database, job: str) -> list[Mark]:
+async def moved(database: Database, job: str) -> list[JobCursor]:
     return [
         mark for mark in await unfinished(database, job) if mark.seq < mark.head or mark.retired
     ]
 
 
-async def save_marks(connection: Connection, job: str, marks: Sequence[Mark]) -> None:
+async def save_cursors(connection: Connection, job: str, marks: Sequence[JobCursor]) -> None:
     await connection.execute(
         """
         INSERT INTO marks SELECT %s, * FROM unnest(%s::text[], %s::bigint[], %s::boolean[])

@@ -13,17 +13,17 @@ from riverlog.log import FIRST_HASH, BrokenLog, read_row
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import audit_pb2 as pb
 from riverlog.v1.history_pb2 import HandFilter
-from riverlog_audit.alarms import Alarms
-from riverlog_audit.archive import Archive, unreadable
-from riverlog_audit.checkpointer import Checkpointer
-from riverlog_audit.evidence import EvidenceSource
-from riverlog_audit.flows import rank_flows
-from riverlog_audit.indexer import Indexer
-from riverlog_audit.looks import Looks
-from riverlog_audit.names import Names
-from riverlog_audit.pinning import pin
-from riverlog_audit.search import Search, check_filter, select
-from riverlog_audit.slots import Slots
+from riverlog_audit.api.concurrency_limit import ConcurrencyLimit
+from riverlog_audit.history.card_access_log import CardAccessLog
+from riverlog_audit.history.hand_reader import HandReader, unreadable
+from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.index.search import Search, check_filter, select
+from riverlog_audit.instance_guard import bind_to_instance
+from riverlog_audit.player_names import PlayerNames
+from riverlog_audit.reports.chip_flows import rank_flows
+from riverlog_audit.verify.checkpointer import Checkpointer
+from riverlog_audit.verify.evidence import EvidenceSource
+from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
@@ -55,12 +55,12 @@ class AuditService:
         self,
         database: Database,
         indexer: Indexer,
-        archive: Archive,
+        archive: HandReader,
         source: EvidenceSource,
         checkpointer: Checkpointer,
-        alarms: Alarms,
-        names: Names,
-        looks: Looks,
+        alarms: FindingLog,
+        names: PlayerNames,
+        looks: CardAccessLog,
     ) -> None:
         self._database = database
         self._indexer = indexer
@@ -70,7 +70,7 @@ class AuditService:
         self._alarms = alarms
         self._names = names
         self._looks = looks
-        self._long_calls = Slots("audits", in_all=4, per_caller=4)
+        self._long_calls = ConcurrencyLimit("audits", in_all=4, per_caller=4)
 
     async def get_table_at(
         self, request: pb.GetTableAtRequest, caller: Caller
@@ -179,7 +179,7 @@ class AuditService:
     async def _replay(self, table_id: str, last_seq: int) -> tuple[TableState, int]:
         """From the first event, as an auditor should not rest on the table service's snapshots."""
         state, digest, time_ms = TableState(table_id), FIRST_HASH, 0
-        database = await pin(self._database)
+        database = await bind_to_instance(self._database)
         while found := await database.fetch(
             """
             SELECT payload, hash FROM riverlog_table.log_events

@@ -14,12 +14,12 @@ from riverlog.history.export.phh import write_phh
 from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import history_pb2 as pb
-from riverlog_audit.archive import Archive, reading
-from riverlog_audit.indexer import Indexer
-from riverlog_audit.looks import Looks
-from riverlog_audit.names import Names
-from riverlog_audit.replacements import replacements_of
-from riverlog_audit.search import (
+from riverlog_audit.api.concurrency_limit import ConcurrencyLimit
+from riverlog_audit.history.card_access_log import CardAccessLog
+from riverlog_audit.history.hand_reader import HandReader, reading
+from riverlog_audit.history.replaced_decks import replacements_of
+from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.index.search import (
     KEY_PATTERN,
     IndexedHand,
     Key,
@@ -29,7 +29,7 @@ from riverlog_audit.search import (
     hand_not_found,
     select,
 )
-from riverlog_audit.slots import Slots
+from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
@@ -47,9 +47,9 @@ class HistoryService:
         self,
         database: Database,
         indexer: Indexer,
-        archive: Archive,
-        names: Names,
-        looks: Looks,
+        archive: HandReader,
+        names: PlayerNames,
+        looks: CardAccessLog,
         currency: str,
     ) -> None:
         self._database = database
@@ -59,7 +59,7 @@ class HistoryService:
         self._names = names
         self._looks = looks
         self._currency = currency
-        self._exports = Slots("exports", in_all=8, per_caller=2)
+        self._exports = ConcurrencyLimit("exports", in_all=8, per_caller=2)
 
     async def search_hands(
         self, request: pb.SearchHandsRequest, caller: Caller
