@@ -37,7 +37,7 @@ check: .venv/installed sdk ## Check style, types, imports, protos and generated 
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint
-	$(BIN)/buf breaking --against tests/admin/kept/1/protos.binpb
+	$(BIN)/buf breaking --against tests/upgrades/kept/1/protos.binpb
 	$(BIN)/buf format --diff --exit-code
 	scripts/check-generated.sh $(GENERATED)
 	$(BIN)/python scripts/reference.py | diff -q - docs/reference.md || ! echo 'Run `make generate`.'

@@ -1,1 +1,5 @@
-"""`make bench`. docs/performance.md gives the method and the figures."""
+"""`make bench`. docs/performance.md gives the method and the figures.
+
+`benchmarks` has one module for each. Most put a `load` of players on a `stack`, and the same load
+on the `floor`, a skeleton with no poker in it. `servers` is for those that need no service.
+"""

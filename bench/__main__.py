@@ -12,8 +12,9 @@ import uvloop
 from rich.console import Console
 from rich.table import Table
 
-from bench import crowd, engine, growth, ledger, log, neighbours, plot, soak, throughput
-from bench.ratio import Figures
+from bench import plot
+from bench.benchmarks import crowd, engine, growth, ledger, log, noisy_neighbours, soak, throughput
+from bench.figures import Figures
 from bench.stack import Failed
 from riverlog_runtime.process.garbage_collector import calm_collector
 
@@ -36,7 +37,7 @@ def _benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[F
         "websocket": partial(throughput.run, "websocket"),
         "crowd": partial(crowd.run, crowd_transport),
         "growth": growth.run,
-        "neighbours": neighbours.run,
+        "neighbours": noisy_neighbours.run,
         "soak": soak.run,
     }
 

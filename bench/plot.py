@@ -6,7 +6,7 @@ from pathlib import Path
 import pygal
 from pygal.style import Style
 
-from bench.ratio import Figures
+from bench.figures import Figures
 
 _MARKS_MS = (3, 10, 30, 100, 300, 1_000, 3_000, 10_000)
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from pydantic import SecretStr
 
 from bench.stack import wait_until
+from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.readiness import nats_answers
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
 from riverlog_cli.local.supervisor import Supervisor
-from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
 from riverlog_runtime.postgres.migrate import password_setting, role_dsn
 from riverlog_runtime.process.grpc_host import GrpcHost

@@ -18,9 +18,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from riverlog_cli.local import secrets
 from riverlog_cli.local.data_dir import DataFolder, NotRunning
+from riverlog_cli.local.process_settings import process_settings
+from riverlog_cli.local.report import report_on
 from riverlog_cli.local.supervisor import base_environment
-from riverlog_cli.local.wiring import process_settings
-from riverlog_cli.status import report_on
 
 _RIVERLOG = [sys.executable, "-m", "riverlog_cli"]
 _START_S = 120

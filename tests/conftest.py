@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from riverlog_cli.migrate import migrate_services
+from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.services import SERVICES
 from riverlog_runtime.postgres.migrate import password_setting
-from tests import servers
-from tests.stack import Backends, Stack
+from tests.harness import servers
+from tests.harness.players import Player
+from tests.harness.stack import Backends, Stack
 
 _running: list[Stack] = []
 
@@ -50,6 +51,21 @@ def start_stack(postgres_server):
         yield lambda *args, **settings: resources.enter_context(
             _stack(postgres_server, *args, **settings)
         )
+
+
+@pytest.fixture
+async def join():
+    """`await join(stack)` gives a new guest, whose connection is closed after the test."""
+    players = []
+
+    async def join(stack, name=""):
+        players.append(player := Player(stack))
+        await player.sign_up(name)
+        return player
+
+    yield join
+    for player in players:
+        await player.close()
 
 
 @contextmanager

@@ -16,8 +16,8 @@ import uvloop
 from nats.aio.msg import Msg
 from starlette.types import Receive, Scope, Send
 
-from bench.floor.pictures import OWN_PARTS, draw
-from bench.lines import open_channel
+from bench.floor.updates import OWN_PARTS, draw
+from bench.load.connections import open_channel
 from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse

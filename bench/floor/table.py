@@ -12,7 +12,7 @@ import nats
 import psycopg
 import uvloop
 
-from bench.floor.pictures import draw
+from bench.floor.updates import draw
 from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result

@@ -3,8 +3,6 @@ import os
 
 import pytest
 
-from tests.system.conftest import join  # noqa: F401
-
 HANDS = int(os.environ.get("RIVERLOG_AUDIT_HANDS", "150"))
 
 

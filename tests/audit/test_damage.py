@@ -9,8 +9,8 @@ import pytest
 
 from riverlog.v1.evidence_pb2 import SignedCheckpoint
 from tests.audit.auditing import audit, audit_json
-from tests.stack import eventually
-from tests.system.records import events_of
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 EVENTS = "riverlog_table.events"
 

@@ -23,7 +23,7 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
 from tests.audit.exporting import finished
 from tests.cardroom.room import Room
-from tests.system.test_secrecy import cards_in
+from tests.harness.card_leaks import cards_in
 
 ROOT = Path(__file__).parents[2]
 DOLLARS = Money(currency="USD")

@@ -19,7 +19,7 @@ from riverlog.v1.game_pb2 import ACTION_KIND_BET, ACTION_KIND_RAISE
 from tests.audit.auditing import audit, audit_json
 from tests.audit.exporting import finished
 from tests.cardroom.room import Room
-from tests.system.records import events_of
+from tests.harness.stored_events import events_of
 
 
 @pytest.fixture(scope="module")

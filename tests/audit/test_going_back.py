@@ -19,13 +19,13 @@ from riverlog_audit.verify.evidence import EvidenceSource
 from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.postgres.connection import Connection
 from riverlog_runtime.postgres.database import Database
-from tests.admin.restoring import all_paid_out, dump, restore
 from tests.audit.auditing import audit, audit_json
 from tests.cardroom.room import KEYS
 from tests.client.backup import Backup
-from tests.stack import eventually
-from tests.system.players import Game, Player
-from tests.system.records import events_of
+from tests.harness.backups import all_paid_out, dump, restore
+from tests.harness.players import Game, Player
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 NOT_FROM_THIS_HISTORY = """
     SELECT 'mark', table_id FROM riverlog_audit.marks LEFT JOIN riverlog_table.log_tables

@@ -18,9 +18,9 @@ from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog.verifier.bundle import read_bundle
 from tests.audit.auditing import audit, audit_json
-from tests.system.players import Game, Player
-from tests.system.records import events_of
-from tests.system.test_secrecy import Truth, cards_in
+from tests.harness.card_leaks import Truth, cards_in
+from tests.harness.players import Game, Player
+from tests.harness.stored_events import events_of
 
 
 @pytest.fixture(scope="module")

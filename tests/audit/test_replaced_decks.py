@@ -5,7 +5,7 @@ import tomllib
 from riverlog.history import Status, judge_phh
 from riverlog.v1 import game_pb2
 from tests.audit.test_history import history, refusal
-from tests.system.players import Game
+from tests.harness.players import Game
 
 
 async def test_a_proof_lists_each_deck_that_was_replaced_for_its_hand(start_stack, join):

@@ -15,7 +15,7 @@ from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from tests.audit.auditing import audit_json
 from tests.cardroom.room import TIMING
-from tests.system.players import Game
+from tests.harness.players import Game
 
 
 async def test_a_dumping_pair_ranks_first_among_honest_bots(simulated, join):

@@ -1,5 +1,6 @@
 from tests.audit.auditing import audit_json
-from tests.stack import eventually, riverlog
+from tests.harness.stack import riverlog
+from tests.harness.waiting import eventually
 
 
 async def test_the_sweep_finds_an_edited_balance(start_stack, join):

@@ -16,9 +16,10 @@ from riverlog.verifier.bundle import MAGIC, frame, read_bundle
 from riverlog.verifier.verifier import FORMAT_VERSION
 from riverlog_runtime.crypto.keys import KeyRing
 from tests.audit.auditing import audit, audit_json
-from tests.servers import run_sql
-from tests.stack import eventually, riverlog
-from tests.system.records import events_of
+from tests.harness.servers import run_sql
+from tests.harness.stack import riverlog
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 EVENTS = "riverlog_table.events"
 RESTORED = (

@@ -2,9 +2,10 @@
 
 import pytest
 
-from bench import engine, houses
-from bench.players import SEATS
-from tests.stack import eventually
+from bench.benchmarks import engine
+from bench.load import targets
+from bench.load.players import SEATS
+from tests.harness.waiting import eventually
 
 
 async def test_both_engines_pay_the_same_hands_alike():
@@ -13,12 +14,12 @@ async def test_both_engines_pay_the_same_hands_alike():
 
 @pytest.mark.parametrize(
     ("opening", "transport"),
-    [(houses.riverlog, "grpc"), (houses.floor, "grpc"), (houses.floor, "websocket")],
+    [(targets.riverlog, "grpc"), (targets.floor, "grpc"), (targets.floor, "websocket")],
 )
 async def test_every_action_is_answered_with_no_gap(opening, transport):
-    async with opening(transport) as house:
-        [table] = await house.open_tables(1, 0)
-        await eventually(lambda: house.tally.actions >= 40 or house.tally.errors)
+    async with opening(transport) as target:
+        [table] = await target.open_tables(1, 0)
+        await eventually(lambda: target.tally.actions >= 40 or target.tally.errors)
         await table.stop()
-        assert (len(table.players), house.tally.errors) == (SEATS, [])
-        assert len(table.latencies_s) == house.tally.actions
+        assert (len(table.players), target.tally.errors) == (SEATS, [])
+        assert len(table.latencies_s) == target.tally.actions

@@ -10,7 +10,7 @@ from riverlog.errors import Refusal
 from riverlog.v1.errors_pb2 import REASON_TOKEN_INVALID
 from tests.browser.playing import UNHURRIED_MS
 from tests.browser.visitor import Visitor
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 PASSWORD = "long enough"
 SESSION = "JSON.parse(localStorage['riverlog.session'])"

@@ -12,7 +12,7 @@ from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.playing import UNHURRIED_MS, Wire, heads_up
 from tests.browser.visitor import PHONE
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 MARKUP_NAME = "<img src=x onerror=f()>"
 MARKUP_CHAT = '<script>f()</script><a href="//example.invalid">&amp;</a>'

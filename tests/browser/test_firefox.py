@@ -11,7 +11,7 @@ import pytest
 
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
 from tests.browser.playing import UNHURRIED_MS
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 MAIN_PATH = Path(__file__).with_name("main_path.mjs")
 TABLE_NAME = "Foxhole"

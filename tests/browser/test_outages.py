@@ -11,7 +11,7 @@ from playwright.async_api import expect
 from riverlog.v1.game_pb2 import ACTION_KIND_FOLD, ACTION_KIND_RAISE
 from tests.browser.playing import UNHURRIED_MS, heads_up
 from tests.client.backup import Backup
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.looks import DESKTOP, SIDEWAYS, UPRIGHT, axe_faults, layout_faults
 from tests.browser.playing import UNHURRIED_MS
 from tests.browser.staging import hand_in_play, open_as, operator_of, play_last_hand, seat
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 STAKE, BUY_IN = 10_000, 100_000
 ZONE = "Asia/Tokyo"

@@ -22,7 +22,7 @@ from tests.browser.fingers import boxes_of, middle_of, pressing_as_it_appears, s
 from tests.browser.looks import DESKTOP, SIDEWAYS, SIZES, UPRIGHT, axe_faults, layout_faults
 from tests.browser.playing import UNHURRIED_MS, Wire
 from tests.browser.staging import hand_in_play, open_as, operator_of, seat
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 CONTROLS = ":is(button, input, a)"
 BANDS = [".table-strip", ".room-bar", ".felt-place", ".sheet", ".dock"]

@@ -14,8 +14,8 @@ from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
 from riverlog.v1 import account_pb2, errors_pb2, events_pb2, game_pb2, view_pb2
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from tests.chaos import epochs
-from tests.stack import riverlog
-from tests.system.records import events_of
+from tests.harness.stack import riverlog
+from tests.harness.stored_events import events_of
 
 _BUYS = ("take_seat", "top_up")
 _MAY_CHANGE_NOTHING = (None, "answer_top_up")

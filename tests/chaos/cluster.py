@@ -13,20 +13,21 @@ from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.local import secrets
 from riverlog_cli.local.data_dir import DataFolder, StackRecord
 from riverlog_cli.local.ports import HOST, free_port
+from riverlog_cli.local.process_settings import process_settings, service_of, settings_in
 from riverlog_cli.local.readiness import is_ready
 from riverlog_cli.local.servers import LocalNats
 from riverlog_cli.local.supervisor import Program, Supervisor, base_environment
-from riverlog_cli.local.wiring import process_settings, service_of, settings_in
-from riverlog_cli.migrate import migrate_services
 from riverlog_cli.services import SERVICES
 from tests.chaos import epochs
 from tests.chaos.databases import Databases
-from tests.chaos.proxy import Proxy
-from tests.servers import run_sql
-from tests.stack import RIVERLOG, environment_with, eventually
+from tests.harness.proxy import Proxy
+from tests.harness.servers import run_sql
+from tests.harness.stack import RIVERLOG, environment_with
+from tests.harness.waiting import eventually
 
 READY_WAIT_S = 180
 _BEHIND_PROXIES = ("table", "wallet")

@@ -16,13 +16,13 @@ import psutil
 import psycopg
 
 from riverlog.v1.events_pb2 import Event
+from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.local.ports import HOST
 from riverlog_cli.local.programs import find_postgres
 from riverlog_cli.local.servers import LocalPostgres
-from riverlog_cli.migrate import migrate_services
-from tests.chaos.proxy import Proxy
-from tests.servers import run_sql
-from tests.stack import eventually
+from tests.harness.proxy import Proxy
+from tests.harness.servers import run_sql
+from tests.harness.waiting import eventually
 
 _WAIT_S = 180
 _HEADS = "SELECT table_id, head FROM riverlog_table.log_tables"

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import psycopg
 
 from riverlog_cli.services import SERVICES
-from tests.chaos.proxy import pg_text
-from tests.chaos.sleeper import Sleeper
+from tests.chaos.stalled_watcher import StalledWatcher
+from tests.harness.proxy import pg_text
 
 _JOINING_SHARE = 0.6
 _MAX_TOGETHER = 3
@@ -139,7 +139,7 @@ async def delay_append(scene, dice):
 async def never_read(scene, dice):
     """The watcher connects past the proxy, so that no cut relieves the gateway of it."""
     address = scene.cluster.address_of(dice.choice(scene.cluster.replicas_of("gateway")))
-    await (sleeper := Sleeper()).start(address, scene.crowd)
+    await (sleeper := StalledWatcher()).start(address, scene.crowd)
     scene.sleepers.append(sleeper)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from random import Random
 
 from tests.chaos import checks, epochs
-from tests.chaos.crowd import Crowd
+from tests.chaos.bots import Crowd
 from tests.chaos.faults import Scene
-from tests.system.records import events_of
+from tests.harness.stored_events import events_of
 
 TABLES = {2: 8, 3: 2, 6: 1}
 SETTINGS = {

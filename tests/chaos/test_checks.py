@@ -7,7 +7,7 @@ from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.view_pb2 import Update
 from tests.chaos import checks
-from tests.chaos.crowd import Answer, Sight
+from tests.chaos.bots import Answer, Sight
 from tests.chaos.faults import FAULTS, draw
 
 

@@ -8,12 +8,12 @@ import pytest
 from riverlog.client import Client
 from riverlog_cli.services import SERVICES
 from tests.chaos import checks
+from tests.chaos.bots import Crowd
 from tests.chaos.cluster import Cluster
-from tests.chaos.crowd import Crowd
 from tests.chaos.faults import FAULTS, Scene, draw
 from tests.chaos.round import play_round
-from tests.stack import eventually
-from tests.system.players import WELCOME_GRANT
+from tests.harness.players import WELCOME_GRANT
+from tests.harness.waiting import eventually
 
 pytestmark = pytest.mark.timeout(600)
 

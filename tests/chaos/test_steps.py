@@ -13,10 +13,10 @@ from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from riverlog_table.floor import MAX_GATHERED_STEPS
 from tests.chaos import checks, epochs
 from tests.chaos.cluster import Cluster
-from tests.chaos.proxy import pg_text
-from tests.stack import eventually
-from tests.system.players import WELCOME_GRANT, Game, Player
-from tests.system.records import events_of
+from tests.harness.players import WELCOME_GRANT, Game, Player
+from tests.harness.proxy import pg_text
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 BUY_IN = 20_000
 SMALL_BLIND = 250

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 import pytest
 
-from riverlog_cli.trust import gateway_credentials
-from tests.stack import riverlog
+from riverlog_cli.connection.tls import gateway_credentials
+from tests.harness.stack import riverlog
 
 DEPOSIT = ["admin", "deposit", "someone", "5", "--reference", "r"]
 UP = ["up", "--port", "0"]

@@ -8,9 +8,9 @@ from riverlog_lobby.settings import RoomSettings, TimingSettings
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 from tests.audit.auditing import audit, audit_json
-from tests.pages import blocks, filled_in, shell
-from tests.stack import eventually
-from tests.system.players import Game
+from tests.harness.manual import blocks, filled_in, shell
+from tests.harness.players import Game
+from tests.harness.waiting import eventually
 
 
 def test_openssl_makes_a_pair_of_token_keys(tmp_path):

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from riverlog_cli.local.spelling import known_settings
+from riverlog_cli.deployment.setting_names import known_settings
 from riverlog_cli.services import SERVICES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "running.md").read_text("utf-8")

@@ -8,7 +8,7 @@ import pytest
 from riverlog_cli.local import supervisor as module
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.supervisor import Program, Supervisor
-from tests.servers import wait_until
+from tests.harness.waiting import wait_until
 
 
 def shell(script):

@@ -15,12 +15,13 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from riverlog.v1 import account_pb2, account_pb2_grpc
+from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import wait_for_lock
 from riverlog_cli.local.ports import claim_port, free_port
 from riverlog_cli.local.secrets import POSTGRES_PASSWORD
-from riverlog_cli.problems import CannotRun
-from tests.servers import create_database, run_sql, wait_until
-from tests.stack import RIVERLOG, environment_with, riverlog
+from tests.harness.servers import create_database, run_sql
+from tests.harness.stack import RIVERLOG, environment_with, riverlog
+from tests.harness.waiting import wait_until
 
 PROCESSES = {
     "postgres",

@@ -9,7 +9,7 @@ from riverlog.client import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 GRANT = 1_000_000
 BUY_IN = 20_000

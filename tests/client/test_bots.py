@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from riverlog.v1 import view_pb2
-from riverlog_cli.bots import AccountsFile
+from riverlog_cli.commands.bots import AccountsFile
 from tests.client.playing import logged
-from tests.stack import environment_with, eventually
+from tests.harness.stack import environment_with
+from tests.harness.waiting import eventually
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bot.py"
 # The bots think for at most half a turn, and the time bank covers a slow machine.

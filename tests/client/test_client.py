@@ -23,7 +23,7 @@ from tests.client.playing import (
     read_to_now,
     refused,
 )
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from riverlog.fairness import Status
 from riverlog.v1.game_pb2 import ACTION_KIND_FOLD
 from tests.client.backup import Backup
 from tests.client.playing import BUY_IN, by_turn, heads_up, refused
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 ROOM = {"room_id": "binh-dan", "name": "Raked", "min_stake": 500, "max_stake": 500, "rake_bp": 250}
 

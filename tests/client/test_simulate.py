@@ -16,8 +16,8 @@ from riverlog.client.bots.tally import Tally, Totals
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.view_pb2 import HandView, Update
 from tests.client.playing import logged
-from tests.servers import wait_until
-from tests.stack import RIVERLOG, environment_with, eventually, riverlog
+from tests.harness.stack import RIVERLOG, environment_with, riverlog
+from tests.harness.waiting import eventually, wait_until
 
 ROOM = {"room_id": "raked", "name": "Raked", "min_stake": 500, "max_stake": 500, "rake_bp": 250}
 

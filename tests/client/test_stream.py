@@ -15,7 +15,7 @@ from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc, view_pb2
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.table_pb2 import CHOICE_CALL_ANY, CHOICE_UNSPECIFIED, PlayResponse
 from tests.client.playing import read_to_now, refused
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 TABLE = "a" * 16
 RECOVERED = {"recovery": {"id": "first"}}

@@ -5,7 +5,7 @@ import json
 from riverlog.errors import Refusal
 from tests.conformance.players import refusal, why
 from tests.gateway.visitors import NO_TABLE, reason
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 MAX_BYTES = 16 * 1024
 

@@ -6,7 +6,7 @@ from riverlog.v1 import game_pb2
 from tests.conformance.players import act, in_turn, refusal, why
 from tests.conformance.transports import request_for
 from tests.gateway.visitors import BUY_IN, NO_TABLE, STAKE, check_unbroken, new_id, reason
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 
 def happenings(updates):

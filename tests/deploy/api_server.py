@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPSConnection
 
 from riverlog_cli.local.ports import HOST, free_port
-from tests.deploy.certificates import write_certificate
 from tests.deploy.manifests import TOOLS
-from tests.servers import wait_until
+from tests.harness.certificates import write_certificate
+from tests.harness.waiting import wait_until
 
 _CUSTOM_KINDS = {
     "monitoring.coreos.com/v1": "PodMonitor PrometheusRule",

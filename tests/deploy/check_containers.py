@@ -7,7 +7,7 @@ import subprocess
 
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import ROOT, TOOLS
-from tests.servers import POSTGRES_IMAGE
+from tests.harness.servers import POSTGRES_IMAGE
 
 
 def test_compose_gives_each_service_what_the_self_contained_overlay_does(rendered, tmp_path):

@@ -13,10 +13,10 @@ from websockets.asyncio.client import connect
 from riverlog.client import Client
 from riverlog_cli.local.ports import HOST, free_port
 from tests.deploy.api_server import api_server, succeed
-from tests.deploy.certificates import write_certificate
 from tests.deploy.loopback import Cluster, get
 from tests.deploy.manifests import TOOLS
-from tests.servers import wait_until
+from tests.harness.certificates import write_certificate
+from tests.harness.waiting import wait_until
 
 
 def point_at_loopback(kubectl, cluster):

@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 from riverlog_cli.services import SERVICES
 from tests.deploy.api_server import api_server, succeed
 from tests.deploy.manifests import ROOT, TOOLS, prepare_overlay, render
-from tests.pages import blocks, shell
+from tests.harness.manual import blocks, shell
 
 STRICTLY = ("--validate=strict", "--warnings-as-errors")
 KINDS = "deploy,sts,job,svc,cm,secret,hpa,pdb,netpol,ing,podmonitor,serverstransport"

@@ -10,9 +10,9 @@ from psycopg.conninfo import conninfo_to_dict
 from riverlog_cli.services import SERVICES
 from riverlog_runtime.postgres.migrate import role_dsn
 from tests.deploy.manifests import TOOLS
-from tests.hand_run_postgres import machine
-from tests.servers import create_database, run_sql
-from tests.stack import riverlog
+from tests.harness.servers import create_database, run_sql
+from tests.harness.shell_postgres import machine
+from tests.harness.stack import riverlog
 
 WITH_SCHEMA = [name for name, service in SERVICES.items() if service.has_schema]
 CASES = ("prepared", "with_passwords", "without_passwords", "new_passwords")

@@ -23,7 +23,8 @@ from riverlog_cli.local.programs import find_nats
 from riverlog_cli.local.servers import LocalPostgres
 from riverlog_cli.local.supervisor import Supervisor
 from tests.deploy.manifests import MANAGED_DSN, MANAGED_HOST, POD_IP, replace_addresses
-from tests.servers import run_sql, wait_until
+from tests.harness.servers import run_sql
+from tests.harness.waiting import wait_until
 
 
 class Pod:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from tests.deploy.certificates import write_certificate
-from tests.stack import riverlog
+from tests.harness.certificates import write_certificate
+from tests.harness.stack import riverlog
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools" / "k8s" / "bin"

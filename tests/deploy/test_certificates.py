@@ -8,8 +8,8 @@ import pytest
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import MANAGED_HOST, POD_IP, addresses_in, prepare_overlay, render
 from tests.deploy.settings import load_strictly
-from tests.pages import blocks, shell
-from tests.stack import riverlog
+from tests.harness.manual import blocks, shell
+from tests.harness.stack import riverlog
 
 
 def handshake(folder, program, name, authority=None):

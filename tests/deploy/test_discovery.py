@@ -14,7 +14,7 @@ from riverlog_cli.local.ports import free_port
 from riverlog_runtime.process.grpc_host import GrpcHost
 from riverlog_runtime.process.settings import ServiceSettings
 from riverlog_runtime.rpc import channels
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
 

@@ -15,8 +15,8 @@ from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
 from riverlog_cli.local.ports import HOST
 from riverlog_cli.services import SERVICES
 from tests.deploy.loopback import Cluster, get
-from tests.servers import wait_until
-from tests.stack import eventually, riverlog
+from tests.harness.stack import riverlog
+from tests.harness.waiting import eventually, wait_until
 
 BUY_IN = 50_000
 PROBED = {"metrics", "monitor"}

@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import POD_IP, ROOT, addresses_in, selects
 from tests.deploy.settings import load_strictly as settings_of
-from tests.servers import NATS_IMAGE, POSTGRES_IMAGE
+from tests.harness.servers import NATS_IMAGE, POSTGRES_IMAGE
 
 MANUAL = (ROOT / "docs" / "kubernetes.md").read_text("utf-8")
 

@@ -7,7 +7,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import MANAGED_DSN
-from tests.stack import riverlog
+from tests.harness.stack import riverlog
 
 
 def read(folder):

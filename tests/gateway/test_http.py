@@ -19,10 +19,10 @@ from riverlog.v1 import account_pb2
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from tests.conformance.players import Streamer
 from tests.conformance.transports import WebSocket
-from tests.deploy.certificates import write_certificate
 from tests.gateway.visitors import Gateway, another_gateway, check_unbroken, free_address, reason
-from tests.servers import wait_until
-from tests.stack import eventually, riverlog
+from tests.harness.certificates import write_certificate
+from tests.harness.stack import riverlog
+from tests.harness.waiting import eventually, wait_until
 
 FRIEND, STRANGER = "https://club.example", "https://club.example.org"
 CREATE = "/riverlog.v1.AccountService/CreateGuest"

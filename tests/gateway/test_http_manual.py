@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from riverlog_gateway.access import RULES
-from tests.stack import environment_with
+from tests.harness.stack import environment_with
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "http.md").read_text("utf-8")

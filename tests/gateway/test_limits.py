@@ -13,7 +13,7 @@ from tests.gateway.visitors import (
     reason,
     refusal,
 )
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 # A small window that does not grow, as on a slow link.
 NARROW = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024)]

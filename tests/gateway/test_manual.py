@@ -15,7 +15,7 @@ from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.settings import GatewaySettings
 from tests.deploy.manifests import TOOLS
-from tests.pages import shell
+from tests.harness.manual import shell
 
 PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
 

@@ -12,7 +12,7 @@ from riverlog_cli.local.ports import free_port
 from tests.conformance.players import Streamer, Way, act
 from tests.conformance.transports import Grpc, WebSocket
 from tests.gateway.visitors import Gateway, another_gateway, free_address
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 WITH_CENSUS = [sys.executable, "-m", "tests.gateway.census"]
 PACKAGES = ("riverlog", "uvicorn", "websockets", "h11")

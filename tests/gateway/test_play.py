@@ -6,7 +6,7 @@ import unicodedata
 from riverlog.v1 import cashier_pb2
 from riverlog.v1.table_pb2 import PlayRequest
 from tests.gateway.visitors import BUY_IN, NO_TABLE, bearer, reason, refusal
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 
 
 async def test_a_bad_message_is_answered_and_the_stream_stays_open(gateway):

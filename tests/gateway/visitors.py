@@ -27,7 +27,8 @@ from riverlog.v1 import (
 from riverlog_cli.local.ports import free_port
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import TokenSigner, TokenVerifier
-from tests.stack import RIVERLOG, environment_with, eventually
+from tests.harness.stack import RIVERLOG, environment_with
+from tests.harness.waiting import eventually
 
 STAKE = 500
 BUY_IN = 50_000

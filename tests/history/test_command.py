@@ -14,7 +14,7 @@ from tests.history.writing import DEAL, phh, phhs
 COMMAND = [
     sys.executable,
     "-c",
-    "import typer; from riverlog_cli.replay import replay; typer.run(replay)",
+    "import typer; from riverlog_cli.commands.replay import replay; typer.run(replay)",
 ]
 ILLEGAL = phh(f"{DEAL}, p3 cbr 15")
 MISMATCH = phh(finishing_stacks=[95, 100, 105])

@@ -19,8 +19,8 @@ from riverlog_lobby.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost
 from riverlog_runtime.process.settings import ServiceSettings
+from tests.harness.waiting import eventually
 from tests.lobby.visitors import own_stake
-from tests.stack import eventually
 
 
 class Log:

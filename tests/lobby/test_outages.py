@@ -9,8 +9,9 @@ from contextlib import asynccontextmanager, suppress
 import grpc
 import pytest
 
+from tests.harness.stack import RIVERLOG, environment_with
+from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, Visitor, inside, own_stake, refused, unique
-from tests.stack import RIVERLOG, environment_with, eventually
 
 ROOMS = [
     {"room_id": "binh-dan", "name": "Bình Dân", "min_stake": 500, "max_stake": 50_000},

@@ -7,8 +7,8 @@ import pytest
 
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
+from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, own_stake, reason_of, refused
-from tests.stack import eventually
 
 
 async def test_quick_seat_opens_a_table_and_then_fills_the_fullest(door, an, binh):

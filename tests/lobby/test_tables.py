@@ -9,8 +9,8 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
 from riverlog.v1.table_pb2 import PlayerUpdate
 from riverlog_runtime.nats.bus import player_subject
+from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, own_stake, reason_of, refused, unique
-from tests.stack import eventually
 
 
 async def test_the_default_rooms(an):

@@ -4,9 +4,9 @@ import uuid
 
 from riverlog.v1 import cashier_pb2, lobby_pb2
 from riverlog.v1.cashier_pb2_grpc import CashierServiceStub
-from tests.operations.scraping import PROCESSES
-from tests.stack import eventually
-from tests.system.players import Game
+from tests.harness.metrics_port import PROCESSES
+from tests.harness.players import Game
+from tests.harness.waiting import eventually
 
 
 def trail(stack, command_id):

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from riverlog_table.metrics import Lag
-from tests.operations.scraping import PROCESSES, get, port_of, samples, total
-from tests.stack import eventually
-from tests.system.players import Game
+from tests.harness.metrics_port import PROCESSES, get, port_of, samples, total
+from tests.harness.players import Game
+from tests.harness.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 GROUPS = yaml.safe_load((ROOT / "deploy/monitoring/alerts.yaml").read_text())["groups"]

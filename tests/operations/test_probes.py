@@ -10,9 +10,9 @@ import pytest
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.readiness import is_ready
 from riverlog_runtime.process.metrics import MAX_CONNECTIONS, MAX_HEAD_BYTES
-from tests.operations.scraping import PROCESSES, get, port_of, probe
-from tests.servers import wait_until
-from tests.stack import riverlog
+from tests.harness.metrics_port import PROCESSES, get, port_of, probe
+from tests.harness.stack import riverlog
+from tests.harness.waiting import wait_until
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import pytest
 
 from riverlog.v1 import game_pb2, view_pb2
-from tests.stack import eventually
-from tests.system.players import WELCOME_GRANT, Game, seat_of
-from tests.system.records import events_of
+from tests.harness.players import WELCOME_GRANT, Game, seat_of
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 PATIENT = {"turn_ms": 120_000, "hand_pause_ms": 0, "street_pause_ms": 0}
 ROOMS = {

@@ -2,8 +2,8 @@ import asyncio
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from tests.system.players import WELCOME_GRANT
-from tests.system.records import events_of, rebuild
+from tests.harness.players import WELCOME_GRANT
+from tests.harness.stored_events import events_of, rebuild
 
 
 async def test_one_wallet_racing_to_twenty_tables_never_overdraws(stack, join):

@@ -18,7 +18,7 @@ from riverlog.client import Client, Table
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.visitor import chromium
-from tests.pages import ROOT, blocks, filled_in
+from tests.harness.manual import ROOT, blocks, filled_in
 
 REACT = ["react@19.3.1", "react-dom@19.3.1", "@types/react@19.3.4"]
 TOOLS = ROOT / "node_modules" / ".bin"

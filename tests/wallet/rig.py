@@ -15,7 +15,8 @@ from riverlog.internal.v1 import escrow_pb2, escrow_pb2_grpc
 from riverlog.status import refusal_of
 from riverlog.v1 import cashier_pb2, cashier_pb2_grpc, wallet_pb2, wallet_pb2_grpc
 from riverlog.v1 import events_pb2 as ev
-from tests.stack import environment_with, eventually
+from tests.harness.stack import environment_with
+from tests.harness.waiting import eventually
 
 TOKEN = "a-service-token-for-the-wallet-tests"
 OPERATOR = "operatoroperator"

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from tests.servers import run_sql
+from tests.harness.servers import run_sql
 
 _HEAD = """
     INSERT INTO transactions

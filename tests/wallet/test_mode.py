@@ -7,7 +7,8 @@ import pytest
 from riverlog_runtime.process.settings import SettingsError
 from riverlog_wallet.mode import first_mode
 from riverlog_wallet.settings import WalletSettings
-from tests.stack import eventually, riverlog
+from tests.harness.stack import riverlog
+from tests.harness.waiting import eventually
 from tests.wallet.rig import TOKEN, running_wallet
 
 MODE = "SELECT play_money FROM riverlog_wallet.ledger_mode"

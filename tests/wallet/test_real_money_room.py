@@ -3,9 +3,9 @@
 import grpc
 import pytest
 
-from tests.admin.restoring import secrets_of
+from tests.harness.backups import secrets_of
+from tests.harness.stack import riverlog
 from tests.lobby.visitors import PASSWORD, Visitor, refused
-from tests.stack import riverlog
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from riverlog.v1 import errors_pb2 as errors
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 from tests.wallet.rig import new_id, refusal
 
 UNDECIDED = "SELECT FROM riverlog_table.latest_restore WHERE undecided"

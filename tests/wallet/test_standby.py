@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from tests import servers
-from tests.stack import eventually
+from tests.harness import servers
+from tests.harness.waiting import eventually
 from tests.wallet.rig import new_id, outcome, released
 
 WALLET_SETTINGS = {"play_money": True, "refill_below": 10**9}

@@ -12,7 +12,7 @@ from riverlog.v1.table_pb2 import PlayerUpdate
 from riverlog_runtime.nats.bus import player_subject
 from riverlog_runtime.rpc.paging import page_token
 from riverlog_wallet import statement
-from tests.stack import eventually
+from tests.harness.waiting import eventually
 from tests.wallet.rig import new_id, refusal, released, settled
 
 

@@ -9,10 +9,10 @@ import typer
 from riverlog.v1 import cashier_pb2, cashier_pb2_grpc
 from riverlog_cli.admin.calls import Gateway, PlayerId, Why, done
 from riverlog_cli.audit.options import Limit, Page
-from riverlog_cli.problems import CannotRun
-from riverlog_cli.staff import signed_in
-from riverlog_cli.statements import print_statement
-from riverlog_cli.target import Address, DataDir, Json, Token
+from riverlog_cli.connection.staff import signed_in
+from riverlog_cli.errors import CannotRun
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.statements import print_statement
 
 _MAX_INT64 = 2**63 - 1
 

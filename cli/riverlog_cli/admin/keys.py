@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from riverlog_cli.admin.calls import Gateway, Why, done
+from riverlog_cli.connection.address import gateway_address
+from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private
 from riverlog_cli.local.secrets import read_secrets
-from riverlog_cli.problems import CannotRun
-from riverlog_cli.target import Address, DataDir, Json, Token, gateway_address
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 

@@ -6,9 +6,9 @@ import typer
 
 from riverlog_cli.admin.calls import Gateway, TableId, Why, done
 from riverlog_cli.audit.options import plain_id
-from riverlog_cli.output import counted, print_json, say
-from riverlog_cli.problems import FAULT_FOUND
-from riverlog_cli.target import Address, DataDir, Json, Token
+from riverlog_cli.errors import FAULT_FOUND
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.output import counted, print_json, say
 
 
 def pause(

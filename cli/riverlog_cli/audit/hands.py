@@ -11,10 +11,10 @@ from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog_cli.audit import options
 from riverlog_cli.audit.options import MAX_INT64, From, Limit, Page, Player, TableId, To, plain_id
-from riverlog_cli.output import print_json, print_rows, say, when, who
-from riverlog_cli.problems import CannotRun
-from riverlog_cli.staff import signed_in
-from riverlog_cli.target import Address, DataDir, Json, Token
+from riverlog_cli.connection.staff import signed_in
+from riverlog_cli.errors import CannotRun
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.output import print_json, print_rows, say, when, who
 
 Pot = Annotated[int, typer.Option(min=0, max=MAX_INT64, show_default=False, help="In WIN.")]
 

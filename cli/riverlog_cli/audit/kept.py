@@ -16,9 +16,9 @@ from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.evidence_pb2 import Checkpoint, SignedCheckpoint
 from riverlog_cli.audit.options import MAX_INT64
-from riverlog_cli.problems import CannotRun
-from riverlog_cli.staff import signed_in
-from riverlog_cli.target import Address, DataDir, Token
+from riverlog_cli.connection.staff import signed_in
+from riverlog_cli.errors import CannotRun
+from riverlog_cli.terminal.options import Address, DataDir, Token
 from riverlog_runtime.crypto.keys import KeyRing
 
 MAX_LINE_CHARACTERS = 1_000_000

@@ -7,7 +7,7 @@ import typer
 
 from riverlog.ids import is_id
 from riverlog.v1.history_pb2 import HandFilter
-from riverlog_cli.problems import CannotRun
+from riverlog_cli.errors import CannotRun
 
 MAX_INT64 = 2**63 - 1
 

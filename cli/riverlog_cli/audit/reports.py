@@ -8,11 +8,11 @@ from riverlog.fairness.bias import MIN_CARDS
 from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog_cli.audit.options import From, Limit, Page, Player, TableId, To, hand_filter, plain_id
-from riverlog_cli.output import counted, print_json, print_rows, say, when, who
-from riverlog_cli.problems import FAULT_FOUND
-from riverlog_cli.staff import signed_in
-from riverlog_cli.statements import print_statement
-from riverlog_cli.target import Address, DataDir, Json, Token
+from riverlog_cli.connection.staff import signed_in
+from riverlog_cli.errors import FAULT_FOUND
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when, who
+from riverlog_cli.terminal.statements import print_statement
 
 _HANDS_LISTED = 3
 

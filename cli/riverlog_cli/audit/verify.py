@@ -21,10 +21,10 @@ from riverlog.verifier.table import Replacement
 from riverlog.verifier.verifier import Report, UnreadableEvidence, Verifier
 from riverlog_cli.audit.kept import read_checkpoints, read_public_keys
 from riverlog_cli.audit.options import From, TableId, To
-from riverlog_cli.output import counted, print_json, print_rows, say, when
-from riverlog_cli.problems import FAULT_FOUND, CannotRun
-from riverlog_cli.staff import signed_in
-from riverlog_cli.target import Address, DataDir, Json, Token
+from riverlog_cli.connection.staff import signed_in
+from riverlog_cli.errors import FAULT_FOUND, CannotRun
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when
 from riverlog_runtime.process.clock import now_ms
 
 _EVENTS_PER_REDRAW = 500

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from riverlog_cli.problems import CannotRun
+from riverlog_cli.errors import CannotRun
 
 DEFAULT_PATH = Path(".riverlog")
 

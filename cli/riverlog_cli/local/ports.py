@@ -5,7 +5,7 @@ import socket
 import sys
 from contextlib import ExitStack
 
-from riverlog_cli.problems import CannotRun
+from riverlog_cli.errors import CannotRun
 
 HOST = "127.0.0.1"
 

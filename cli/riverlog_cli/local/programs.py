@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from riverlog_cli.problems import CannotRun
+from riverlog_cli.errors import CannotRun
 
 _POSTGRES_FOLDERS = (
     "/usr/lib/postgresql/*/bin",

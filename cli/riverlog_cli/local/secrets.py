@@ -3,8 +3,8 @@
 import json
 import secrets
 
+from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private
-from riverlog_cli.problems import CannotRun
 from riverlog_cli.services import SERVICES
 
 STAFF = ("operator", "auditor")

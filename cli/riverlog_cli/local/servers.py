@@ -9,11 +9,11 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import sync_folder, write_private
 from riverlog_cli.local.ports import HOST, free_port
 from riverlog_cli.local.programs import find_nats, find_postgres
 from riverlog_cli.local.supervisor import Program, Supervisor, base_environment
-from riverlog_cli.problems import CannotRun
 
 _OWNER = "riverlog"
 _DATABASE = "riverlog"

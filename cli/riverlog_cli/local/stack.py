@@ -13,17 +13,17 @@ import grpc
 
 from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
 from riverlog.v1 import account_pb2
+from riverlog_cli.deployment.schemas import migrate_services
+from riverlog_cli.deployment.setting_names import suggestion_for, unknown_names
+from riverlog_cli.errors import COULD_NOT_RUN, CannotRun
 from riverlog_cli.local import secrets
+from riverlog_cli.local.copy_detection import Stamp
 from riverlog_cli.local.data_dir import DataFolder, StackRecord
 from riverlog_cli.local.ports import HOST, claim_port, free_port
+from riverlog_cli.local.process_settings import process_settings, service_of, settings_in
 from riverlog_cli.local.readiness import channel_to, is_ready
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
-from riverlog_cli.local.spelling import suggestion_for, unknown_names
-from riverlog_cli.local.stamp import Stamp
 from riverlog_cli.local.supervisor import Death, Program, Supervisor, base_environment
-from riverlog_cli.local.wiring import process_settings, service_of, settings_in
-from riverlog_cli.migrate import migrate_services
-from riverlog_cli.problems import COULD_NOT_RUN, CannotRun
 from riverlog_cli.services import SERVICES
 
 _TICK_S = 0.05
@@ -119,7 +119,7 @@ class _Stack:
             if not os.path.isfile(file):
                 raise CannotRun(f"The TLS file {file} does not exist.")
         if url := self._given.get("RIVERLOG_NATS_URL"):
-            from riverlog_cli.local.given_nats import check_nats
+            from riverlog_cli.local.external_nats import check_nats
 
             check_nats(url, self._given.get("RIVERLOG_TLS_CA_FILE"))
 

@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
+from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, wait_for_lock
-from riverlog_cli.problems import CannotRun
 
 MAX_LOG_BYTES = 10 * 1024 * 1024
 

@@ -1,0 +1,140 @@
+"""`log`: durable events a second. Each of 500 tables appends one action's two events at a time.
+
+Ours are chained and fenced by the table service's own journal. The peer is an ordinary
+`eventsourcing` application that keeps its aggregates in memory, at the best of a few thread counts.
+"""
+
+import asyncio
+import os
+import secrets
+import time
+from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
+
+import psycopg
+from eventsourcing.application import Application
+from eventsourcing.domain import Aggregate, event
+from psycopg.conninfo import conninfo_to_dict
+from pydantic import SecretStr
+
+from bench.figures import Figures, ratio
+from bench.servers import migrated, running_servers, unserved_host
+from riverlog.cardroom.dealer import Dealer
+from riverlog.cardroom.state import TableState
+from riverlog.cardroom.table import Table
+from riverlog.ids import PARTITIONS, encode_id, partition_of
+from riverlog.log import FIRST_HASH, chain
+from riverlog.v1 import events_pb2 as ev
+from riverlog.v1.game_pb2 import ACTION_KIND_CALL
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.process.clock import now_ms
+from riverlog_table.journal import Journal
+from riverlog_table.leases import Leases
+from riverlog_table.owned import OwnedTable, Step
+from riverlog_table.reading import StoredTable
+
+_TABLES = 500
+_STAGGER_S = 0.03
+_THREADS = (1, 4, 16)
+_PLAYER = "p" * 16
+
+
+def _owned_table(leases: Leases) -> OwnedTable:
+    state, keys = TableState(encode_id(os.urandom(10))), KeyRing.generate()
+    table = Table(state, Dealer(state.table_id, os.urandom, DeckSeal(keys), HoleCardSeal(keys)))
+    epoch = leases.epoch_of(partition_of(state.table_id)) or 0
+    return OwnedTable(table, StoredTable(state), epoch, leases.era, now_ms())
+
+
+def _next_step(last: Step) -> Step:
+    seq, digest = (last.rows[-1].event.seq, last.rows[-1].hash) if last.rows else (0, FIRST_HASH)
+    table_id, now = last.owned.id, now_ms()
+    acted = ev.Event(
+        table_id=table_id,
+        seq=seq + 1,
+        time_ms=now,
+        cause=ev.Cause(player_id=_PLAYER, command_id=f"c{seq}", digest=bytes(8)),
+        player_acted=ev.PlayerActed(seat=1, kind=ACTION_KIND_CALL, paid=500, to=500),
+    )
+    turn = ev.TurnStarted(seat=2, deadline_ms=now, bank_deadline_ms=now)
+    first = chain(digest, acted)
+    started = ev.Event(table_id=table_id, seq=seq + 2, time_ms=now, turn_started=turn)
+    return Step(last.owned, [first, chain(first.hash, started)])
+
+
+async def _ours(dsn: str, length_s: float) -> float:
+    async with unserved_host("table") as host:
+        database = Database(SecretStr(dsn), host)
+        leases = Leases(database, "127.0.0.1:1")
+        journal, leased = Journal(database, leases), asyncio.Event()
+        leases.on_gain = lambda _: leased.set()
+        loop = asyncio.get_running_loop()
+
+        def act(last: Step) -> None:
+            journal.add(_next_step(last))
+
+        def act_soon(last: Step) -> None:
+            loop.call_soon(act, last)
+
+        journal.on_commit = act_soon
+        tasks = [asyncio.create_task(work()) for work in (leases.run, journal.run)]
+        await leased.wait()
+        assert all(leases.epoch_of(partition) for partition in range(PARTITIONS))
+        started = time.perf_counter()
+        for number in range(_TABLES):  # Real tables do not act in step either.
+            loop.call_later(_STAGGER_S * number / _TABLES, act, Step(_owned_table(leases)))
+        await asyncio.sleep(length_s)
+        elapsed_s = time.perf_counter() - started
+        [(events,)] = await database.fetch("SELECT count(*) FROM events")
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    return int(events) / elapsed_s
+
+
+class PeerTable(Aggregate):
+    @event("PlayerActed")
+    def act(self, player_id: str, command_id: str, seat: int, kind: int, paid: int) -> None:
+        self.last_paid = paid
+
+    @event("TurnStarted")
+    def start_turn(self, seat: int, deadline_ms: int, bank_deadline_ms: int) -> None:
+        self.turn = seat
+
+
+def _peer(dsn: str, threads: int, length_s: float) -> float:
+    server, schema = conninfo_to_dict(dsn), f"peer_{secrets.token_hex(4)}"
+    with psycopg.connect(dsn) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+    environment = {f"POSTGRES_{key.upper()}": str(value) for key, value in server.items()} | {
+        "PERSISTENCE_MODULE": "eventsourcing.postgres",
+        "POSTGRES_POOL_SIZE": str(threads),
+        "POSTGRES_SCHEMA": schema,
+    }
+    application: Application[UUID] = Application(environment)
+    tables = [PeerTable() for _ in range(_TABLES)]
+    application.save(*tables)
+    started = time.perf_counter()
+
+    def work(thread: int) -> int:
+        events, own = 0, tables[thread::threads]
+        while time.perf_counter() < started + length_s:
+            table = own[events // 2 % len(own)]
+            table.act(_PLAYER, f"c{events}", 1, ACTION_KIND_CALL, 500)
+            table.start_turn(2, now_ms(), now_ms())
+            events += len(application.save(table))
+        return events
+
+    with ThreadPoolExecutor(threads) as pool:
+        rate = sum(pool.map(work, range(threads))) / (time.perf_counter() - started)
+    application.close()
+    return rate
+
+
+async def run(scale: float) -> Figures:
+    with running_servers() as servers:
+        peer = {count: _peer(servers.postgres_dsn, count, 5 * scale) for count in _THREADS}
+        ours = await _ours(migrated(servers.postgres_dsn, "table"), 10 * scale)
+    return ratio(ours, max(peer.values()), peer_by_threads=peer)

@@ -1,0 +1,1 @@
+"""`players` sit at `targets` over `connections`, and `measurement` times a period of their play."""

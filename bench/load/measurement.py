@@ -1,0 +1,53 @@
+"""What happened during a period of play."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Sequence
+from typing import NamedTuple
+
+from bench.load.players import Table
+from bench.load.targets import Target
+from bench.stack import Failed
+
+
+class Measurement(NamedTuple):
+    actions_per_s: float
+    p50_ms: float
+    p99_ms: float
+    max_ms: float
+    cpu_us: dict[str, float]
+    """For each action, by process."""
+
+
+async def measure(
+    target: Target, during: Awaitable[object], tables: Sequence[Table] = ()
+) -> Measurement:
+    """The latencies are those at `tables`, or at all."""
+    for table in target.tables:
+        table.latencies_s.clear()
+    cpu_before, actions_before = target.processes.cpu_s(), target.tally.actions
+    started = time.perf_counter()
+    await during
+    elapsed_s, actions = time.perf_counter() - started, target.tally.actions - actions_before
+    cpu = target.processes.cpu_s()
+    target.tally.check()
+    tables = tables or target.tables
+    if not all(table.latencies_s for table in tables):
+        raise Failed("A table made no action.")
+    latencies = sorted(1000 * each for table in tables for each in table.latencies_s)
+    return Measurement(
+        actions / elapsed_s,
+        latencies[len(latencies) // 2],
+        latencies[len(latencies) * 99 // 100],
+        latencies[-1],
+        {name: 1e6 * (cpu[name] - cpu_before[name]) / actions for name in cpu},
+    )
+
+
+async def at_pace(target: Target, interval_s: float, length_s: float) -> Measurement:
+    """Set every table's pace, let it take hold, and measure."""
+    settling_s = max(table.interval_s for table in target.tables) + interval_s + length_s / 10
+    for table in target.tables:
+        table.play(interval_s)
+    await asyncio.sleep(settling_s)
+    return await measure(target, asyncio.sleep(length_s))

@@ -1,0 +1,1 @@
+"""Reaching a gateway: its `address`, whether to use `tls`, and calls signed in as `staff`."""

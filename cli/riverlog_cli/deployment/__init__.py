@@ -1,0 +1,1 @@
+"""What an installation needs before it starts: `schemas`, `certificates`, right `setting_names`."""

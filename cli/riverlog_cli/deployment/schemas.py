@@ -1,0 +1,26 @@
+"""Migrating the schemas of all the services."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from riverlog_cli.errors import CannotRun
+from riverlog_cli.services import SERVICES
+
+if TYPE_CHECKING:
+    from riverlog_runtime.postgres.migrate import Migrated
+
+
+def migrate_services(owner_dsn: str, settings: Mapping[str, str] = os.environ) -> "list[Migrated]":
+    """`settings` holds the roles' passwords."""
+    from riverlog_runtime.postgres import migrate as runtime
+
+    schemas = [
+        runtime.Schema(name, service.folder, settings.get(runtime.password_setting(name)))
+        for name, service in SERVICES.items()
+        if service.has_schema
+    ]
+    try:
+        return runtime.migrate(owner_dsn, schemas)
+    except runtime.MigrationError as error:
+        raise CannotRun(str(error)) from None

@@ -1,1 +1,0 @@
-from tests.system.conftest import join  # noqa: F401

@@ -1,0 +1,115 @@
+"""What each release stored opens in this one. `kept/N` is format N, and is never changed.
+
+To keep a new format, set RIVERLOG_KEEP_FORMAT to its number and run this file. The keys and
+passwords in these folders were made for them alone.
+"""
+
+import gzip
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from riverlog.client import Client
+from riverlog_runtime.crypto.keys import KeyRing
+from riverlog_runtime.crypto.sealing import HoleCardSeal
+from tests.audit.auditing import audit, audit_json
+from tests.harness.backups import all_paid_out, dump, restore, secrets_of
+from tests.harness.players import Game, Player
+from tests.harness.stack import riverlog
+from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
+
+KEPT = Path(__file__).with_name("kept")
+FORMATS = sorted(KEPT.iterdir())
+NAME, PASSWORD = "Trần Thị Bích", "mật khẩu dài"
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+async def test_a_dump_loads_migrates_verifies_and_plays_on(start_stack, postgres_server, folder):
+    facts = json.loads((folder / "facts.json").read_text())
+    stack = start_stack(
+        postgres_dsn=restore(
+            postgres_server, gzip.decompress((folder / "dump.sql.gz").read_bytes())
+        ),
+        kept_secrets=json.loads((folder / "secrets.json").read_text()),
+        play_money=True,  # Its ledger has both grants and a deposit.
+    )
+    kept = ["--checkpoints", folder / "checkpoints.jsonl", "--public-key", folder / "key.txt"]
+    report = audit_json(stack, "verify", *kept)
+    assert (report["hands"], report["skipped"]) == (facts["hands"], [])
+
+    players = [Player(stack) for _ in facts["refresh_tokens"]]
+    for player, token in zip(players, facts["refresh_tokens"], strict=True):
+        await player.resume(token)
+    game = Game(facts["table_id"], players)
+    # A dump is a restore, so its hand is voided. Its sealed cards must open all the same.
+    await game.until(lambda table: table.recovery.id and table.hand.turn.id)
+    assert stack.sql("SELECT id <> '' FROM riverlog_table.latest_restore") == [(True,)]
+    [voided] = events_of(stack, game.id, "hand_voided")
+    [started] = [
+        e.hand_started for e in events_of(stack, game.id, "hand_started") if e.hand == voided.hand
+    ]
+    seal = HoleCardSeal(KeyRing.parse(stack.settings("gateway")["RIVERLOG_HOLE_CARD_KEYS"]))
+    dealt = sorted(started.players, key=lambda player: player.seat)
+    opened = [list(seal.open(started.hand_id, p.seat, p.player_id, p.cards)) for p in dealt]
+    assert opened == facts["cards"]
+    await game.finish_hand()
+    assert await game.cash_out() == facts["win"]
+    await all_paid_out(stack)
+    async with Client(stack.grpc_address) as client:
+        await client.sign_in(NAME, PASSWORD)
+        assert (await client.statement())[0].reference == "bank-1"
+    for player in players:
+        await player.close()
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_bundle_and_an_export_still_open(folder):
+    hands = json.loads((folder / "facts.json").read_text())["hands"]
+    checked = riverlog("audit", "verify", "--bundle", folder / "all.bundle", "--json")
+    assert (checked.returncode, json.loads(checked.stdout)["hands"]) == (0, hands)
+    judged = riverlog("replay", folder / "hands.phhs", "--json")
+    assert (judged.returncode, len(judged.stdout.splitlines())) == (0, hands)
+
+
+if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
+
+    async def test_keeping_a_new_format(start_stack, join):
+        (folder := KEPT / number).mkdir()
+        stack = start_stack(timing={"turn_ms": 600_000, "idle_ms": 100})
+        assert stack.cli("simulate", "--tables", 1, "--seats", 4, "--hands", 20).returncode == 0
+        async with Client(stack.grpc_address) as client:
+            await client.register(NAME, PASSWORD)
+            stack.cli("admin", "deposit", client.player_id, 123, "--reference", "bank-1")
+        players = [await join(stack), await join(stack)]
+        game = await Game.start(players, no_pauses=True)
+        await game.finish_hand()
+        await game.act("RAISE", 1_500)
+        await eventually(lambda: stack.sql("SELECT FROM riverlog_table.tables WHERE retired"))
+
+        for name, arguments in {
+            "checkpoints.jsonl": ["checkpoints"],
+            "key.txt": ["public-key"],
+            "hands.phhs": ["export", "--format", "phh"],
+        }.items():
+            (folder / name).write_text(audit(stack, *arguments))
+        audit(stack, "bundle", folder / "all.bundle")
+        facts = {
+            "hands": audit_json(stack, "verify")["hands"],
+            "table_id": game.id,
+            "refresh_tokens": [player.refresh_token for player in players],
+            "cards": [list((await player.look(game.id)).own.cards) for player in players],
+            "win": 2_000_000,
+        }
+        (folder / "facts.json").write_text(json.dumps(facts, indent=2))
+        (folder / "secrets.json").write_text(json.dumps(secrets_of(stack), indent=2))
+        # Older psql releases do not know these two lines.
+        portable = re.sub(rb"(?m)^\\(un)?restrict .*\n", b"", dump(stack))
+        (folder / "dump.sql.gz").write_bytes(gzip.compress(portable, mtime=0))
+        buf = [Path(sys.executable).with_name("buf"), "build", "--exclude-source-info"]
+        subprocess.run([*buf, "-o", folder / "protos.binpb"], check=True)  # noqa: ASYNC221
