@@ -79,27 +79,22 @@ async def refusal(call):
     return answer
 
 
-class Wallet:
-    def __init__(self, channel, backends, log_file):
+class WalletClient:
+    def __init__(self, channel):
         self.escrow = escrow_pb2_grpc.EscrowServiceStub(channel)
         self.public = wallet_pb2_grpc.WalletServiceStub(channel)
         self.cashier = cashier_pb2_grpc.CashierServiceStub(channel)
-        self.sql = backends.sql
-        self.log = log_file.read_text
-
-    def make(self, player, standing):
-        """Give the lobby's schema this account, with one of `STANDINGS`."""
-        self.sql(_REGISTER, {"id": player})
-        change = f"UPDATE riverlog_lobby.players SET {STANDINGS[standing]} WHERE player_id = %s"
-        self.sql(change, [player])
 
     async def open(self, player):
         request = escrow_pb2.OpenWalletRequest(player_id=player)
         return await self.escrow.OpenWallet(request, metadata=metadata())
 
+    def new_player_id(self):
+        """One that the lobby does not know, which the wallet takes for a guest's."""
+        return new_id()
+
     async def player(self, deposit=0):
-        player = new_id()
-        self.sql(_REGISTER, {"id": player})
+        player = self.new_player_id()
         await self.open(player)
         if deposit:
             await self.deposit(player, deposit)
@@ -173,6 +168,23 @@ class Wallet:
         return await self.public.ClaimRefill(request, metadata=metadata(player))
 
 
+class RunningWallet(WalletClient):
+    def __init__(self, channel, backends, log_file):
+        super().__init__(channel)
+        self.sql = backends.sql
+        self.log = log_file.read_text
+
+    def new_player_id(self):
+        self.sql(_REGISTER, {"id": (player := new_id())})
+        return player
+
+    def make(self, player, standing):
+        """Give the lobby's schema this account, with one of `STANDINGS`."""
+        self.sql(_REGISTER, {"id": player})
+        change = f"UPDATE riverlog_lobby.players SET {STANDINGS[standing]} WHERE player_id = %s"
+        self.sql(change, [player])
+
+
 @asynccontextmanager
 async def running_wallet(backends, folder, **settings):
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -197,7 +209,7 @@ async def running_wallet(backends, folder, **settings):
                 return await outcome(check) == health_pb2.HealthCheckResponse(status="SERVING")
 
             await eventually(serving)
-            yield Wallet(channel, backends, log_file)
+            yield RunningWallet(channel, backends, log_file)
     finally:
         process.terminate()
         await asyncio.to_thread(process.wait)

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from riverlog_runtime.process.settings import SettingsError
-from riverlog_wallet.mode import first_mode
+from riverlog_wallet.ledger.mode import first_mode
 from riverlog_wallet.settings import WalletSettings
 from tests.harness.stack import riverlog
 from tests.harness.waiting import eventually

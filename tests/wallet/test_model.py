@@ -1,5 +1,6 @@
 """Seeded random calls, sound and unsound, against a model made of dictionaries."""
 
+import asyncio
 import random
 import re
 from collections import Counter, defaultdict
@@ -8,7 +9,12 @@ from pathlib import Path
 import pytest
 
 from riverlog.v1 import errors_pb2 as errors
-from tests.wallet.rig import new_id, outcome, released, settled
+from riverlog_wallet.settings import WalletSettings
+from tests.harness.waiting import eventually
+from tests.simulator.stores.wallet import balances, transactions, wire_in_memory
+from tests.simulator.world.host import SimulatedHost, World
+from tests.simulator.world.loop import Process, VirtualLoop
+from tests.wallet.rig import TOKEN, WalletClient, new_id, outcome, released, settled
 
 STEPS = 300
 
@@ -145,16 +151,57 @@ class Run:
         return settled(table, number, nets, rake), (number, nets, rake, None)
 
 
-def books(wallet):
+def totals_in_postgres(wallet):
     """What the manual's query says: (total, escrow, rake)."""
     manual = (Path(__file__).parents[2] / "docs/money.md").read_text("utf-8")
     [query] = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     return wallet.sql(query)[0]
 
 
+def totals_in_memory(database):
+    by_account, by_kind = Counter(), Counter()
+    for transaction in transactions(database):
+        for key, amount in transaction.entries:
+            by_account[key] += amount
+            by_kind[key[0]] += amount
+    assert by_account == Counter(balances(database))
+    return by_kind.total(), by_kind["escrow"], by_kind["rake"]
+
+
 @pytest.mark.parametrize("seed", range(2))
 async def test_the_wallet_agrees_with_the_model(wallet, seed):
-    _, escrow_before, rake_before = books(wallet)
+    await compare_with_the_model(wallet, seed, lambda: totals_in_postgres(wallet))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_simulated_wallet_agrees_with_the_model(seed):
+    # With play money, guests can be paid, so no lobby is needed.
+    settings = WalletSettings(
+        listen_address="wallet:1",
+        service_token=TOKEN,
+        nats_url="nats://unused",
+        postgres_dsn="unused",
+        play_money=True,
+        welcome_grant=0,
+    )
+
+    async def simulate():
+        world = World(seed)
+        host = SimulatedHost(world, "wallet", "wallet", settings, world.dice("wallet"))
+        host.start(lambda host: wire_in_memory(settings, host))
+        await asyncio.sleep(0)
+        await eventually(host.is_ready)
+        wallet = WalletClient(world.network.channel(Process("tests"), settings.listen_address))
+        await compare_with_the_model(wallet, seed, lambda: totals_in_memory(world.database))
+        assert host.faults == []
+        host.kill()
+        await asyncio.sleep(1)
+
+    VirtualLoop().run(simulate())
+
+
+async def compare_with_the_model(wallet, seed, totals):
+    _, escrow_before, rake_before = totals()
     run = Run(wallet, seed, [await wallet.player() for _ in range(4)])
     for _ in range(STEPS):
         await run.step()
@@ -171,7 +218,7 @@ async def test_the_wallet_agrees_with_the_model(wallet, seed):
             model.escrow[s] for s, p in model.owner.items() if p == player
         )
         assert balance.version == sum(available != 0 for available, _ in lines)
-    assert books(wallet) == (0, escrow_before + model.escrow.total(), rake_before + model.rake)
+    assert totals() == (0, escrow_before + model.escrow.total(), rake_before + model.rake)
     assert run.seen.keys() >= {
         *("paid", "NOT_ENOUGH_WIN", "ID_REUSED", True, False),
         *("hand_settled", "cashed_out", "buy_in_returned", "parked"),

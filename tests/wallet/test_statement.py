@@ -11,7 +11,7 @@ from riverlog.v1 import wallet_pb2 as pb
 from riverlog.v1.table_pb2 import PlayerUpdate
 from riverlog_runtime.nats.bus import player_subject
 from riverlog_runtime.rpc.paging import page_token
-from riverlog_wallet import statement
+from riverlog_wallet.store import postgres
 from tests.harness.waiting import eventually
 from tests.wallet.rig import new_id, refusal, released, settled
 
@@ -81,8 +81,8 @@ async def test_a_page_reads_no_more_rows_for_a_long_history(wallet, backends):
 
     def cost_of_a_page():
         with psycopg.connect(backends.role_dsn("wallet")) as connection:
-            connection.execute(statement._WALK_THE_INDEX)
-            explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + statement._PAGE
+            connection.execute(postgres._WALK_THE_INDEX)
+            explain = "EXPLAIN (ANALYZE, FORMAT JSON) " + postgres._PAGE
             page = {"player": ann, "before": 2**62, "rows": 10}
             return rows_read(connection.execute(explain, page).fetchone()[0][0]["Plan"])
 

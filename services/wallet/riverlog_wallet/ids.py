@@ -5,6 +5,7 @@ import re
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2
+from riverlog_runtime.rpc.callers import Caller
 
 _NUMBERED = re.compile(r"([a-z2-7]{16})-[1-9][0-9]{0,17}")
 
@@ -18,6 +19,12 @@ def belongs_to(table_id: str, numbered_id: str) -> bool:
 def check_id(text: str, field: str, whose: str) -> None:
     if not is_id(text):
         raise invalid(field, f"A {whose}'s id must be 16 of the characters a-z and 2-7.")
+
+
+def signed_in(caller: Caller) -> str:
+    if not is_id(caller.player_id):
+        raise Refusal(errors_pb2.REASON_TOKEN_MISSING, "This call needs a signed-in player.")
+    return caller.player_id
 
 
 def player_not_found() -> Refusal:

@@ -1,6 +1,7 @@
 """Builds the wallet service."""
 
 import signal
+from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
@@ -8,35 +9,53 @@ from riverlog.internal.v1 import escrow_pb2
 from riverlog.v1 import cashier_pb2, wallet_pb2
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.host import Host
 from riverlog_runtime.process.settings import SettingsError
-from riverlog_wallet.books import Books
-from riverlog_wallet.cashier import CashierService
+from riverlog_wallet.api.cashier_service import CashierService
+from riverlog_wallet.api.escrow_service import EscrowService
+from riverlog_wallet.api.wallet_service import WalletService
+from riverlog_wallet.ledger.mode import ModeCheck
+from riverlog_wallet.ledger.posting import Ledger
 from riverlog_wallet.metrics import sample_escrow
-from riverlog_wallet.mode import ModeCheck
-from riverlog_wallet.play_money import PlayMoney
-from riverlog_wallet.reconciling import LastPayment, watch_for_restores
-from riverlog_wallet.service import EscrowService, WalletService
+from riverlog_wallet.payments.cashier import Cashier
+from riverlog_wallet.payments.play_money import PlayMoney
+from riverlog_wallet.payments.restores import LastPayment, watch_for_restores
 from riverlog_wallet.settings import WalletSettings
+from riverlog_wallet.store.postgres import PostgresLedgerStore
+from riverlog_wallet.store.protocol import LedgerStore
 
 
 async def build(settings: WalletSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve a payout.
-    books = Books(Database(settings.postgres_dsn, host, max_connections=8), host.bus)
-    reading = Database(settings.postgres_dsn, host, max_connections=4)
-    play_money = PlayMoney(books, settings)
-    mode_check = ModeCheck(reading, settings, partial(_stop, host))
-    host.spawn(mode_check.run)
-    host.ready_when(lambda: mode_check.passed)
+    write_store = PostgresLedgerStore(Database(settings.postgres_dsn, host, max_connections=8))
+    read_store = PostgresLedgerStore(Database(settings.postgres_dsn, host, max_connections=4))
+    wire(settings, host, write_store, read_store, partial(_stop, host))
+    host.spawn(partial(sample_escrow, read_store.escrow_totals))
 
+
+def wire(
+    settings: WalletSettings,
+    host: Host,
+    write_store: LedgerStore,
+    read_store: LedgerStore,
+    stop: Callable[[SettingsError], None],
+) -> None:
+    """Both stores lead to one ledger. `stop` is called if the settings do not fit its mode."""
+    ledger = Ledger(write_store, host.clock, host.bus)
+    play_money = PlayMoney(ledger, settings)
     last_payment = LastPayment()
-    cashier = CashierService(books, last_payment)
-    escrow = EscrowService(books, reading, play_money)
-    wallet = WalletService(reading, play_money)
+    mode_check = ModeCheck(read_store, settings, stop)
+
+    escrow = EscrowService(ledger, read_store, play_money)
+    wallet = WalletService(read_store, play_money)
+    cashier = CashierService(Cashier(ledger, last_payment))
     host.add(escrow_pb2.DESCRIPTOR.services_by_name["EscrowService"], escrow)
     host.add(wallet_pb2.DESCRIPTOR.services_by_name["WalletService"], wallet)
     host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], cashier)
-    host.spawn(partial(watch_for_restores, reading, last_payment))
-    host.spawn(partial(sample_escrow, reading))
+
+    host.spawn(mode_check.run)
+    host.spawn(partial(watch_for_restores, read_store, last_payment))
+    host.ready_when(lambda: mode_check.passed)
 
 
 def _stop(host: GrpcHost, error: SettingsError) -> None:

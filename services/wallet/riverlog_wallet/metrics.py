@@ -1,12 +1,12 @@
 """What the wallet measures."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from prometheus_client import Counter, Gauge
 
 from riverlog.errors import Refusal
-from riverlog_runtime.postgres.database import Database
 
 TRANSACTIONS = Counter("riverlog_wallet_transactions", "Transactions committed.", ["kind"])
 WITHDRAWALS_HELD = Gauge(
@@ -17,16 +17,12 @@ _ESCROW = Gauge("riverlog_wallet_escrow_win", "WIN at all tables; the same on ev
 _SITTINGS = Gauge("riverlog_wallet_funded_sittings", "Sittings with WIN in escrow.")
 
 _INTERVAL_S = 5.0
-# The index `funded_escrows` holds only the sittings of the moment, however long the ledger.
-_IN_ESCROW = """
-    SELECT coalesce(sum(balance), 0), count(*) FROM accounts WHERE funded AND kind = 'escrow'
-"""
 
 
-async def sample_escrow(database: Database) -> None:
+async def sample_escrow(read_totals: Callable[[], Awaitable[tuple[int, int]]]) -> None:
     while True:
         with suppress(Refusal):
-            [(win, sittings)] = await database.scan(_IN_ESCROW)
-            _ESCROW.set(float(win))
+            win, sittings = await read_totals()
+            _ESCROW.set(win)
             _SITTINGS.set(sittings)
         await asyncio.sleep(_INTERVAL_S)

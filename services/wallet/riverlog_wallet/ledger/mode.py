@@ -9,27 +9,19 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from riverlog.errors import Refusal, unavailable
-from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.process.settings import SettingsError
 from riverlog_wallet.settings import WalletSettings
+from riverlog_wallet.store.protocol import LedgerSession, LedgerStore
 
 _RETRY_S = 0.1
 _INTERVAL_S = 1.0
-_MODE = "SELECT play_money FROM mode"
-_SET_MODE = "INSERT INTO mode (play_money) VALUES (%s) ON CONFLICT DO NOTHING"
-_HISTORY = """
-    SELECT
-        EXISTS (SELECT FROM transactions WHERE kind = 'welcome_grant')
-            OR EXISTS (SELECT FROM transactions WHERE kind = 'refill'),
-        EXISTS (SELECT FROM transactions WHERE kind IN ('deposit', 'withdrawal'))
-"""
 
 
-async def is_play_money(connection: Connection) -> bool:
-    row = await (await connection.execute(_MODE)).fetchone()
-    if row is None:
+async def is_play_money(session: LedgerSession) -> bool:
+    play_money = await session.is_play_money()
+    if play_money is None:
         raise unavailable("The ledger")
-    return bool(row[0])
+    return play_money
 
 
 def first_mode(has_grants: bool, has_payments: bool, settings: WalletSettings) -> bool:
@@ -54,10 +46,10 @@ class ModeCheck:
     """
 
     def __init__(
-        self, database: Database, settings: WalletSettings, stop: Callable[[SettingsError], None]
+        self, store: LedgerStore, settings: WalletSettings, stop: Callable[[SettingsError], None]
     ) -> None:
         self.passed = False
-        self._database = database
+        self._store = store
         self._settings = settings
         self._stop = stop
 
@@ -71,12 +63,14 @@ class ModeCheck:
         except SettingsError as error:
             self._stop(error)
 
+    async def _stored_mode(self) -> bool | None:
+        async with self._store.reading() as session:
+            return await session.is_play_money()
+
     async def _check(self) -> None:
-        while not (found := await self._database.fetch(_MODE)):
-            [(has_grants, has_payments)] = await self._database.scan(_HISTORY)
-            mode = first_mode(has_grants, has_payments, self._settings)
-            await self._database.fetch(_SET_MODE, (mode,))
-        [(play_money,)] = found
+        while (play_money := await self._stored_mode()) is None:
+            has_grants, has_payments = await self._store.has_grants_and_payments()
+            await self._store.set_mode_once(first_mode(has_grants, has_payments, self._settings))
         if self._settings.play_money not in (None, play_money):
             given, kept, wanted = (
                 ("false", "play", "real") if play_money else ("true", "real", "play")

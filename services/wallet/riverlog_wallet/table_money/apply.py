@@ -4,35 +4,32 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 
-import psycopg
 import structlog
 
 from riverlog.errors import invalid
 from riverlog.internal.v1.escrow_pb2 import ApplyRequest, ApplyResponse, TableCursor, TableRecords
-from riverlog_runtime.postgres.database import Connection
-from riverlog_wallet.accounts import Cursor, lock_tables, rake_accounts, read_accounts
-from riverlog_wallet.books import Books, Posting
 from riverlog_wallet.ids import check_id
-from riverlog_wallet.limits import MAX_RECORDS_PER_CALL, MAX_TABLES_PER_CALL
-from riverlog_wallet.records import Batch, sittings_in
+from riverlog_wallet.ledger.accounts import rake_accounts
+from riverlog_wallet.ledger.posting import Ledger, Posting
+from riverlog_wallet.limits import (
+    MAX_RECORDS_PER_CALL,
+    MAX_TABLES_PER_CALL,
+)
+from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
+from riverlog_wallet.store.rows import (
+    Cursor,
+)
+from riverlog_wallet.table_money.record_batch import RecordBatch, sittings_in
 
 log = structlog.get_logger()
 
 _Begin = Callable[[], AbstractAsyncContextManager[Posting]]
 
-# An upsert finds each row by its key, whatever the planner believes of the table's size.
-_MOVE_CURSORS = """
-    INSERT INTO cursors (table_id, ledger_number, fault)
-    SELECT * FROM unnest(%b::text[], %b::bigint[], %b::text[])
-    ON CONFLICT (table_id)
-    DO UPDATE SET ledger_number = excluded.ledger_number, fault = excluded.fault
-"""
 
-
-async def apply(books: Books, request: ApplyRequest, actor: str) -> ApplyResponse:
+async def apply(ledger: Ledger, request: ApplyRequest, actor: str) -> ApplyResponse:
     _check(request)
-    begin = partial(books.posting, request.instance)
-    cursors = await _apply_apart(begin, request.tables, actor) if request.tables else {}
+    begin = partial(ledger.posting, request.instance)
+    cursors = await _apply_or_split(begin, request.tables, actor) if request.tables else {}
     response = ApplyResponse()
     for records in request.tables:
         number, fault = cursors[records.table_id]
@@ -57,55 +54,51 @@ def _check(request: ApplyRequest) -> None:
         raise invalid("tables", "A call can name each table only once.")
 
 
-async def _apply_apart(
+async def _apply_or_split(
     begin: _Begin, tables: Sequence[TableRecords], actor: str
 ) -> dict[str, Cursor]:
     """If the database refuses what we judged sound, halve the batch until the table is alone."""
     try:
-        return await _apply_together(begin, tables, actor)
-    except (psycopg.IntegrityError, psycopg.DataError) as error:
+        return await _apply_in_one_commit(begin, tables, actor)
+    except ConstraintViolation as error:
         if len(tables) == 1:
-            fault = f"The database refused a record: {error.diag.message_primary}."
+            fault = f"The database refused a record: {error}."
             return await _park(begin, tables[0].table_id, fault)
     half = len(tables) // 2
-    first = await _apply_apart(begin, tables[:half], actor)
-    return first | await _apply_apart(begin, tables[half:], actor)
+    first = await _apply_or_split(begin, tables[:half], actor)
+    return first | await _apply_or_split(begin, tables[half:], actor)
 
 
-async def _apply_together(
+async def _apply_in_one_commit(
     begin: _Begin, tables: Sequence[TableRecords], actor: str
 ) -> dict[str, Cursor]:
     async with begin() as posting:
-        connection = posting.connection
-        before = await lock_tables(connection, [records.table_id for records in tables])
-        batch = await _start_batch(connection, tables, actor)
+        session = posting.session
+        before = await session.lock_tables([records.table_id for records in tables])
+        batch = await _start_batch(session, tables, actor)
         after = {r.table_id: batch.add(r, before[r.table_id]) for r in tables}
         if batch.transactions:
             await posting.post(batch.transactions)
-        await _move_cursors(connection, {k: v for k, v in after.items() if v != before[k]})
+        await session.save_cursors({k: v for k, v in after.items() if v != before[k]})
     return after
 
 
-async def _start_batch(connection: Connection, tables: Sequence[TableRecords], actor: str) -> Batch:
+async def _start_batch(
+    session: LedgerSession, tables: Sequence[TableRecords], actor: str
+) -> RecordBatch:
     sittings = [sitting_id for records in tables for sitting_id in sittings_in(records)]
-    escrows = await read_accounts(connection, "escrow", sittings)
-    raked = {r.table_id for r in tables if any(e.hand_settled.rake > 0 for e in r.events)}
-    rakes = await rake_accounts(connection, raked)
+    escrows = await session.read_accounts("escrow", sittings)
+    raked = [r.table_id for r in tables if any(e.hand_settled.rake > 0 for e in r.events)]
+    rakes = await rake_accounts(session, raked)
     # A settlement changes no wallet, but its lock keeps each player's statement in commit order.
-    players = {escrow.player_id for escrow in escrows.values() if escrow.player_id}
-    wallets = await read_accounts(connection, "available", players, lock=True)
-    return Batch(actor, escrows, wallets, rakes)
+    players = dict.fromkeys(escrow.player_id for escrow in escrows.values() if escrow.player_id)
+    wallets = await session.read_accounts("available", players, lock=True)
+    return RecordBatch(actor, escrows, wallets, rakes)
 
 
 async def _park(begin: _Begin, table_id: str, fault: str) -> dict[str, Cursor]:
     async with begin() as posting:
-        before = await lock_tables(posting.connection, [table_id])
+        before = await posting.session.lock_tables([table_id])
         after = {table_id: before[table_id]._replace(fault=fault)}
-        await _move_cursors(posting.connection, after)
+        await posting.session.save_cursors(after)
     return after
-
-
-async def _move_cursors(connection: Connection, cursors: dict[str, Cursor]) -> None:
-    if cursors:
-        numbers, faults = zip(*cursors.values(), strict=True)
-        await connection.execute(_MOVE_CURSORS, (list(cursors), list(numbers), list(faults)))

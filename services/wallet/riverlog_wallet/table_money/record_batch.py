@@ -10,9 +10,13 @@ from dataclasses import dataclass, field
 from riverlog.cardroom.proto_mapping import ledger_number_of
 from riverlog.internal.v1.escrow_pb2 import TableRecords
 from riverlog.v1.events_pb2 import BuyInReturned, CashedOut, Event, HandSettled
-from riverlog_wallet.accounts import Account, Cursor
-from riverlog_wallet.books import Kind, Transaction
 from riverlog_wallet.ids import belongs_to
+from riverlog_wallet.ledger.kinds import Kind
+from riverlog_wallet.store.rows import (
+    Account,
+    Cursor,
+    Transaction,
+)
 
 
 class _Fault(Exception):
@@ -21,15 +25,26 @@ class _Fault(Exception):
 
 def sittings_in(records: TableRecords) -> Iterator[str]:
     """The table's own sittings that its events name."""
-    named = set()
+    named = []
     for event in records.events:
-        named.update([net.sitting_id for net in event.hand_settled.nets])
-        named.update((event.cashed_out.sitting_id, event.buy_in_returned.sitting_id))
-    return (sitting_id for sitting_id in named if belongs_to(records.table_id, sitting_id))
+        named += [net.sitting_id for net in event.hand_settled.nets]
+        named += (event.cashed_out.sitting_id, event.buy_in_returned.sitting_id)
+    return (each for each in dict.fromkeys(named) if belongs_to(records.table_id, each))
+
+
+def check_cursor(number: int, applied: int) -> bool:
+    """True for the table's next record, and False for a repeat. Any other is a fault."""
+    if not number:
+        raise _Fault("the event has no ledger number")
+    if 0 < number <= applied:
+        return False
+    if number != applied + 1:
+        raise _Fault(f"there is a gap, as record {number} came in its place")
+    return True
 
 
 @dataclass
-class Batch:
+class RecordBatch:
     """The transactions of one call. The accounts were read under their locks, and are by name."""
 
     actor: str
@@ -45,20 +60,16 @@ class Batch:
         applied, fault = cursor
         for event in records.events:
             number = ledger_number_of(event)
-            if 0 < number <= applied:
-                continue
             try:
-                self._take(self._transaction(table_id, event, number, applied + 1))
+                if not check_cursor(number, applied):
+                    continue
+                self._take(self._transaction(table_id, event))
             except _Fault as cause:
                 return Cursor(applied, f"Record {applied + 1} cannot be applied: {cause}.")
             applied, fault = number, ""
         return Cursor(applied, fault)
 
-    def _transaction(self, table_id: str, event: Event, number: int, due: int) -> Transaction:
-        if not number:
-            raise _Fault("the event has no ledger number")
-        if number != due:
-            raise _Fault(f"there is a gap, as record {number} came in its place")
+    def _transaction(self, table_id: str, event: Event) -> Transaction:
         if event.table_id != table_id:
             raise _Fault("the event is from another table")
         if event.HasField("hand_settled"):

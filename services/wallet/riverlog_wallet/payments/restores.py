@@ -11,22 +11,17 @@ import structlog
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.postgres.database import Connection, Database
-from riverlog_runtime.postgres.restores import latest_restore, report_loss
-from riverlog_runtime.process.clock import now_ms
-from riverlog_wallet.accounts import lock_outside
-from riverlog_wallet.books import Books
+from riverlog_wallet.ledger.accounts import lock_outside
+from riverlog_wallet.ledger.posting import Ledger
 from riverlog_wallet.metrics import WITHDRAWALS_HELD
-from riverlog_wallet.outside import Head
+from riverlog_wallet.store.protocol import LedgerSession, LedgerStore
+from riverlog_wallet.store.rows import (
+    ChainHead,
+)
 
 log = structlog.get_logger()
 
 _INTERVAL_S = 1.0
-_IN_CHAIN = "SELECT FROM chain WHERE number = %s AND hash = %s"
-_IS_RECONCILED = "SELECT FROM reconciled WHERE restore_id = %s"
-_RECONCILE = """
-    INSERT INTO reconciled (restore_id, time_ms, actor) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING
-"""
 
 
 class Withdrawals(NamedTuple):
@@ -45,18 +40,16 @@ class Withdrawals(NamedTuple):
         return None
 
 
-async def read_withdrawals(connection: Connection) -> Withdrawals:
-    restore = await latest_restore(connection)
-    held = (
-        bool(restore.id) and not (await connection.execute(_IS_RECONCILED, [restore.id])).rowcount
-    )
+async def read_withdrawals(session: LedgerSession) -> Withdrawals:
+    restore = await session.latest_restore()
+    held = bool(restore.id) and not await session.is_reconciled(restore.id)
     return Withdrawals(held, restore.undecided)
 
 
-async def release_withdrawals(books: Books, restore_id: str, operator_id: str) -> None:
-    async with books.posting() as posting:
-        await lock_outside(posting.connection)
-        await posting.connection.execute(_RECONCILE, (restore_id, now_ms(), operator_id))
+async def release_withdrawals(ledger: Ledger, restore_id: str, operator_id: str) -> None:
+    async with ledger.posting() as posting:
+        await lock_outside(posting.session)
+        await posting.session.mark_reconciled(restore_id, operator_id, posting.clock.now_ms())
 
 
 class LastPayment:
@@ -66,32 +59,32 @@ class LastPayment:
     """
 
     def __init__(self) -> None:
-        self._head: Head | None = None
+        self._head: ChainHead | None = None
 
-    async def check(self, connection: Connection) -> Head | None:
+    async def check(self, session: LedgerSession) -> ChainHead | None:
         """Report the link if it is gone, and return it. `forget` it once that has committed."""
         head = self._head
-        if head is None or (await connection.execute(_IN_CHAIN, head)).rowcount:
+        if head is None or await session.chain_holds(head):
             return None
         log.error("the database has lost a payment", link=head.number)
-        await report_loss(connection)
+        await session.report_loss()
         return head
 
-    def forget(self, lost: Head | None) -> None:
+    def forget(self, lost: ChainHead | None) -> None:
         if self._head == lost:
             self._head = None
 
-    def note(self, committed: Head) -> None:
+    def note(self, committed: ChainHead) -> None:
         if committed.number > (self._head.number if self._head else 0):
             self._head = committed
 
 
-async def watch_for_restores(database: Database, last_payment: LastPayment) -> None:
+async def watch_for_restores(store: LedgerStore, last_payment: LastPayment) -> None:
     while True:
         with suppress(Refusal):
-            async with database.transaction() as connection:
-                lost = await last_payment.check(connection)
-                withdrawals = await read_withdrawals(connection)
+            async with store.transaction() as session:
+                lost = await last_payment.check(session)
+                withdrawals = await read_withdrawals(session)
             last_payment.forget(lost)
             WITHDRAWALS_HELD.set(withdrawals.held)
         await asyncio.sleep(_INTERVAL_S)

@@ -1,0 +1,29 @@
+"""The kinds of transaction.
+
+To add one:
+
+1. Name it here, and in `TransactionKind` in `wallet.proto`.
+2. Allow it in the constraint `transaction_has_its_source`, with a migration.
+3. Post it: from `payments/` if WIN enters or leaves the ledger, or from `table_money/` if it comes
+   from a table's log.
+4. Teach it to `riverlog.verifier`, or the audit will report it, and to the simulator's store.
+"""
+
+from typing import Literal
+
+from riverlog.v1.wallet_pb2 import TransactionKind
+
+Kind = Literal[
+    "deposit",
+    "withdrawal",
+    "welcome_grant",
+    "refill",
+    "buy_in",
+    "settlement",
+    "cash_out",
+    "buy_in_return",
+]
+
+
+def public_kind(kind: str) -> TransactionKind.ValueType:
+    return TransactionKind.Value(f"TRANSACTION_KIND_{kind.upper()}")

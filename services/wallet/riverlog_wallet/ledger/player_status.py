@@ -1,0 +1,45 @@
+"""Whether an account is deleted, suspended, staff or a guest, which decides what WIN it may move.
+
+The wallet keeps no copy, which could fall behind. It reads the lobby's row, and holds it locked
+until the WIN has moved.
+"""
+
+from riverlog.errors import Refusal
+from riverlog.v1 import errors_pb2
+from riverlog_wallet.store.protocol import LedgerSession
+from riverlog_wallet.store.rows import PlayerStatus
+
+_UNKNOWN = PlayerStatus(deleted=False, suspended=False, staff=False, guest=True)
+
+
+async def lock_status(session: LedgerSession, player_id: str) -> PlayerStatus:
+    """An id that the lobby does not know has no password, and so counts as a guest's."""
+    return await session.lock_player_status(player_id) or _UNKNOWN
+
+
+def may_buy_in(status: PlayerStatus) -> bool:
+    return not (status.deleted or status.suspended or status.staff)
+
+
+def why_not_paid(status: PlayerStatus, play_money: bool) -> Refusal | None:
+    """Why no deposit, grant or refill may go to this account."""
+    if status.deleted:
+        return _refusal(errors_pb2.REASON_PLAYER_NOT_FOUND, "This account has been deleted.")
+    if status.staff:
+        message = "Staff get no deposits, grants or refills."
+        return _refusal(errors_pb2.REASON_FORBIDDEN, message)
+    if status.guest and not play_money:
+        message = "A guest's wallet is lost with its token, so the player must register first."
+        return _refusal(errors_pb2.REASON_NOT_REGISTERED, message)
+    return None
+
+
+def why_frozen(status: PlayerStatus) -> Refusal | None:
+    if status.suspended:
+        message = "This account is suspended, and its WIN is frozen."
+        return _refusal(errors_pb2.REASON_SUSPENDED, message)
+    return None
+
+
+def _refusal(reason: errors_pb2.Reason.ValueType, message: str) -> Refusal:
+    return Refusal(reason, message, field="player_id")

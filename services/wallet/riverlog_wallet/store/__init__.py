@@ -1,0 +1,4 @@
+"""Where the ledger is kept. A store reads, locks and writes, and decides nothing.
+
+`protocol` is what the wallet asks of one, in terms of `rows`. `postgres` has all of the SQL.
+"""

@@ -1,0 +1,97 @@
+"""What goes into a store and comes out of it."""
+
+from typing import Literal, NamedTuple
+
+from riverlog.v1.wallet_pb2 import Balance
+from riverlog_wallet.ledger.kinds import Kind
+
+AccountKind = Literal["available", "escrow", "rake", "outside"]
+
+
+class Account(NamedTuple):
+    account_id: int
+    kind: AccountKind
+    name: str
+    """The player's id for a wallet, the sitting's for an escrow, the table's for rake."""
+    player_id: str | None
+    table_id: str | None
+    balance: int
+    """When it was read."""
+
+
+class Holdings(NamedTuple):
+    balance: Balance
+    escrow: dict[str, int]
+    """By table, leaving out those with none."""
+
+
+class Transaction(NamedTuple):
+    kind: Kind
+    actor: str
+    reference: str
+    entries: list[tuple[Account, int]]
+    table_id: str | None = None
+    ledger_number: int | None = None
+    note: str = ""
+
+
+class Cursor(NamedTuple):
+    """How far a table's records have been applied."""
+
+    ledger_number: int
+    fault: str
+    """Why the next one cannot be; empty unless the table is parked."""
+
+
+class Hold(NamedTuple):
+    """A hold that was asked for, and its lasting answer."""
+
+    hold_id: str
+    table_id: str
+    seq: int
+    player_id: str
+    sitting_id: str
+    amount: int
+    transaction_id: int | None
+    """Set if it was granted."""
+    available: int | None
+    """Set if it was refused: what the wallet had to offer."""
+
+
+class Answer(NamedTuple):
+    """A payment that was asked for, and its lasting answer."""
+
+    player_id: str
+    amount: int
+    note: str
+    transaction_id: int | None
+    refusal: bytes | None
+    """A serialised `riverlog.v1.Error`, if there is no transaction."""
+
+
+class ChainHead(NamedTuple):
+    """The last link in the hash chain of payments."""
+
+    number: int
+    hash: bytes
+
+
+class PlayerStatus(NamedTuple):
+    """What the lobby knows of a player."""
+
+    deleted: bool
+    suspended: bool
+    staff: bool
+    guest: bool
+
+
+class StatementLine(NamedTuple):
+    transaction_id: int
+    time_ms: int
+    kind: Kind
+    table_id: str
+    """Empty for a payment."""
+    reference: str
+    actor: str
+    available_change: int
+    at_tables_change: int
