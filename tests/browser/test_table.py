@@ -388,7 +388,10 @@ async def test_a_code_survives_every_way_to_a_private_table(sdk, page_of, visito
 
     # Back from the wallet by the list; then with no seat, through a reload.
     await page.get_by_role("banner").get_by_role("link", name="Wallet").click()
-    await page.get_by_role("navigation", name="Your tables").get_by_text("Secret").click()
+    await expect(title).to_have_text("Wallet")
+    own_tables = page.get_by_role("navigation", name="Your tables").get_by_role("link")
+    await expect(own_tables).to_have_text([re.compile("^Secret")])
+    await own_tables.click()
     await player.button("Leave").click()
     await expect(player.dock).to_contain_text("You have left your seat.")
     await page.reload()
