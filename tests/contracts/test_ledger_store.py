@@ -20,7 +20,7 @@ from riverlog_wallet.store.protocol import ConstraintViolation
 from riverlog_wallet.store.rows import Answer, ChainHead, Cursor, Hold, PlayerStatus, Transaction
 from tests.simulator.stores.wallet import MemoryLedgerStore
 from tests.simulator.world.database import MemoryDatabase, Session
-from tests.wallet.rig import new_id
+from tests.wallet.client import new_id
 
 _EMPTY = """
     SET search_path = riverlog_wallet;

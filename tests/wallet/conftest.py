@@ -3,7 +3,7 @@
 import pytest
 
 from riverlog.ledger import FIRST_HASH, Link, link_hash
-from tests.wallet.rig import running_wallet
+from tests.wallet.client import running_wallet
 
 _WRONG_BALANCES = """
     SELECT account_id FROM riverlog_wallet.accounts a

@@ -14,7 +14,7 @@ from tests.harness.waiting import eventually
 from tests.simulator.stores.wallet import balances, transactions, wire_in_memory
 from tests.simulator.world.host import SimulatedHost, World
 from tests.simulator.world.loop import Process, VirtualLoop
-from tests.wallet.rig import TOKEN, WalletClient, new_id, outcome, released, settled
+from tests.wallet.client import TOKEN, WalletClient, new_id, outcome, released, settled
 
 STEPS = 300
 

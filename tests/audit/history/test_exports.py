@@ -17,7 +17,7 @@ from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.game_pb2 import ACTION_KIND_BET, ACTION_KIND_RAISE
 from tests.audit.auditing import audit, audit_json
-from tests.audit.exporting import finished
+from tests.audit.history.finished_hands import finished
 from tests.cardroom.room import Room
 from tests.harness.stored_events import events_of
 

@@ -4,7 +4,7 @@ import tomllib
 
 from riverlog.history import Status, judge_phh
 from riverlog.v1 import game_pb2
-from tests.audit.test_history import history, refusal
+from tests.audit.history.test_history import history, refusal
 from tests.harness.players import Game
 
 

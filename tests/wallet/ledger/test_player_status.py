@@ -8,7 +8,7 @@ import pytest
 from riverlog.v1 import errors_pb2 as errors
 from riverlog.v1 import wallet_pb2
 from tests.harness.waiting import eventually
-from tests.wallet.rig import OPERATOR, STANDINGS, metadata, new_id, outcome, refusal, released
+from tests.wallet.client import OPERATOR, STANDINGS, metadata, new_id, outcome, refusal, released
 
 
 def reason_of(answer):

@@ -5,7 +5,7 @@ import pytest
 
 from riverlog.v1 import errors_pb2 as errors
 from tests.harness.waiting import eventually
-from tests.wallet.rig import new_id, refusal
+from tests.wallet.client import new_id, refusal
 
 UNDECIDED = "SELECT FROM riverlog_table.latest_restore WHERE undecided"
 NEW_ERA = """

@@ -9,7 +9,7 @@ from riverlog_wallet.ledger.mode import first_mode
 from riverlog_wallet.settings import WalletSettings
 from tests.harness.stack import riverlog
 from tests.harness.waiting import eventually
-from tests.wallet.rig import TOKEN, running_wallet
+from tests.wallet.client import TOKEN, running_wallet
 
 MODE = "SELECT play_money FROM riverlog_wallet.ledger_mode"
 

@@ -8,7 +8,7 @@ import pytest
 from riverlog.v1 import errors_pb2 as errors
 from riverlog.v1 import wallet_pb2
 from riverlog_wallet.limits import MAX_DEPOSIT, MAX_SUPPLY
-from tests.wallet.rig import OPERATOR, metadata, new_id, outcome, refusal, released, settled
+from tests.wallet.client import OPERATOR, metadata, new_id, outcome, refusal, released, settled
 
 # Steps of (call, reference, amount, refusal or None, available afterwards), from a wallet of 100.
 STORIES = {

@@ -8,7 +8,7 @@ import pytest
 from riverlog.internal.v1 import escrow_pb2
 from riverlog.v1 import errors_pb2 as errors
 from riverlog.v1 import events_pb2 as ev
-from tests.wallet.rig import metadata, new_id, outcome, refusal, released, settled
+from tests.wallet.client import metadata, new_id, outcome, refusal, released, settled
 
 INT64_MAX = 2**63 - 1
 

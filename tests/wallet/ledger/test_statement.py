@@ -13,7 +13,7 @@ from riverlog_runtime.nats.bus import player_subject
 from riverlog_runtime.rpc.paging import page_token
 from riverlog_wallet.store import postgres
 from tests.harness.waiting import eventually
-from tests.wallet.rig import new_id, refusal, released, settled
+from tests.wallet.client import new_id, refusal, released, settled
 
 
 async def test_the_statement_tells_each_change_newest_first_at_any_page_size(wallet):

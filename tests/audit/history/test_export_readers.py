@@ -21,11 +21,11 @@ from riverlog.history.export.phh import write_phh
 from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
-from tests.audit.exporting import finished
+from tests.audit.history.finished_hands import finished
 from tests.cardroom.room import Room
 from tests.harness.card_leaks import cards_in
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 DOLLARS = Money(currency="USD")
 PROFILES = {"p1": Profile(name="Kwon"), "p2": Profile(name="Ánh collected"), "p3": Profile()}
 NAMES = {1: "KWON_p1", 2: "Ánh_COLLECTED_p2", 3: "p3", 4: "p4", 5: "p5"}

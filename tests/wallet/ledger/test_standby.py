@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import servers
 from tests.harness.waiting import eventually
-from tests.wallet.rig import new_id, outcome, released
+from tests.wallet.client import new_id, outcome, released
 
 WALLET_SETTINGS = {"play_money": True, "refill_below": 10**9}
 WRITE = "SELECT pg_logical_emit_message(true, 'test', '')"

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from riverlog.v1 import errors_pb2 as errors
-from tests.wallet.rig import new_id, outcome, refusal
+from tests.wallet.client import new_id, outcome, refusal
 
 DAY_MS = 86_400_000
 WALLET_SETTINGS = {
