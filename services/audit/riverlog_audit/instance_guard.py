@@ -21,8 +21,8 @@ log = structlog.get_logger()
 class InstanceBoundDatabase(Database):
     """Borrows another's connections, and checks each before it is used."""
 
-    def __init__(self, database: Database, identity: int) -> None:
-        self.identity = identity
+    def __init__(self, database: Database, instance: int) -> None:
+        self.instance = instance
         self._database = database
 
     @asynccontextmanager
@@ -39,16 +39,16 @@ class InstanceBoundDatabase(Database):
             yield connection
 
     async def _check(self, connection: Connection) -> None:
-        if await _identity_of(connection) != self.identity:
+        if await _instance_of(connection) != self.instance:
             raise unavailable("The database that this began on")
 
 
 async def bind_to_instance(database: Database) -> InstanceBoundDatabase:
     async with database.connection() as connection:
-        return InstanceBoundDatabase(database, await _identity_of(connection))
+        return InstanceBoundDatabase(database, await _instance_of(connection))
 
 
-async def _identity_of(connection: Connection) -> int:
+async def _instance_of(connection: Connection) -> int:
     try:
         cursor = await connection.execute(f"SELECT {DATABASE_INSTANCE}")
     except psycopg.ProgrammingError as error:

@@ -1,4 +1,7 @@
-"""Which tables have events that a job has not seen. Each table has a sequence of its own."""
+"""How far each background job has come in each table's log.
+
+The cursors are stored in the SQL table `marks`.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,11 +32,13 @@ async def unfinished(database: Database, job: str) -> list[JobCursor]:
 
 async def moved(database: Database, job: str) -> list[JobCursor]:
     return [
-        mark for mark in await unfinished(database, job) if mark.seq < mark.head or mark.retired
+        cursor
+        for cursor in await unfinished(database, job)
+        if cursor.seq < cursor.head or cursor.retired
     ]
 
 
-async def save_cursors(connection: Connection, job: str, marks: Sequence[JobCursor]) -> None:
+async def save_cursors(connection: Connection, job: str, cursors: Sequence[JobCursor]) -> None:
     await connection.execute(
         """
         INSERT INTO marks SELECT %s, * FROM unnest(%s::text[], %s::bigint[], %s::boolean[])
@@ -43,8 +48,8 @@ async def save_cursors(connection: Connection, job: str, marks: Sequence[JobCurs
         """,
         (
             job,
-            [mark.table_id for mark in marks],
-            [mark.seq for mark in marks],
-            [mark.retired and mark.seq >= mark.head for mark in marks],
+            [cursor.table_id for cursor in cursors],
+            [cursor.seq for cursor in cursors],
+            [cursor.retired and cursor.seq >= cursor.head for cursor in cursors],
         ),
     )

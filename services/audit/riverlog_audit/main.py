@@ -17,6 +17,7 @@ from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.host import Host
 
 _PATIENCE_S = 35.0
 """Its reads grow with the log, so the role's own 30 seconds for a statement come first."""
@@ -24,29 +25,42 @@ _PATIENCE_S = 35.0
 
 async def build(settings: AuditSettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host, max_connections=12, patience_s=_PATIENCE_S)
-    secrets = DeckSeal(settings.deck_keys) if settings.deck_keys else None
-    indexer, archive = Indexer(database), HandReader(database, secrets)
-    names, looks, alarms = (
-        PlayerNames(host, settings.lobby_address),
-        CardAccessLog(database),
-        FindingLog(database),
-    )
+    wire(settings, host, database)
+
+
+def wire(settings: AuditSettings, host: Host, database: Database) -> None:
+    clock = host.clock
+    deck_seal = DeckSeal(settings.deck_keys, nonces=host.entropy) if settings.deck_keys else None
+    indexer = Indexer(database)
+    hand_reader = HandReader(database, deck_seal)
+    names = PlayerNames(host, settings.lobby_address)
+    card_access_log = CardAccessLog(database, clock)
+    finding_log = FindingLog(database)
     checkpointer = Checkpointer(
-        database, settings.checkpoint_keys, alarms, settings.checkpoint_interval_s
+        database, settings.checkpoint_keys, finding_log, clock, settings.checkpoint_interval_s
     )
-    source = EvidenceSource(database, secrets, checkpointer)
-    monitor = ContinuousVerifier(database, secrets, source, alarms)
+    evidence = EvidenceSource(database, deck_seal, checkpointer, clock)
+    verifier = ContinuousVerifier(database, deck_seal, evidence, finding_log, clock)
 
     host.add(
         history_pb2.DESCRIPTOR.services_by_name["HistoryService"],
-        HistoryService(database, indexer, archive, names, looks, settings.currency),
+        HistoryService(database, indexer, hand_reader, names, card_access_log, settings.currency),
     )
     host.add(
         audit_pb2.DESCRIPTOR.services_by_name["AuditService"],
-        AuditService(database, indexer, archive, source, checkpointer, alarms, names, looks),
+        AuditService(
+            database,
+            indexer,
+            hand_reader,
+            evidence,
+            checkpointer,
+            finding_log,
+            names,
+            card_access_log,
+        ),
     )
-    sweep = partial(monitor.sweep, settings.sweep_interval_s)
-    for work in (indexer.run, checkpointer.run, monitor.follow, sweep):
+    sweep = partial(verifier.sweep, settings.sweep_interval_s)
+    for work in (indexer.run, checkpointer.run, verifier.follow, sweep):
         host.spawn(work)
 
 

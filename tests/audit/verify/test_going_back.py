@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.verifier.verifier import Verifier
@@ -27,6 +28,7 @@ from tests.harness.players import Game, Player
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
 
+CLOCK = SystemClock()
 NOT_FROM_THIS_HISTORY = """
     SELECT 'mark', table_id FROM riverlog_audit.marks LEFT JOIN riverlog_table.log_tables
         USING (table_id) WHERE job <> 'sweep' AND seq > coalesce(head, 0)
@@ -158,17 +160,19 @@ async def index(database):
 
 
 async def sign(database):
-    await Checkpointer(database, KEYS, FindingLog(database), 1).sign_now()
+    await Checkpointer(database, KEYS, FindingLog(database), CLOCK, 1).sign_now()
 
 
 async def verify_twice(database):
-    monitor = ContinuousVerifier(database, None, None, alarms := FindingLog(database))
+    verifier = ContinuousVerifier(database, None, None, finding_log := FindingLog(database), CLOCK)
     for _ in range(2):
-        await alarms.attempt(database, "verifying", monitor._round)
+        await finding_log.run_job(database, "verifying", verifier._round)
 
 
 async def read_evidence(database):
-    source = EvidenceSource(database, None, Checkpointer(database, KEYS, FindingLog(database), 1))
+    source = EvidenceSource(
+        database, None, Checkpointer(database, KEYS, FindingLog(database), CLOCK, 1), CLOCK
+    )
     first, *rest = [r async for records in source.read(ReadEvidenceRequest()) for r in records]
     first.scope.time_ms = 0  # In a dump, money that was on its way stays so.
     verifier = Verifier(first.scope)

@@ -18,7 +18,7 @@ class ConcurrencyLimit:
         self._holders: list[str] = []
 
     @contextmanager
-    def taken(self, caller: Caller) -> Iterator[None]:
+    def admit(self, caller: Caller) -> Iterator[None]:
         own = self._holders.count(caller.player_id)
         if own >= self._per_caller or len(self._holders) >= self._in_all:
             message = f"Too many {self._what} are running; try again when one has ended."

@@ -47,17 +47,17 @@ class HistoryService:
         self,
         database: Database,
         indexer: Indexer,
-        archive: HandReader,
+        hand_reader: HandReader,
         names: PlayerNames,
-        looks: CardAccessLog,
+        card_access_log: CardAccessLog,
         currency: str,
     ) -> None:
         self._database = database
         self._indexer = indexer
         self._search = Search(database)
-        self._archive = archive
+        self._hand_reader = hand_reader
         self._names = names
-        self._looks = looks
+        self._card_access_log = card_access_log
         self._currency = currency
         self._exports = ConcurrencyLimit("exports", in_all=8, per_caller=2)
 
@@ -101,12 +101,12 @@ class HistoryService:
         if write is None:
             raise invalid("format", "The format must be PHH or PokerStars.")
         money = await self._money(request.currency)
-        with self._exports.taken(caller):
-            await self._note_look(caller, request, wanted)
+        with self._exports.admit(caller):
+            await self._record_card_access(caller, request, wanted)
             await self._indexer.caught_up()
             written = 0
             async for page in self._search.pages(wanted, newest_first=False):
-                hands = await self._archive.read(page, _viewer(caller))
+                hands = await self._hand_reader.read(page, _viewer(caller))
                 profiles = await self._profiles([hand.summary for hand in page], caller)
                 texts = []
                 for index, hand in enumerate(hands, written + 1):
@@ -139,8 +139,8 @@ class HistoryService:
         found = await self._find_one(wanted)
         if not found:
             raise hand_not_found()
-        await self._note_look(caller, request, wanted)
-        return (await self._archive.read(found, _viewer(caller)))[0]
+        await self._record_card_access(caller, request, wanted)
+        return (await self._hand_reader.read(found, _viewer(caller)))[0]
 
     async def _find_one(self, wanted: Selection) -> list[IndexedHand]:
         """Only an index that has caught up can tell that there is no such hand."""
@@ -160,9 +160,11 @@ class HistoryService:
             return False
         return True
 
-    async def _note_look(self, caller: Caller, request: Message, wanted: Selection) -> None:
+    async def _record_card_access(
+        self, caller: Caller, request: Message, wanted: Selection
+    ) -> None:
         if _viewer(caller) is None:
-            await self._looks.record(caller, request, wanted.player_ids or ())
+            await self._card_access_log.record(caller, request, wanted.player_ids or ())
 
     async def _profiles(
         self, summaries: Sequence[pb.HandSummary], caller: Caller

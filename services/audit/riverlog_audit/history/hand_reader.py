@@ -38,9 +38,9 @@ def reading(hand_id: str) -> Iterator[None]:
 
 
 class HandReader:
-    def __init__(self, database: Database, secrets: DeckSeal | None) -> None:
+    def __init__(self, database: Database, deck_seal: DeckSeal | None) -> None:
         self._database = database
-        self._secrets = secrets
+        self._deck_seal = deck_seal
 
     async def read(self, hands: Sequence[IndexedHand], viewer: str | None) -> list[FinishedHand]:
         found = await self._database.fetch(
@@ -70,11 +70,11 @@ class HandReader:
         ]
 
     def _open(self, hand_id: str, payloads: list[bytes], viewer: str | None) -> FinishedHand:
-        if self._secrets is None:
+        if self._deck_seal is None:
             raise unreadable(f"Hand {hand_id}", "the audit service has no deck key")
         with reading(hand_id):
             events = [Event.FromString(payload) for payload in payloads]
             if not any(event.hand_settled.hand_id == hand_id for event in events):
                 raise BrokenLog("the log does not hold its end")
-            secret = self._secrets.open(hand_id, events[0].hand_started.secret)
+            secret = self._deck_seal.open(hand_id, events[0].hand_started.secret)
             return FinishedHand(events, secret, viewer)

@@ -61,29 +61,31 @@ class Indexer:
             batch, events = list[JobCursor](), 0
             most = _EVENTS_PER_READ if self._waiting else _EVENTS_PER_IDLE_READ
             while behind and len(batch) < _TABLES_PER_READ and events < most:
-                batch.append(mark := behind.pop())
-                events += min(mark.head - mark.seq, _EVENTS_PER_TABLE)
-            reached = [mark._replace(seq=await self._page_end(database, mark)) for mark in batch]
+                batch.append(cursor := behind.pop())
+                events += min(cursor.head - cursor.seq, _EVENTS_PER_TABLE)
+            reached = [
+                cursor._replace(seq=await self._page_end(database, cursor)) for cursor in batch
+            ]
             await self._index(database, batch, reached)
-            behind += [mark for mark in reached if mark.seq < mark.head]
+            behind += [cursor for cursor in reached if cursor.seq < cursor.head]
             if behind and not self._waiting:
                 await asyncio.sleep(_REST_S)
 
-    async def _page_end(self, database: Database, mark: JobCursor) -> int:
+    async def _page_end(self, database: Database, cursor: JobCursor) -> int:
         """Counted in rows, as the numbers of a damaged log can have a gap of any size."""
-        if mark.head - mark.seq <= _EVENTS_PER_TABLE:
-            return mark.head
+        if cursor.head - cursor.seq <= _EVENTS_PER_TABLE:
+            return cursor.head
         found = await database.fetch(
             """
             SELECT seq FROM riverlog_table.log_events
             WHERE table_id = %s AND seq > %s AND seq < %s ORDER BY seq OFFSET %s LIMIT 1
             """,
-            (mark.table_id, mark.seq, mark.head, _EVENTS_PER_TABLE),
+            (cursor.table_id, cursor.seq, cursor.head, _EVENTS_PER_TABLE),
         )
-        return found[0][0] if found else mark.head
+        return found[0][0] if found else cursor.head
 
     async def _index(
-        self, database: Database, marks: list[JobCursor], reached: list[JobCursor]
+        self, database: Database, cursors: list[JobCursor], reached: list[JobCursor]
     ) -> None:
         found = await database.fetch(
             """
@@ -101,7 +103,7 @@ class Indexer:
                 ORDER BY seq DESC LIMIT 1
             ) started
             """,
-            ([m.table_id for m in marks], [m.seq for m in marks], [m.seq for m in reached]),
+            ([m.table_id for m in cursors], [m.seq for m in cursors], [m.seq for m in reached]),
         )
         hands, players = [], []
         for table_id, first_seq, last_seq, start_payload, end_payload in found:

@@ -10,6 +10,7 @@ from hashlib import sha256
 
 from google.protobuf.message import DecodeError
 
+from riverlog.clock import Clock
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import ChainHead, Checkpoint, Finding, SignedCheckpoint
 from riverlog.verifier.checkpoints import sign
@@ -19,7 +20,6 @@ from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 from riverlog_runtime.postgres.database import Connection, Database
-from riverlog_runtime.process.clock import now_ms
 
 _JOB = "sign"
 _HEADS_PER_CHECKPOINT = 5_000
@@ -50,30 +50,38 @@ def _stored(signed: bytes) -> SignedCheckpoint:
 
 class Checkpointer:
     def __init__(
-        self, database: Database, keys: KeyRing, alarms: FindingLog, interval_s: float
+        self,
+        database: Database,
+        keys: KeyRing,
+        finding_log: FindingLog,
+        clock: Clock,
+        interval_s: float,
     ) -> None:
         self.public_keys = public_ring(keys).keys
         self._database = database
         self._keys = keys
-        self._alarms = alarms
+        self._finding_log = finding_log
+        self._clock = clock
         self._interval_s = interval_s
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(self._interval_s)
-            await self._alarms.attempt(self._database, "signing", self._sign_moved)
+            await self._finding_log.run_job(self._database, "signing", self._sign_moved)
 
     async def sign_now(self) -> None:
         await self._sign_moved(await bind_to_instance(self._database))
 
     async def _sign_moved(self, database: InstanceBoundDatabase) -> None:
-        marks = [mark._replace(seq=mark.head) for mark in await moved(database, _JOB)]
-        for start in range(0, len(marks) or 1, _HEADS_PER_CHECKPOINT):
+        job_cursors = [
+            job_cursor._replace(seq=job_cursor.head) for job_cursor in await moved(database, _JOB)
+        ]
+        for start in range(0, len(job_cursors) or 1, _HEADS_PER_CHECKPOINT):
             async with database.transaction() as connection:
                 findings = await self._sign(
-                    connection, marks[start : start + _HEADS_PER_CHECKPOINT]
+                    connection, job_cursors[start : start + _HEADS_PER_CHECKPOINT]
                 )
-            await self._alarms.raise_for(database, findings)
+            await self._finding_log.record(database, findings)
 
     async def after(
         self, number: int, from_ms: int = 0, to_ms: int = 0
@@ -102,11 +110,15 @@ class Checkpointer:
             async for checkpoint in self.after(0, asked.from_ms, asked.to_ms):
                 yield checkpoint
 
-    async def _sign(self, connection: Connection, marks: list[JobCursor]) -> list[Finding]:
+    async def _sign(self, connection: Connection, job_cursors: list[JobCursor]) -> list[Finding]:
         # One replica signs at a time.
         await connection.execute("LOCK heads IN EXCLUSIVE MODE")
         cursor = await connection.execute(
-            _HEADS, ([mark.table_id for mark in marks], [mark.head for mark in marks])
+            _HEADS,
+            (
+                [job_cursor.table_id for job_cursor in job_cursors],
+                [job_cursor.head for job_cursor in job_cursors],
+            ),
         )
         heads, findings = [], []
         for table_id, seq, digest, signed_seq, intact in await cursor.fetchall():
@@ -117,11 +129,11 @@ class Checkpointer:
                 heads.append(ChainHead(table_id=table_id, seq=seq, hash=digest))
         if heads:
             await self._append(connection, heads)
-        await save_cursors(connection, _JOB, marks)
+        await save_cursors(connection, _JOB, job_cursors)
         return findings
 
     async def _append(self, connection: Connection, heads: list[ChainHead]) -> None:
-        checkpoint = Checkpoint(number=1, time_ms=now_ms(), heads=heads)
+        checkpoint = Checkpoint(number=1, time_ms=self._clock.now_ms(), heads=heads)
         cursor = await connection.execute(
             "SELECT number, signed FROM checkpoints ORDER BY number DESC LIMIT 1"
         )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge
 
+from riverlog.clock import Clock
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import Finding
 from riverlog.verifier.cashier import CashierCheck
@@ -24,7 +25,6 @@ from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.postgres.restores import latest_restore
-from riverlog_runtime.process.clock import now_ms
 
 _JOB = "verify"
 _INTERVAL_S = 5.0
@@ -44,9 +44,9 @@ class _Watched(NamedTuple):
 class _Progress:
     """How far the rounds have come in one history."""
 
-    def __init__(self, history: tuple[int, str]) -> None:
+    def __init__(self, history: tuple[int, str], since_ms: int) -> None:
         self.history = history
-        self.since_ms = now_ms()
+        self.since_ms = since_ms
         """Money that was on its way in a backup gets its whole time from here."""
         self.found: list[Finding] = []
         self.watched: dict[str, _Watched] = {}
@@ -57,39 +57,41 @@ class ContinuousVerifier:
     def __init__(
         self,
         database: Database,
-        secrets: DeckSeal | None,
+        deck_seal: DeckSeal | None,
         source: EvidenceSource,
-        alarms: FindingLog,
+        finding_log: FindingLog,
+        clock: Clock,
     ) -> None:
         self._database = database
-        self._secrets = secrets
+        self._deck_seal = deck_seal
         self._source = source
-        self._alarms = alarms
-        self._progress = _Progress((0, ""))
+        self._finding_log = finding_log
+        self._clock = clock
+        self._progress = _Progress((0, ""), clock.now_ms())
 
     async def follow(self) -> None:
-        _ROUND_ENDED.set_to_current_time()
+        _ROUND_ENDED.set(self._clock.now_ms() / 1000)
         while True:
-            await self._alarms.attempt(self._database, "verifying", self._round)
+            await self._finding_log.run_job(self._database, "verifying", self._round)
             await asyncio.sleep(_INTERVAL_S)
 
     async def sweep(self, interval_s: float) -> None:
         """Old rows can be changed too, and balances can only be checked as a whole."""
         while True:
             sweep = partial(self._sweep_if_due, interval_s)
-            await self._alarms.attempt(self._database, "the sweep", sweep)
+            await self._finding_log.run_job(self._database, "the sweep", sweep)
             await asyncio.sleep(min(interval_s, _SWEEP_RETRY_S))
 
     async def _progress_in(self, database: InstanceBoundDatabase) -> _Progress:
         async with database.connection() as connection:
-            history = (database.identity, (await latest_restore(connection)).id)
+            history = (database.instance, (await latest_restore(connection)).id)
         if history != self._progress.history:
-            self._progress = _Progress(history)
+            self._progress = _Progress(history, self._clock.now_ms())
         return self._progress
 
     async def _sweep_if_due(self, interval_s: float, database: InstanceBoundDatabase) -> None:
         # The last sweep's time is stored, so that neither a restart nor a failure puts one off.
-        started_ms = now_ms()
+        started_ms = self._clock.now_ms()
         if await database.fetch(
             "SELECT FROM marks WHERE job = %s AND seq BETWEEN %s AND %s",
             (_SWEEP, started_ms - round(interval_s * 1000), started_ms),
@@ -101,45 +103,45 @@ class ContinuousVerifier:
         async for records in stream:
             for record in records:
                 verifier.take(record)
-        await self._alarms.raise_for(database, verifier.finish().findings)
+        await self._finding_log.record(database, verifier.finish().findings)
         async with database.transaction() as connection:
             await save_cursors(connection, _SWEEP, [JobCursor("", started_ms, 0, retired=False)])
 
     async def _round(self, database: InstanceBoundDatabase) -> None:
         progress = await self._progress_in(database)
-        marks = await unfinished(database, _JOB)
-        for table_id in progress.watched.keys() - {mark.table_id for mark in marks}:
+        cursors = await unfinished(database, _JOB)
+        for table_id in progress.watched.keys() - {cursor.table_id for cursor in cursors}:
             del progress.watched[table_id]
-        for mark in marks:
-            if await self._verify(database, progress, mark):
-                await asyncio.sleep(min(_REST_S, _MAX_REST_PER_ROUND_S / len(marks)))
+        for cursor in cursors:
+            if await self._verify(database, progress, cursor):
+                await asyncio.sleep(min(_REST_S, _MAX_REST_PER_ROUND_S / len(cursors)))
         async for links in LedgerEvidence(database).links(progress.cashier.number):
             for link in links:
                 progress.cashier.take(link)
-        await self._alarms.raise_for(database, progress.found)
+        await self._finding_log.record(database, progress.found)
         progress.found.clear()
-        if retired := [mark._replace(seq=mark.head) for mark in marks if mark.retired]:
+        if retired := [cursor._replace(seq=cursor.head) for cursor in cursors if cursor.retired]:
             async with database.transaction() as connection:
                 await save_cursors(connection, _JOB, retired)
-        _ROUND_ENDED.set_to_current_time()
+        _ROUND_ENDED.set(self._clock.now_ms() / 1000)
 
     async def _verify(
-        self, database: InstanceBoundDatabase, progress: _Progress, mark: JobCursor
+        self, database: InstanceBoundDatabase, progress: _Progress, cursor: JobCursor
     ) -> bool:
         """Whether the table had new events."""
         # It is put back only after a whole read: a failed one leaves the two out of step.
         findings = Findings(progress.found.append)
-        watched = progress.watched.pop(mark.table_id, None) or _Watched(
-            TableEvidence(database, self._secrets, mark.table_id),
-            TableCheck(mark.table_id, findings, up_since_ms=progress.since_ms),
+        watched = progress.watched.pop(cursor.table_id, None) or _Watched(
+            TableEvidence(database, self._deck_seal, cursor.table_id),
+            TableCheck(cursor.table_id, findings, up_since_ms=progress.since_ms),
         )
         evidence, check = watched
-        started_ms, before = now_ms(), check.events
-        if evidence.seq < mark.head or evidence.awaiting_ledger:
+        started_ms, before = self._clock.now_ms(), check.events
+        if evidence.seq < cursor.head or evidence.awaiting_ledger:
             async for records in evidence.read():
                 for record in records:
                     check.take(record)
         check.money.check_overdue(started_ms)
         _VERIFIED.inc(check.events - before)
-        progress.watched[mark.table_id] = watched
+        progress.watched[cursor.table_id] = watched
         return check.events > before

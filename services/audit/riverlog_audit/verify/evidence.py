@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 
+from riverlog.clock import Clock
 from riverlog.ids import table_not_found
 from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
@@ -13,7 +14,6 @@ from riverlog_audit.verify.ledger_evidence import LedgerEvidence
 from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
-from riverlog_runtime.process.clock import now_ms
 
 _TABLES_PER_READ = 1_000
 # A table that only the ledger or a checkpoint still knows of must be looked for too.
@@ -37,16 +37,21 @@ _TABLES = """
 
 class EvidenceSource:
     def __init__(
-        self, database: Database, secrets: DeckSeal | None, checkpointer: Checkpointer
+        self,
+        database: Database,
+        deck_seal: DeckSeal | None,
+        checkpointer: Checkpointer,
+        clock: Clock,
     ) -> None:
         self._database = database
-        self._secrets = secrets
+        self._deck_seal = deck_seal
         self._checkpointer = checkpointer
+        self._clock = clock
 
     async def read(self, asked: ReadEvidenceRequest) -> AsyncIterator[list[Evidence]]:
         values = {"table": asked.table_id, "from": asked.from_ms, "to": asked.to_ms}
         period = bool(asked.from_ms or asked.to_ms)
-        started_ms, database = now_ms(), await bind_to_instance(self._database)
+        started_ms, database = self._clock.now_ms(), await bind_to_instance(self._database)
         ledger = LedgerEvidence(database)
         [(tables, events)] = await database.scan(
             f"SELECT count(*), coalesce(sum(head), 0) FROM ({_TABLES}) chosen", values
@@ -72,7 +77,7 @@ class EvidenceSource:
         ):
             for after, _ in found:
                 yield [Evidence(table_id=after)]
-                table = TableEvidence(database, self._secrets, after, asked.from_ms, asked.to_ms)
+                table = TableEvidence(database, self._deck_seal, after, asked.from_ms, asked.to_ms)
                 async for records in table.read():
                     yield records
                 yield [Evidence(table_end=True)]

@@ -26,7 +26,7 @@ class FindingLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def raise_for(self, database: InstanceBoundDatabase, findings: Sequence[Finding]) -> None:
+    async def record(self, database: InstanceBoundDatabase, findings: Sequence[Finding]) -> None:
         """Record the new ones where they were found, and bring the metric up to date."""
         if findings:
             new = await database.fetch(
@@ -46,7 +46,7 @@ class FindingLog:
         [(count,)] = await database.fetch("SELECT count(*) FROM findings")
         _FINDINGS.set(count)
 
-    async def attempt(
+    async def run_job(
         self, pool: Database, job: str, work: Callable[[InstanceBoundDatabase], Awaitable[None]]
     ) -> None:
         """No row, however damaged, may stop the service: a job that fails on one is a finding."""
@@ -59,7 +59,7 @@ class FindingLog:
             except Exception as error:
                 log.exception("a job failed", job=job)
                 reason = f"{job} failed on what is stored, with {type(error).__name__}"
-                await self.raise_for(database, [Finding(reason=reason)])
+                await self.record(database, [Finding(reason=reason)])
 
     async def page(self, before_id: int, most: int) -> list[tuple[int, Finding]]:
         found = await self._database.fetch(

@@ -28,7 +28,7 @@ class TableEvidence:
     def __init__(
         self,
         database: Database,
-        secrets: DeckSeal | None,
+        deck_seal: DeckSeal | None,
         table_id: str,
         from_ms: int = 0,
         to_ms: int = 0,
@@ -36,7 +36,7 @@ class TableEvidence:
         self.seq = 0
         self._database = database
         self._ledger = LedgerEvidence(database)
-        self._secrets = secrets
+        self._deck_seal = deck_seal
         self._table_id = table_id
         self._from_ms = from_ms
         """0 once the period has begun."""
@@ -118,9 +118,9 @@ class TableEvidence:
         if number != settled_hand:
             return
         try:
-            if self._secrets is None:
+            if self._deck_seal is None:
                 raise MissingKey
-            row.secret = self._secrets.open(hand_id_of(self._table_id, number), sealed)
+            row.secret = self._deck_seal.open(hand_id_of(self._table_id, number), sealed)
         except MissingKey:
             row.missing_key_id = sealed.key_id
         except SealError:
