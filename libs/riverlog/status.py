@@ -1,16 +1,15 @@
 """Refusals as gRPC statuses, both ways. The `Error` rides in the standard status details."""
 
-from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 import grpc
 from google.protobuf import any_pb2
 from google.rpc import status_pb2
+from grpc_status import rpc_status
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2 as pb
 
-_DETAILS = "grpc-status-details-bin"
 # What a broken or slow connection looks like. The call may have been applied.
 _PASSING = {
     grpc.StatusCode.UNAVAILABLE,
@@ -21,20 +20,23 @@ _PASSING = {
 }
 
 
-def trailers_of(error: pb.Error) -> tuple[tuple[str, bytes]]:
+def status_of(error: pb.Error) -> grpc.Status:
     detail = any_pb2.Any()
     detail.Pack(error)
     code = grpc.StatusCode[error.code].value[0]
-    status = status_pb2.Status(code=code, message=error.message, details=[detail])
-    return ((_DETAILS, status.SerializeToString()),)
+    return rpc_status.to_status(
+        status_pb2.Status(code=code, message=error.message, details=[detail])
+    )
 
 
 def refusal_of(failure: grpc.RpcError, callee: str) -> Refusal:
     """The refusal in a failed call, or the nearest one if it failed before reaching `callee`."""
-    trailers: Iterable[Any] = failure.trailing_metadata() or ()
-    details = next((value for key, value in trailers if key == _DETAILS), None)
-    if isinstance(details, bytes):
-        for detail in status_pb2.Status.FromString(details).details:
+    try:
+        status = rpc_status.from_call(cast(grpc.Call, failure))
+    except ValueError:
+        status = None  # gRPC has put its own code in the callee's place, as for oversized trailers.
+    if status is not None:
+        for detail in status.details:
             error = pb.Error()
             if detail.Unpack(error):
                 return Refusal.from_error(error)

@@ -10,7 +10,7 @@ import pytest
 from riverlog.client import backoff, stream
 from riverlog.client.bots.bot import Bot
 from riverlog.errors import Refusal
-from riverlog.status import trailers_of
+from riverlog.status import status_of
 from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc, view_pb2
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.table_pb2 import CHOICE_CALL_ANY, CHOICE_UNSPECIFIED, PlayResponse
@@ -23,8 +23,7 @@ HAND = {"hand": {"hand_id": f"{TABLE}-3", "number": 3}}
 
 
 async def abort(context, reason):
-    error = Refusal(reason, "No.").error
-    await context.abort(grpc.StatusCode[error.code], error.message, trailers_of(error))
+    await context.abort_with_status(status_of(Refusal(reason, "No.").error))
 
 
 class Gateway(account_pb2_grpc.AccountServiceServicer, table_pb2_grpc.TableServiceServicer):

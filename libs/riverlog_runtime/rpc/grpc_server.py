@@ -8,8 +8,7 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 
 from riverlog.errors import Refusal
-from riverlog.status import trailers_of
-from riverlog.v1 import errors_pb2
+from riverlog.status import status_of
 from riverlog_runtime.rpc.methods import Method, serialise
 
 
@@ -35,7 +34,7 @@ class _OverGrpc:
             with method.serving(_metadata(context), context.peer()) as caller:
                 return await method.handler(method.parse(data), caller)
         except Refusal as refusal:
-            await _abort(context, refusal.error)
+            await context.abort_with_status(status_of(refusal.error))
 
     async def _stream(self, data: bytes | AsyncIterator[bytes], context: Any) -> None:
         method = self._method
@@ -49,12 +48,8 @@ class _OverGrpc:
                         except grpc.aio.BaseError:
                             return  # The peer has gone, or the server has stopped.
         except Refusal as refusal:
-            await _abort(context, refusal.error)
+            await context.abort_with_status(status_of(refusal.error))
 
 
 def _metadata(context: Any) -> dict[str, str]:
     return {k: v for k, v in context.invocation_metadata() or () if isinstance(v, str)}
-
-
-async def _abort(context: Any, error: errors_pb2.Error) -> None:
-    await context.abort(grpc.StatusCode[error.code], error.message, trailers_of(error))
