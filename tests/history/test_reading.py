@@ -1,9 +1,11 @@
+import codecs
 import gzip
 import random
 from itertools import repeat
 
 import pytest
 
+from riverlog.encoding import SAMPLE_BYTES
 from riverlog.history import Status, judge_phh, lines
 from riverlog.history.sections import MAX_HAND_CHARS
 from tests.history.writing import phh, phhs
@@ -25,6 +27,22 @@ def test_a_file_reads_the_same_however_it_was_saved_and_cut(newline, encoding, c
     data = FILE.replace("\n", newline).encode(encoding, "replace")
     chunks = (data[start : start + chunk_size] for start in range(0, len(data), chunk_size))
     assert list(judge_phh(chunks)) == list(judge_phh(FILE))
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1258"]
+)
+@pytest.mark.parametrize(
+    "title", ["Ván của Nguyễn Thị Hường ở Đà Nẵng, 50.000₫", "ễ" * 40, "#" * 78]
+)
+def test_a_title_does_not_mislead_the_reader_about_the_encoding(encoding, title):
+    assert outcomes(f"# {title}\n{HAND}".encode(encoding, "replace")) == [(1, "ok")]
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_utf_8_keeps_its_accents_wherever_the_sample_ends(padding):
+    text = f"#{' ' * padding}{'ễ' * SAMPLE_BYTES}\n['Đặng']\n{HAND}"
+    assert outcomes(text.encode()) == [("Đặng", "ok")]
 
 
 def test_a_syntax_error_is_placed_by_the_files_own_lines():
@@ -91,6 +109,7 @@ def test_a_broken_header_spoils_only_its_own_hand():
         (b"PokerStars Hand #1", "line 1"),
         (gzip.compress(HAND.encode(), mtime=0), "compressed"),
         (repeat(b"\0" * 4096), "binary"),
+        (codecs.BOM_UTF16_LE + HAND.encode("utf-16-be"), "byte order"),
     ],
 )
 def test_what_is_not_phh_gets_one_verdict(contents, cause):

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Annotated
 import typer
 from google.protobuf.message import DecodeError
 
+from riverlog.encoding import SAMPLE_BYTES, encoding_of
 from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.evidence_pb2 import Checkpoint, SignedCheckpoint
@@ -87,8 +87,10 @@ def read_public_keys(path: Path) -> dict[str, bytes]:
 def _lines(path: Path, what: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank or comments, however an editor or a shell has saved them."""
     with path.open("rb") as raw:
-        wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        text = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8", errors="replace")
+        try:
+            text = io.TextIOWrapper(raw, encoding_of(raw.peek(SAMPLE_BYTES)), errors="replace")
+        except UnicodeError as error:
+            raise CannotRun(f"{path} cannot be read, as {error}.") from None
         number = found = 0
         while line := text.readline(MAX_LINE_CHARACTERS + 1):
             number += 1

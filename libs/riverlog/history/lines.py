@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from riverlog.encoding import SAMPLE_BYTES, encoding_of
 from riverlog.history.verdict import Unreadable
 
 MAX_INPUT_BYTES = 1 << 30
@@ -13,12 +14,9 @@ TOO_LARGE = f"the input is larger than {MAX_INPUT_BYTES >> 30} GiB: split it int
 Chunks = Iterable[bytes | str]
 
 _PIECE_SIZE = 1 << 16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_LEAST_HEAD_BYTES = 96
+"""Shorter than any hand, so that no verdict waits for more input to tell the encoding by."""
+_SWAPPED_NEWLINE = "\u0a00"
 # Joining files leaves byte-order marks inside the result, and DOS tools end a file with Ctrl-Z.
 _FILE_MARKS = "\ufeff\x1a"
 _CODE_FENCE = re.compile(r"```\w*+\s*+")
@@ -69,27 +67,21 @@ def _pieces(chunks: Chunks) -> Iterator[bytes]:
 
 def _decode(pieces: Iterator[bytes]) -> Iterator[str]:
     head = b""
-    while len(head) < 4 and (piece := next(pieces, None)):
+    while len(head) < _LEAST_HEAD_BYTES and (piece := next(pieces, None)):
         head += piece
-    # All that decides a hand is ASCII, so a name in some legacy code page may be misread freely.
-    decoder = codecs.getincrementaldecoder(_encoding_of(head))(errors="replace")
-    start = decoder.decode(head)
     if head.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise Unreadable("the input is a compressed file: unpack it first")
+    try:
+        decoder = codecs.getincrementaldecoder(encoding_of(head))(errors="replace")
+    except UnicodeError as error:
+        raise Unreadable(f"the input cannot be read, as {error}") from None
+    start = decoder.decode(head)
     if "\0" in start[:16]:
         raise Unreadable("the input is binary data, not text")
+    if _SWAPPED_NEWLINE in start[:SAMPLE_BYTES]:
+        raise Unreadable("the input is binary, or UTF-16 of unclear byte order: save it as UTF-8")
     yield from chain([start], map(decoder.decode, pieces))
     yield decoder.decode(b"", final=True)
-
-
-def _encoding_of(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    zeros = tuple(byte == 0 for byte in head[:4])
-    if zeros == (False, True, False, True):
-        return "utf-16-le"
-    return "utf-16-be" if zeros == (True, False, True, False) else "utf-8"
 
 
 def _with_plain_newlines(texts: Iterator[str]) -> Iterator[str]:

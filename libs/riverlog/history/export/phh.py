@@ -1,8 +1,9 @@
 """A finished hand as one table of a `.phhs` file."""
 
-import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+
+import tomli_w
 
 from riverlog.cardroom.hand_replay import FinishedHand
 from riverlog.history.export.money import Money
@@ -48,18 +49,9 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, m
         "_player_ids": [player.player_id for player in players],
         "_min_raise": "standard" if settings.min_raise == game.MIN_RAISE_STANDARD else "double",
         "_rake": hand.settled.rake,
+        "time": began.time(),
     }
-    lines = [f"{name} = {_toml(value)}" for name, value in fields.items()]
-    return "\n".join([f"[{index}]", *lines, f"time = {began:%H:%M:%S}", "", ""])
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, whole numbers and arrays are TOML's too, once all that is unprintable is
-    escaped, so no name can leave its field."""
-    text = json.dumps(value, ensure_ascii=False)
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in text)
+    return tomli_w.dumps({str(index): fields}) + "\n"
 
 
 def _actions(hand: FinishedHand) -> Iterator[str]:
