@@ -173,7 +173,7 @@ class AnyCommands(RuleBasedStateMachine):
     def time_passes(self, length_ms):
         room = self.room
         logged, heard_ms = len(room.log), room.table.heard_ms
-        ran_out = any(0 < end <= (heard_ms or 0) for end in room.table.players_deadlines_ms())
+        ran_out = any(0 < end <= (heard_ms or 0) for end in room.state.players_deadlines_ms())
         room.wait(length_ms)
         if heard_ms is not None and not ran_out:
             assert not any(map(is_an_expiry, room.log[logged:])), "a clock ran out unheard"

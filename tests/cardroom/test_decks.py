@@ -2,13 +2,12 @@ from collections import Counter
 
 import pytest
 
-from riverlog.cardroom.dealer import dealt_cards
 from riverlog.fairness import deck
-from riverlog.holdem import DECK
+from riverlog.holdem import DECK, Hand
 from riverlog.log import BrokenLog
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
-from tests.cardroom.room import KEYS, TABLE_ID, Room
+from tests.cardroom.room import KEYS, TABLE_ID, Room, findings_in
 
 
 def cards_of(started):
@@ -33,7 +32,7 @@ def test_the_deal_follows_from_the_secret_and_the_seeds_one_card_at_a_time():
     order = deck.hidden_order(secret, context)
     assert sorted(order) == sorted(DECK)
     assert deck.commitment_of(deck.card_hashes(secret, context, order)) == started.commitment
-    cards = dealt_cards(order, started)
+    cards = [order[at] for at in deck.dealing_order(started.commitment, [(1, b"a" * 16)])]
     assert cards_of(started) == [(cards[0], cards[3]), (cards[1], cards[4]), (cards[2], cards[5])]
 
 
@@ -79,3 +78,20 @@ def test_replay_refuses_a_hand_that_makes_chips():
     room.events("hand_settled")[0].nets[0].net += 1
     with pytest.raises(BrokenLog, match="chips were made or lost"):
         room.replayed()
+
+
+def test_the_verifier_finds_a_winning_hand_that_was_mucked(monkeypatch):
+    def showdown(seed):
+        room = Room({1: 5_000, 2: 5_000}, seed=seed)
+        while room.turn.id:
+            room.check_or_call()
+        return room
+
+    seed = next(seed for seed in range(20) if not showdown(seed).events("cards_mucked"))
+    assert findings_in(showdown(seed).log) == []
+    with monkeypatch.context() as crooked:
+        crooked.setattr(Hand, "must_show", lambda hand, player, cards: not any(hand.shown))
+        log = showdown(seed).log
+    [muck] = [event for event in log if event.HasField("cards_mucked")]
+    found = [(finding.seq, finding.reason) for finding in findings_in(log)]
+    assert found == [(muck.seq, "a hand that would have won was mucked")]

@@ -72,7 +72,7 @@ def test_so_does_a_recovery(clock):
 def test_a_clock_runs_out_only_once_players_were_in_reach_at_its_end(clock):
     room, length_ms, has_run_out = clock()
     end_ms = room.now + length_ms
-    assert end_ms in room.table.players_deadlines_ms()
+    assert end_ms in room.state.players_deadlines_ms()
     room.hear(room.now)
     room.wait(length_ms + 7_000)
     room.hear(end_ms - 1)

@@ -7,7 +7,7 @@ import signal
 import nats
 import pytest
 
-from riverlog.cardroom.dealer import dealt_cards
+from riverlog.cardroom.dealer import deal_of
 from riverlog.fairness import deck
 from riverlog.v1 import events_pb2, stream_pb2, view_pb2
 from riverlog_runtime.crypto.keys import KeyRing
@@ -52,7 +52,7 @@ def planned_board(stack, table_id):
     seal = DeckSeal(KeyRing.parse(stack.settings("table-0")["RIVERLOG_DECK_KEYS"]))
     secret = seal.open(started.hand_id, started.secret)
     order = deck.hidden_order(secret, deck.hand_context(table_id, 1))
-    return dealt_cards(order, started)[4:9]
+    return deal_of(order, started).board
 
 
 @pytest.mark.parametrize("victim", ["table-0", "postgres", "nats", "gateway"])

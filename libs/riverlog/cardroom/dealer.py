@@ -1,9 +1,10 @@
 """The only part of a table that sees hidden cards. Keys and entropy come from outside."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from riverlog.fairness import deck
+from riverlog.holdem.hand import HOLE_CARDS
 from riverlog.ids import hand_id_of
 from riverlog.v1 import events_pb2 as ev
 
@@ -27,10 +28,11 @@ class Cards(Protocol):
     def board(self, started: ev.HandStarted, number: int) -> list[str]: ...
 
 
-def dealt_cards(order: Sequence[str], started: ev.HandStarted) -> list[str]:
-    """A hidden order, as the hand's seeds have it dealt."""
-    seeds: Iterable[tuple[int, bytes]] = ((seed.seat, seed.value) for seed in started.seeds)
-    return [order[position] for position in deck.dealing_order(started.commitment, seeds)]
+def deal_of(order: Sequence[str], started: ev.HandStarted) -> deck.Deal[str]:
+    """A hidden order, as it is dealt in that hand."""
+    seeds = [(seed.seat, seed.value) for seed in started.seeds]
+    players = len(started.players)
+    return deck.deal(order, started.commitment, seeds, players=players, hole_cards=HOLE_CARDS)
 
 
 class Dealer:
@@ -44,7 +46,7 @@ class Dealer:
         self._secrets = secrets
         self._cards = cards
         self._committed: tuple[bytes, list[str]] = (b"", [])
-        self._dealt: tuple[bytes, list[str]] = (b"", [])
+        self._dealt: tuple[bytes, deck.Deal[str]] = (b"", deck.Deal([], []))
 
     def draw(self, choices: int) -> int:
         """A number below `choices`; the bias is under one part in 2**120."""
@@ -70,18 +72,16 @@ class Dealer:
             player.cards.CopyFrom(sealed)
 
     def hole_cards(self, started: ev.HandStarted, number: int, player: int) -> list[str]:
-        cards = self._deck(started, number)
-        return [cards[slot] for slot in deck.hole_slots(player, len(started.players))]
+        return list(self._deal(started, number).hole_cards[player])
 
     def board(self, started: ev.HandStarted, number: int) -> list[str]:
-        cards = self._deck(started, number)
-        return [cards[slot] for slot in deck.board_slots(len(started.players))]
+        return list(self._deal(started, number).board)
 
-    def _deck(self, started: ev.HandStarted, number: int) -> list[str]:
+    def _deal(self, started: ev.HandStarted, number: int) -> deck.Deal[str]:
         if self._dealt[0] != started.commitment:
             commitment, order = self._committed
             if commitment != started.commitment:
                 secret = self._secrets.open(started.hand_id, started.secret)
                 order = deck.hidden_order(secret, deck.hand_context(self._table_id, number))
-            self._dealt = (started.commitment, dealt_cards(order, started))
+            self._dealt = (started.commitment, deal_of(order, started))
         return self._dealt[1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from riverlog.cardroom.dealer import dealt_cards
+from riverlog.cardroom.dealer import deal_of
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import Seat, TableState
 from riverlog.cardroom.views import picture_of, tell
@@ -44,12 +44,12 @@ class FinishedHand:
         }
         """By seat, and only those that the viewer may see."""
         order = deck.hidden_order(secret, deck.hand_context(self.table_id, self.number))
-        dealt, count = dealt_cards(order, self.started), len(self.started.players)
-        self.runout = [dealt[slot] for slot in deck.board_slots(count)]
+        dealt = deal_of(order, self.started)
+        self.runout = dealt.board
         """The five board cards, dealt or not. Like the secret, it is for no viewer."""
-        for index, player in enumerate(self.started.players):
+        for player, cards in zip(self.started.players, dealt.hole_cards, strict=True):
             if viewer in (None, player.player_id):
-                self.hole_cards[player.seat] = [dealt[s] for s in deck.hole_slots(index, count)]
+                self.hole_cards[player.seat] = cards
 
     @property
     def seen_cards(self) -> set[str]:

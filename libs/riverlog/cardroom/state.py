@@ -225,6 +225,15 @@ class TableState:
             deadlines += (seat.prompt_deadline_ms, seat.sit_out_deadline_ms)
         return [deadline for deadline in deadlines if deadline]
 
+    def players_deadlines_ms(self) -> list[int]:
+        """The ends of all the clocks that run against players."""
+        deadlines = self.seat_deadlines_ms()
+        if self.hand is not None and self.hand.turn is not None:
+            deadlines.append(self.hand.turn.bank_deadline_ms)
+        if self.awaits_new_seeds and self.seats:
+            deadlines.append(self.pause_until_ms)
+        return deadlines
+
     def free_seats(self) -> list[int]:
         """Neither taken nor on offer."""
         offered = {waiter.offered_seat for waiter in self.waiting.values()}

@@ -198,16 +198,6 @@ class Table:
         if state.next_deck is not None and state.seats and not state.closing:
             self._dealer.check_secret(state.hands + 1, state.next_deck)
 
-    def players_deadlines_ms(self) -> list[int]:
-        """The ends of the clocks that run against players, which `heard_ms` must reach."""
-        state = self.state
-        deadlines = state.seat_deadlines_ms()
-        if state.hand is not None and state.hand.turn is not None:
-            deadlines.append(state.hand.turn.bank_deadline_ms)
-        if state.awaits_new_seeds and state.seats:
-            deadlines.append(state.pause_until_ms)
-        return deadlines
-
     def next_deadline_ms(self, now_ms: int) -> int | None:
         """When `tick` may next have work, given that all that was due at `now_ms` is done.
 
@@ -219,7 +209,7 @@ class Table:
         if not state.seats and not state.closed:
             own.append(state.empty_since_ms + state.settings.timing.idle_ms)
         deadlines = [deadline for deadline in own if deadline > now_ms]
-        deadlines += (deadline for deadline in self.players_deadlines_ms() if deadline > heard_ms)
+        deadlines += (deadline for deadline in state.players_deadlines_ms() if deadline > heard_ms)
         return min(deadlines, default=None)
 
     def _adopt_rules(self, now_ms: int) -> list[Event]:

@@ -10,12 +10,23 @@ import hmac
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from typing import Generic, NamedTuple, TypeVar
 
 from riverlog.holdem import DECK
 
 SECRET_BYTES = 32
 MIN_SEED_BYTES = 16
 MAX_SEED_BYTES = 32
+BOARD_CARDS = 5
+
+_Card = TypeVar("_Card")
+
+
+class Deal(NamedTuple, Generic[_Card]):
+    hole_cards: list[list[_Card]]
+    """By player, counting from 0 at the left of the button."""
+    board: list[_Card]
+    """All five, whether or not the hand gets that far."""
 
 
 def hand_context(table_id: str, number: int) -> bytes:
@@ -54,14 +65,25 @@ def dealing_order(commitment: bytes, seeds: Iterable[tuple[int, bytes]]) -> list
     return _shuffle(sha256(b"riverlog/seeds" + commitment + mixed).digest(), b"riverlog/deal")
 
 
-def hole_slots(player: int, players: int) -> tuple[int, int]:
-    """Which dealt cards a player gets, counting players from 0 at the left of the button."""
-    return player, players + player
+def deal(
+    order: Sequence[_Card],
+    commitment: bytes,
+    seeds: Iterable[tuple[int, bytes]],
+    *,
+    players: int,
+    hole_cards: int,
+) -> Deal[_Card]:
+    """Who gets the card at which position of `order`, in which a proof has gaps.
 
-
-def board_slots(players: int) -> range:
-    """The board follows the hole cards. Nothing is burnt, as nobody can see a card's back."""
-    return range(2 * players, 2 * players + 5)
+    Cards go round the table one at a time, and the board follows. Nothing is burnt, as nobody can
+    see a card's back.
+    """
+    held = players * hole_cards
+    if held + BOARD_CARDS > len(DECK):
+        raise ValueError(f"a deck is too small for {players} players with {hole_cards} cards each")
+    cards = [order[position] for position in dealing_order(commitment, seeds)]
+    hands = [cards[player:held:players] for player in range(players)]
+    return Deal(hands, cards[held : held + BOARD_CARDS])
 
 
 def _shuffle(key: bytes, label: bytes) -> list[int]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from riverlog.fairness import deck
 from riverlog.holdem import DECK
+from riverlog.holdem.hand import HOLE_CARDS
 from riverlog.ids import is_id
 from riverlog.v1.events_pb2 import HandStarted
 from riverlog.v1.game_pb2 import Recovery
@@ -161,15 +162,16 @@ def _open(proof: Proof) -> dict[int, str]:
 def _deal(proof: Proof, commitment: bytes) -> tuple[dict[int, tuple[str, str]], tuple[str, ...]]:
     opened = _open(proof)
     seeds = [(seed.seat, seed.value) for seed in proof.seeds]
-    dealt = [opened.get(position) for position in deck.dealing_order(commitment, seeds)]
-    holes = {}
-    for player, seat in enumerate(proof.seats):
-        first, second = (dealt[slot] for slot in deck.hole_slots(player, len(proof.seats)))
-        if first and second:
-            holes[seat] = (first, second)
+    order = [opened.get(position) for position in range(len(DECK))]
+    dealt = deck.deal(order, commitment, seeds, players=len(proof.seats), hole_cards=HOLE_CARDS)
+    holes = {
+        seat: (first, second)
+        for seat, (first, second) in zip(proof.seats, dealt.hole_cards, strict=True)
+        if first and second
+    }
     board: list[str] = []
-    for slot in deck.board_slots(len(proof.seats)):
-        if (card := dealt[slot]) is None:
+    for card in dealt.board:
+        if card is None:
             break
         board.append(card)
     return holes, tuple(board)

@@ -17,6 +17,7 @@ from riverlog.holdem.faults import Fault, IllegalAction
 from riverlog.holdem.pots import Pot, PotAward, Settlement, cut_pots, split, spread_rake
 from riverlog.holdem.ranking import evaluate
 
+HOLE_CARDS = 2
 MAX_PLAYERS = 23  # Two cards each and the board use up the deck.
 WHOLE_BP = 10_000
 
@@ -124,7 +125,7 @@ class Hand(Betting):
     def must_show(self, player: int, cards: Sequence[str]) -> bool:
         """Whether these hole cards can win or tie any pot against the hands shown so far."""
         self._check_undecided(player)
-        self._seen_with(cards, 2, "a player")
+        self._seen_with(cards, HOLE_CARDS, "a player")
         if self.all_in_runout:
             return True
         strength = evaluate([*cards, *self.board])
@@ -134,7 +135,7 @@ class Hand(Betting):
     def show(self, player: int, cards: Sequence[str]) -> None:
         """Turn a player's hole cards up."""
         self._check_showdown_turn(player)
-        self.seen_cards = self._seen_with(cards, 2, "a player")
+        self.seen_cards = self._seen_with(cards, HOLE_CARDS, "a player")
         self.shown[player] = tuple(cards)
         self._pass_showdown()
 

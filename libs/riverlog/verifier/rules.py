@@ -1,22 +1,32 @@
 """Runs the rules again over one table's events, with the code that dealt them.
 
 `evolve` refuses what is illegal, and `StepCheck` what is legal but not what the table would have
-done. This adds the cards: a board or a shown hand that the committed deck does not hold.
+done. This adds the cards: a board or a shown hand that the committed deck does not hold, and a muck
+of cards that the engine would have had shown. These wait for the secret, which ends the hand.
 """
 
-from riverlog.cardroom.dealer import dealt_cards
+from copy import deepcopy
+from typing import NamedTuple
+
+from riverlog.cardroom.dealer import deal_of
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import TableHand, TableState
 from riverlog.fairness import deck
-from riverlog.holdem import evaluate
+from riverlog.holdem import Hand, IllegalAction
 from riverlog.log import BrokenLog
 from riverlog.v1 import events_pb2 as ev
-from riverlog.v1 import game_pb2 as game
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.steps import StepCheck
 
 _NO_SENSE = (LookupError, ValueError, ArithmeticError, StopIteration)
 """What the rules raise on an event that names things that are not there."""
+
+
+class _CardEvent(NamedTuple):
+    event: ev.Event
+    board_before: int
+    before_muck: Hand | None
+    """The engine as a muck found it."""
 
 
 class RulesCheck:
@@ -26,9 +36,10 @@ class RulesCheck:
         self._table_id = table_id
         self._findings = findings
         self._steps = StepCheck()
-        self._card_events: list[ev.Event] = []
-        self._dealt: list[str] | None = None
-        """The last hand's deck, once its secret is known."""
+        self._card_events: list[_CardEvent] = []
+        """Those that wait for the secret."""
+        self._dealt: deck.Deal[str] | None = None
+        """The last hand's cards, once its secret is known."""
 
     @property
     def broken(self) -> bool:
@@ -43,6 +54,7 @@ class RulesCheck:
             fault = self._steps.fault(state, event)
         except _NO_SENSE as error:
             fault = f"the rules cannot follow: {error!r}"  # `evolve` may say it better.
+        self._keep_for_the_secret(state.hand, event)
         try:
             evolve(state, event)
             state.invitation_hash = b""  # The log has no codes to check against it.
@@ -64,49 +76,47 @@ class RulesCheck:
             ] += 1
         self._state = None
 
+    def _keep_for_the_secret(self, hand: TableHand | None, event: ev.Event) -> None:
+        kind = event.WhichOneof("kind")
+        if hand is not None and kind in ("board_dealt", "cards_shown", "cards_mucked"):
+            engine = deepcopy(hand.engine) if kind == "cards_mucked" else None
+            self._card_events.append(_CardEvent(event, len(hand.engine.board), engine))
+
     def _follow_cards(self, hand: TableHand, event: ev.Event, secret: bytes | None) -> None:
         match event.WhichOneof("kind"):
             case "hand_started":
                 self._card_events, self._dealt = [], None
-            case "board_dealt" | "cards_shown" | "cards_mucked":
-                self._card_events.append(event)
             case "hand_settled" if secret:
                 self._dealt = self._open_deck(hand, event, secret)
-            case _:
-                return
         if self._dealt is not None:
-            for shown in self._card_events:
-                if fault := _card_fault(hand, self._dealt, shown):
-                    self._findings.add(self._table_id, shown.seq, fault)
+            for kept in self._card_events:
+                if fault := _card_fault(hand, self._dealt, kept):
+                    self._findings.add(self._table_id, kept.event.seq, fault)
             self._card_events = []
 
-    def _open_deck(self, hand: TableHand, event: ev.Event, secret: bytes) -> list[str] | None:
+    def _open_deck(self, hand: TableHand, event: ev.Event, secret: bytes) -> deck.Deal[str] | None:
         # A secret gives a permutation, so a matching commitment proves 52 different cards.
         context = deck.hand_context(self._table_id, event.hand)
         order = deck.hidden_order(secret, context)
         if deck.commitment_of(deck.card_hashes(secret, context, order)) == hand.started.commitment:
-            return dealt_cards(order, hand.started)
+            return deal_of(order, hand.started)
         self._findings.add(self._table_id, event.seq, "the secret does not give the commitment")
         return None
 
 
-def _card_fault(hand: TableHand, dealt: list[str], event: ev.Event) -> str | None:
-    count, engine = len(hand.seats), hand.engine
+def _card_fault(hand: TableHand, dealt: deck.Deal[str], kept: _CardEvent) -> str | None:
+    event = kept.event
     if event.HasField("board_dealt"):
-        board = [dealt[slot] for slot in deck.board_slots(count)]
-        streets = {game.STREET_FLOP: board[:3], game.STREET_TURN: board[3:4]}
-        right = streets.get(event.board_dealt.street, board[4:]) == list(event.board_dealt.cards)
+        cards = list(event.board_dealt.cards)
+        right = dealt.board[kept.board_before :][: len(cards)] == cards
         return None if right else "the board is not the one that the committed deck gives"
     player = hand.seats.index(event.cards_shown.seat or event.cards_mucked.seat)
-    cards = [dealt[slot] for slot in deck.hole_slots(player, count)]
-    if event.HasField("cards_shown"):
+    cards = dealt.hole_cards[player]
+    if kept.before_muck is None:
         right = cards == list(event.cards_shown.cards)
         return None if right else "the shown cards are not the ones that the committed deck gives"
-    if set(cards) & set(engine.board):
-        return None  # The board is false, and has its own finding.
-    strength = evaluate([*cards, *engine.board])
-    for pot in engine.pots():
-        rivals = [shown for rival in pot.players if (shown := engine.shown[rival])]
-        if player in pot.players and all(evaluate([*r, *engine.board]) <= strength for r in rivals):
-            return "a hand that would have won was mucked"
-    return None
+    try:
+        must_show = kept.before_muck.must_show(player, cards)
+    except IllegalAction:
+        return None  # One of the cards was logged elsewhere, which has its own finding.
+    return "a hand that would have won was mucked" if must_show else None

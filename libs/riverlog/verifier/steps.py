@@ -8,6 +8,7 @@ list of conditions here to drift from the first.
 
 from collections.abc import Iterator
 
+from riverlog.cardroom.receipts import find_receipt
 from riverlog.cardroom.rules import dealing, outages, seating, turns
 from riverlog.cardroom.rules.blinds import ready_seats
 from riverlog.cardroom.rules.rulings import decide_ruling
@@ -212,17 +213,13 @@ def _own_step(state: TableState, event: Event, choices: dict[str, AdvanceChoice]
 def _times_heard(state: TableState, now_ms: int) -> Iterator[int]:
     """A clock of a player's may be found to have run out late, but never early."""
     yield now_ms
-    deadlines = [*state.seat_deadlines_ms(), state.pause_until_ms]
-    if state.hand is not None and state.hand.turn is not None:
-        deadlines.append(state.hand.turn.bank_deadline_ms)
-    yield from (deadline - 1 for deadline in set(deadlines) if 0 < deadline <= now_ms)
+    passed = {deadline for deadline in state.players_deadlines_ms() if 0 < deadline <= now_ms}
+    yield from (deadline - 1 for deadline in sorted(passed, reverse=True))
 
 
 def _is_new(state: TableState, cause: ev.Cause) -> bool:
     """A command that was logged before is answered from its receipt, and causes nothing more."""
-    return bool(cause.command_id) and cause.command_id not in state.receipts.get(
-        cause.player_id, ()
-    )
+    return bool(cause.command_id) and find_receipt(state, cause) is None
 
 
 def _caused(step: list[Event], cause: ev.Cause) -> list[Event]:
@@ -249,6 +246,7 @@ def _reason(kind: str) -> str:
 
 
 def _why_not(state: TableState, event: Event) -> str:
+    """Only words a fault that the comparison has found: nothing here decides that there is one."""
     if event.HasField("hand_started") and state.paused:
         return "a hand was dealt at a paused table"
     turn = state.hand.turn if state.hand else None
