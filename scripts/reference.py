@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf import descriptor_pb2 as pb
 
-from riverlog_gateway.access import RULES, Who
+from riverlog_gateway.auth.access import RULES, Who
 
 PROTOS = Path(__file__).parent.parent / "protos"
 PACKAGE = "riverlog.v1"

@@ -23,7 +23,7 @@ from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog.v1.view_pb2 import Update
 from riverlog_gateway.http.port import PING_INTERVAL_S
-from riverlog_gateway.painter import as_first_field
+from riverlog_gateway.watch.update_builder import as_first_field
 from riverlog_runtime.nats.bus import ALL_TABLES
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_runtime.process.garbage_collector import calm_collector

@@ -1,7 +1,7 @@
 """Tokens and roles are checked alike on every transport."""
 
 from riverlog.v1.table_pb2 import PlayRequest
-from riverlog_gateway.access import RULES, Who
+from riverlog_gateway.auth.access import RULES, Who
 from tests.conformance.players import refusal, why
 from tests.conformance.transports import method_named, request_for
 from tests.gateway.visitors import NO_TABLE, reason, resigned

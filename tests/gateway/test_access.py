@@ -8,7 +8,7 @@ import pytest
 
 import riverlog_gateway.main  # noqa: F401  It puts every public service in the descriptor pool.
 from riverlog.v1 import account_pb2, cashier_pb2, lobby_pb2, wallet_pb2
-from riverlog_gateway.access import RULES, Who
+from riverlog_gateway.auth.access import RULES, Who
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import Claims, TokenSigner
 from riverlog_runtime.process.clock import now_ms

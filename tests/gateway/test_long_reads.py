@@ -5,12 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2, history_pb2
-from riverlog_gateway.forwarding import Forwarder
-from riverlog_gateway.streams import Streams
-from riverlog_runtime.process.clock import now_ms
+from riverlog_gateway.auth.streams import Streams
+from riverlog_gateway.upstream.forwarding import Forwarder
 from riverlog_runtime.rpc.callers import Caller
+
+CLOCK = SystemClock()
 
 
 class SlowExport:
@@ -34,12 +36,12 @@ def export_for(role):
         answer=lambda reading: reading,
     )
     streams, service = (
-        Streams(limits, None),
+        Streams(limits, None, CLOCK),
         history_pb2.DESCRIPTOR.services_by_name["HistoryService"],
     )
-    caller = Caller("someone", role, "session", expires_ms=now_ms())
+    caller = Caller("someone", role, "session", expires_ms=CLOCK.now_ms())
     request = history_pb2.ExportHandsRequest()
-    return streams, Forwarder(service, upstream, streams).export_hands(request, caller)
+    return streams, Forwarder(service, upstream, streams, CLOCK).export_hands(request, caller)
 
 
 async def test_a_players_export_ends_with_the_token():

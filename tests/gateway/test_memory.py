@@ -16,7 +16,7 @@ from tests.harness.waiting import eventually
 
 WITH_CENSUS = [sys.executable, "-m", "tests.gateway.census"]
 PACKAGES = ("riverlog", "uvicorn", "websockets", "h11")
-CACHED = {"riverlog_runtime.crypto.tokens.Claims", "riverlog_gateway.names.Label"}
+CACHED = {"riverlog_runtime.crypto.tokens.Claims", "riverlog_gateway.watch.names.Label"}
 TABLES = 4
 
 

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from riverlog.cardroom.own_view import own_view
+from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
 from riverlog.internal.v1 import dealer_pb2
 from riverlog.v1 import errors_pb2, view_pb2
@@ -13,29 +14,33 @@ from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
 from riverlog.v1.wallet_pb2 import Balance
-from riverlog_gateway import names, rates
-from riverlog_gateway.access import address_of, check_rules
-from riverlog_gateway.audience import Audience
-from riverlog_gateway.names import Names
-from riverlog_gateway.outlet import MAX_FRAME_BYTES, RESERVE_BYTES, Outlet
-from riverlog_gateway.own_feed import OwnFeed
-from riverlog_gateway.painter import Painter, Palette
-from riverlog_gateway.watch import Watch
+from riverlog_gateway.auth import rates
+from riverlog_gateway.auth.access import address_of, check_rules
+from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.play.player_feed import PlayerFeed
+from riverlog_gateway.watch import names
+from riverlog_gateway.watch.names import Names
+from riverlog_gateway.watch.send_queue import MAX_FRAME_BYTES, RESERVE_BYTES, SendQueue
+from riverlog_gateway.watch.table_watchers import TableWatchers
+from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
+from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import HoleCardSeal
 from tests.gateway.visitors import check_unbroken
 
+CLOCK = SystemClock()
 
-async def frames_of(outlet):
-    outlet.end()
+
+async def frames_of(queue):
+    queue.end()
     frames = []
-    while frame := await outlet.take():
+    while frame := await queue.take():
         frames.append(frame)
     return frames
 
 
-async def sent_to(outlet):
-    return PlayResponse.FromString(b"".join(await frames_of(outlet)))
+async def sent_to(queue):
+    return PlayResponse.FromString(b"".join(await frames_of(queue)))
 
 
 def batch(first_seq, last_seq, snapshot=False):
@@ -44,8 +49,12 @@ def batch(first_seq, last_seq, snapshot=False):
     return TableBatch(update={**update, "happenings": happenings, "table": {}})
 
 
-def painter(seal=None):
-    return Painter(Palette(Names(None), None, seal, ""))
+def sources(seal=None):
+    return UpdateSources(Names(None, CLOCK), None, seal, "", BackgroundTasks())
+
+
+def watch_of(player_id, report_end):
+    return Watch(player_id, SendQueue(10**6, 60, CLOCK), lambda _: None, report_end)
 
 
 def test_a_method_without_a_rule_stops_the_start():
@@ -111,7 +120,7 @@ async def test_names_that_wait_to_be_fetched_are_bounded(monkeypatch):
             calls.put_nowait(sorted(player_ids))
             return []
 
-    known = Names(Lobby())
+    known = Names(Lobby(), CLOCK)
     fetching = asyncio.create_task(known.fetch())
     await asyncio.wait(known.arrivals("abc"))
     known.arrivals("abcdefgh")  # Three are old, so two more fit.
@@ -123,66 +132,66 @@ async def test_names_that_wait_to_be_fetched_are_bounded(monkeypatch):
 
 
 async def test_parts_gather_into_bounded_frames():
-    outlet = Outlet(2_000_000, 60)
+    queue = SendQueue(2_000_000, 60, CLOCK)
     parts = [bytes([number]) * 100_000 for number in range(12)]
     for part in parts:
-        outlet.put(part)
-    outlet.put_last(b"ended")
-    outlet.put(b"next")
-    frames = await frames_of(outlet)
+        queue.put(part)
+    queue.put_last(b"ended")
+    queue.put(b"next")
+    frames = await frames_of(queue)
     assert b"".join(frames[:-1]) == b"".join(parts) + b"ended" and frames[-1] == b"next"
     assert len(frames) == 4 and max(map(len, frames)) <= MAX_FRAME_BYTES
-    assert outlet.backlog_bytes == 0
+    assert queue.backlog_bytes == 0
 
 
 async def test_a_stream_that_is_never_read_is_ended_and_let_go():
-    outlet = Outlet(16_384, 60)
+    queue = SendQueue(16_384, 60, CLOCK)
     for _ in range((16_384 + RESERVE_BYTES) // 1_024):
-        outlet.put(b"x" * 1_024)
-    assert not outlet.gone.done()
-    outlet.put(b"x")
-    assert outlet.gone.done()
+        queue.put(b"x" * 1_024)
+    assert not queue.gone.done()
+    queue.put(b"x")
+    assert queue.gone.done()
     with pytest.raises(Refusal) as caught:
-        await outlet.take()
+        await queue.take()
     assert caught.value.reason == errors_pb2.REASON_RESUME
 
 
 @pytest.mark.parametrize("seed", range(5))
 async def test_wherever_a_read_falls_among_live_batches_each_number_is_sent_once(seed):
-    choices, audience = random.Random(seed), Audience(painter())
-    audience.begin_at(batch(1, 20, snapshot=True))
+    choices, watchers = random.Random(seed), TableWatchers(sources())
+    watchers.begin_at(batch(1, 20, snapshot=True))
     watches, joining, ended = [], [], []
     for _ in range(200):
-        first_seq = audience.seq + 1
-        audience.receive(batch(first_seq, first_seq + choices.randrange(4)))
+        first_seq = watchers.seq + 1
+        watchers.receive(batch(first_seq, first_seq + choices.randrange(4)))
         if choices.random() < 0.3:
-            watch = Watch("p", Outlet(10**6, 60), ended.append)
-            audience.add(watch)
+            watch = watch_of("p", ended.append)
+            watchers.add(watch)
             watches.append(watch)
-            joining.append((watch, audience.seq + choices.randint(-5, 8)))
+            joining.append((watch, watchers.seq + choices.randint(-5, 8)))
         while joining and choices.random() < 0.5:
             watch, head = joining.pop(choices.randrange(len(joining)))
             read = batch(watch.seq + 1, head, snapshot=not watch.seq)
-            watch.send(await audience.painter.paint_for(read, "p"), head, False)
-            if not audience.catch_up(watch):
-                joining.append((watch, audience.seq + choices.randint(0, 3)))
-    audience.receive(batch(audience.seq + 1, audience.seq + 20))
+            watch.send(await watchers.builder.build_for(read, "p"), head, False)
+            if not watchers.catch_up(watch):
+                joining.append((watch, watchers.seq + choices.randint(0, 3)))
+    watchers.receive(batch(watchers.seq + 1, watchers.seq + 20))
     assert not ended
     for watch in set(watches) - {watch for watch, _ in joining}:
-        updates = (await sent_to(watch.outlet)).updates
+        updates = (await sent_to(watch.queue)).updates
         check_unbroken(updates)
         told = [h.seq for update in updates for h in update.happenings]
-        assert told == list(range(updates[0].last_seq + 1, audience.seq + 1))
+        assert told == list(range(updates[0].last_seq + 1, watchers.seq + 1))
 
 
 async def test_a_gap_too_long_to_fill_cuts_a_watch_off():
-    audience, ended = Audience(painter()), []
-    watch = Watch("p", Outlet(10**6, 60), ended.append)
-    audience.add(watch)
-    assert audience.catch_up(watch)
-    audience.receive(batch(1, 9_000, snapshot=True))
+    watchers, ended = TableWatchers(sources()), []
+    watch = watch_of("p", ended.append)
+    watchers.add(watch)
+    assert watchers.catch_up(watch)
+    watchers.receive(batch(1, 9_000, snapshot=True))
     assert [refusal.reason for refusal in ended] == [errors_pb2.REASON_RESUME]
-    assert not await frames_of(watch.outlet)
+    assert not await frames_of(watch.queue)
 
 
 async def test_cards_are_opened_once_a_hand_and_only_for_their_viewer():
@@ -194,7 +203,7 @@ async def test_cards_are_opened_once_a_hand_and_only_for_their_viewer():
             return super().open(hand_id, seat, player_id, sealed)
 
     seal = CountingSeal(KeyRing.generate())
-    table = painter(seal)
+    table = UpdateBuilder(sources(seal))
     for hand_id, cards in [("t-1", ["As", "Kd"])] * 3 + [("t-2", ["2c", "7h"])] * 2:
         dealt = batch(1, 1)
         dealt.update.table.hand.hand_id = hand_id
@@ -203,7 +212,7 @@ async def test_cards_are_opened_once_a_hand_and_only_for_their_viewer():
         for seat, player_id in enumerate(["gone", "absent"], start=1):
             box = seal.seal(hand_id, seat, player_id, cards)
             dealt.cards.add(seat=seat, player_id=player_id, cards=box)
-        parts = table.paint(dealt, {"gone", "heir", "spectator"})
+        parts = table.build(dealt, {"gone", "heir", "spectator"})
         own = {p: PlayResponse.FromString(x).updates[0].own for p, x in parts.by_player.items()}
         assert own == {"gone": view_pb2.OwnView(cards=cards), "heir": view_pb2.OwnView(seat=1)}
     assert opened == [("t-1", "gone"), ("t-2", "gone")]
@@ -216,8 +225,8 @@ def test_a_spectator_has_no_own_view():
 
 
 async def test_an_older_balance_or_list_of_places_never_follows_a_newer():
-    feed, outlet = OwnFeed(), Outlet(10**6, 60)
-    feed.outlets.add(outlet)
+    feed, queue = PlayerFeed(), SendQueue(10**6, 60, CLOCK)
+    feed.queues[queue] = None
 
     def overtaken(answer, **announced):
         async def ask():
@@ -231,7 +240,7 @@ async def test_an_older_balance_or_list_of_places_never_follows_a_newer():
     await feed.fetch_balance(overtaken(Balance(version=7), balance={"version": 6}))
     feed.hear(PlayerUpdate(balance={"version": 3}, entries=[{}]).SerializeToString())
     await feed.fetch_places(overtaken(Places(places=[{"seat": 1}]), places={}))
-    updates = (await sent_to(outlet)).player_updates
+    updates = (await sent_to(queue)).player_updates
     balances = [(u.balance.version, u.balance.at_tables) for u in updates if u.HasField("balance")]
     assert balances == [(5, 0), (5, 0), (5, 1), (5, 1), (6, 0), (7, 0)]
     assert sum(len(update.entries) for update in updates) == 1

@@ -13,7 +13,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from riverlog.v1 import account_pb2
-from riverlog_gateway.proxies import MAX_HOPS, Proxies
+from riverlog_gateway.auth.proxies import MAX_HOPS, Proxies
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_lobby.guesses import FOR_STRANGERS, PER_SOURCE
 from riverlog_runtime.process.settings import SettingsError, load_settings

@@ -1,7 +1,8 @@
 """Builds the gateway."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import partial
+from typing import NamedTuple
 
 from google.protobuf.descriptor import ServiceDescriptor
 
@@ -16,57 +17,93 @@ from riverlog.v1 import (
     table_pb2,
     wallet_pb2,
 )
-from riverlog_gateway.access import Door, check_rules
-from riverlog_gateway.chat import Chat
-from riverlog_gateway.commands import Commands
-from riverlog_gateway.forwarding import Forwarder
-from riverlog_gateway.gallery import Gallery
+from riverlog_gateway.auth.access import AccessCheck, check_rules
+from riverlog_gateway.auth.proxies import Proxies
+from riverlog_gateway.auth.rates import Rates
+from riverlog_gateway.auth.refusal_log import RefusalLog
+from riverlog_gateway.auth.session_sync import SessionSync
+from riverlog_gateway.auth.sessions import Sessions
+from riverlog_gateway.auth.streams import Streams
+from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.http.port import serve_http
 from riverlog_gateway.http.routes import Routes
 from riverlog_gateway.metrics import measure
-from riverlog_gateway.names import Names
-from riverlog_gateway.opening import Opening
-from riverlog_gateway.own_feed import OwnFeeds
-from riverlog_gateway.painter import Palette
-from riverlog_gateway.play import MAX_REQUEST_BYTES, MAX_TRANSPORT_BYTES, House
-from riverlog_gateway.proxies import Proxies
-from riverlog_gateway.rates import Rates
+from riverlog_gateway.play.chat import Chat
+from riverlog_gateway.play.commands import Commands
+from riverlog_gateway.play.player_feed import PlayerFeeds
+from riverlog_gateway.play.service import TableService
+from riverlog_gateway.play.stream import MAX_REQUEST_BYTES, MAX_TRANSPORT_BYTES, PlayServices
+from riverlog_gateway.readiness import Readiness
 from riverlog_gateway.reflection import add_reflection
-from riverlog_gateway.refusals import RefusalLog
-from riverlog_gateway.service import TableService
-from riverlog_gateway.sessions import Sessions
 from riverlog_gateway.settings import GatewaySettings
-from riverlog_gateway.streams import Streams
-from riverlog_gateway.upstream import Lobby, Upstream, Wallet
+from riverlog_gateway.upstream.clients import Lobby, Upstream, Wallet
+from riverlog_gateway.upstream.forwarding import Forwarder
+from riverlog_gateway.watch.names import Names
+from riverlog_gateway.watch.registry import WatchRegistry
+from riverlog_gateway.watch.starter import WatchStarter
+from riverlog_gateway.watch.update_builder import UpdateSources
 from riverlog_runtime.crypto.sealing import HoleCardSeal
 from riverlog_runtime.crypto.tokens import TokenVerifier
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.host import Host
 from riverlog_runtime.rpc.callers import Caller
-from riverlog_runtime.rpc.methods import Gate
+from riverlog_runtime.rpc.methods import Gate, Method
+from riverlog_runtime.tables.feed import TableFeed
+
+_HEADS_INTERVAL_S = 1.0
+"""So that a lost message is found well within the shortest clock, that of the top-up question."""
+
+
+class Wired(NamedTuple):
+    """What the HTTP port, reflection and the metrics need of a wired gateway."""
+
+    services: list[ServiceDescriptor]
+    methods: list[Method]
+    proxies: Proxies
+    streams: Sized
+    watched_tables: Sized
+    reaches: dict[str, Callable[[], bool]]
 
 
 async def build(settings: GatewaySettings, host: GrpcHost) -> None:
+    wired = wire(settings, host)
+    add_reflection(host.server, wired.services)
+    measure(wired.streams, settings.max_streams, wired.watched_tables, wired.reaches)
+    if settings.http_address:
+        routes = Routes(wired.methods, settings.allowed_origins, host.is_ready)
+        serve_http(wired.proxies.over_http(routes), settings.http_address, settings, host)
+
+
+def wire(settings: GatewaySettings, host: Host) -> Wired:
+    clock, tasks = host.clock, BackgroundTasks()
     lobby = Lobby(settings.lobby_address, host)
     wallet = Wallet(settings.wallet_address, host)
     # Play goes on without it, so it has no say in readiness.
     audit = Upstream("The audit service", settings.audit_address, host)
-    sessions = Sessions(TokenVerifier(settings.token_public_keys, host.clock), lobby)
-    streams = Streams(settings, sessions)
-    rates, refusals, names = Rates(settings), RefusalLog(), Names(lobby)
-    palette = Palette(names, wallet, HoleCardSeal(settings.hole_card_keys), settings.deposit_url)
-    gallery = Gallery(host, settings.table_address, palette, rates.requests)
-    tables = gallery.tables
-    chat = Chat(host.bus, gallery, names, rates.chat)
-    commands = Commands(tables, gallery, chat, rates, refusals)
-    feeds = OwnFeeds(host.bus, wallet, lobby)
-    house = House(settings, sessions, streams, rates, refusals, gallery, commands, feeds)
-    sessions.on_end = streams.end_session
-    sessions.on_restore = streams.expire_registered
+
+    sessions = Sessions(TokenVerifier(settings.token_public_keys, clock), clock)
+    streams = Streams(settings, sessions, clock)
+    rates, refusals = Rates(settings, clock), RefusalLog(clock)
+
+    names = Names(lobby, clock)
+    seal = HoleCardSeal(settings.hole_card_keys, nonces=host.entropy)
+    sources = UpdateSources(names, wallet, seal, settings.deposit_url, tasks)
+    registry = WatchRegistry(sources)
+    feed = TableFeed(settings.table_address, host, registry.deliver, _HEADS_INTERVAL_S)
+    starter = WatchStarter(registry, feed, host.bus, sources, rates.requests)
+
+    tables = feed.client
+    chat = Chat(host.bus, registry, starter, names, rates.chat, clock)
+    commands = Commands(tables, registry, chat, rates, refusals, clock, tasks)
+    feeds = PlayerFeeds(host.bus, wallet, lobby, tasks)
+    play = PlayServices(
+        settings, sessions, streams, rates, refusals, starter, commands, feeds, clock, tasks
+    )
     # The lobby is also away whenever the database is, which may have come back with less.
-    sessions.on_return = feeds.fetch_all
+    session_sync = SessionSync(lobby, sessions, streams, clock, after_outage=feeds.fetch_all)
 
     public: dict[ServiceDescriptor, object] = {
-        table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(house)
+        table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(play)
     }
     for service, upstream in (
         (account_pb2.DESCRIPTOR.services_by_name["AccountService"], lobby),
@@ -77,13 +114,22 @@ async def build(settings: GatewaySettings, host: GrpcHost) -> None:
         (history_pb2.DESCRIPTOR.services_by_name["HistoryService"], audit),
         (audit_pb2.DESCRIPTOR.services_by_name["AuditService"], audit),
     ):
-        public[service] = Forwarder(service, upstream, streams, _afterwards(sessions, names))
+        public[service] = Forwarder(
+            service, upstream, streams, clock, _afterwards(session_sync, names)
+        )
     check_rules(public)
     proxies = Proxies(settings.trusted_proxies)
-    admit = proxies.over_grpc(Door(sessions, rates, refusals).admit)
+    admit = proxies.over_grpc(AccessCheck(sessions, rates, refusals).admit)
     gate = Gate(admit, MAX_REQUEST_BYTES, refusals.note_call)
     methods = [method for each in public for method in host.add(each, public[each], gate)]
-    add_reflection(host.server, list(public))
+
+    host.spawn(session_sync.poll)
+    host.spawn(names.fetch)
+    host.spawn(partial(tables.beat, partial(_reach, sessions, lobby, wallet)))
+    host.ready_when(Readiness(tables, sessions).is_ready)
+    host.whole_when(lambda: tables.ready and host.bus.connected)
+    host.whole_when(lambda: lobby.reachable and wallet.reachable and sessions.informed)
+    host.before_stop(streams.end_all)
 
     reaches = {
         "table": lambda: tables.ready,
@@ -91,17 +137,7 @@ async def build(settings: GatewaySettings, host: GrpcHost) -> None:
         "lobby": lambda: lobby.reachable,
         "audit": lambda: audit.reachable,
     }
-    measure(streams, settings.max_streams, gallery.audiences, reaches)
-    host.spawn(sessions.poll)
-    host.spawn(names.fetch)
-    host.spawn(partial(tables.beat, partial(_reach, sessions, lobby, wallet)))
-    host.ready_when(Opening(tables, sessions).has_come)
-    host.whole_when(lambda: tables.ready and host.bus.connected)
-    host.whole_when(lambda: lobby.reachable and wallet.reachable and sessions.informed)
-    host.before_stop(streams.end_all)
-    if settings.http_address:
-        routes = Routes(methods, settings.allowed_origins, host.is_ready)
-        serve_http(proxies.over_http(routes), settings.http_address, settings, host)
+    return Wired(list(public), methods, proxies, streams, registry.by_table, reaches)
 
 
 def _reach(sessions: Sessions, lobby: Lobby, wallet: Wallet) -> Beat | None:
@@ -110,20 +146,17 @@ def _reach(sessions: Sessions, lobby: Lobby, wallet: Wallet) -> Beat | None:
     return Beat(lobby_away=not lobby.reachable, wallet_away=not wallet.reachable)
 
 
-def _afterwards(sessions: Sessions, names: Names) -> dict[str, Callable[[Caller], None]]:
+def _afterwards(session_sync: SessionSync, names: Names) -> dict[str, Callable[[Caller], None]]:
     """What this gateway need not wait to hear from the lobby, having carried the call itself."""
-
-    def sign_out(caller: Caller) -> None:
-        sessions.end({caller.session_id: caller.expires_ms})
 
     def rename(caller: Caller) -> None:
         names.forget(caller.player_id)
 
     def delete(caller: Caller) -> None:
-        sign_out(caller)
+        session_sync.sign_out(caller)
         rename(caller)
 
-    return {"SignOut": sign_out, "Register": rename, "DeleteAccount": delete}
+    return {"SignOut": session_sync.sign_out, "Register": rename, "DeleteAccount": delete}
 
 
 def main() -> int:

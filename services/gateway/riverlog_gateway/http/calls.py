@@ -21,7 +21,7 @@ from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.http.errors import connect_error, turn_away
 from riverlog_gateway.http.json_form import from_json, to_json
-from riverlog_gateway.play import MAX_REQUEST_BYTES
+from riverlog_gateway.play.stream import MAX_REQUEST_BYTES
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import Method, as_refusal, serialise
 

@@ -12,7 +12,7 @@ import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
-from riverlog_gateway.outlet import MAX_FRAME_BYTES
+from riverlog_gateway.watch.send_queue import MAX_FRAME_BYTES
 
 MAX_HEAD_BYTES = 32 * 1024
 MAX_READ_BYTES = 1024 * 1024

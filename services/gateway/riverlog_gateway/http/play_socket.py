@@ -1,7 +1,7 @@
 """`Play` on a WebSocket: one message each way is one `PlayRequest` or `PlayResponse`.
 
 A frame is taken from the stream only when the socket has room for it, so a slow reader's backlog
-gathers in its `Outlet`, under the same bound as over gRPC.
+gathers in its `SendQueue`, under the same bound as over gRPC.
 """
 
 from collections.abc import AsyncIterator
@@ -15,7 +15,7 @@ from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog_gateway.http.errors import turn_away
 from riverlog_gateway.http.json_form import from_json, to_json
-from riverlog_gateway.play import HungUp
+from riverlog_gateway.play.stream import HungUp
 from riverlog_runtime.rpc.methods import Method
 
 _PROTO, _JSON = "riverlog.proto", "riverlog.json"

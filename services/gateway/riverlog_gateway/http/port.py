@@ -11,9 +11,10 @@ import structlog
 import uvicorn
 from starlette.types import ASGIApp
 
+from riverlog.clock import Clock
+from riverlog_gateway.auth.rates import Buckets
 from riverlog_gateway.http.connections import MAX_HEAD_BYTES, BoundedHttp, BoundedWebSocket
-from riverlog_gateway.play import MAX_TRANSPORT_BYTES
-from riverlog_gateway.rates import Buckets
+from riverlog_gateway.play.stream import MAX_TRANSPORT_BYTES
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.process.settings import SettingsError
@@ -46,7 +47,7 @@ def serve_http(app: ASGIApp, address: str, settings: GatewaySettings, host: Host
     listener = host.resources.enter_context(_listen(address))
     stopped = asyncio.Event()
     _allow_many_files()
-    _quieten_uvicorn()
+    _quieten_uvicorn(host.clock)
 
     async def run() -> None:
         log.info("listening for HTTP", address=address)
@@ -114,9 +115,9 @@ def _listen(address: str) -> socket.socket:
     return listener
 
 
-def _quieten_uvicorn() -> None:
+def _quieten_uvicorn(clock: Clock) -> None:
     """A client's bad text is no fault of ours, and nothing that it provokes may flood the log."""
-    lines = Buckets("log lines", _LIBRARY_LINES_PER_S, _LIBRARY_LINES_BURST)
+    lines = Buckets("log lines", _LIBRARY_LINES_PER_S, _LIBRARY_LINES_BURST, clock.monotonic_s)
 
     def is_worth_a_line(record: logging.LogRecord) -> bool:
         is_bad_text = record.exc_info and isinstance(record.exc_info[1], UnicodeDecodeError)

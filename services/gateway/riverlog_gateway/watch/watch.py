@@ -5,36 +5,47 @@ from collections.abc import Callable
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_gateway.outlet import Outlet, fell_behind
+from riverlog_gateway.watch.send_queue import SendQueue, fell_behind
 
 MAX_ANSWER_WAIT_S = 2.0
 
 
-def _nothing() -> None:
-    pass
-
-
 class Watch:
-    __slots__ = ("_answers", "_timer", "ended", "on_end", "outlet", "player_id", "release", "seq")
+    __slots__ = (
+        "_answers",
+        "_release",
+        "_report_end",
+        "_timer",
+        "ended",
+        "player_id",
+        "queue",
+        "seq",
+    )
 
-    def __init__(self, player_id: str, outlet: Outlet, on_end: Callable[[Refusal], None]) -> None:
+    def __init__(
+        self,
+        player_id: str,
+        queue: SendQueue,
+        release: Callable[["Watch"], None],
+        report_end: Callable[[Refusal], None],
+    ) -> None:
+        """`release` takes the watch from its table's watchers. `report_end` tells its viewer."""
         self.player_id = player_id
-        self.outlet = outlet
-        self.on_end = on_end
-        self.release: Callable[[], None] = _nothing
-        """Takes the watch out of its audience."""
+        self.queue = queue
+        self._release = release
+        self._report_end = report_end
         self.seq = 0
-        """The last sequence number put in the outlet."""
+        """The last sequence number put in the queue."""
         self.ended = False
         self._answers: list[tuple[int, Callable[[], None]]] = []
         self._timer: asyncio.TimerHandle | None = None
 
     def send(self, part: bytes, last_seq: int, closed: bool) -> None:
-        outlet = self.outlet
-        if outlet.backlog_bytes > outlet.max_backlog_bytes:
-            self.end(fell_behind(outlet.max_backlog_bytes))
+        queue = self.queue
+        if queue.backlog_bytes > queue.max_backlog_bytes:
+            self.end(fell_behind(queue.max_backlog_bytes))
             return
-        outlet.put(part)
+        queue.put(part)
         self.seq = last_seq
         if closed:
             self.end(Refusal(errors_pb2.REASON_TABLE_CLOSED, "The table has closed."))
@@ -51,14 +62,13 @@ class Watch:
         """End the watch without a word."""
         if not self.ended:
             self.ended = True
-            self.release()
-            self.release = _nothing  # It refers to this watch, and a cycle would outlive it.
+            self._release(self)
             self._answer()
 
     def end(self, refusal: Refusal) -> None:
         if not self.ended:
             self.stop()
-            self.on_end(refusal)
+            self._report_end(refusal)
 
     def _answer(self, up_to_seq: float = float("inf")) -> None:
         waiting = self._answers

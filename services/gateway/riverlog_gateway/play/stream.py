@@ -4,20 +4,22 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import NamedTuple
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1 import table_pb2 as pb
-from riverlog_gateway.commands import Commands, echo, refused
-from riverlog_gateway.gallery import Gallery
-from riverlog_gateway.outlet import Outlet
-from riverlog_gateway.own_feed import OwnFeeds
-from riverlog_gateway.rates import Rates
-from riverlog_gateway.refusals import RefusalLog
-from riverlog_gateway.sessions import Sessions, token_missing
+from riverlog_gateway.auth.rates import Rates
+from riverlog_gateway.auth.refusal_log import RefusalLog
+from riverlog_gateway.auth.sessions import Sessions, token_missing
+from riverlog_gateway.auth.streams import StreamPermit, Streams
+from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.play.commands import Commands, echo, refused
+from riverlog_gateway.play.player_feed import PlayerFeeds
 from riverlog_gateway.settings import GatewaySettings
-from riverlog_gateway.streams import Streams, Ticket
-from riverlog_gateway.watch import Watch
+from riverlog_gateway.watch.send_queue import SendQueue
+from riverlog_gateway.watch.starter import WatchStarter
+from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.rpc.methods import as_refusal, parse
 
 MAX_REQUEST_BYTES = 16 * 1024
@@ -34,7 +36,7 @@ class HungUp(Exception):
     """Raised by `Requests` when the client has stopped listening too."""
 
 
-class House(NamedTuple):
+class PlayServices(NamedTuple):
     """What all streams share."""
 
     settings: GatewaySettings
@@ -42,27 +44,29 @@ class House(NamedTuple):
     streams: Streams
     rates: Rates
     refusals: RefusalLog
-    gallery: Gallery
+    starter: WatchStarter
     commands: Commands
-    feeds: OwnFeeds
+    feeds: PlayerFeeds
+    clock: Clock
+    tasks: BackgroundTasks
 
 
 class PlayStream:
-    def __init__(self, house: House, ticket: Ticket, outlet: Outlet) -> None:
+    def __init__(self, services: PlayServices, permit: StreamPermit, queue: SendQueue) -> None:
         self.watches: dict[str, Watch] = {}
-        self._house = house
-        self._ticket = ticket
-        self._outlet = outlet
+        self._services = services
+        self._permit = permit
+        self._queue = queue
         self._player_id = ""
         self._unanswered = 0
 
     async def read(self, requests: Requests) -> None:
         """Take the client's messages. When it has no more, all that it began goes on."""
         try:
-            if self._ticket.caller.player_id:
+            if self._permit.caller.player_id:
                 self._greet()
             async for data in requests:
-                if self._outlet.ended:
+                if self._queue.ended:
                     return
                 if self._player_id:
                     self._take(data)
@@ -71,15 +75,15 @@ class PlayStream:
             if not self._player_id:
                 raise token_missing("The client stopped sending before it presented a token.")
         except HungUp:
-            self._outlet.end()
+            self._queue.end()
         except Exception as failure:
-            self._outlet.end(as_refusal(failure, player=self._player_id))
+            self._queue.end(as_refusal(failure, player=self._player_id))
 
     def close(self) -> None:
         while self.watches:
             self.watches.popitem()[1].stop()
         if self._player_id:
-            self._house.feeds.leave(self._player_id, self._outlet)
+            self._services.feeds.leave(self._player_id, self._queue)
 
     def _take_first(self, data: bytes | Refusal) -> None:
         token = _parse(data).token
@@ -98,39 +102,39 @@ class PlayStream:
             elif kind == "unwatch":
                 self._unwatch(request.unwatch)
             elif kind == "token":
-                self._house.rates.requests.take(self._player_id)
+                self._services.rates.requests.take(self._player_id)
                 self._present(request.token)
             elif kind == "heartbeat":
-                self._house.rates.requests.take(self._player_id)
-                self._outlet.beat()
+                self._services.rates.requests.take(self._player_id)
+                self._queue.beat()
             else:
                 raise invalid("kind", "The message is empty, or of a kind that is not known here.")
         except Refusal as refusal:
-            self._house.refusals.note(refusal.error, self._player_id)
-            self._outlet.put(pb.PlayResponse(errors=[refusal.error]).SerializeToString())
+            self._services.refusals.note(refusal.error, self._player_id)
+            self._queue.put(pb.PlayResponse(errors=[refusal.error]).SerializeToString())
 
     def _present(self, token: str) -> None:
-        caller = self._house.sessions.identify(token, self._ticket.caller.address, playing=True)
-        self._house.streams.renew(self._ticket, caller)
+        caller = self._services.sessions.identify(token, self._permit.caller.address, playing=True)
+        self._services.streams.renew(self._permit, caller)
         self._greet()
 
     def _greet(self) -> None:
-        caller = self._ticket.caller
+        caller = self._permit.caller
         accepted = pb.Authenticated(player_id=caller.player_id, expires_ms=caller.expires_ms)
-        self._outlet.put(pb.PlayResponse(authenticated=accepted).SerializeToString())
-        if not self._player_id and not self._outlet.ended:
+        self._queue.put(pb.PlayResponse(authenticated=accepted).SerializeToString())
+        if not self._player_id and not self._queue.ended:
             self._player_id = caller.player_id
-            self._house.feeds.join(caller.player_id, self._outlet)
+            self._services.feeds.join(caller.player_id, self._queue)
 
     def _command(self, command: pb.Command) -> None:
-        most = self._house.settings.max_unanswered_commands
+        most = self._services.settings.max_unanswered_commands
         self._unanswered += 1
         if self._unanswered <= most or (command.HasField("act") and self._unanswered <= 2 * most):
-            self._house.commands.submit(self._ticket.caller, command, self._answer)
+            self._services.commands.submit(self._permit.caller, command, self._answer)
             return
         message = f"A stream can have at most {most:,} commands unanswered; wait for answers."
         error = Refusal(errors_pb2.REASON_RATE_LIMITED, message, limit=_UNANSWERED_WAIT_MS).error
-        self._house.refusals.note(error, self._player_id, command.table_id, command.id)
+        self._services.refusals.note(error, self._player_id, command.table_id, command.id)
         self._send_result(refused(command, error))
 
     def _answer(self, result: pb.Result) -> None:
@@ -142,14 +146,14 @@ class PlayStream:
 
     def _send_result(self, result: pb.Result) -> None:
         self._unanswered -= 1
-        self._outlet.put(pb.PlayResponse(results=[result]).SerializeToString())
+        self._queue.put(pb.PlayResponse(results=[result]).SerializeToString())
 
     def _watch(self, request: pb.WatchRequest) -> None:
-        table_id, most = request.table_id, self._house.settings.max_watches_per_stream
+        table_id, most = request.table_id, self._services.settings.max_watches_per_stream
         if earlier := self.watches.pop(table_id, None):
             earlier.stop()
         try:
-            self._house.rates.requests.take(self._player_id)
+            self._services.rates.requests.take(self._player_id)
             check_table_id(table_id)
             if len(self.watches) >= most:
                 message = f"A stream can watch at most {most:,} tables."
@@ -157,9 +161,9 @@ class PlayStream:
         except Refusal as refusal:
             self._watch_ended(table_id, refusal)
             return
-        watch = Watch(self._player_id, self._outlet, partial(self._watch_ended, table_id))
-        self.watches[table_id] = watch
-        self._house.gallery.start(watch, request)
+        self.watches[table_id] = self._services.starter.start(
+            self._player_id, request, self._queue, partial(self._watch_ended, table_id)
+        )
 
     def _unwatch(self, table_id: str) -> None:
         check_table_id(table_id, "unwatch")
@@ -168,9 +172,9 @@ class PlayStream:
 
     def _watch_ended(self, table_id: str, refusal: Refusal) -> None:
         self.watches.pop(table_id, None)
-        self._house.refusals.note(refusal.error, self._player_id, table_id)
+        self._services.refusals.note(refusal.error, self._player_id, table_id)
         ended = pb.WatchEnded(table_id=echo(table_id), error=refusal.error)
-        self._outlet.put_last(pb.PlayResponse(watches_ended=[ended]).SerializeToString())
+        self._queue.put_last(pb.PlayResponse(watches_ended=[ended]).SerializeToString())
 
 
 def _parse(data: bytes | Refusal) -> pb.PlayRequest:

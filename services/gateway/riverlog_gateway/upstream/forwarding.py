@@ -8,12 +8,12 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.v1.account_pb2 import ROLE_AUDITOR
-from riverlog_gateway.refusals import safe_command_id
-from riverlog_gateway.streams import Streams
-from riverlog_gateway.upstream import Upstream
-from riverlog_runtime.process.clock import now_ms
+from riverlog_gateway.auth.refusal_log import safe_command_id
+from riverlog_gateway.auth.streams import Streams
+from riverlog_gateway.upstream.clients import Upstream
 from riverlog_runtime.process.command_log import logged
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import handler_name
@@ -40,11 +40,13 @@ class Forwarder:
         service: ServiceDescriptor,
         upstream: Upstream,
         streams: Streams,
+        clock: Clock,
         afterwards: Mapping[str, Callable[[Caller], None]] | None = None,
     ) -> None:
         """`afterwards` says, by a method's name, what to do when a call of it has succeeded."""
         self._upstream = upstream
         self._streams = streams
+        self._clock = clock
         self._afterwards = afterwards or {}
         for method in service.methods:
             make = self._stream if method.server_streaming else self._unary
@@ -83,7 +85,7 @@ class Forwarder:
                 call.cancel()
 
             if is_long_read and caller.role == ROLE_AUDITOR:
-                caller = caller._replace(expires_ms=now_ms() + _LONG_READ_MS)
+                caller = caller._replace(expires_ms=self._clock.now_ms() + _LONG_READ_MS)
             # A frame is read only when the last has been written, so none piles up here.
             with self._streams.open(caller, end):
                 metadata = upstream.credential.metadata(caller)

@@ -5,13 +5,14 @@ and only once: after that the name is empty until the lobby answers.
 """
 
 import asyncio
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from cachetools import TTLCache
+
+from riverlog.clock import Clock
 from riverlog.errors import Refusal
-from riverlog_gateway.recent import Recent
-from riverlog_gateway.upstream import Lobby
+from riverlog_gateway.upstream.clients import Lobby
 from riverlog_runtime.process.batch_queue import BatchQueue
 
 MAX_WAIT_S = 0.5
@@ -40,24 +41,26 @@ class Label:
 
 
 class Names:
-    def __init__(self, lobby: Lobby) -> None:
+    def __init__(self, lobby: Lobby, clock: Clock) -> None:
         self._lobby = lobby
-        self._labels: Recent[str, Label] = Recent(_MAX_NAMES, _KEPT_S)
+        self._clock = clock
+        self._labels = TTLCache[str, Label](_MAX_NAMES, _KEPT_S, clock.monotonic_s)
         self._wanted: BatchQueue[tuple[str, Label]] = BatchQueue()
         self._old: list[tuple[str, Label]] = []
         """Nobody waits for these, so they gather for one call."""
 
     def label(self, player_id: str) -> Label:
         """What is known now. It is fetched if it is missing or old."""
-        label = self._labels.get(player_id)
-        if label is None:
+        try:  # This runs for each seat of each batch, and the cache's `get` is much slower.
+            label = self._labels[player_id]
+        except KeyError:
             loop = asyncio.get_running_loop()
             label = Label(arrival=loop.create_future())
             loop.call_later(MAX_WAIT_S, label.stop_waiting)
-        is_old = label.fresh_until <= time.monotonic()
+        is_old = label.fresh_until <= self._clock.monotonic_s()
         if is_old and len(self._wanted) + len(self._old) < _MAX_NAMES:
             label.fresh_until = float("inf")
-            self._labels.put(player_id, label)
+            self._labels[player_id] = label
             if label.arrival is not None:
                 self._wanted.put((player_id, label))
             else:
@@ -71,7 +74,7 @@ class Names:
         return [arrival for player_id in player_ids if (arrival := self.label(player_id).arrival)]
 
     def forget(self, player_id: str) -> None:
-        self._labels.forget(player_id)
+        self._labels.pop(player_id, None)
 
     async def fetch(self) -> None:
         while True:
@@ -84,7 +87,7 @@ class Names:
             for player_id, label in wanted:
                 if profile := profiles.get(player_id):
                     label.name, label.bot = profile.name, profile.bot
-                label.fresh_until = time.monotonic() + fresh_s
+                label.fresh_until = self._clock.monotonic_s() + fresh_s
                 label.stop_waiting()
 
     def _want_old(self) -> None:

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import structlog
+from cachetools import FIFOCache
 
 from riverlog.cardroom.own_view import own_view
 from riverlog.errors import Refusal
 from riverlog.v1.stream_pb2 import SealedCards, TableBatch
 from riverlog.v1.view_pb2 import SEAT_STATUS_ASKED_TO_TOP_UP, SeatView, TableView, Update
-from riverlog_gateway import errands
-from riverlog_gateway.names import MAX_WAIT_S, Names
-from riverlog_gateway.recent import Recent
-from riverlog_gateway.upstream import Wallet
+from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.upstream.clients import Wallet
+from riverlog_gateway.watch.names import MAX_WAIT_S, Names
 from riverlog_runtime.crypto.sealing import HoleCardSeal, SealError
 
 log = structlog.get_logger()
@@ -28,13 +28,14 @@ log = structlog.get_logger()
 _MAX_REMEMBERED = 32
 
 
-class Palette(NamedTuple):
-    """What every table's painter works from."""
+class UpdateSources(NamedTuple):
+    """What every table's builder works from."""
 
     names: Names
     wallet: Wallet
     seal: HoleCardSeal
     deposit_url: str
+    tasks: BackgroundTasks
 
 
 class Parts(NamedTuple):
@@ -57,91 +58,92 @@ class _Own:
 
 
 @dataclass(slots=True)
-class _Purse:
+class _PromptBalance:
     arrival: asyncio.Future[None] | None = None
     available: int | None = None
 
 
-class Painter:
+class UpdateBuilder:
     """For one table."""
 
-    def __init__(self, palette: Palette) -> None:
-        self._palette = palette
-        self._own: Recent[str, _Own] = Recent(_MAX_REMEMBERED)
-        self._purses: Recent[tuple[str, int], _Purse] = Recent(_MAX_REMEMBERED)
+    def __init__(self, sources: UpdateSources) -> None:
+        self._sources = sources
+        self._own = FIFOCache[str, _Own](_MAX_REMEMBERED)
+        self._balances = FIFOCache[tuple[str, int], _PromptBalance](_MAX_REMEMBERED)
 
-    def lacking(self, batch: TableBatch, viewers: Container[str]) -> list[asyncio.Future[None]]:
-        """Fetch the names and balances that the batch needs. Each is done within `MAX_WAIT_S`."""
-        label = self._palette.names.label
+    def prepare(self, batch: TableBatch, viewers: Container[str]) -> list[asyncio.Future[None]]:
+        """Write the players' names into the batch, and fetch the names and balances that it lacks.
+
+        Each of the futures is done within `MAX_WAIT_S`. After waiting, prepare the batch again.
+        """
+        label = self._sources.names.label
         arrivals = []
         for seat in batch.update.table.seats:
-            if arrival := label(seat.player_id).arrival:
-                arrivals.append(arrival)
+            known = label(seat.player_id)
+            seat.name, seat.bot = known.name, known.bot
+            if known.arrival:
+                arrivals.append(known.arrival)
             asked = seat.status == SEAT_STATUS_ASKED_TO_TOP_UP and seat.player_id in viewers
-            if asked and (arrival := self._purse(seat).arrival):
+            if asked and (arrival := self._balance(seat).arrival):
                 arrivals.append(arrival)
         return arrivals
 
-    async def paint_for(self, batch: TableBatch, player_id: str) -> bytes:
-        if arrivals := self.lacking(batch, (player_id,)):
+    async def build_for(self, batch: TableBatch, player_id: str) -> bytes:
+        if arrivals := self.prepare(batch, (player_id,)):
             await asyncio.wait(arrivals)
-        return self.paint(batch, (player_id,)).seen_by(player_id)
+            self.prepare(batch, (player_id,))
+        return self.build(batch, (player_id,)).seen_by(player_id)
 
-    def paint(self, batch: TableBatch, viewers: Container[str]) -> Parts:
+    def build(self, batch: TableBatch, viewers: Container[str]) -> Parts:
+        """For a batch that has been prepared."""
         table = batch.update.table
-        label = self._palette.names.label
-        seats: dict[str, SeatView] = {}
-        for seat in table.seats:
-            known = label(player_id := seat.player_id)
-            seat.name, seat.bot = known.name, known.bot
-            if player_id in viewers:
-                seats[player_id] = seat
+        seats = {player_id: s for s in table.seats if (player_id := s.player_id) in viewers}
         boxes = {player_id: box for box in batch.cards if (player_id := box.player_id) in viewers}
         public, hand_id = batch.update.SerializeToString(), table.hand.hand_id
         by_player = {}
-        for player_id in seats.keys() | boxes.keys():
+        for player_id in seats | boxes:
             own = self._own.get(player_id)
             if own is None or own.hand_id != hand_id:
                 own = _Own(hand_id, self._open(hand_id, boxes.get(player_id)))
-                self._own.put(player_id, own)
+                self._own[player_id] = own
             self._refresh(own, table, player_id, seats.get(player_id))
             by_player[player_id] = as_first_field(public + own.data)
         return Parts(as_first_field(public), by_player)
 
     def _refresh(self, own: _Own, table: TableView, player_id: str, seat: SeatView | None) -> None:
         if seat is not None and seat.status == SEAT_STATUS_ASKED_TO_TOP_UP:
-            own.seat, balance = None, self._purse(seat).available
+            own.seat, balance = None, self._balance(seat).available
         elif own.seat != (number := seat.seat if seat else 0):
             own.seat, balance = number, None
         else:
             return
-        view = own_view(table, player_id, own.cards, balance, self._palette.deposit_url)
+        view = own_view(table, player_id, own.cards, balance, self._sources.deposit_url)
         own.data = Update(own=view).SerializeToString()
 
     def _open(self, hand_id: str, box: SealedCards | None) -> tuple[str, ...]:
         if box is None:
             return ()
         try:
-            return self._palette.seal.open(hand_id, box.seat, box.player_id, box.cards)
+            return self._sources.seal.open(hand_id, box.seat, box.player_id, box.cards)
         except SealError as error:
             log.error("hole cards do not open", error=str(error), player=box.player_id)
             return ()
 
-    def _purse(self, seat: SeatView) -> _Purse:
+    def _balance(self, seat: SeatView) -> _PromptBalance:
         """The wallet is asked once for each prompt, which its deadline tells from the next."""
         prompt = (seat.player_id, seat.deadline_ms)
-        purse = self._purses.get(prompt)
-        if purse is None:
-            purse = _Purse()
-            purse.arrival = errands.start(self._fill(purse, seat.player_id))
-            self._purses.put(prompt, purse)
-        return purse
+        balance = self._balances.get(prompt)
+        if balance is None:
+            balance = _PromptBalance()
+            balance.arrival = self._sources.tasks.start(self._fill(balance, seat.player_id))
+            self._balances[prompt] = balance
+        return balance
 
-    async def _fill(self, purse: _Purse, player_id: str) -> None:
+    async def _fill(self, balance: _PromptBalance, player_id: str) -> None:
         with suppress(Refusal, TimeoutError):
             async with asyncio.timeout(MAX_WAIT_S):
-                purse.available = (await self._palette.wallet.balance(player_id)).available
-        purse.arrival = None
+                balance.available = (await self._sources.wallet.balance(player_id)).available
+        balance.arrival = None
 
 
 def as_first_field(message: bytes) -> bytes:

@@ -3,17 +3,19 @@
 import asyncio
 import hashlib
 
+from cachetools import FIFOCache
+
 from riverlog.cardroom.own_view import seat_of
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid, unavailable
 from riverlog.text import clean_text
 from riverlog.v1 import errors_pb2, view_pb2
 from riverlog.v1.table_pb2 import ChatLine, Command
-from riverlog_gateway.gallery import Gallery
-from riverlog_gateway.names import Names
-from riverlog_gateway.rates import Buckets
-from riverlog_gateway.recent import Recent
+from riverlog_gateway.auth.rates import Buckets
+from riverlog_gateway.watch.names import Names
+from riverlog_gateway.watch.registry import WatchRegistry
+from riverlog_gateway.watch.starter import WatchStarter
 from riverlog_runtime.nats.bus import Bus, chat_subject
-from riverlog_runtime.process.clock import now_ms
 
 MAX_CHARACTERS = 200
 
@@ -22,12 +24,22 @@ _NOT_YET_SEATED = (view_pb2.SEAT_STATUS_OFFERED, view_pb2.SEAT_STATUS_BUYING_IN)
 
 
 class Chat:
-    def __init__(self, bus: Bus, gallery: Gallery, names: Names, rate: Buckets) -> None:
+    def __init__(
+        self,
+        bus: Bus,
+        registry: WatchRegistry,
+        starter: WatchStarter,
+        names: Names,
+        rate: Buckets,
+        clock: Clock,
+    ) -> None:
         self._bus = bus
-        self._gallery = gallery
+        self._registry = registry
+        self._starter = starter
+        self._clock = clock
         self._names = names
         self._rate = rate
-        self._said: Recent[tuple[str, str, str], bytes] = Recent(_MAX_REMEMBERED_LINES)
+        self._said = FIFOCache[tuple[str, str, str], bytes](_MAX_REMEMBERED_LINES)
 
     async def say(self, player_id: str, command: Command) -> None:
         if command.HasField("seed"):
@@ -48,12 +60,12 @@ class Chat:
             player_id=player_id,
             name=self._names.label(player_id).name,
             text=text,
-            time_ms=now_ms(),
+            time_ms=self._clock.now_ms(),
             command_id=command.id,
         )
         if not await self._bus.announce(chat_subject(command.table_id), line.SerializeToString()):
             raise unavailable("Chat")
-        self._said.put(key, digest)
+        self._said[key] = digest
 
     def _was_said(self, key: tuple[str, str, str], digest: bytes) -> bool:
         earlier = self._said.get(key)
@@ -63,10 +75,10 @@ class Chat:
         return earlier is not None
 
     async def _check_seated(self, player_id: str, table_id: str) -> None:
-        audience = self._gallery.audiences.get(table_id)
-        if audience and audience.picture and _sits(audience.picture, player_id):
+        watchers = self._registry.by_table.get(table_id)
+        if watchers and watchers.picture and _sits(watchers.picture, player_id):
             return
-        if not _sits((await self._gallery.read(table_id)).update.table, player_id):
+        if not _sits((await self._starter.read(table_id)).update.table, player_id):
             raise Refusal(errors_pb2.REASON_NOT_SEATED, "Only a seated player can chat.")
 
 

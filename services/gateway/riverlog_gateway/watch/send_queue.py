@@ -7,10 +7,10 @@ that gather during one write are joined to make the next. `WatchResponse` number
 import asyncio
 from collections import deque
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Heartbeat, PlayResponse
-from riverlog_runtime.process.clock import now_ms
 
 MAX_FRAME_BYTES = 512 * 1024
 RESERVE_BYTES = 1024 * 1024
@@ -27,13 +27,14 @@ def fell_behind(bound_bytes: int) -> Refusal:
     return Refusal(errors_pb2.REASON_RESUME, message, limit=bound_bytes)
 
 
-class Outlet:
-    def __init__(self, max_backlog_bytes: int, heartbeat_s: float) -> None:
+class SendQueue:
+    def __init__(self, max_backlog_bytes: int, heartbeat_s: float, clock: Clock) -> None:
         self.max_backlog_bytes = max_backlog_bytes
         self.backlog_bytes = 0
         self.ended = False
         self.refusal: Refusal | None = None
         self._parts: deque[bytes] = deque()
+        self._clock = clock
         self._loop = asyncio.get_running_loop()
         self._waiter: asyncio.Future[None] | None = None
         self._heartbeat_s = heartbeat_s
@@ -58,7 +59,8 @@ class Outlet:
         self.put(_END_OF_FRAME)
 
     def beat(self) -> None:
-        self.put(PlayResponse(heartbeat=Heartbeat(time_ms=now_ms())).SerializeToString())
+        heartbeat = Heartbeat(time_ms=self._clock.now_ms())
+        self.put(PlayResponse(heartbeat=heartbeat).SerializeToString())
 
     def end(self, refusal: Refusal | None = None) -> None:
         """End after what has gathered; or with a refusal, in place of what has gathered."""

@@ -5,20 +5,20 @@ the turn in the gateway's picture is never limited. Any other takes from a bucke
 gives back if the table accepts it as new.
 """
 
-import time
 from collections.abc import Callable
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import MAX_COMMAND_ID, check_command_id, check_table_id
 from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog.v1.errors_pb2 import REASON_FORBIDDEN, Error
 from riverlog.v1.table_pb2 import Command, Result
-from riverlog_gateway import errands
-from riverlog_gateway.chat import Chat
-from riverlog_gateway.gallery import Gallery
+from riverlog_gateway.auth.rates import Rates
+from riverlog_gateway.auth.refusal_log import RefusalLog
+from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.metrics import ACTION_SECONDS
-from riverlog_gateway.rates import Rates
-from riverlog_gateway.refusals import RefusalLog
+from riverlog_gateway.play.chat import Chat
+from riverlog_gateway.watch.registry import WatchRegistry
 from riverlog_runtime.process.command_log import log_result
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import as_refusal
@@ -40,19 +40,28 @@ def refused(command: Command, error: Error) -> Result:
 
 class Commands:
     def __init__(
-        self, tables: TableClient, gallery: Gallery, chat: Chat, rates: Rates, refusals: RefusalLog
+        self,
+        tables: TableClient,
+        registry: WatchRegistry,
+        chat: Chat,
+        rates: Rates,
+        refusals: RefusalLog,
+        clock: Clock,
+        tasks: BackgroundTasks,
     ) -> None:
         self._tables = tables
-        self._audiences = gallery.audiences
+        self._watchers = registry.by_table
         self._chat = chat
         self._rates = rates
         self._refusals = refusals
+        self._clock = clock
+        self._tasks = tasks
 
     def submit(self, caller: Caller, command: Command, answer: Answer) -> None:
         """`answer` is called exactly once, perhaps before this returns."""
         player_id, kind = caller.player_id, command.WhichOneof("kind")
         on_credit = in_turn = False
-        taken_at = time.perf_counter()
+        taken_at = self._clock.monotonic_s()
 
         def conclude(result: Result) -> None:
             accepted = not result.HasField("error")
@@ -61,9 +70,9 @@ class Commands:
             else:
                 self._refusals.note(result.error, player_id, command.table_id, command.id)
             if in_turn or (accepted and on_credit):
-                ACTION_SECONDS.observe(time.perf_counter() - taken_at)
+                ACTION_SECONDS.observe(self._clock.monotonic_s() - taken_at)
             if accepted and (in_turn or on_credit):
-                # Whoever plays fast also needs more of the rest: seeds, top-ups, looks.
+                # Whoever plays fast also needs more of the rest: seeds, top-ups, snapshots.
                 self._rates.requests.give(player_id)
                 if on_credit:
                     self._rates.stray_actions.give(player_id)
@@ -85,26 +94,26 @@ class Commands:
             conclude(refused(command, refusal.error))
             return
         if kind == "chat":
-            errands.start(self._say(player_id, command, conclude))
+            self._tasks.start(self._say(player_id, command, conclude))
         else:
             self._tables.submit(player_id, command, conclude)
 
     def _is_in_turn(self, player_id: str, command: Command) -> bool:
-        audience = self._audiences.get(command.table_id)
-        if audience is None or audience.picture is None:
+        watchers = self._watchers.get(command.table_id)
+        if watchers is None or watchers.picture is None:
             return False
-        turn = audience.picture.hand.turn
+        turn = watchers.picture.hand.turn
         if turn.id != command.act.turn:
             return False
         number = turn.seat
-        return any(s.seat == number and s.player_id == player_id for s in audience.picture.seats)
+        return any(s.seat == number and s.player_id == player_id for s in watchers.picture.seats)
 
     def _may_be_new(self, command: Command) -> bool:
         """Turns' ids grow with the sequence, so one that the picture has passed is a retry."""
-        audience = self._audiences.get(command.table_id)
-        if audience is None or audience.picture is None:
+        watchers = self._watchers.get(command.table_id)
+        if watchers is None or watchers.picture is None:
             return True
-        return audience.picture_seq + audience.picture.recovery.time_ms < command.act.turn
+        return watchers.picture_seq + watchers.picture.recovery.time_ms < command.act.turn
 
     async def _say(self, player_id: str, command: Command, answer: Answer) -> None:
         try:

@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import structlog
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.ids import check_command_id, is_id
 from riverlog.v1.errors_pb2 import Error, Reason
+from riverlog_gateway.auth.rates import Buckets
 from riverlog_gateway.metrics import count_refusal
-from riverlog_gateway.rates import Buckets
 
 log = structlog.get_logger()
 
@@ -38,8 +39,8 @@ class RefusalLog:
     All callers with no good token count as one player.
     """
 
-    def __init__(self) -> None:
-        self._rate = Buckets("log lines", LINES_PER_S, _BURST)
+    def __init__(self, clock: Clock) -> None:
+        self._rate = Buckets("log lines", LINES_PER_S, _BURST, clock.monotonic_s)
 
     def note_end(
         self, method: str, player_id: str, table_ids: Iterable[str], refusal: Refusal | None

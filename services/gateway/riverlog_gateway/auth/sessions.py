@@ -1,24 +1,23 @@
-"""Whose a token is, and whether its session has ended. The lobby is asked once a second.
+"""Whose a token is, and whether its session has ended.
 
 While the lobby does not answer, nobody can renew a token. One that was good when it last answered
 then stays good for playing, for an hour at most, and for a minute after the lobby is back.
 """
 
-import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
+from cachetools import TTLCache
+
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, unavailable
+from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
 from riverlog.v1 import errors_pb2
-from riverlog_gateway.recent import Recent
-from riverlog_gateway.upstream import Lobby
 from riverlog_runtime.crypto.tokens import GRACE_MS, Claims, TokenVerifier
-from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.rpc.callers import Caller
 
 _MAX_CACHED_TOKENS = 50_000
 _CACHED_S = 60.0
-_POLL_INTERVAL_S = 1.0
-_POLL_RETRY_S = 0.25
 _LOBBY_AWAY_MS = 3_000
 _TIME_TO_RENEW_MS = 60_000
 
@@ -35,14 +34,17 @@ def signed_out() -> Refusal:
     return Refusal(errors_pb2.REASON_TOKEN_INVALID, "The session has ended; sign in again.")
 
 
+class Changes(NamedTuple):
+    """What an answer from the lobby means for the open streams."""
+
+    ended_session_ids: list[str]
+    restored: bool
+    """A restore has made the tokens from before it expire, but for guests'."""
+    lobby_returned: bool
+
+
 class Sessions:
-    def __init__(self, verifier: TokenVerifier, lobby: Lobby) -> None:
-        self.on_end: Callable[[str], None] = lambda _: None
-        """Gets the id of each session that ends."""
-        self.on_return: Callable[[], None] = lambda: None
-        """Called when the lobby answers again."""
-        self.on_restore: Callable[[], None] = lambda: None
-        """Called when a restore has made the tokens from before it expire, but for guests'."""
+    def __init__(self, verifier: TokenVerifier, clock: Clock) -> None:
         self.answered_ms = 0
         """When the last question that the lobby has answered was put."""
         self._failing = False
@@ -50,8 +52,8 @@ class Sessions:
         self._renew_by_ms = 0
         self._old_tokens_expire_ms = 0
         self._verifier = verifier
-        self._lobby = lobby
-        self._verified: Recent[str, Claims] = Recent(_MAX_CACHED_TOKENS, _CACHED_S)
+        self._clock = clock
+        self._verified = TTLCache[str, Claims](_MAX_CACHED_TOKENS, _CACHED_S, clock.monotonic_s)
         self._ended: dict[str, int] = {}
 
     @property
@@ -63,10 +65,11 @@ class Sessions:
         claims = self._verified.get(token)
         if claims is None:
             claims = self._verifier.verify(token, GRACE_MS)
-            self._verified.put(token, claims)
+            self._verified[token] = claims
         if not self.informed:
             raise unavailable("The lobby, which knows who has signed out,")
-        if claims.expires_ms <= now_ms() and not (playing and self.excuses(claims.expires_ms)):
+        expired = claims.expires_ms <= self._clock.now_ms()
+        if expired and not (playing and self.excuses(claims.expires_ms)):
             raise token_expired()
         if claims.session_id in self._ended:
             raise signed_out()
@@ -83,7 +86,7 @@ class Sessions:
 
     def excuses(self, expires_ms: int) -> bool:
         """Whether the lobby's absence is why a token that expired then has not been renewed."""
-        now = now_ms()
+        now = self._clock.now_ms()
         if now >= expires_ms + GRACE_MS:
             return False
         if now < self._renew_by_ms and expires_ms >= self._away_since_ms:
@@ -92,35 +95,30 @@ class Sessions:
 
     def may_excuse(self, expires_ms: int) -> bool:
         """Like `excuses`, but true until the lobby is known to have been there at that time."""
-        unknown = self.answered_ms <= expires_ms and not self._lobby_is_away(now_ms())
+        unknown = self.answered_ms <= expires_ms and not self._lobby_is_away(self._clock.now_ms())
         return unknown or self.excuses(expires_ms)
 
     def end(self, sessions: Mapping[str, int]) -> None:
         """Refuse these sessions' tokens, each until the time when all of them have expired."""
         for session_id, until_ms in sessions.items():
             self._ended[session_id] = max(until_ms, self._ended.get(session_id, 0))
-            self.on_end(session_id)
 
-    async def poll(self) -> None:
-        cursor = ""
-        while True:
-            asked_ms = now_ms()
-            try:
-                answer = await self._lobby.ended_sessions(cursor)
-            except Refusal as refusal:
-                cursor, self._failing = cursor if refusal.error.retryable else "", True
-                await asyncio.sleep(_POLL_RETRY_S)
-                continue
-            now = now_ms()
-            self._ended = {s: until for s, until in self._ended.items() if until + GRACE_MS > now}
-            self.end(answer.sessions)
-            if answer.old_tokens_expire_ms > self._old_tokens_expire_ms:
-                self._old_tokens_expire_ms = answer.old_tokens_expire_ms
-                self.on_restore()
-            if self.informed and self._lobby_is_away(now):
-                self._note_return(now)
-            cursor, self.answered_ms, self._failing = answer.cursor, asked_ms, False
-            await asyncio.sleep(_POLL_INTERVAL_S)
+    def note_no_answer(self) -> None:
+        self._failing = True
+
+    def note_answer(self, answer: ListEndedSessionsResponse, asked_ms: int) -> Changes:
+        now = self._clock.now_ms()
+        self._ended = {s: until for s, until in self._ended.items() if until + GRACE_MS > now}
+        self.end(answer.sessions)
+        restored = answer.old_tokens_expire_ms > self._old_tokens_expire_ms
+        if restored:
+            self._old_tokens_expire_ms = answer.old_tokens_expire_ms
+        returned = self.informed and self._lobby_is_away(now)
+        if returned:
+            self._note_return(now)
+        self.answered_ms, self._failing = asked_ms, False
+        # A protobuf map's order differs from one process to the next.
+        return Changes(sorted(answer.sessions), restored, returned)
 
     def _lobby_is_away(self, now: int) -> bool:
         return self._failing or now - self.answered_ms > _LOBBY_AWAY_MS
@@ -129,4 +127,3 @@ class Sessions:
         if now >= self._renew_by_ms:
             self._away_since_ms = self.answered_ms
         self._renew_by_ms = now + _TIME_TO_RENEW_MS
-        self.on_return()

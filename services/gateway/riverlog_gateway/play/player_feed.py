@@ -14,20 +14,20 @@ from riverlog.errors import Refusal
 from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
 from riverlog.v1.wallet_pb2 import Balance
-from riverlog_gateway import errands
-from riverlog_gateway.outlet import Outlet
-from riverlog_gateway.upstream import Lobby, Wallet
+from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.upstream.clients import Lobby, Wallet
+from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_runtime.nats.bus import Bus, player_subject
 
 _MAX_FETCHES = 16
 _RETRY_S = 0.5
 
 
-class OwnFeed:
+class PlayerFeed:
     """For one player."""
 
     def __init__(self) -> None:
-        self.outlets: set[Outlet] = set()
+        self.queues: dict[SendQueue, None] = {}
         self.fetching: asyncio.Task[None] | None = None
         self._balance: Balance | None = None
         self._balances_heard = 0
@@ -61,58 +61,59 @@ class OwnFeed:
 
     def _send(self, update: PlayerUpdate) -> None:
         part = PlayResponse(player_updates=[update]).SerializeToString()
-        for outlet in self.outlets:
-            outlet.put(part)
+        for queue in self.queues:
+            queue.put(part)
 
 
-class OwnFeeds:
-    def __init__(self, bus: Bus, wallet: Wallet, lobby: Lobby) -> None:
+class PlayerFeeds:
+    def __init__(self, bus: Bus, wallet: Wallet, lobby: Lobby, tasks: BackgroundTasks) -> None:
         self._bus = bus
         self._wallet = wallet
         self._lobby = lobby
-        self._feeds: dict[str, OwnFeed] = {}
+        self._tasks = tasks
+        self._feeds: dict[str, PlayerFeed] = {}
         self._wallet_calls = asyncio.Semaphore(_MAX_FETCHES)
         self._lobby_calls = asyncio.Semaphore(_MAX_FETCHES)
         bus.listen_for_gaps(self.fetch_all)
 
-    def join(self, player_id: str, outlet: Outlet) -> None:
-        feed = self._feeds.setdefault(player_id, OwnFeed())
-        feed.outlets.add(outlet)
-        subscribed = errands.start(self._bus.subscribe(player_subject(player_id), feed.hear))
+    def join(self, player_id: str, queue: SendQueue) -> None:
+        feed = self._feeds.setdefault(player_id, PlayerFeed())
+        feed.queues[queue] = None
+        subscribed = self._tasks.start(self._bus.subscribe(player_subject(player_id), feed.hear))
         self._start_fetching(player_id, feed, subscribed)
 
-    def leave(self, player_id: str, outlet: Outlet) -> None:
+    def leave(self, player_id: str, queue: SendQueue) -> None:
         feed = self._feeds[player_id]
-        feed.outlets.discard(outlet)
-        if not feed.outlets:
+        feed.queues.pop(queue, None)
+        if not feed.queues:
             del self._feeds[player_id]
             if feed.fetching is not None:
                 feed.fetching.cancel()
-            errands.start(self._bus.unsubscribe(player_subject(player_id)))
+            self._tasks.start(self._bus.unsubscribe(player_subject(player_id)))
 
     def fetch_all(self) -> None:
         for player_id, feed in self._feeds.items():
             self._start_fetching(player_id, feed)
 
     def _start_fetching(
-        self, player_id: str, feed: OwnFeed, subscribed: asyncio.Task[None] | None = None
+        self, player_id: str, feed: PlayerFeed, subscribed: asyncio.Task[None] | None = None
     ) -> None:
         async def fetch() -> None:
             if subscribed is not None:
                 await asyncio.shield(subscribed)
             await asyncio.gather(
-                _insist(self._wallet_calls, lambda: feed.fetch_balance(ask_wallet)),
-                _insist(self._lobby_calls, lambda: feed.fetch_places(ask_lobby)),
+                _retry(self._wallet_calls, lambda: feed.fetch_balance(ask_wallet)),
+                _retry(self._lobby_calls, lambda: feed.fetch_places(ask_lobby)),
             )
 
         ask_wallet = partial(self._wallet.balance, player_id)
         ask_lobby = partial(self._lobby.places, player_id)
         if feed.fetching is not None:
             feed.fetching.cancel()
-        feed.fetching = errands.start(fetch())
+        feed.fetching = self._tasks.start(fetch())
 
 
-async def _insist(calls: asyncio.Semaphore, fetch: Callable[[], Awaitable[None]]) -> None:
+async def _retry(calls: asyncio.Semaphore, fetch: Callable[[], Awaitable[None]]) -> None:
     """The pause keeps its place, so that retries do not grow with the number of players."""
     while True:
         async with calls:

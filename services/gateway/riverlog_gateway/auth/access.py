@@ -11,9 +11,9 @@ from google.protobuf.descriptor import ServiceDescriptor
 
 from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2
-from riverlog_gateway.rates import Rates
-from riverlog_gateway.refusals import Noted, RefusalLog
-from riverlog_gateway.sessions import Sessions, token_missing
+from riverlog_gateway.auth.rates import Rates
+from riverlog_gateway.auth.refusal_log import Noted, RefusalLog
+from riverlog_gateway.auth.sessions import Sessions, token_missing
 from riverlog_runtime.rpc.callers import Caller
 
 
@@ -111,7 +111,7 @@ def address_of(peer: str) -> str:
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
 
 
-class Door:
+class AccessCheck:
     def __init__(self, sessions: Sessions, rates: Rates, refusals: RefusalLog) -> None:
         self._sessions = sessions
         self._rates = rates

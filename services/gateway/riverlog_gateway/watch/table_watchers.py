@@ -8,35 +8,87 @@ it reads again. From then on it is live, and shares each update's bytes with the
 import asyncio
 from collections import deque
 
+from cachetools import FIFOCache
+
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import ChatLine, PlayResponse
 from riverlog.v1.view_pb2 import TableView, Update
-from riverlog_gateway import errands
-from riverlog_gateway.painter import Painter
-from riverlog_gateway.recent import Recent
-from riverlog_gateway.watch import Watch
+from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
+from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.tables.feed import trim
 
 _MAX_KEPT_BATCHES = 256
 _MAX_REMEMBERED_LINES = 256
 
 
-class Audience:
-    def __init__(self, painter: Painter) -> None:
-        self.painter = painter
+class TableWatchers:
+    def __init__(self, sources: UpdateSources) -> None:
+        self.builder = UpdateBuilder(sources)
         self.seq = 0
         """The last sequence number shown to the live watches."""
         self.picture: TableView | None = None
-        """The newest known, which may not have been shown yet."""
+        """The newest known, which may not have been shown yet. None until the table is followed."""
         self.picture_seq = 0
-        self.following: asyncio.Task[None] | None = None
         self.viewers: dict[str, int] = {}
+        self._tasks = sources.tasks
         self._live: dict[Watch, None] = {}
         self._joining: dict[Watch, deque[TableBatch]] = {}
         self._held: deque[tuple[TableBatch, list[asyncio.Future[None]]]] = deque()
-        self._lines: Recent[tuple[str, str], bool] = Recent(_MAX_REMEMBERED_LINES)
+        self._lines = FIFOCache[tuple[str, str], bool](_MAX_REMEMBERED_LINES)
+
+    def receive(self, batch: TableBatch) -> None:
+        """Take the table's next batch. It is held while a name or a balance is on its way."""
+        update = batch.update
+        if update.snapshot and (update.last_seq < self.picture_seq or self.differs_from(update)):
+            self.end_all()
+            return
+        self.picture, self.picture_seq = update.table, update.last_seq
+        arrivals = self.builder.prepare(batch, self.viewers)
+        if not arrivals and not self._held:
+            self._show(batch)
+            return
+        self._held.append((batch, arrivals))
+        if len(self._held) == 1:
+            self._tasks.start(self._show_held())
+
+    async def _show_held(self) -> None:
+        while self._held:
+            batch, arrivals = self._held[0]
+            if waiting := [arrival for arrival in arrivals if not arrival.done()]:
+                await asyncio.wait(waiting)
+            self._held.popleft()
+            self.builder.prepare(batch, self.viewers)
+            self._show(batch)
+
+    def _show(self, batch: TableBatch) -> None:
+        update = batch.update
+        last_seq, closed = update.last_seq, update.table.closed
+        follows_seq = -1 if update.snapshot else update.first_seq - 1
+        self.seq = last_seq
+        public, by_player = self.builder.build(batch, self.viewers)
+        for watch in list(self._live):
+            if watch.seq == follows_seq:
+                watch.send(by_player.get(watch.player_id, public), last_seq, closed)
+            elif not self._send_rest(watch, batch):
+                message = "The gateway lost track of the table; watch it again."
+                watch.end(Refusal(errors_pb2.REASON_RESUME, message))
+        for kept in self._joining.values():
+            kept.append(batch)
+
+    def _send_rest(self, watch: Watch, batch: TableBatch) -> bool:
+        """Send the part of a batch that the watch has not had. False if a gap lies before it."""
+        update = batch.update
+        if update.last_seq <= watch.seq:
+            return True
+        if update.snapshot or update.first_seq > watch.seq + 1:
+            return False
+        rest = TableBatch(update=update, cards=batch.cards)
+        trim(rest.update, watch.seq)
+        part = self.builder.build(rest, (watch.player_id,)).seen_by(watch.player_id)
+        watch.send(part, update.last_seq, update.table.closed)
+        return True
 
     def begin_at(self, batch: TableBatch) -> None:
         self.seq = self.picture_seq = batch.update.last_seq
@@ -46,7 +98,7 @@ class Audience:
         """Whether a recovery lies between this update and what is shown here."""
         return self.picture is not None and self.picture.recovery != update.table.recovery
 
-    def dismiss(self) -> None:
+    def end_all(self) -> None:
         """End every watch, as nothing that comes next follows from what they have seen."""
         message = "The table's log has gone back, or may have; ask for a snapshot."
         for watch in [*self._live, *self._joining]:
@@ -77,63 +129,12 @@ class Audience:
         self._live[watch] = None
         return True
 
-    def receive(self, batch: TableBatch) -> None:
-        """Take the table's next batch. It is held while a name or a balance is on its way."""
-        update = batch.update
-        if update.snapshot and (update.last_seq < self.picture_seq or self.differs_from(update)):
-            self.dismiss()
-            return
-        self.picture, self.picture_seq = update.table, update.last_seq
-        arrivals = self.painter.lacking(batch, self.viewers)
-        if not arrivals and not self._held:
-            self._show(batch)
-            return
-        self._held.append((batch, arrivals))
-        if len(self._held) == 1:
-            errands.start(self._show_held())
-
-    def hear(self, data: bytes) -> None:
+    def receive_chat(self, data: bytes) -> None:
         line = ChatLine.FromString(data)
         # A retry through another gateway is published a second time.
-        if self._lines.get((line.player_id, line.command_id)):
+        if (line.player_id, line.command_id) in self._lines:
             return
-        self._lines.put((line.player_id, line.command_id), True)
+        self._lines[line.player_id, line.command_id] = True
         part = PlayResponse(chat=[line]).SerializeToString()
         for watch in list(self._live):
             watch.send(part, watch.seq, False)
-
-    async def _show_held(self) -> None:
-        while self._held:
-            batch, arrivals = self._held[0]
-            if waiting := [arrival for arrival in arrivals if not arrival.done()]:
-                await asyncio.wait(waiting)
-            self._held.popleft()
-            self._show(batch)
-
-    def _show(self, batch: TableBatch) -> None:
-        update = batch.update
-        last_seq, closed = update.last_seq, update.table.closed
-        follows_seq = -1 if update.snapshot else update.first_seq - 1
-        self.seq = last_seq
-        public, by_player = self.painter.paint(batch, self.viewers)
-        for watch in list(self._live):
-            if watch.seq == follows_seq:
-                watch.send(by_player.get(watch.player_id, public), last_seq, closed)
-            elif not self._send_rest(watch, batch):
-                message = "The gateway lost track of the table; watch it again."
-                watch.end(Refusal(errors_pb2.REASON_RESUME, message))
-        for kept in self._joining.values():
-            kept.append(batch)
-
-    def _send_rest(self, watch: Watch, batch: TableBatch) -> bool:
-        """Send the part of a batch that the watch has not had. False if a gap lies before it."""
-        update = batch.update
-        if update.last_seq <= watch.seq:
-            return True
-        if update.snapshot or update.first_seq > watch.seq + 1:
-            return False
-        rest = TableBatch(update=update, cards=batch.cards)
-        trim(rest.update, watch.seq)
-        part = self.painter.paint(rest, (watch.player_id,)).seen_by(watch.player_id)
-        watch.send(part, update.last_seq, update.table.closed)
-        return True
