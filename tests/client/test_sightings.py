@@ -1,5 +1,7 @@
 """Checking a deal against what a client saw, at a house that replaces decks, honestly or not."""
 
+from random import SystemRandom
+
 import pytest
 
 from riverlog.client.seeds import Seeds
@@ -25,7 +27,7 @@ class House:
     """Shows a heads-up table to the player in seat 1, who sends a seed whenever one is owed."""
 
     def __init__(self, send_seeds=True):
-        self.sightings, self.seeds, self.send_seeds = Sightings(), Seeds(), send_seeds
+        self.sightings, self.seeds, self.send_seeds = Sightings(), Seeds(SystemRandom()), send_seeds
         self.recovery, self.recoveries = Recovery(), 0
 
     def recover(self, replaced, seq):

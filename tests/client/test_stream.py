@@ -9,6 +9,8 @@ import pytest
 
 from riverlog.client import backoff, stream
 from riverlog.client.bots.bot import Bot
+from riverlog.client.world import World
+from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
 from riverlog.status import status_of
 from riverlog.v1 import account_pb2, account_pb2_grpc, table_pb2_grpc, view_pb2
@@ -362,7 +364,7 @@ async def test_unread_chat_keeps_the_latest_lines_and_the_feed_its_latest_state(
 
 def test_delays_grow_to_their_cap_and_stop_with_the_patience():
     busy = Refusal(reasons.REASON_UNAVAILABLE, "Busy.")
-    tries = backoff.Backoff(600)
+    tries = backoff.Backoff(600, World(None, SystemClock(), Random(0)))
     delays = [tries.delay_after(busy) for _ in range(50)]
     assert delays[0] <= 0.05 and len(set(delays)) == 50
     assert all(1 <= delay <= 2 for delay in delays[6:])

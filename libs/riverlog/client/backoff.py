@@ -1,8 +1,6 @@
 """How long to wait between tries, and when to stop trying."""
 
-import random
-import time
-
+from riverlog.client.world import World
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2 as reasons
 
@@ -18,19 +16,19 @@ def may_pass(refusal: Refusal) -> bool:
 class Backoff:
     """The tries of one request. The patience runs from when this is made."""
 
-    def __init__(self, patience_s: float) -> None:
-        self._patience_s = patience_s
-        self._deadline_s = time.monotonic() + patience_s
+    def __init__(self, patience_s: float, world: World) -> None:
+        self._world = world
+        self._deadline_s = self._world.clock.monotonic_s() + patience_s
         self._ceiling_s = FIRST_DELAY_S
 
     @property
     def left_s(self) -> float:
-        return self._deadline_s - time.monotonic()
+        return self._deadline_s - self._world.clock.monotonic_s()
 
     def delay_after(self, refusal: Refusal) -> float:
         """The wait before the next try. Raises the refusal if the patience would end first."""
         # The jitter keeps the clients of a restarted gateway from all coming back at once.
-        delay_s = random.uniform(self._ceiling_s / 2, self._ceiling_s)
+        delay_s = self._world.dice.uniform(self._ceiling_s / 2, self._ceiling_s)
         self._ceiling_s = min(self._ceiling_s * 2, MAX_DELAY_S)
         if refusal.reason == reasons.REASON_RATE_LIMITED:
             delay_s += refusal.error.limit / 1000

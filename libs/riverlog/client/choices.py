@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
-from riverlog.client.stream import PlayStream, new_command_id
+from riverlog.client.stream import PlayStream
 from riverlog.client.watch import Watch
 from riverlog.errors import Refusal
 from riverlog.v1.table_pb2 import CHOICE_UNSPECIFIED, ChooseInAdvance, Command
@@ -24,7 +24,7 @@ class Choices:
         self._watch = watch
         self._kept: Command | None = None
         self._sending = asyncio.Lock()
-        self._errand: asyncio.Task[None] | None = None
+        self._resending: asyncio.Task[None] | None = None
         self._recovery_id = ""
         self._sits_out = False
 
@@ -68,11 +68,11 @@ class Choices:
 
     def send_again(self) -> None:
         """The id stays the same, so a choice that was played meanwhile is not played twice."""
-        if self._errand is not None:
-            self._errand.cancel()
-            self._errand = None
+        if self._resending is not None:
+            self._resending.cancel()
+            self._resending = None
         if self._kept is not None and self._watch.ended is None:
-            self._errand = self._stream.run_errand(self._send_unasked(self._kept))
+            self._resending = self._stream.run_in_background(self._send_unasked(self._kept))
 
     async def _send(self, command: Command, send: Send) -> None:
         async with self._sending:
@@ -89,7 +89,8 @@ class Choices:
         )
 
     def _command(self, ask: ChooseInAdvance) -> Command:
-        return Command(id=new_command_id(), table_id=self._watch.table_id, choose_in_advance=ask)
+        command_id = self._stream.world.new_command_id()
+        return Command(id=command_id, table_id=self._watch.table_id, choose_in_advance=ask)
 
 
 def _has_passed(ask: ChooseInAdvance, update: Update) -> bool:

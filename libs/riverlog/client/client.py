@@ -7,10 +7,11 @@ from typing import Self
 
 import grpc
 
-from riverlog.client.channel import open_channel
 from riverlog.client.login import CLOSED, DoubtfulRefusal, Login
-from riverlog.client.stream import PlayStream, new_command_id
+from riverlog.client.request_queue import RequestQueue
+from riverlog.client.stream import PlayStream
 from riverlog.client.table import CATCH_UP_S, Table
+from riverlog.client.world import World, real_world
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_table_id
 from riverlog.v1 import account_pb2 as accounts
@@ -43,16 +44,18 @@ class Client:
         credentials: grpc.ChannelCredentials | None = None,
         patience_s: float = 60.0,
         send_seeds: bool = True,
+        _world: World | None = None,
     ) -> None:
         if not patience_s > 0:
             raise ValueError(f"patience_s must be above 0, not {patience_s}.")
-        self._channel = open_channel(address, credentials)
-        self._accounts = AccountServiceStub(self._channel)
-        self._lobby = LobbyServiceStub(self._channel)
-        self._wallet = WalletServiceStub(self._channel)
-        self._history = HistoryServiceStub(self._channel)
-        self._login = Login(self._channel, address, patience_s)
-        self._stream = PlayStream(self._channel, self._login)
+        self._world = world = _world or real_world(address, credentials)
+        self._accounts = AccountServiceStub(world.channel)
+        self._lobby = LobbyServiceStub(world.channel)
+        self._wallet = WalletServiceStub(world.channel)
+        self._history = HistoryServiceStub(world.channel)
+        requests = RequestQueue()
+        self._login = Login(world, address, patience_s, requests.put_token)
+        self._stream = PlayStream(world, self._login, requests)
         self._send_seeds = send_seeds
         self._tables: dict[str, Table] = {}
 
@@ -66,7 +69,7 @@ class Client:
         """Hang up. The session and any seats stay, and the tables' clocks go on."""
         await self._login.close()
         await self._stream.stop(CLOSED)
-        await self._channel.close()
+        await self._world.channel.close()
 
     @property
     def player_id(self) -> str:
@@ -181,7 +184,7 @@ class Client:
 
     async def claim_refill(self) -> wallet.ClaimRefillResponse:
         """Take the daily play money of a player who is broke."""
-        request = wallet.ClaimRefillRequest(command_id=new_command_id())
+        request = wallet.ClaimRefillRequest(command_id=self._world.new_command_id())
         return await self._login.call(self._wallet.ClaimRefill, request)
 
     def feed(self) -> AsyncIterator[PlayerUpdate]:
@@ -232,9 +235,9 @@ class Client:
         check_table_id(table_id)
         watches = self._stream.watches
         if table_id not in watches:
-            watch = self._stream.watch(table_id, invitation_code)
+            new = Table(self._stream, table_id, invitation_code, send_seeds=self._send_seeds)
             self._tables = {key: table for key, table in self._tables.items() if key in watches}
-            self._tables[table_id] = Table(self._stream, watch, send_seeds=self._send_seeds)
+            self._tables[table_id] = new
         elif invitation_code:
             watches[table_id].invitation_code = invitation_code
         table = self._tables[table_id]
@@ -262,7 +265,7 @@ class Client:
     ) -> Table:
         """Open a table, and sit down in its first seat. See `CreateTableRequest`."""
         request = lobby.CreateTableRequest(
-            command_id=new_command_id(),
+            command_id=self._world.new_command_id(),
             room_id=room_id,
             stake=stake,
             buy_in=buy_in,
@@ -279,7 +282,7 @@ class Client:
     async def quick_seat(self, room_id: str, buy_in: int, *, stake: int = 0) -> Table:
         """Sit down at a public table that fits, which is opened if there is none."""
         request = lobby.QuickSeatRequest(
-            command_id=new_command_id(), room_id=room_id, stake=stake, buy_in=buy_in
+            command_id=self._world.new_command_id(), room_id=room_id, stake=stake, buy_in=buy_in
         )
         answer = await self._login.call(self._lobby.QuickSeat, request)
         return await self._watch_seated(answer.table_id, "")
@@ -289,7 +292,7 @@ class Client:
     ) -> Table:
         """Leave `table` and unwatch it, for the one named or else another of the same stake."""
         request = lobby.MoveTableRequest(
-            command_id=new_command_id(),
+            command_id=self._world.new_command_id(),
             from_table_id=table.id,
             to_table_id=to_table_id,
             buy_in=buy_in,

@@ -7,13 +7,13 @@ the new token hurry that task and wait for it, each for no longer than it can af
 import asyncio
 import contextlib
 import math
-import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeVar
 
 import grpc
 
 from riverlog.client.backoff import Backoff, may_pass
+from riverlog.client.world import World
 from riverlog.errors import Refusal, unavailable
 from riverlog.status import refusal_of
 from riverlog.v1 import account_pb2
@@ -45,14 +45,18 @@ def bearer(token: str) -> tuple[tuple[str, str], ...]:
 
 
 class Login:
-    def __init__(self, channel: grpc.aio.Channel, address: str, patience_s: float) -> None:
+    def __init__(
+        self, world: World, address: str, patience_s: float, present_token: Callable[[str], None]
+    ) -> None:
+        """`present_token` gets each new access token."""
         self.gateway = f"The gateway at {address}"
         self.patience_s = patience_s
         self.session = account_pb2.Session()
-        self.on_token: Callable[[], None] = lambda: None
         self.server_ahead_s = 0.0
+        self._world = world
+        self._present_token = present_token
         self._closed = False
-        self._accounts = AccountServiceStub(channel)
+        self._accounts = AccountServiceStub(world.channel)
         self._renewal: asyncio.Task[Refusal | None] | None = None
         self._hurry = asyncio.Event()
 
@@ -75,7 +79,7 @@ class Login:
         if session.access_token:
             self._hurry.clear()
             self._renewal = asyncio.create_task(self._renew_in_time())
-            self.on_token()
+            self._present_token(self.token())
 
     async def close(self) -> None:
         self._closed = True
@@ -99,7 +103,7 @@ class Login:
         self, method: Method[Response], request: object, *, signed: bool = True
     ) -> Response:
         """Send the same request until it is answered, refused for good, or the patience ends."""
-        backoff, doubtful, refreshed = Backoff(self.patience_s), False, False
+        backoff, doubtful, refreshed = Backoff(self.patience_s, self._world), False, False
         while True:
             self._check_open()
             token = self.token() if signed else ""
@@ -140,14 +144,15 @@ class Login:
 
     async def _renew_in_time(self) -> Refusal | None:
         """Returns the refusal, if the session cannot go on."""
-        life_s = self.session.access_expires_ms / 1000 - (time.time() + self.server_ahead_s)
+        left_ms = self.session.access_expires_ms - self._world.clock.now_ms()
+        life_s = left_ms / 1000 - self.server_ahead_s
         # A new token that looks expired means that this machine's clock is wrong.
         wait_s = life_s * _RENEW_AFTER_SHARE if life_s > 0 else _BLIND_RENEWAL_S
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(max(wait_s, _MIN_RENEWAL_S)):
                 await self._hurry.wait()
         request = account_pb2.RefreshRequest(refresh_token=self.session.refresh_token)
-        backoff = Backoff(math.inf)
+        backoff = Backoff(math.inf, self._world)
         while True:
             try:
                 answer = await self._accounts.Refresh(request, timeout=TRY_S)

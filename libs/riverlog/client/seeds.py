@@ -1,7 +1,7 @@
 """The player's part in each shuffle, and the record that a proof of the deal is checked against."""
 
-import secrets
 from collections import deque
+from random import Random
 from typing import NamedTuple
 
 from riverlog.v1 import view_pb2 as view
@@ -24,7 +24,8 @@ class SentSeed(NamedTuple):
 class Seeds:
     """One table's seeds. The same one is offered until a command that carries it is accepted."""
 
-    def __init__(self) -> None:
+    def __init__(self, dice: Random) -> None:
+        self._dice = dice
         self.sent: deque[SentSeed] = deque(maxlen=SEEDS_KEPT)
         self._latest = Seed()
         self._accepted = False
@@ -33,7 +34,7 @@ class Seeds:
         """The seed for the next command to carry, if one is owed. A seed goes with its seat."""
         commitment = table.next_commitment
         if commitment and commitment != self._latest.commitment:
-            self._latest = Seed(commitment=commitment, value=secrets.token_bytes(SEED_BYTES))
+            self._latest = Seed(commitment=commitment, value=self._dice.randbytes(SEED_BYTES))
             self._accepted = False
             self.sent.append(SentSeed(table.hand.number + 1, commitment, self._latest.value))
         return self._latest if commitment and (new_seat or not self._accepted) else None

@@ -7,9 +7,8 @@ A command that names a hand waits for its watch, as after a recovery the id may 
 
 import asyncio
 import contextlib
-import secrets
-import time
 from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import grpc
@@ -17,7 +16,9 @@ import grpc
 from riverlog.client.backoff import Backoff, may_pass
 from riverlog.client.inbox import Inbox
 from riverlog.client.login import STALE_TOKEN, TRY_S, Login, bearer
+from riverlog.client.request_queue import RequestQueue
 from riverlog.client.watch import Watch
+from riverlog.client.world import World
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.table_pb2 import (
@@ -29,6 +30,7 @@ from riverlog.v1.table_pb2 import (
     Result,
 )
 from riverlog.v1.table_pb2_grpc import TableServiceStub
+from riverlog.v1.view_pb2 import Update
 
 MAX_UNANSWERED = 256
 MAX_UNREAD_FEED = 256
@@ -42,44 +44,47 @@ _RENEWAL_WAIT_S = 0.5
 Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 
 
-def new_command_id() -> str:
-    return secrets.token_urlsafe(12)
-
-
 class PlayStream:
-    def __init__(self, channel: grpc.aio.Channel, login: Login) -> None:
+    def __init__(self, world: World, login: Login, requests: RequestQueue) -> None:
+        self.world = world
         self.watches: dict[str, Watch] = {}
-        self._stub = TableServiceStub(channel)
+        self._stub = TableServiceStub(world.channel)
         self._login = login
         self._feed = Inbox(MAX_UNREAD_FEED, _latest_affairs)
         # By the future, as a choice in advance can be sent again before its first answer.
         self._unanswered: dict[asyncio.Future[Result], PlayRequest] = {}
-        # One request for each key, which bounds it by the watches and the unanswered commands.
-        self._outbox: dict[tuple[str, str], PlayRequest] = {}
-        self._posted = asyncio.Event()
+        self._requests = requests
         self._frames = 0
         self._runner: asyncio.Task[None] | None = None
-        self._errands: set[asyncio.Task[None]] = set()
-        login.on_token = self._present_token
+        self._background: dict[asyncio.Task[None], None] = {}
 
     def feed(self) -> Inbox[PlayerUpdate]:
         self._start()
         return self._feed
 
-    def watch(self, table_id: str, invitation_code: str) -> Watch:
-        watch = Watch(table_id, invitation_code, self._login.patience_s, self._post_watch)
+    def new_watch(
+        self,
+        table_id: str,
+        invitation_code: str,
+        follow: Callable[[Update], None],
+        resumed: Callable[[], None],
+    ) -> Watch:
+        """Nothing is sent or called until `start_watch`."""
+        new_backoff = partial(Backoff, self._login.patience_s, self.world)
+        return Watch(table_id, invitation_code, new_backoff, self._post_watch, follow, resumed)
+
+    def start_watch(self, watch: Watch) -> None:
         _check_size(PlayRequest(watch=watch.request()))
         self._start()
-        self.watches[table_id] = watch
+        self.watches[watch.table_id] = watch
         watch.ask()
-        return watch
 
     async def send(self, command: Command, is_wanted: Callable[[], bool] = lambda: True) -> int:
         """Send the command until it is answered, and return the sequence number of its effect.
 
         Once it is no longer wanted it is not sent again, and the number is 0.
         """
-        request, backoff = PlayRequest(command=command), Backoff(self._login.patience_s)
+        request, backoff = PlayRequest(command=command), Backoff(self._login.patience_s, self.world)
         _check_size(request)
         watch = self.watches.get(command.table_id) if _names_a_hand(command) else None
         recovery_id = watch.recovery_id if watch else ""
@@ -96,15 +101,15 @@ class PlayStream:
                 raise refusal
             await asyncio.sleep(backoff.delay_after(refusal))
 
-    def run_errand(self, errand: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def run_in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run work that nobody waits for, until it is done or the stream is stopped."""
-        task = asyncio.create_task(errand)
-        self._errands.add(task)
-        task.add_done_callback(self._errands.discard)
+        task = asyncio.create_task(work)
+        self._background[task] = None
+        task.add_done_callback(self._background.pop)
         return task
 
     async def stop(self, why: str) -> None:
-        tasks = [*self._errands, *([self._runner] if self._runner else [])]
+        tasks = [*self._background, *([self._runner] if self._runner else [])]
         for task in tasks:
             task.cancel()
         self._give_up(Refusal(reasons.REASON_TOKEN_MISSING, why), quietly=True)
@@ -124,7 +129,7 @@ class PlayStream:
         command_id = request.command.id
         answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._unanswered[answer] = request
-        self._post("command", command_id, request)
+        self._requests.put("command", command_id, request)
         try:
             async with asyncio.timeout(timeout_s):
                 return await answer
@@ -134,21 +139,14 @@ class PlayStream:
         finally:
             del self._unanswered[answer]
             if request not in self._unanswered.values():
-                self._outbox.pop(("command", command_id), None)
-
-    def _post(self, kind: str, key: str, request: PlayRequest) -> None:
-        self._outbox[kind, key] = request
-        self._posted.set()
+                self._requests.drop("command", command_id)
 
     def _post_watch(self, watch: Watch) -> None:
         if watch.ended is None:
-            self._post("watch", watch.table_id, PlayRequest(watch=watch.request()))
+            self._requests.put("watch", watch.table_id, PlayRequest(watch=watch.request()))
         else:
             del self.watches[watch.table_id]
-            self._post("watch", watch.table_id, PlayRequest(unwatch=watch.table_id))
-
-    def _present_token(self) -> None:
-        self._post("token", "", PlayRequest(token=self._login.token()))
+            self._requests.put("watch", watch.table_id, PlayRequest(unwatch=watch.table_id))
 
     async def _run(self) -> None:
         try:
@@ -160,13 +158,13 @@ class PlayStream:
             raise
 
     async def _stay_connected(self) -> None:
-        backoff = None
+        backoff, now_s = None, self.world.clock.monotonic_s
         while True:
-            token, frames, started_s = self._login.token(), self._frames, time.monotonic()
+            token, frames, started_s = self._login.token(), self._frames, now_s()
             refusal = await self._converse(token)
-            steady = self._frames > frames and time.monotonic() - started_s > _STEADY_S
+            steady = self._frames > frames and now_s() - started_s > _STEADY_S
             if steady or backoff is None:
-                backoff = Backoff(self._login.patience_s)
+                backoff = Backoff(self._login.patience_s, self.world)
             if refusal.reason in STALE_TOKEN:
                 # Once the gateway finds that the lobby is down, it takes the old token after all.
                 await self._login.renew(token, _RENEWAL_WAIT_S)
@@ -176,12 +174,12 @@ class PlayStream:
 
     async def _converse(self, token: str) -> Refusal:
         """Serve one connection, and return why it ended."""
-        self._outbox.clear()
+        self._requests.clear()
         for watch in self.watches.values():
             watch.ask()
         for answer, request in self._unanswered.items():
             if not _names_a_hand(request.command):
-                self._post("command", request.command.id, request)
+                self._requests.put("command", request.command.id, request)
             elif not answer.done():
                 answer.set_result(Result(error=unavailable(self._login.gateway).error))
         call: Call = self._stub.Play(metadata=bearer(token))
@@ -202,10 +200,7 @@ class PlayStream:
         # The reader learns why a call has ended.
         with contextlib.suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
             while True:
-                while self._outbox:
-                    await call.write(self._outbox.pop(next(iter(self._outbox))))
-                self._posted.clear()
-                await self._posted.wait()
+                await call.write(await self._requests.take())
 
     async def _read(self, call: Call) -> Refusal:
         try:
@@ -223,7 +218,7 @@ class PlayStream:
             await asyncio.sleep(LISTEN_S)
             quiet_spans = quiet_spans + 1 if self._frames == frames else 0
             if quiet_spans == 2:
-                self._post("heartbeat", "", PlayRequest(heartbeat=Heartbeat()))
+                self._requests.put("heartbeat", "", PlayRequest(heartbeat=Heartbeat()))
 
     def _take(self, frame: PlayResponse) -> None:
         self._frames += 1
@@ -246,7 +241,7 @@ class PlayStream:
             if watch := self.watches.get(ended.table_id):
                 watch.cut_off(Refusal.from_error(ended.error))
         if time_ms := frame.heartbeat.time_ms:
-            self._login.server_ahead_s = time_ms / 1000 - time.time()
+            self._login.server_ahead_s = (time_ms - self.world.clock.now_ms()) / 1000
 
     def _give_up(self, refusal: Refusal, *, quietly: bool = False) -> None:
         """Tell all who depend on the stream. The next watch or command starts a new one."""
@@ -258,7 +253,7 @@ class PlayStream:
                 answer.set_exception(Refusal.from_error(refusal.error))
         self._feed.end(None if quietly else refusal)
         self._feed = Inbox(MAX_UNREAD_FEED, _latest_affairs)
-        self._outbox.clear()
+        self._requests.clear()
 
 
 def _names_a_hand(command: Command) -> bool:

@@ -8,8 +8,7 @@ from typing import TypeVar
 from riverlog.client.choices import Choices
 from riverlog.client.seeds import Seeds, SentSeed
 from riverlog.client.sightings import Sightings
-from riverlog.client.stream import PlayStream, new_command_id
-from riverlog.client.watch import Watch
+from riverlog.client.stream import PlayStream
 from riverlog.errors import Refusal
 from riverlog.fairness import Verdict
 from riverlog.v1 import errors_pb2 as reasons
@@ -34,15 +33,16 @@ class Table:
     picture shows its effect, and raises `Refusal` if the table refuses it.
     """
 
-    def __init__(self, stream: PlayStream, watch: Watch, *, send_seeds: bool) -> None:
+    def __init__(
+        self, stream: PlayStream, table_id: str, invitation_code: str, *, send_seeds: bool
+    ) -> None:
         self._stream = stream
-        self._watch = watch
-        self._seeds = Seeds() if send_seeds else None
+        self._watch = stream.new_watch(table_id, invitation_code, self._follow, self._resend_choice)
+        self._seeds = Seeds(stream.world.dice) if send_seeds else None
         self._sightings = Sightings()
         self._seen_turn_id = 0
-        self._choices = Choices(stream, watch)
-        watch.on_update = self._follow
-        watch.on_resume = self._choices.send_again
+        self._choices = Choices(stream, self._watch)
+        stream.start_watch(self._watch)
 
     @property
     def id(self) -> str:
@@ -187,7 +187,7 @@ class Table:
         await self._send(Command(chat=commands.Chat(text=text)))
 
     async def _send(self, command: Command, is_wanted: Callable[[], bool] = lambda: True) -> None:
-        command.id, command.table_id = command.id or new_command_id(), self.id
+        command.id, command.table_id = command.id or self._stream.world.new_command_id(), self.id
         kind = command.WhichOneof("kind")
         seeds = None if kind in _SEEDLESS else self._seeds
         if seeds and (seed := seeds.offer(self.view, new_seat=kind == "take_seat")):
@@ -212,10 +212,13 @@ class Table:
         with contextlib.suppress(Refusal):
             await self._stream.send(command)
 
+    def _resend_choice(self) -> None:
+        self._choices.send_again()
+
     def _follow(self, update: Update) -> None:
         self._sightings.follow(update)
         self._choices.follow(update)
         if self._seeds and self._seeds.would_miss(update):
             seed = self._seeds.offer(update.table)
-            alone = Command(id=new_command_id(), table_id=self.id, seed=seed)
-            self._stream.run_errand(self._send_unasked(alone))
+            alone = Command(id=self._stream.world.new_command_id(), table_id=self.id, seed=seed)
+            self._stream.run_in_background(self._send_unasked(alone))

@@ -29,9 +29,15 @@ class Watch:
         self,
         table_id: str,
         invitation_code: str,
-        patience_s: float,
+        new_backoff: Callable[[], Backoff],
         ask: Callable[["Watch"], None],
+        follow: Callable[[Update], None],
+        resumed: Callable[[], None],
     ) -> None:
+        """`ask` tells the server of the watch or of its end, and `resumed` comes after each start.
+
+        `follow` gets each new update, before anybody who waits for it.
+        """
         self.table_id = table_id
         self.invitation_code = invitation_code
         self.latest = Update()
@@ -40,9 +46,9 @@ class Watch:
         self.ended: Refusal | None = None
         self.live = False
         """Whether the server has answered since the watch last broke off."""
-        self.on_update: Callable[[Update], None] = lambda _: None
-        self.on_resume: Callable[[], None] = lambda: None
-        self._patience_s = patience_s
+        self._new_backoff = new_backoff
+        self._follow = follow
+        self._resumed = resumed
         self._ask = ask
         self._needs_snapshot = True
         self._mending = False
@@ -65,10 +71,10 @@ class Watch:
         self.live = False
         self._stop_timer()
         self._ask(self)
-        self.on_resume()
+        self._resumed()
 
     def take(self, update: Update) -> None:
-        if not update.snapshot and not self._follows(update):
+        if not update.snapshot and not self._comes_next(update):
             return
         self.live = True
         self._needs_snapshot = self._mending = False
@@ -77,7 +83,7 @@ class Watch:
         if update.snapshot or update.first_seq <= update.last_seq:
             self.latest = update
             self.updates.put(update)
-            self.on_update(update)
+            self._follow(update)
         for future, check in self._waiters.items():
             _settle(future, check)
         if update.table.closed:
@@ -92,7 +98,7 @@ class Watch:
             self.end(refusal)
             return
         if self._backoff is None:
-            self._backoff = Backoff(self._patience_s)
+            self._backoff = self._new_backoff()
         self._stop_timer()
         try:
             delay_s = self._backoff.delay_after(refusal)
@@ -127,7 +133,7 @@ class Watch:
         finally:
             del self._waiters[future]
 
-    def _follows(self, update: Update) -> bool:
+    def _comes_next(self, update: Update) -> bool:
         seq = self.latest.last_seq
         if self._needs_snapshot:
             return False

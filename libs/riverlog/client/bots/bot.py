@@ -135,7 +135,7 @@ class Bot:
     async def _leave_stray_seats(self, known: Table | None) -> None:
         """A table can open for a request that the lobby has lost, as the database went back."""
         table_ids = {entry.table_id for entry in await self.client.statement()}
-        for table_id in table_ids - {"", known.id if known else ""}:
+        for table_id in sorted(table_ids - {"", known.id if known else ""}):
             try:
                 table = await self.client.watch(table_id)
             except Refusal as refusal:

@@ -8,7 +8,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from random import Random
 
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot, Broke
@@ -71,7 +70,8 @@ class Regulars:
         while True:
             try:
                 async with self._connect() as client:
-                    await self._visit(number, Bot(client, Random(), lifelike=True), group)
+                    bot = Bot(client, client._world.dice, lifelike=True)
+                    await self._visit(number, bot, group)
             except Refusal as refusal:
                 log.warning("Bot %d starts over: %s", number + 1, refusal)
             await asyncio.sleep(_RETRY_S)
@@ -125,7 +125,8 @@ class Regulars:
         except Refusal as refusal:
             if refusal.reason != reasons.REASON_NAME_TAKEN:
                 raise
-            await client.create_guest(f"{name} {Random().randrange(2, 10_000)}", bot=True)
+            suffix = client._world.dice.randrange(2, 10_000)
+            await client.create_guest(f"{name} {suffix}", bot=True)
         self._tokens[number] = client.refresh_token
         self._keep(number, client.refresh_token)
 

@@ -6,7 +6,6 @@ what a recovery undoes. Anything else is reported, and a seat that cannot go on 
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from random import Random
 
@@ -70,7 +69,7 @@ class Simulation:
             await client.create_guest(bot=True)
             self._first_guest_token = client.refresh_token
             self._room = min(await client.rooms(), key=lambda room: room.min_stake)
-            granted = await Bot(client, Random()).welcome_grant()
+            granted = await Bot(client, Random(self._seed)).welcome_grant()
         if granted < (least := self._room.min_stake * self._room.min_buy_in_stakes):
             message = (
                 f"A new guest gets {granted:,} WIN, and the smallest buy-in is {least:,}. "
@@ -99,14 +98,15 @@ class Simulation:
         self.totals.recoveries = self._recoveries()
 
     async def _await_hands(self, hands: int, seats: int) -> None:
-        progress, progress_s = (0, 0), time.monotonic()
-        while not self.stop.is_set() and (self.totals.hands < hands or len(self._seated) < seats):
-            await asyncio.sleep(_TICK_S)
-            if progress != (progress := (min(self.totals.hands, hands), len(self._seated))):
-                progress_s = time.monotonic()
-            elif time.monotonic() - progress_s > _STALL_S:
-                self._complain(f"No hand has ended and no bot has sat down for {_STALL_S:.0f} s.")
-                break
+        loop, progress = asyncio.get_running_loop(), (0, 0)
+        try:
+            async with asyncio.timeout(_STALL_S) as stall:
+                while not self.stop.is_set() and progress != (hands, seats):
+                    await asyncio.sleep(_TICK_S)
+                    if progress != (progress := (min(self.totals.hands, hands), len(self._seated))):
+                        stall.reschedule(loop.time() + _STALL_S)
+        except TimeoutError:
+            self._complain(f"No hand has ended and no bot has sat down for {_STALL_S:.0f} s.")
         self.stop.set()
 
     async def _fill_seat(self, label: str, venue: Venue) -> None:
@@ -228,7 +228,9 @@ class Simulation:
         async with self._arrivals, self._connect(_PATIENCE_S) as client:
             if not await guest.resume(client):
                 return
-            await self._cash_out(Bot(client, Random()), await venue.watch(client), venue, guest)
+            await self._cash_out(
+                Bot(client, Random(self._seed)), await venue.watch(client), venue, guest
+            )
             if recount is not None:
                 await recount.add(client, guest.cashed)
 
@@ -238,10 +240,11 @@ class Simulation:
         expected = sum(guest.granted for guest in guests) - self.totals.rake
         if cashed != expected or self._recoveries():
             # This also finds a recovery that came after the bots had stopped watching.
-            recount, deadline_s = await self._recount(), time.monotonic() + _RECOUNT_S
+            recount, overdue = await self._recount(), asyncio.Event()
+            asyncio.get_running_loop().call_later(_RECOUNT_S, overdue.set)
             while self._recoveries():
                 cashed, expected = recount.cashed, recount.expected
-                if cashed == expected or time.monotonic() > deadline_s:
+                if cashed == expected or overdue.is_set():
                     break
                 await asyncio.sleep(_RECOUNT_PAUSE_S)
                 recount = await self._recount()
