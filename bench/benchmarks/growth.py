@@ -17,7 +17,7 @@ from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.wallet_pb2 import GetStatementRequest
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog_runtime.postgres.database import Database
-from riverlog_table.reading import LogReader
+from riverlog_table.log.reader import LogReader
 
 _TABLES = 10
 _YOUNG_HANDS = 400

@@ -32,8 +32,8 @@ from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.clock import now_ms
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
-from riverlog_table.owned import OwnedTable, Step
-from riverlog_table.reading import StoredTable
+from riverlog_table.log.reader import StoredTable
+from riverlog_table.tables.owned_table import OwnedTable, Step
 
 _TABLES = 500
 _STAGGER_S = 0.03

@@ -18,7 +18,7 @@ from riverlog.verifier.findings import Findings
 from riverlog.verifier.rules import RulesCheck
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
-from riverlog_table.snapshots import decode_state, encode_state
+from riverlog_table.log.snapshots import decode_state, encode_state
 
 TABLE_ID = "testtabletesttab"
 TIMING = {

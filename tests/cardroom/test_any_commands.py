@@ -20,7 +20,7 @@ from riverlog.cardroom.state import TableState
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
 from riverlog.v1 import events_pb2, game_pb2, view_pb2
-from riverlog_table.snapshots import encode_state
+from riverlog_table.log.snapshots import encode_state
 from tests.cardroom.room import TABLE_ID, Room, findings_in
 
 players = st.integers(1, 7)

@@ -10,7 +10,7 @@ from riverlog.internal.v1 import dealer_pb2
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.v1 import errors_pb2
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
-from riverlog_table.floor import MAX_GATHERED_STEPS
+from riverlog_table.tables.owned_tables import MAX_GATHERED_STEPS
 from tests.chaos import checks, epochs
 from tests.chaos.cluster import Cluster
 from tests.harness.players import WELCOME_GRANT, Game, Player

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from riverlog.cardroom.views import picture_of
-from riverlog_table.snapshots import decode_state
+from riverlog_table.log.snapshots import decode_state
 from tests.harness.players import Game
 from tests.harness.stored_events import events_of, rebuild
 from tests.harness.waiting import eventually

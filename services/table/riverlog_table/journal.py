@@ -20,7 +20,7 @@ from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_table.leases import Leases
 from riverlog_table.metrics import COMMIT_EVENTS, COMMIT_SECONDS, FAILED_COMMITS, GATHERED
-from riverlog_table.owned import OwnedTable, Step
+from riverlog_table.tables.owned_table import OwnedTable, Step
 
 log = structlog.get_logger()
 

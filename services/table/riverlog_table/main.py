@@ -8,19 +8,19 @@ from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM
 from riverlog_runtime.nats.jetstream import JetStream
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
-from riverlog_table.croupier import Croupier
-from riverlog_table.doubts import Doubts
-from riverlog_table.floor import Floor
+from riverlog_table.clocks.outages import Outages
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
+from riverlog_table.log.doubts import Doubts
+from riverlog_table.log.reader import LogReader
 from riverlog_table.marks import Marks
 from riverlog_table.metrics import sample_tables
-from riverlog_table.outages import Outages
-from riverlog_table.payer import Payer
 from riverlog_table.publisher import Publisher
-from riverlog_table.reading import LogReader
-from riverlog_table.service import DealerService
+from riverlog_table.service import TableOwnerService
 from riverlog_table.settings import TableServiceSettings
+from riverlog_table.tables.owned_tables import OwnedTables
+from riverlog_table.tables.payer import Payer
+from riverlog_table.tables.runner import TableRunner
 
 
 async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
@@ -38,15 +38,15 @@ async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
     doubts = Doubts(reading, reader, leases, stream, host, settings)
     publisher = Publisher(stream, reader, doubts)
     payer = Payer(host, settings.wallet_address, reader)
-    croupier = Croupier(journal, leases, outages, publisher, payer, marks)
+    croupier = TableRunner(journal, leases, outages, publisher, payer, marks)
     seals = DeckSeal(settings.deck_keys), HoleCardSeal(settings.hole_card_keys)
-    floor = Floor(croupier, journal, leases, reader, doubts, *seals)
+    floor = OwnedTables(croupier, journal, leases, reader, doubts, *seals)
     outages.on_end = floor.restart_clocks
     outages.on_cut_off = floor.hold_clocks
     publisher.on_loss = floor.reload
     marks.on_retire = floor.release
 
-    service = DealerService(floor, leases, outages, reader, publisher)
+    service = TableOwnerService(floor, leases, outages, reader, publisher)
     host.add(dealer_pb2.DESCRIPTOR.services_by_name["DealerService"], service)
     for work in (leases.run, journal.run, marks.run, publisher.run, payer.run, outages.listen):
         host.spawn(work)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from riverlog.errors import Refusal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
-from riverlog_table.owned import OwnedTable
-from riverlog_table.snapshots import FORMAT
+from riverlog_table.log.snapshots import FORMAT
+from riverlog_table.tables.owned_table import OwnedTable
 from riverlog_table.worklist import Worklist
 
 _INTERVAL_S = 1.0

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from prometheus_client import Counter, Gauge, Histogram
 
 from riverlog_runtime.process.metrics import SECONDS
-from riverlog_table.owned import OwnedTable
+from riverlog_table.tables.owned_table import OwnedTable
 
 COMMIT_SECONDS = Histogram("riverlog_table_commit_seconds", "One append.", buckets=SECONDS)
 COMMIT_EVENTS = Histogram(

@@ -15,9 +15,9 @@ from riverlog.errors import Refusal, unavailable
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.nats.bus import KeptStream, table_subject
 from riverlog_runtime.process.clock import now_ms
-from riverlog_table.doubts import Doubts
-from riverlog_table.owned import Message, OwnedTable
-from riverlog_table.reading import LogReader
+from riverlog_table.log.doubts import Doubts
+from riverlog_table.log.reader import LogReader
+from riverlog_table.tables.owned_table import Message, OwnedTable
 from riverlog_table.worklist import Worklist
 
 log = structlog.get_logger()

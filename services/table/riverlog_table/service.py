@@ -17,12 +17,12 @@ from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.process.command_log import log_result
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.tables.client import MAX_HEADS
-from riverlog_table.floor import Floor
+from riverlog_table.clocks.outages import Outages
 from riverlog_table.leases import Leases
-from riverlog_table.outages import Outages
-from riverlog_table.owned import logged_id
+from riverlog_table.log.reader import LogReader
 from riverlog_table.publisher import Publisher
-from riverlog_table.reading import LogReader
+from riverlog_table.tables.owned_table import logged_id
+from riverlog_table.tables.owned_tables import OwnedTables
 
 MAX_RESUME_EVENTS = 5_000
 
@@ -33,16 +33,16 @@ _Replies = BatchQueue[tuple[pb.Reply | None, bytes | None] | None]
 """None says that the caller has stopped sending, or does not read. No reply answers a beat."""
 
 
-class DealerService:
+class TableOwnerService:
     def __init__(
         self,
-        floor: Floor,
+        tables: OwnedTables,
         leases: Leases,
         outages: Outages,
         reader: LogReader,
         publisher: Publisher,
     ) -> None:
-        self._floor = floor
+        self._tables = tables
         self._leases = leases
         self._outages = outages
         self._reader = reader
@@ -99,7 +99,7 @@ class DealerService:
             raise invalid("table_ids", f"Ask for at most {MAX_HEADS:,} tables.", MAX_HEADS)
         heads, elsewhere = {}, []
         for table_id in request.table_ids:
-            if (owned := self._floor.owned(table_id)) and owned.committed_seq:
+            if (owned := self._tables.owned(table_id)) and owned.committed_seq:
                 heads[table_id] = owned.committed_seq
             elif is_id(table_id):
                 elsewhere.append(table_id)
@@ -135,7 +135,7 @@ class DealerService:
                     raise unavailable("The link")
                 request = pb.LinkRequest.FromString(data)
                 for order in request.orders:
-                    self._floor.submit(order, partial(respond, order))
+                    self._tables.submit(order, partial(respond, order))
                 if request.HasField("beat"):
                     gateway_id = request.beat.gateway_id
                     self._outages.hear(request.beat)
@@ -145,7 +145,7 @@ class DealerService:
             self._outages.part_with(gateway_id)
 
     async def _picture(self, table_id: str, least_seq: int) -> TableBatch:
-        owned = self._floor.owned(table_id)
+        owned = self._tables.owned(table_id)
         if owned is not None and owned.committed_seq >= max(least_seq, 1):
             return owned.committed_picture()
         try:

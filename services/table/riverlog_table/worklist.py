@@ -1,7 +1,7 @@
 """The tables that have work for one background task, each at most once."""
 
 from riverlog_runtime.process.batch_queue import BatchQueue
-from riverlog_table.owned import OwnedTable
+from riverlog_table.tables.owned_table import OwnedTable
 
 
 class Worklist:

@@ -14,10 +14,10 @@ from riverlog.log import Row, chain
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
+from riverlog_table.clocks.player_clocks import PlayerClocks
 from riverlog_table.eras import Era
-from riverlog_table.player_clocks import PlayerClocks
-from riverlog_table.reading import StoredTable
-from riverlog_table.snapshots import EVENTS_PER_SNAPSHOT, Snapshot, encode_state
+from riverlog_table.log.reader import StoredTable
+from riverlog_table.log.snapshots import EVENTS_PER_SNAPSHOT, Snapshot, encode_state
 
 Respond = Callable[[Result | None, bytes | None], None]
 """Takes a command's result, or None for "ask the owner", and the batch that it caused."""

@@ -25,9 +25,9 @@ from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, report_loss
 from riverlog_runtime.process.host import Host
 from riverlog_table.eras import Era
 from riverlog_table.leases import Leases
-from riverlog_table.owned import OwnedTable
-from riverlog_table.reading import LogReader, StoredTable
+from riverlog_table.log.reader import LogReader, StoredTable
 from riverlog_table.settings import TableServiceSettings
+from riverlog_table.tables.owned_table import OwnedTable
 
 log = structlog.get_logger()
 

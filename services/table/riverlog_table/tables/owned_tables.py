@@ -21,14 +21,14 @@ from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
 from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.rpc.methods import as_refusal
-from riverlog_table.croupier import Croupier, refused, result_of
-from riverlog_table.doubts import Doubts, Verdict
 from riverlog_table.eras import Era
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
+from riverlog_table.log.doubts import Doubts, Verdict
+from riverlog_table.log.reader import LogReader, StoredTable
 from riverlog_table.metrics import SET_ASIDE
-from riverlog_table.owned import OwnedTable, Respond
-from riverlog_table.reading import LogReader, StoredTable
+from riverlog_table.tables.owned_table import OwnedTable, Respond
+from riverlog_table.tables.runner import TableRunner, refused, result_of
 
 log = structlog.get_logger()
 
@@ -50,10 +50,10 @@ class _Loaded(NamedTuple):
     verdict: Verdict
 
 
-class Floor:
+class OwnedTables:
     def __init__(
         self,
-        croupier: Croupier,
+        runner: TableRunner,
         journal: Journal,
         leases: Leases,
         reader: LogReader,
@@ -61,7 +61,7 @@ class Floor:
         secrets: DeckSeal,
         cards: HoleCardSeal,
     ) -> None:
-        self._croupier = croupier
+        self._runner = runner
         self._journal = journal
         self._leases = leases
         self._reader = reader
@@ -77,7 +77,7 @@ class Floor:
         self._tasks: set[asyncio.Task[None]] = set()
         leases.on_gain = lambda partitions: self._start(self._load_partitions(partitions))
         leases.on_loss = self._lose
-        croupier.on_broken = self._break
+        runner.on_broken = self._break
         SET_ASIDE.set_function(self._set_aside.__len__)
 
     def tables(self) -> Collection[OwnedTable]:
@@ -99,7 +99,7 @@ class Floor:
                 raise unavailable("The table")
             if owned := self._tables.get(table_id):
                 _check_instance(order, owned.era)
-                take = self._croupier.rule if order.HasField("ruling") else self._croupier.command
+                take = self._runner.rule if order.HasField("ruling") else self._runner.command
                 take(owned, order, respond)
                 return
             check_table_id(table_id)
@@ -114,12 +114,12 @@ class Floor:
     def restart_clocks(self) -> None:
         """Over half a second, as all at once would keep the gateways from being heard."""
         for owned in self._tables.values():
-            self._croupier.hold_clocks(owned, 2 * owned.partition)
+            self._runner.hold_clocks(owned, 2 * owned.partition)
 
     def hold_clocks(self, table_ids: Iterable[str]) -> None:
         for table_id in table_ids:
             if owned := self._tables.get(table_id):
-                self._croupier.hold_clocks(owned, _CUT_OFF_MS)
+                self._runner.hold_clocks(owned, _CUT_OFF_MS)
 
     def reload(self, owned: OwnedTable) -> None:
         self._leases.drop([owned.partition])
@@ -190,9 +190,9 @@ class Floor:
             if loaded and loaded.stored and not loaded.stored.retired:
                 owned = self._own(loaded.stored, loaded)
                 if loaded.verdict.doubt:
-                    self._croupier.recover(owned, loaded.verdict.doubt)
+                    self._runner.recover(owned, loaded.verdict.doubt)
                 if table_id in self._voids:
-                    self._croupier.rule(owned, *self._voids.pop(table_id))
+                    self._runner.rule(owned, *self._voids.pop(table_id))
                 self._resume(owned)
         except Exception as fault:
             trace = None if isinstance(fault, BrokenLog) else fault
@@ -217,7 +217,7 @@ class Floor:
             log.error("a table cannot be dealt", table=owned.id, error=str(error))
             self._break(owned)
         else:
-            self._croupier.resume(owned)
+            self._runner.resume(owned)
 
     async def _read(self, table_id: str) -> _Loaded | None:
         """The table as the log has it under our present lease; None if it is not ours."""
@@ -245,7 +245,7 @@ class Floor:
             elif order.HasField("open"):
                 owned = self._own(StoredTable(TableState(table_id)), loaded)
                 owned.paid_ledger_number = 0
-                self._croupier.open(owned, order, respond)
+                self._runner.open(owned, order, respond)
             else:
                 raise table_not_found()
         except Exception as failure:

@@ -19,9 +19,9 @@ from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
+from riverlog_table.log.reader import LogReader
 from riverlog_table.metrics import PARKED
-from riverlog_table.owned import OwnedTable
-from riverlog_table.reading import LogReader
+from riverlog_table.tables.owned_table import OwnedTable
 from riverlog_table.worklist import Worklist
 
 log = structlog.get_logger()

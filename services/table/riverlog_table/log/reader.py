@@ -12,7 +12,7 @@ from riverlog.cardroom.state import TableState
 from riverlog.log import FIRST_HASH, Row, read_row
 from riverlog.v1.events_pb2 import Event
 from riverlog_runtime.postgres.database import Database
-from riverlog_table.snapshots import FORMAT, decode_state
+from riverlog_table.log.snapshots import FORMAT, decode_state
 
 log = structlog.get_logger()
 

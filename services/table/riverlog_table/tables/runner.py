@@ -18,15 +18,15 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.process.clock import now_ms
-from riverlog_table.doubts import recovery_id
+from riverlog_table.clocks.outages import Outages
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
+from riverlog_table.log.doubts import recovery_id
 from riverlog_table.marks import Marks
 from riverlog_table.metrics import HANDS, RECOVERIES
-from riverlog_table.outages import Outages
-from riverlog_table.owned import Asker, Message, OwnedTable, Respond, Step, logged_id
-from riverlog_table.payer import Payer
 from riverlog_table.publisher import Publisher
+from riverlog_table.tables.owned_table import Asker, Message, OwnedTable, Respond, Step, logged_id
+from riverlog_table.tables.payer import Payer
 
 log = structlog.get_logger()
 
@@ -47,7 +47,7 @@ def refused(order: Order, refusal: Refusal) -> Result:
     return Result(command_id=command.id, table_id=command.table_id, error=refusal.error)
 
 
-class Croupier:
+class TableRunner:
     def __init__(
         self,
         journal: Journal,

@@ -3,7 +3,7 @@
 from riverlog.cardroom.state import Prompt
 from riverlog.cardroom.table import Table
 from riverlog.v1.events_pb2 import Event
-from riverlog_table.outages import LATE_MS, Outages
+from riverlog_table.clocks.outages import LATE_MS, Outages
 
 _REST_MS = 2_000
 """Between two restarts, which add to the load that may be their cause."""
