@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -9,7 +10,8 @@ import pytest
 
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.readiness import is_ready
-from riverlog_runtime.process.metrics import MAX_CONNECTIONS, MAX_HEAD_BYTES
+from riverlog_runtime.process.http_server import listen
+from riverlog_runtime.process.metrics_server import serve_metrics
 from tests.harness.metrics_port import PROCESSES, get, port_of, probe
 from tests.harness.stack import riverlog
 from tests.harness.waiting import wait_until
@@ -34,13 +36,24 @@ def test_odd_requests_and_idle_connections_do_not_keep_a_probe_out(stack):
     assert get(address, "/")[0] == 404
     assert get(address, "/metrics", "POST")[0] == 405
     assert get(address, "/readyz", "HEAD") == (200, "")
-    assert get(address, "/" + "x" * 2 * MAX_HEAD_BYTES)[0] is None
     host, port = address.split(":")
+    with socket.create_connection((host, port), timeout=30) as endless:
+        endless.sendall(b"GET /" + b"x" * 20_000)
+        assert endless.recv(100).startswith(b"HTTP/1.1 4")
     with ExitStack() as idle:
-        for _ in range(MAX_CONNECTIONS + 1):
+        for _ in range(200):
             idle.enter_context(socket.create_connection((host, port)))
         assert get(address, "/healthz")[0] == 200
     assert "Traceback" not in stack.log("wallet")
+
+
+async def test_a_stuck_event_loop_fails_its_probe():
+    with listen("RIVERLOG_METRICS_ADDRESS", "127.0.0.1:0") as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        serving = asyncio.create_task(serve_metrics(listener, lambda: True))
+        assert await asyncio.to_thread(get, address, "/healthz") == (200, "alive\n")
+        assert get(address, "/healthz", timeout_s=0.2)[0] is None  # This call holds up the loop.
+        serving.cancel()
 
 
 def test_a_taken_port_is_named(stack):

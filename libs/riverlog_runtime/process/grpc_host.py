@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 import grpc
@@ -17,8 +18,10 @@ from riverlog.clock import SystemClock
 from riverlog_runtime.nats.connection import NatsBus
 from riverlog_runtime.process.garbage_collector import calm_collector
 from riverlog_runtime.process.host import Host, Work
+from riverlog_runtime.process.http_server import listen
 from riverlog_runtime.process.logs import configure_logs
-from riverlog_runtime.process.metrics import LOOP_LAG, NATS_CONNECTED, READY, MetricsPort
+from riverlog_runtime.process.metrics import LOOP_LAG, NATS_CONNECTED, READY
+from riverlog_runtime.process.metrics_server import serve_metrics
 from riverlog_runtime.process.settings import ServiceSettings, SettingsError, load_settings
 from riverlog_runtime.rpc.channels import MAX_MESSAGE_BYTES, connection_age_options, open_channel
 from riverlog_runtime.rpc.grpc_server import rpc_handlers
@@ -84,7 +87,8 @@ class GrpcHost(Host):
         await self.server.start()
         if address := self._settings.metrics_address:
             self.resources.push_async_callback(self.server.stop, None)
-            self.resources.callback((await MetricsPort(self.is_ready).listen(address)).close)
+            listener = self.resources.enter_context(listen("RIVERLOG_METRICS_ADDRESS", address))
+            self.spawn(partial(serve_metrics, listener, self.is_ready))
         tasks = [asyncio.create_task(self._guard(work)) for work in (*self._work, self._report)]
         log.info("listening", address=self._settings.listen_address)
         await self._stopping.wait()
