@@ -1,16 +1,12 @@
 """Fixtures with real servers. docs/development.md says which to use when."""
 
 import json
-import secrets
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
-from riverlog_cli.deployment.schemas import migrate_services
-from riverlog_cli.services import SERVICES
-from riverlog_runtime.postgres.migrate import password_setting
 from tests.harness import servers
 from tests.harness.players import Player
 from tests.harness.stack import Backends, Stack
@@ -27,8 +23,8 @@ def postgres_server():
 
 @pytest.fixture(scope="module")
 def backends(postgres_server):
-    dsn, password = servers.create_database(postgres_server), secrets.token_hex(16)
-    migrate_services(dsn, {password_setting(name): password for name in SERVICES})
+    dsn = servers.create_database(postgres_server)
+    password = servers.migrate_database(dsn)
     with servers.nats_server() as nats_url:
         yield Backends(dsn, nats_url, password)
 

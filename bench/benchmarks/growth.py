@@ -65,7 +65,7 @@ async def _costs_after(target: Riverlog, hands: int, scale: float) -> Figures:
         return history.SearchHands(request, metadata=bearer(auditor))
 
     async with unserved_host("table") as host:
-        dsn = SecretStr(target.stack.settings("table-0")["postgres_dsn"])
+        dsn = SecretStr(target.stack.settings("table-0")["RIVERLOG_POSTGRES_DSN"])
         return {
             "hands": target.stack.number(_HANDS),
             "action_cpu_us": sum(cpu_us.values()) - cpu_us["players"],

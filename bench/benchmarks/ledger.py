@@ -17,7 +17,7 @@ import psycopg
 from bench.figures import Figures, ratio
 from bench.load.connections import open_channel
 from bench.load.players import SEATS
-from bench.stack import Failed, Stack, running_stack
+from bench.stack import Failed, MeasuredStack, running_stack
 from riverlog.ids import encode_id
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
@@ -87,9 +87,9 @@ class _Wallet:
                 raise Failed(f"The wallet did not apply a hand: {answer.tables[0]}")
 
 
-async def _ours(stack: Stack, calls: int, tables_per_call: int, length_s: float) -> float:
+async def _ours(stack: MeasuredStack, calls: int, tables_per_call: int, length_s: float) -> float:
     async with open_channel(stack.record.addresses["wallet"]) as channel:
-        wallet = _Wallet(channel, stack.settings("wallet")["service_token"])
+        wallet = _Wallet(channel, stack.settings("wallet")["RIVERLOG_SERVICE_TOKEN"])
         groups = await asyncio.gather(*(wallet.seat_tables(tables_per_call) for _ in range(calls)))
         before, started = stack.number(_ENTRIES), time.perf_counter()
         await asyncio.gather(*(wallet.settle(group, started + length_s) for group in groups))

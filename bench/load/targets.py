@@ -12,7 +12,7 @@ from socket import create_connection
 from bench.load.connections import open_channel, open_connection
 from bench.load.players import SEATS, Player, Table, Tally
 from bench.servers import running_servers
-from bench.stack import Processes, Stack, child, running_stack, wait_until
+from bench.stack import MeasuredStack, Processes, child, running_stack
 from riverlog.ids import encode_id
 from riverlog.v1.account_pb2 import CreateGuestRequest
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
@@ -20,6 +20,7 @@ from riverlog.v1.lobby_pb2 import CreateTableRequest
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
 from riverlog.v1.table_pb2 import Command, Leave, SetAutoTopUp, TakeSeat
 from riverlog_cli.local.ports import HOST, free_port
+from tests.harness.waiting import wait_until
 
 _STAKE, _BUY_IN, _TOP_UP_TO = 500, 50_000, 5_000
 _SEATING_AT_ONCE = 16
@@ -72,7 +73,7 @@ class Target(ABC):
 
 
 class Riverlog(Target):
-    def __init__(self, stack: Stack, transport: str) -> None:
+    def __init__(self, stack: MeasuredStack, transport: str) -> None:
         record = stack.record
         super().__init__(stack.processes, transport, (record.grpc_address, record.http_address))
         self.stack = stack
@@ -146,7 +147,7 @@ async def floor(transport: str) -> AsyncIterator[Floor]:
                 [*program, "bench.floor.gateway", link, grpc_port, http_port], environment
             ) as gateway,
         ):
-            wait_until(lambda: _listens(link) and _listens(http_port), "The floor")
+            wait_until(lambda: _listens(link) and _listens(http_port))
             processes = Processes(servers.pids | {"table-0": table.pid, "gateway": gateway.pid})
             target = Floor(processes, transport, (grpc_port, http_port))
             yield target

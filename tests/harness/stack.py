@@ -1,16 +1,19 @@
-"""A running `riverlog up`, as tests see it."""
+"""A running `riverlog up`, as tests and benchmarks see it."""
 
 import json
 import os
 import signal as signals
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from riverlog.v1 import account_pb2, account_pb2_grpc
 from riverlog_cli.local import secrets
-from riverlog_cli.local.data_dir import DataFolder, NotRunning
+from riverlog_cli.local.data_dir import DataFolder, NotRunning, StackRecord
 from riverlog_cli.local.process_settings import process_settings, settings_in
 from riverlog_cli.local.readiness import channel_to
 from riverlog_cli.local.report import report_on
@@ -22,7 +25,7 @@ from tests.harness.waiting import wait_until
 RIVERLOG = [sys.executable, "-m", "riverlog_cli"]
 
 
-def environment_with(**settings):
+def environment_with(**settings: object) -> dict[str, str]:
     """Keywords are settings in lower case and without the prefix. The shell's own are left out."""
     return base_environment() | {
         f"RIVERLOG_{name.upper()}": json.dumps(v) if isinstance(v, list | dict | bool) else str(v)
@@ -30,7 +33,9 @@ def environment_with(**settings):
     }
 
 
-def riverlog(*arguments, cwd=None, **settings):
+def riverlog(
+    *arguments: object, cwd: Path | None = None, **settings: object
+) -> subprocess.CompletedProcess[str]:
     """Run the command to its end."""
     command = [*RIVERLOG, *map(str, arguments)]
     environment = environment_with(**settings)
@@ -45,36 +50,39 @@ class Backends:
     nats_url: str
     role_password: str
 
-    def role_dsn(self, name):
+    def role_dsn(self, name: str) -> str:
         return role_dsn(self.postgres_dsn, name, self.role_password)
 
-    def sql(self, query, params=()):
+    def sql(self, query: str, params: Any = ()) -> list[tuple[Any, ...]]:
         return run_sql(self.postgres_dsn, query, params)
 
 
 class Stack:
-    def __init__(self, data_dir, *up_args, **settings):
+    process: subprocess.Popen[bytes]
+    record: StackRecord
+    """As it was when the stack became ready."""
+
+    def __init__(self, data_dir: Path, *up_args: object, **settings: object) -> None:
         self.data_dir = data_dir
-        self.process = None
         self._folder = DataFolder(data_dir)
         self._output = data_dir.with_name(f"{data_dir.name}.out")
         self._arguments = ["up", "--port", "0", "--data-dir", str(data_dir), *map(str, up_args)]
         self._environment = environment_with(**settings)
 
-    def start(self):
+    def start(self) -> None:
         """Start `up`, or start it again after `stop`, and wait until all is ready."""
         with self._output.open("ab") as output:
             self.process = subprocess.Popen(
                 [*RIVERLOG, *self._arguments], env=self._environment, stdout=output, stderr=output
             )
         self.wait_ready()
-        self._record = self._folder.running_stack()
-        self.grpc_address = self._record.grpc_address
-        self.http_url = self._record.http_url
-        self.postgres_dsn = self._record.postgres_dsn
-        self.nats_url = self._record.nats_url
+        self.record = wait_until(self._folder.running_stack)
+        self.grpc_address = self.record.grpc_address
+        self.http_url = self.record.http_url
+        self.postgres_dsn = self.record.postgres_dsn
+        self.nats_url = self.record.nats_url
 
-    def stop(self, signal=signals.SIGTERM):
+    def stop(self, signal: int = signals.SIGTERM) -> int:
         """End `up`, and return its exit status."""
         self.process.send_signal(signal)
         try:
@@ -82,67 +90,73 @@ class Stack:
         finally:
             self.process.kill()
 
-    def wait_ready(self):
-        def is_ready():
+    def wait_ready(self) -> None:
+        def is_ready() -> bool:
             assert self.process.poll() is None, f"`riverlog up` has ended:\n{self.log('up')}"
             try:
                 record = self._folder.running_stack()
-                return record and record.started and report_on(self._folder)["ready"]
+                return bool(record and record.started and report_on(self._folder)["ready"])
             except NotRunning:
                 return False
 
         wait_until(is_ready, timeout_s=120)
 
-    def settings(self, name):
+    def settings(self, name: str) -> dict[str, str]:
         """The RIVERLOG_* environment of a service's process."""
         given = settings_in(self._environment)
         kept = secrets.read_secrets(self._folder)
-        return process_settings(_process(name), self._record, kept, given)
+        return process_settings(_process(name), self.record, kept, given)
 
-    def pid(self, name):
-        return wait_until(lambda: self._folder.running_stack().pids[_process(name)])
+    def pids(self) -> dict[str, int | None]:
+        """As they are now. A process that waits to be restarted has none."""
+        return wait_until(self._folder.running_stack).pids
 
-    def kill(self, name, signal=signals.SIGKILL):
+    def pid(self, name: str) -> int:
+        return wait_until(lambda: self.pids()[_process(name)])
+
+    def kill(self, name: str, signal: int = signals.SIGKILL) -> None:
         """Send a signal. After one that ends the process, wait until `up` has seen it end."""
         pid = self.pid(name)
         os.kill(pid, signal)
         if signal in (signals.SIGKILL, signals.SIGTERM, signals.SIGINT, signals.SIGQUIT):
-            wait_until(lambda: self._folder.running_stack().pids[_process(name)] != pid)
+            wait_until(lambda: self.pids()[_process(name)] != pid)
 
     @contextmanager
-    def frozen(self, name):
+    def frozen(self, name: str) -> Iterator[None]:
         self.kill(name, signals.SIGSTOP)
         try:
             yield
         finally:
             self.kill(name, signals.SIGCONT)
 
-    def log(self, name):
+    def log(self, name: str) -> str:
         """What a process has written; "up" gives the output of `up` itself."""
         path = self._output if name == "up" else self._folder.log(_process(name))
         return path.read_text(errors="replace")
 
-    def log_tails(self, lines=15):
+    def log_tails(self, lines: int = 15) -> dict[str, str]:
         names = ["up", *sorted(path.stem for path in self._folder.logs.glob("*.log"))]
         return {name: "\n".join(self.log(name).splitlines()[-lines:]) for name in names}
 
-    def sql(self, query, params=()):
+    def sql(self, query: str, params: Any = ()) -> list[tuple[Any, ...]]:
         """As the owner, so name the schema: riverlog_table.events."""
         return run_sql(self.postgres_dsn, query, params)
 
-    def cli(self, *args):
+    def cli(self, *args: object) -> subprocess.CompletedProcess[str]:
         return riverlog(*args, data_dir=self.data_dir)
 
-    def operator_token(self):
+    def operator_token(self) -> str:
         return self.staff_token("operator")
 
-    def staff_token(self, role):
-        password = secrets.read_secrets(self._folder)[secrets.staff_password(role)]
-        request = account_pb2.SignInRequest(name=role, password=password)
-        with channel_to(self._record, "gateway") as channel:
+    def staff_password(self, role: str) -> str:
+        return secrets.read_secrets(self._folder)[secrets.staff_password(role)]
+
+    def staff_token(self, role: str) -> str:
+        request = account_pb2.SignInRequest(name=role, password=self.staff_password(role))
+        with channel_to(self.record, "gateway") as channel:
             sign_in = account_pb2_grpc.AccountServiceStub(channel).SignIn
             return sign_in(request, timeout=30).session.access_token
 
 
-def _process(name):
+def _process(name: str) -> str:
     return "table-0" if name == "table" else name

@@ -3,9 +3,13 @@
 import asyncio
 import inspect
 import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
-def wait_until(check, timeout_s=60):
+def wait_until(check: Callable[[], T | None], timeout_s: float = 60) -> T:
     """Poll `check` until it is truthy, and return its value."""
     deadline = time.monotonic() + timeout_s
     while not (value := check()):
@@ -15,7 +19,7 @@ def wait_until(check, timeout_s=60):
     return value
 
 
-async def eventually(check, timeout_s=30):
+async def eventually(check: Callable[[], Any], timeout_s: float = 30) -> Any:
     """Poll a sync or async `check` until it is truthy, and return its value."""
     deadline = time.monotonic() + timeout_s
     while True:
