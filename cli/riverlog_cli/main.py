@@ -10,7 +10,7 @@ import typer
 from riverlog_cli.errors import COULD_NOT_RUN, CannotRun
 from riverlog_runtime.process.garbage_collector import calm_collector
 
-# Each is the function, or the group `app`, of the same name in the module of the same name.
+# Each is the function, or the group `app`, of the same name in its module in `commands`.
 _COMMANDS = (
     *("up", "status", "simulate", "replay", "audit", "admin"),
     *("secrets", "serve", "migrate", "bots"),
@@ -44,11 +44,7 @@ def _build_app(arguments: list[str]) -> typer.Typer:
     # Only the list of all commands needs them all loaded.
     chosen = [name for name in _COMMANDS if arguments[:1] == [name]]
     for name in chosen or _COMMANDS:
-        module = import_module(
-            f"riverlog_cli.{name}"
-            if name in ("admin", "audit")
-            else f"riverlog_cli.commands.{name}"
-        )
+        module = import_module(f"riverlog_cli.commands.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:

@@ -7,9 +7,9 @@ import typer
 
 from riverlog.v1 import admin_pb2
 from riverlog.v1.admin_pb2_grpc import AdminServiceStub
-from riverlog_cli.audit.options import plain_id
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
+from riverlog_cli.terminal.options import plain_id
 from riverlog_cli.terminal.output import print_json, say
 
 Why = Annotated[str, typer.Option(help="The reason, for the record.")]

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from riverlog_cli.admin.calls import Gateway, TableId, Why, done
-from riverlog_cli.audit.options import plain_id
+from riverlog_cli.commands.admin.operator_calls import Gateway, TableId, Why, done
 from riverlog_cli.errors import FAULT_FOUND
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token, plain_id
 from riverlog_cli.terminal.output import counted, print_json, say
 
 

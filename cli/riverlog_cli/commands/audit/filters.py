@@ -1,4 +1,4 @@
-"""The options that audit commands share."""
+"""The options by which audit commands choose hands: player, table and time."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -7,18 +7,11 @@ import typer
 
 from riverlog.ids import is_id
 from riverlog.v1.history_pb2 import HandFilter
-from riverlog_cli.errors import CannotRun
+from riverlog_cli.terminal.options import plain_id
 
 MAX_INT64 = 2**63 - 1
 
 _NAME = "name:"
-
-
-def plain_id(text: str) -> str:
-    """Ids are typed and pasted, so stray spaces and capitals are forgiven."""
-    if not text.isascii():
-        raise CannotRun(f"{text!r} is not an id: ids have only letters, digits and dashes.")
-    return text.strip().lower()
 
 
 def _player(text: str) -> str:
@@ -29,10 +22,6 @@ def _player(text: str) -> str:
     if text and not text.removeprefix(_NAME).strip():
         raise typer.BadParameter("give an id or a name")
     return text
-
-
-def _token(text: str) -> str:
-    return text.strip().encode("ascii", "replace").decode()
 
 
 def _time_ms(text: str | int) -> int:
@@ -73,13 +62,6 @@ To = Annotated[
     int,
     typer.Option(
         "--to", metavar="TIME", parser=_time_ms, show_default=False, help="Only before this time."
-    ),
-]
-Limit = Annotated[int, typer.Option(min=1, max=200, help="How many rows.")]
-Page = Annotated[
-    str,
-    typer.Option(
-        metavar="TOKEN", callback=_token, help="The next page's token, from the page before."
     ),
 ]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from riverlog_cli.admin.calls import Gateway, Why, done
+from riverlog_cli.commands.admin.operator_calls import Gateway, Why, done
 from riverlog_cli.connection.address import gateway_address
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private

@@ -10,13 +10,12 @@ import typer
 
 from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
 from riverlog.v1 import account_pb2, account_pb2_grpc
-from riverlog_cli.admin.calls import Gateway, PlayerId, Why, done
-from riverlog_cli.audit.options import Limit, Page
+from riverlog_cli.commands.admin.operator_calls import Gateway, PlayerId, Why, done
 from riverlog_cli.connection.address import gateway_address
 from riverlog_cli.connection.staff import CALL_TIMEOUT_S, connected
 from riverlog_cli.connection.tls import gateway_credentials, service_credentials
 from riverlog_cli.errors import CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token
 from riverlog_cli.terminal.output import print_json, print_rows, when, who
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]

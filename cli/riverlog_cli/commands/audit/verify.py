@@ -19,8 +19,8 @@ from riverlog.v1.game_pb2 import Doubt
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
 from riverlog.verifier.table import Replacement
 from riverlog.verifier.verifier import Report, UnreadableEvidence, Verifier
-from riverlog_cli.audit.kept import read_checkpoints, read_public_keys
-from riverlog_cli.audit.options import From, TableId, To
+from riverlog_cli.commands.audit.checkpoints import read_checkpoints, read_public_keys
+from riverlog_cli.commands.audit.filters import From, TableId, To
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND, CannotRun
 from riverlog_cli.terminal.options import Address, DataDir, Json, Token

@@ -2,7 +2,7 @@
 
 import typer
 
-from riverlog_cli.audit import hands, kept, reports, verify
+from riverlog_cli.commands.audit import checkpoints, hands, reports, verify
 
 app = typer.Typer(help="Find, replay, verify and export hands.", no_args_is_help=True)
 
@@ -14,8 +14,8 @@ for command in (
     reports.statement,
     verify.verify,
     verify.bundle,
-    kept.checkpoints,
-    kept.public_key,
+    checkpoints.checkpoints,
+    checkpoints.public_key,
     reports.findings,
     reports.looks,
     reports.shuffle,

@@ -7,10 +7,10 @@ import typer
 from riverlog.fairness.bias import MIN_CARDS
 from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
-from riverlog_cli.audit.options import From, Limit, Page, Player, TableId, To, hand_filter, plain_id
+from riverlog_cli.commands.audit.filters import From, Player, TableId, To, hand_filter
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token, plain_id
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when, who
 from riverlog_cli.terminal.statements import print_statement
 

@@ -7,11 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from riverlog.v1 import cashier_pb2, cashier_pb2_grpc
-from riverlog_cli.admin.calls import Gateway, PlayerId, Why, done
-from riverlog_cli.audit.options import Limit, Page
+from riverlog_cli.commands.admin.operator_calls import Gateway, PlayerId, Why, done
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token
 from riverlog_cli.terminal.statements import print_statement
 
 _MAX_INT64 = 2**63 - 1

@@ -9,11 +9,11 @@ import typer
 from riverlog.v1 import audit_pb2, events_pb2, game_pb2, history_pb2, view_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
-from riverlog_cli.audit import options
-from riverlog_cli.audit.options import MAX_INT64, From, Limit, Page, Player, TableId, To, plain_id
+from riverlog_cli.commands.audit import filters
+from riverlog_cli.commands.audit.filters import MAX_INT64, From, Player, TableId, To
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token, plain_id
 from riverlog_cli.terminal.output import print_json, print_rows, say, when, who
 
 Pot = Annotated[int, typer.Option(min=0, max=MAX_INT64, show_default=False, help="In WIN.")]
@@ -46,7 +46,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find finished hands, newest first."""
-    wanted = options.hand_filter(player, table, from_ms, to_ms)
+    wanted = filters.hand_filter(player, table, from_ms, to_ms)
     wanted.min_pot, wanted.max_pot = min_pot, max_pot
     request = history_pb2.SearchHandsRequest(filter=wanted, page_size=limit, page_token=page)
     with signed_in("auditor", data_dir, address, token) as channel:
@@ -143,7 +143,7 @@ def export(
     data_dir: DataDir = None,
 ) -> None:
     """Write finished hands to standard output, with all hole cards. The look is recorded."""
-    wanted = options.hand_filter(player, table, from_ms, to_ms)
+    wanted = filters.hand_filter(player, table, from_ms, to_ms)
     wanted.hand_id = hand_id
     chosen = history_pb2.ExportFormat.Value(f"EXPORT_FORMAT_{file_format.name}")
     request = history_pb2.ExportHandsRequest(

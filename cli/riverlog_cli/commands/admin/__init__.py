@@ -2,7 +2,7 @@
 
 import typer
 
-from riverlog_cli.admin import accounts, cashier, keys, tables
+from riverlog_cli.commands.admin import accounts, cashier, keys, tables
 
 app = typer.Typer(help="The operator's calls.", no_args_is_help=True)
 

@@ -15,7 +15,7 @@ from riverlog.encoding import SAMPLE_BYTES, encoding_of
 from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.evidence_pb2 import Checkpoint, SignedCheckpoint
-from riverlog_cli.audit.options import MAX_INT64
+from riverlog_cli.commands.audit.filters import MAX_INT64
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.terminal.options import Address, DataDir, Token
