@@ -57,6 +57,8 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Its handlers can abort a child between fork and exec, and no child of ours needs them.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    # Looking for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     calm_collector()
     try:
         _build_app(sys.argv[1:])(prog_name="riverlog")

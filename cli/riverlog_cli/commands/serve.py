@@ -1,5 +1,6 @@
 """`riverlog serve`: one service, in this process."""
 
+import sys
 from importlib import import_module
 from typing import Annotated
 
@@ -18,6 +19,7 @@ def serve(
     """Run one service, set up by RIVERLOG_* variables, until SIGINT or SIGTERM."""
     if name not in SERVICES:
         raise CannotRun(f"There is no service {name!r}; choose from {', '.join(SERVICES)}.")
+    _import_structlog_without_rich()
     refuse_unknown_names()
     from riverlog_runtime.process.settings import SettingsError
 
@@ -26,3 +28,13 @@ def serve(
     except SettingsError as error:
         raise CannotRun(str(error)) from None
     raise typer.Exit(status)
+
+
+def _import_structlog_without_rich() -> None:
+    """It loads rich if it can, for coloured logs: a tenth of a service's start. Ours are JSON."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        try:
+            import_module("structlog")
+        finally:
+            del sys.modules["rich"]

@@ -13,8 +13,6 @@ from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private
 from riverlog_cli.local.secrets import read_secrets
 from riverlog_cli.terminal.options import Address, DataDir, Json, Token
-from riverlog_runtime.crypto.keys import KeyRing
-from riverlog_runtime.crypto.tokens import public_ring
 
 
 class Ring(StrEnum):
@@ -46,6 +44,9 @@ def rotate_keys(
     A local stack uses it from its next start. With --address, the ring is read from its setting and
     the new one is printed: roll that out, then run this again with --promote and roll out again.
     """
+    from riverlog_runtime.crypto.keys import KeyRing
+    from riverlog_runtime.crypto.tokens import public_ring
+
     folder = DataFolder(data_dir) if address is None else None
     if folder and promote:
         raise CannotRun("A local stack restarts as a whole, so it needs no --promote.")
@@ -72,6 +73,8 @@ def rotate_keys(
 
 
 def _read_ring(ring: Ring, settings: dict[str, str]) -> dict[str, bytes]:
+    from riverlog_runtime.crypto.keys import KeyRing
+
     if not settings.get(ring.setting):
         raise CannotRun(f"Set {ring.setting} to the ring that is in use.")
     try:
