@@ -16,7 +16,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # gRPC's handlers can abort a server that a test starts, between fork and exec.
 export GRPC_ENABLE_FORK_SUPPORT := 0
 
-.PHONY: help install servers node chromium firefox sdk web run test check check-k8s generate lock differential chaos bench
+.PHONY: help install servers k8s-tools node chromium firefox sdk web run test check check-k8s generate lock differential chaos bench
 .DELETE_ON_ERROR:
 
 help: ## List the targets.
@@ -29,7 +29,7 @@ run: install ## Start a card room with a few bots. ARGS go to `riverlog up`.
 
 test: install chromium firefox sdk ## Run the tests. ARGS go to pytest.
 	@$(BIN)/python -m compileall -q libs services cli # Tests start hundreds of processes.
-	$(BIN)/pytest -n $(JOBS) --dist loadfile $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: .venv/installed sdk ## Check style, types, imports, protos and generated code.
 	$(BIN)/ruff check
@@ -52,8 +52,7 @@ web: .venv/installed node_modules ## Build the TypeScript SDK, and the web clien
 	$(BIN)/buf generate --template $(SDK)/buf.gen.yaml
 	npm run --silent build
 
-check-k8s: .venv/installed ## Apply every overlay to a real API server; check Compose and the workflow.
-	@scripts/install-k8s-tools.sh
+check-k8s: .venv/installed k8s-tools ## Apply every overlay to a real API server; check Compose and the workflow.
 	$(BIN)/pytest -q tests/deploy/check_*.py
 
 lock: .venv/locked ## Update requirements.lock from pyproject.toml. ARGS go to uv.
@@ -71,6 +70,9 @@ bench: install ## Measure speed and memory beside the peers. ARGS go to `python 
 
 servers: .venv/installed
 	@scripts/install-servers.sh
+
+k8s-tools:
+	@scripts/install-k8s-tools.sh
 
 node chromium firefox: .venv/installed
 	@scripts/install-web-tools.sh $@

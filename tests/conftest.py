@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -81,6 +82,24 @@ def _stack(postgres_server, *up_args, own_servers=False, kept_secrets=None, **se
         resources.callback(started.stop)
         started.start()
         yield started
+
+
+def pytest_collection_modifyitems(config, items):
+    """Hand slow files to the workers first, so that none is left working alone at the end."""
+    if not hasattr(config, "workerinput"):
+        return
+    files = defaultdict(list)
+    for item in items:
+        files[item.path].append(item)
+    ordered = sorted(files.values(), key=_slowness, reverse=True)
+    items[:] = [item for file in ordered for item in file]
+
+
+def _slowness(tests):
+    """A guess: a file is slow if it asks for more time, or else if it needs servers."""
+    timeouts = (mark.args[0] for test in tests for mark in test.iter_markers("timeout"))
+    needs_servers = any("postgres_server" in test.fixturenames for test in tests)
+    return max(timeouts, default=0), needs_servers, len(tests)
 
 
 @pytest.hookimpl(wrapper=True)
