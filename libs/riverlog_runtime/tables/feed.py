@@ -136,15 +136,21 @@ class TableFeed:
             if recovered_ms > cursor.recovered_ms:
                 self._start_over(cursor, batch)
                 return True
-            if recovered_ms < cursor.recovered_ms or update.last_seq <= cursor.seq:
+            if recovered_ms < cursor.recovered_ms or self._is_repeat(cursor, update):
                 return True
-            if update.first_seq > cursor.seq + 1:
+            if self._has_gap_before(cursor, update):
                 return False
             if not update.snapshot:
                 trim(update, cursor.seq)
         cursor.seq, cursor.recovered_ms = update.last_seq, recovered_ms
         self._deliver(batch)
         return True
+
+    def _is_repeat(self, cursor: _Cursor, update: Update) -> bool:
+        return update.last_seq <= (cursor.seq or 0)
+
+    def _has_gap_before(self, cursor: _Cursor, update: Update) -> bool:
+        return update.first_seq > (cursor.seq or 0) + 1
 
     def _start_over(self, cursor: _Cursor, batch: TableBatch) -> None:
         update = batch.update

@@ -67,10 +67,10 @@ class TableWatchers:
         last_seq, closed = update.last_seq, update.table.closed
         follows_seq = -1 if update.snapshot else update.first_seq - 1
         self.seq = last_seq
-        public, by_player = self.builder.build(batch, self.viewers)
+        seen_by = self.builder.build(batch, self.viewers).seen_by
         for watch in list(self._live):
             if watch.seq == follows_seq:
-                watch.send(by_player.get(watch.player_id, public), last_seq, closed)
+                watch.send(seen_by(watch.player_id), last_seq, closed)
             elif not self._send_rest(watch, batch):
                 message = "The gateway lost track of the table; watch it again."
                 watch.end(Refusal(errors_pb2.REASON_RESUME, message))
