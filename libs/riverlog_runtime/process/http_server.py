@@ -3,13 +3,32 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from riverlog_runtime.process.settings import SettingsError
 
 
 class EmbeddedServer(uvicorn.Server):
+    def __init__(self, app: ASGIApp, **options: Any) -> None:
+        """`options` are those of `uvicorn.Config`."""
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            lifespan="off",
+            # Below this level uvicorn logs URLs and frames, which may hold tokens.
+            log_level="error",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            workers=1,
+            **options,
+        )
+        super().__init__(config)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals are the host's."""

@@ -7,7 +7,6 @@ out prometheus_client's own server, and endpoints that are not `async`: both run
 import socket
 from collections.abc import Callable
 
-import uvicorn
 from prometheus_client import make_asgi_app
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
@@ -32,16 +31,5 @@ async def serve_metrics(listener: socket.socket, is_ready: Callable[[], bool]) -
         Route("/healthz", healthz),
         Route("/readyz", readyz),
     ]
-    config = uvicorn.Config(
-        Router(routes, redirect_slashes=False),
-        http="h11",
-        ws="none",
-        lifespan="off",
-        log_level="error",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        workers=1,
-    )
-    await EmbeddedServer(config).serve([listener])
+    app = Router(routes, redirect_slashes=False)
+    await EmbeddedServer(app, http="h11", ws="none").serve([listener])
