@@ -7,11 +7,11 @@ import jwt
 import pytest
 
 import riverlog_gateway.main  # noqa: F401  It puts every public service in the descriptor pool.
+from riverlog.clock import SystemClock
 from riverlog.v1 import account_pb2, cashier_pb2, lobby_pb2, wallet_pb2
 from riverlog_gateway.auth.access import RULES, Who
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import Claims, TokenSigner
-from riverlog_runtime.process.clock import now_ms
 from tests.conformance.transports import method_named
 from tests.gateway.visitors import bearer, key_ring, new_id, reason, refusal, resigned
 
@@ -45,7 +45,7 @@ async def test_every_other_method_needs_a_token(gateway):
 async def test_bad_tokens_are_refused_everywhere(stack, gateway):
     player, other = await gateway.guest(), await gateway.guest()
     ring = key_ring(stack, "gateway", "TOKEN_PUBLIC_KEYS")
-    claims = Claims(player.id, account_pb2.ROLE_OPERATOR, "s", now_ms() + 60_000)
+    claims = Claims(player.id, account_pb2.ROLE_OPERATOR, "s", SystemClock().now_ms() + 60_000)
     body = jwt.decode(player.token, options={"verify_signature": False})
     head, _, signature = player.token.split(".")
     tokens = {
