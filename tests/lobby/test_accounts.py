@@ -5,8 +5,8 @@ import psycopg
 import pytest
 
 from riverlog.v1.account_pb2 import ROLE_AUDITOR, ROLE_OPERATOR, ROLE_PLAYER
-from riverlog_lobby.names import read_name
-from riverlog_lobby.sessions import end_sessions
+from riverlog_lobby.accounts.names import read_name
+from riverlog_lobby.accounts.sessions import end_sessions
 from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, PASSWORD, Visitor, reason_of, refused, session_id, unique
 

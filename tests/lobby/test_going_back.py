@@ -12,10 +12,10 @@ from pydantic import SecretStr
 from riverlog.v1.lobby_pb2 import ListTablesRequest, TableFilter
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import SEAT_STATUS_PLAYING
-from riverlog_lobby import projection
-from riverlog_lobby.listings import list_tables
-from riverlog_lobby.players import new_id
-from riverlog_lobby.watchers import Watchers
+from riverlog_lobby.accounts.players import new_id
+from riverlog_lobby.tables import projection
+from riverlog_lobby.tables.listings import list_tables
+from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost
 from riverlog_runtime.process.settings import ServiceSettings

@@ -6,8 +6,8 @@ import pytest
 from confusable_homoglyphs.confusables import confusables_data
 
 from riverlog.client.bots.regulars import _NAMES
-from riverlog_lobby.lookalikes import skeleton_of
-from riverlog_lobby.names import read_name
+from riverlog_lobby.accounts.lookalikes import skeleton_of
+from riverlog_lobby.accounts.names import read_name
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ from riverlog.errors import Refusal
 from riverlog.v1.errors_pb2 import REASON_RATE_LIMITED, REASON_TOO_MANY_WATCHES
 from riverlog.v1.game_pb2 import Timing
 from riverlog.v1.lobby_pb2 import TableFilter, TableListing
-from riverlog_lobby import passwords
-from riverlog_lobby.names import read_name
-from riverlog_lobby.rooms import Rooms
+from riverlog_lobby.accounts.names import read_name
+from riverlog_lobby.accounts.passwords import hashing
 from riverlog_lobby.settings import LobbySettings, RoomSettings, TimingSettings
-from riverlog_lobby.watchers import Watchers
+from riverlog_lobby.tables.rooms import Rooms
+from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import SettingsError, load_settings
 
@@ -106,8 +106,8 @@ async def test_a_players_watches_are_limited_and_given_back():
 
 
 async def test_the_queue_of_passwords_is_bounded(monkeypatch):
-    monkeypatch.setattr(passwords, "MAX_WAITING", 3)
-    checker = passwords.Passwords()
+    monkeypatch.setattr(hashing, "MAX_WAITING", 3)
+    checker = hashing.PasswordHashing()
     burst = [checker.matches(None, "password") for _ in range(4)]
     *checked, turned_away = await asyncio.gather(*burst, return_exceptions=True)
     assert (checked, turned_away.reason) == ([False] * 3, REASON_RATE_LIMITED)

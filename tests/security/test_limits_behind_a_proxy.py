@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 from riverlog.v1 import account_pb2
 from riverlog_gateway.auth.proxies import MAX_HOPS, Proxies
 from riverlog_gateway.settings import GatewaySettings
-from riverlog_lobby.guesses import FOR_STRANGERS, PER_SOURCE
+from riverlog_lobby.accounts.passwords.password_attempts import FOR_STRANGERS, PER_SOURCE
 from riverlog_runtime.process.settings import SettingsError, load_settings
 from tests.gateway.visitors import Gateway, bearer, error_of, new_id, reason
 

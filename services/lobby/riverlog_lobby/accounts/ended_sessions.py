@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
-from riverlog_lobby.restores import Restores, not_decided
-from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS, end_sessions
+from riverlog_lobby.accounts.restore_check import RestoreCheck, not_decided
+from riverlog_lobby.accounts.sessions import LISTED_AFTER_EXPIRY_MS, end_sessions
 from riverlog_runtime.process.clock import now_ms
 
 _ENDED_PER_ANSWER = 100_000
@@ -34,7 +34,7 @@ _DONE = "UPDATE restores SET sessions_ended = true WHERE restore_id = %s"
 
 
 class EndedSessions:
-    def __init__(self, restores: Restores) -> None:
+    def __init__(self, restores: RestoreCheck) -> None:
         self._restores = restores
 
     async def after(self, cursor: str) -> ListEndedSessionsResponse:

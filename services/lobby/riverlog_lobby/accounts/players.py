@@ -9,8 +9,8 @@ from riverlog.errors import Refusal
 from riverlog.ids import encode_id
 from riverlog.v1 import account_pb2 as pb
 from riverlog.v1 import errors_pb2
-from riverlog_lobby.names import Name, name_taken
-from riverlog_lobby.restores import not_decided
+from riverlog_lobby.accounts.names import Name, name_taken
+from riverlog_lobby.accounts.restore_check import not_decided
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.callers import Caller
 

@@ -1,7 +1,7 @@
 """The record of what operators did."""
 
 from riverlog.v1 import admin_pb2 as pb
-from riverlog_lobby.players import PLAYER_COLUMNS, Player
+from riverlog_lobby.accounts.players import PLAYER_COLUMNS, Player
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_lobby.listings import delete_listings, write_listings
-from riverlog_lobby.occupancy import (
+from riverlog_lobby.tables.listings import delete_listings, write_listings
+from riverlog_lobby.tables.occupancy import (
     Occupancy,
     Outline,
     Version,
@@ -24,8 +24,8 @@ from riverlog_lobby.occupancy import (
     outline_of,
     version_of,
 )
-from riverlog_lobby.places import Announcer, write_places
-from riverlog_lobby.watchers import Watchers
+from riverlog_lobby.tables.places import PlacesPublisher, write_places
+from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.tables.feed import TableFeed
@@ -54,7 +54,7 @@ class Projection:
     ) -> None:
         self._database = database
         self._watchers = watchers
-        self._announcer = Announcer(database, host.bus)
+        self._announcer = PlacesPublisher(database, host.bus)
         self._feed = TableFeed(table_address, host, self.show)
         self.tables = self._feed.client
         self._seen: dict[str, _Seen] = {}

@@ -17,8 +17,8 @@ from riverlog.errors import Refusal, unavailable
 from riverlog.ids import check_command_id
 from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1.lobby_pb2 import CreateTableRequest, MoveTableRequest, QuickSeatRequest
-from riverlog_lobby.occupancy import Version
-from riverlog_lobby.players import lock_player, new_id, signed_in
+from riverlog_lobby.accounts.players import lock_player, new_id, signed_in
+from riverlog_lobby.tables.occupancy import Version
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, require_instance
 from riverlog_runtime.rpc.callers import Caller
@@ -35,13 +35,13 @@ _BINDING_COLUMNS = f"""
 """
 
 
-class Ask(NamedTuple):
+class SeatRequest(NamedTuple):
     player_id: str
     command_id: str
     digest: bytes
 
 
-class Binding(NamedTuple):
+class Assignment(NamedTuple):
     table_id: str
     take_seat_id: str
     after_recovery_ms: int
@@ -63,12 +63,12 @@ class Move(NamedTuple):
 
 def ask_of(
     request: CreateTableRequest | QuickSeatRequest | MoveTableRequest, caller: Caller
-) -> Ask:
+) -> SeatRequest:
     player_id = signed_in(caller)
     _check_may_sit(caller.role)
     check_command_id(request.command_id)
     contents = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
-    return Ask(player_id, request.command_id, hashlib.sha256(contents).digest())
+    return SeatRequest(player_id, request.command_id, hashlib.sha256(contents).digest())
 
 
 async def is_taking_a_seat(connection: Connection, player_id: str) -> bool:
@@ -82,12 +82,12 @@ async def is_taking_a_seat(connection: Connection, player_id: str) -> bool:
     return await cursor.fetchone() is not None
 
 
-class Bindings:
+class Assignments:
     def __init__(self, database: Database, known_version: Callable[[str], Version]) -> None:
         self._database = database
         self._known_version = known_version
 
-    async def claim(self, ask: Ask, choose: Choose) -> Binding:
+    async def claim(self, ask: SeatRequest, choose: Choose) -> Assignment:
         """The command's binding, made now if it has none, with one more copy counted as sent."""
         async with self._database.transaction() as connection:
             await _lock_sitter(connection, ask.player_id)
@@ -119,10 +119,10 @@ class Bindings:
                 (table_id, *self._known_version(table_id), *ask, _table_command_id()),
             )
             if row := await cursor.fetchone():
-                return Binding(*row)
+                return Assignment(*row)
             raise unavailable("The table")  # The log has lost it, and its row has just gone.
 
-    async def note_seated(self, ask: Ask, binding: Binding) -> None:
+    async def note_seated(self, ask: SeatRequest, binding: Assignment) -> None:
         async with self._database.connection() as connection:
             await require_instance(connection, binding.instance)
             await connection.execute(
@@ -133,7 +133,7 @@ class Bindings:
                 (ask.player_id, ask.command_id, binding.take_seat_id),
             )
 
-    async def note_refused(self, ask: Ask, binding: Binding) -> bool:
+    async def note_refused(self, ask: SeatRequest, binding: Assignment) -> bool:
         """Count one copy as refused, and say whether that released the binding."""
         key = ask.player_id, ask.command_id
         async with self._database.transaction() as connection:
@@ -154,7 +154,7 @@ class Bindings:
             await connection.execute(f"{statement} WHERE player_id = %s AND command_id = %s", key)
             return True
 
-    async def find_move(self, ask: Ask) -> Move | None:
+    async def find_move(self, ask: SeatRequest) -> Move | None:
         async with self._database.connection() as connection:
             return await _find_move(connection, ask)
 
@@ -163,7 +163,7 @@ class Bindings:
         time: datetime = (await self._database.fetch("SELECT now()"))[0][0]
         return time
 
-    async def begin_move(self, ask: Ask, from_table_id: str, asked_at: datetime) -> Move:
+    async def begin_move(self, ask: SeatRequest, from_table_id: str, asked_at: datetime) -> Move:
         """The player must have been seen in the old seat after `asked_at`."""
         async with self._database.transaction() as connection:
             await _lock_sitter(connection, ask.player_id)
@@ -180,7 +180,7 @@ class Bindings:
                 return move
             raise unavailable("The lobby")  # An old row with this id has just been swept.
 
-    async def note_left(self, ask: Ask, move: Move) -> None:
+    async def note_left(self, ask: SeatRequest, move: Move) -> None:
         async with self._database.connection() as connection:
             await require_instance(connection, move.instance)
             await connection.execute(
@@ -189,7 +189,7 @@ class Bindings:
             )
 
 
-async def _count_copy(connection: Connection, ask: Ask) -> Binding | None:
+async def _count_copy(connection: Connection, ask: SeatRequest) -> Assignment | None:
     cursor = await connection.execute(
         f"""
         WITH bound AS (
@@ -204,10 +204,10 @@ async def _count_copy(connection: Connection, ask: Ask) -> Binding | None:
     if row is None:
         return None
     _check_same(ask, row[0])
-    return Binding(*row[1:]) if row[1] else None
+    return Assignment(*row[1:]) if row[1] else None
 
 
-async def _find_move(connection: Connection, ask: Ask) -> Move | None:
+async def _find_move(connection: Connection, ask: SeatRequest) -> Move | None:
     cursor = await connection.execute(
         f"""
         SELECT digest, leave_id, has_left, table_id IS NOT NULL, {DATABASE_INSTANCE}
@@ -225,7 +225,7 @@ async def _find_move(connection: Connection, ask: Ask) -> Move | None:
     return move
 
 
-async def _check_not_overtaken(connection: Connection, ask: Ask) -> None:
+async def _check_not_overtaken(connection: Connection, ask: SeatRequest) -> None:
     """Of the moves that give up one seat, the first to be bound gets the new one.
 
     A move is bound only once its old seat is gone. So if another from the same table was bound
@@ -256,7 +256,7 @@ async def _lock_sitter(connection: Connection, player_id: str) -> None:
     _check_may_sit((await lock_player(connection, player_id)).role)
 
 
-def _check_same(ask: Ask, digest: bytes) -> None:
+def _check_same(ask: SeatRequest, digest: bytes) -> None:
     if digest != ask.digest:
         message = "This id was already used for another request; give each request a new id."
         raise Refusal(errors_pb2.REASON_ID_REUSED, message, field="command_id")

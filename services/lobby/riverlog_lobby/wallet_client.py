@@ -24,7 +24,7 @@ _NOTE_OPEN = (
 )
 
 
-class Wallets:
+class WalletClient:
     def __init__(self, address: str, database: Database, host: Host) -> None:
         self._stub = EscrowServiceStub(host.channel(address))
         self._metadata = host.credential.metadata()

@@ -7,14 +7,14 @@ from typing import Any
 
 from riverlog.errors import invalid, unavailable
 from riverlog.v1 import lobby_pb2 as pb
-from riverlog_lobby import listings
-from riverlog_lobby.bindings import Ask, Binding, ask_of
-from riverlog_lobby.moving import Moving
-from riverlog_lobby.places import read_places
-from riverlog_lobby.players import signed_in
-from riverlog_lobby.rooms import MAX_SEATS, Rooms
-from riverlog_lobby.seating import Seating
-from riverlog_lobby.watchers import Watchers
+from riverlog_lobby.accounts.players import signed_in
+from riverlog_lobby.seating.assignments import Assignment, SeatRequest, ask_of
+from riverlog_lobby.seating.move_table import TableMoves
+from riverlog_lobby.seating.take_seat import Seating
+from riverlog_lobby.tables import listings
+from riverlog_lobby.tables.places import read_places
+from riverlog_lobby.tables.rooms import MAX_SEATS, Rooms
+from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.command_log import logged
 from riverlog_runtime.rpc.callers import Caller
@@ -24,14 +24,19 @@ MAX_UNDER_WAY = 1_000
 
 class LobbyService:
     def __init__(
-        self, database: Database, rooms: Rooms, watchers: Watchers, seating: Seating, moving: Moving
+        self,
+        database: Database,
+        rooms: Rooms,
+        watchers: Watchers,
+        seating: Seating,
+        moving: TableMoves,
     ) -> None:
         self._database = database
         self._rooms = rooms
         self._watchers = watchers
         self._seating = seating
         self._moving = moving
-        self._under_way: dict[Ask, asyncio.Task[Binding]] = {}
+        self._under_way: dict[SeatRequest, asyncio.Task[Assignment]] = {}
 
     async def list_rooms(self, _request: pb.ListRoomsRequest, _: Caller) -> pb.ListRoomsResponse:
         return pb.ListRoomsResponse(rooms=self._rooms.listed())
@@ -83,17 +88,17 @@ class LobbyService:
         return pb.MoveTableResponse(table_id=done.table_id)
 
     async def _once(
-        self, kind: str, ask: Ask, work: Callable[[], Coroutine[Any, Any, Binding]]
-    ) -> Binding:
+        self, kind: str, ask: SeatRequest, work: Callable[[], Coroutine[Any, Any, Assignment]]
+    ) -> Assignment:
         """Copies of a request share one attempt, which goes on if its callers hang up."""
 
-        async def attempt() -> Binding:
+        async def attempt() -> Assignment:
             with logged(kind, ask.command_id, ask.player_id) as line:
                 binding = await work()
                 line["table"] = binding.table_id
                 return binding
 
-        def forget(task: asyncio.Task[Binding]) -> None:
+        def forget(task: asyncio.Task[Assignment]) -> None:
             del self._under_way[ask]
             if not task.cancelled():
                 task.exception()  # Or asyncio would log a refusal that nobody waited for.

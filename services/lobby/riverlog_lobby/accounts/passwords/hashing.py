@@ -79,7 +79,7 @@ class _Threads:
             self._waiting -= 1
 
 
-class Passwords:
+class PasswordHashing:
     def __init__(self) -> None:
         self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
         self._decoy = self._hasher.hash(secrets.token_hex())

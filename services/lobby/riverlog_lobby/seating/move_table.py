@@ -14,11 +14,11 @@ from riverlog.v1.lobby_pb2 import MoveTableRequest
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Leave
 from riverlog.v1.view_pb2 import SEAT_STATUS_LEAVING, SEAT_STATUS_OFFERED, SeatView, TableView
-from riverlog_lobby.bindings import Ask, Binding, Bindings, Move
-from riverlog_lobby.projection import Projection
-from riverlog_lobby.rooms import Rooms, check_buy_in
-from riverlog_lobby.seating import Seating
-from riverlog_lobby.wallets import Wallets
+from riverlog_lobby.seating.assignments import Assignment, Assignments, Move, SeatRequest
+from riverlog_lobby.seating.take_seat import Seating
+from riverlog_lobby.tables.projection import Projection
+from riverlog_lobby.tables.rooms import Rooms, check_buy_in
+from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.tables.client import TableClient
 
 PAYOUT_WAIT_S = 8.0
@@ -28,13 +28,13 @@ _FIRST_POLL_S = 0.02
 _LAST_POLL_S = 0.4
 
 
-class Moving:
+class TableMoves:
     def __init__(
         self,
         rooms: Rooms,
-        bindings: Bindings,
+        bindings: Assignments,
         tables: TableClient,
-        wallets: Wallets,
+        wallets: WalletClient,
         projection: Projection,
         seating: Seating,
     ) -> None:
@@ -45,7 +45,7 @@ class Moving:
         self._projection = projection
         self._seating = seating
 
-    async def move(self, ask: Ask, request: MoveTableRequest) -> Binding:
+    async def move(self, ask: SeatRequest, request: MoveTableRequest) -> Assignment:
         _check_form(request)
         origin = request.from_table_id
         move = await self._bindings.find_move(ask) or await self._begin(ask, request)
@@ -60,7 +60,7 @@ class Moving:
         old = (await self._read(origin, "from_table_id")).update.table.settings
         return await self._seating.anywhere(ask, old.room_id, old.stake, request.buy_in, [origin])
 
-    async def _begin(self, ask: Ask, request: MoveTableRequest) -> Move:
+    async def _begin(self, ask: SeatRequest, request: MoveTableRequest) -> Move:
         asked_at = await self._bindings.now()
         try:
             await self._check(ask.player_id, request)
@@ -86,7 +86,7 @@ class Moving:
         # Chips already in the pot may be lost, so they do not count.
         await self._wallets.check_covers(player_id, request.buy_in, seat.stack + seat.incoming)
 
-    async def _leave(self, ask: Ask, move: Move, table_id: str) -> None:
+    async def _leave(self, ask: SeatRequest, move: Move, table_id: str) -> None:
         command = Command(id=move.leave_id, table_id=table_id, leave=Leave())
         try:
             await self._tables.send(

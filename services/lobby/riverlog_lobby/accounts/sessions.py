@@ -11,8 +11,8 @@ from datetime import timedelta
 from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
 from riverlog.v1.account_pb2 import Session
-from riverlog_lobby.players import PLAYER_COLUMNS, Player, new_id
-from riverlog_lobby.restores import Era, Restores, expiry_ms, not_decided
+from riverlog_lobby.accounts.players import PLAYER_COLUMNS, Player, new_id
+from riverlog_lobby.accounts.restore_check import Era, RestoreCheck, expiry_ms, not_decided
 from riverlog_lobby.settings import LobbySettings
 from riverlog_runtime.crypto.tokens import GRACE_MS, Claims, TokenSigner
 from riverlog_runtime.postgres.database import Connection
@@ -28,7 +28,7 @@ _LISTED_AT_LEAST_MS = 5 * 60_000
 
 
 class Sessions:
-    def __init__(self, restores: Restores, settings: LobbySettings) -> None:
+    def __init__(self, restores: RestoreCheck, settings: LobbySettings) -> None:
         self._restores = restores
         self._signer = TokenSigner(settings.token_signing_keys)
         self._access_token_s = settings.access_token_s

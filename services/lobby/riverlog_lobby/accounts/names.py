@@ -8,7 +8,7 @@ from typing import NamedTuple
 from riverlog.errors import Refusal
 from riverlog.text import clean_text
 from riverlog.v1 import errors_pb2
-from riverlog_lobby.lookalikes import passes_for_staff, skeleton_of
+from riverlog_lobby.accounts.lookalikes import passes_for_staff, skeleton_of
 from riverlog_runtime.postgres.database import Connection, Database
 
 MAX_NAME = 24

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from riverlog.errors import Refusal
 from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.table_pb2 import PlayerUpdate
-from riverlog_lobby.listings import LISTING_COLUMNS, listing_of
-from riverlog_lobby.occupancy import Occupancy
+from riverlog_lobby.tables.listings import LISTING_COLUMNS, listing_of
+from riverlog_lobby.tables.occupancy import Occupancy
 from riverlog_runtime.nats.bus import Bus, player_subject
 from riverlog_runtime.postgres.database import Connection, Database
 
@@ -90,7 +90,7 @@ async def has_a_place(connection: Connection, player_id: str) -> bool:
     return await cursor.fetchone() is not None
 
 
-class Announcer:
+class PlacesPublisher:
     """Sends players all their places, as read after the change was written.
 
     Every replica announces every change that it sees, whoever wrote it. One replica's late message

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import LiteralString
 
 from riverlog.errors import Refusal
-from riverlog_lobby.sessions import LISTED_AFTER_EXPIRY_MS
+from riverlog_lobby.accounts.sessions import LISTED_AFTER_EXPIRY_MS
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.tables.client import TableClient
@@ -18,7 +18,7 @@ _INTERVAL_S = 60.0
 _ROWS_PER_DELETE = 1_000
 
 
-class Sweeper:
+class CleanupJob:
     def __init__(self, database: Database, tables: TableClient) -> None:
         self._database = database
         self._tables = tables

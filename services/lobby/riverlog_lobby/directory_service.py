@@ -4,12 +4,23 @@ from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1 import directory_pb2 as pb
 from riverlog.v1.account_pb2 import ROLE_AUDITOR, ROLE_OPERATOR
 from riverlog.v1.errors_pb2 import REASON_FORBIDDEN, REASON_NAME_TAKEN
-from riverlog_lobby import admin_log, players
-from riverlog_lobby.ended_sessions import EndedSessions
-from riverlog_lobby.names import Name, fill_in_skeletons, name_taken, read_name, refuse_lookalike
-from riverlog_lobby.passwords import Passwords, read_new_password, weak_password
-from riverlog_lobby.players import Player
-from riverlog_lobby.wallets import Wallets
+from riverlog_lobby.accounts import players
+from riverlog_lobby.accounts.ended_sessions import EndedSessions
+from riverlog_lobby.accounts.names import (
+    Name,
+    fill_in_skeletons,
+    name_taken,
+    read_name,
+    refuse_lookalike,
+)
+from riverlog_lobby.accounts.passwords.hashing import (
+    PasswordHashing,
+    read_new_password,
+    weak_password,
+)
+from riverlog_lobby.accounts.players import Player
+from riverlog_lobby.staff import admin_log
+from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.callers import Caller
 
@@ -18,7 +29,11 @@ MAX_NAMESAKES = 200
 
 class DirectoryService:
     def __init__(
-        self, database: Database, ended: EndedSessions, passwords: Passwords, wallets: Wallets
+        self,
+        database: Database,
+        ended: EndedSessions,
+        passwords: PasswordHashing,
+        wallets: WalletClient,
     ) -> None:
         self._database = database
         self._ended = ended

@@ -6,8 +6,8 @@ row locked, no WIN can arrive, and none can go to a table.
 
 from typing import NamedTuple
 
-from riverlog_lobby.bindings import is_taking_a_seat
-from riverlog_lobby.places import has_a_place
+from riverlog_lobby.seating.assignments import is_taking_a_seat
+from riverlog_lobby.tables.places import has_a_place
 from riverlog_runtime.postgres.database import Connection
 
 _WALLET = """

@@ -18,11 +18,11 @@ from riverlog.v1.game_pb2 import TableSettings
 from riverlog.v1.lobby_pb2 import CreateTableRequest
 from riverlog.v1.table_pb2 import Command, TakeSeat
 from riverlog.v1.view_pb2 import Update
-from riverlog_lobby.bindings import Ask, Binding, Bindings, Choose
-from riverlog_lobby.choosing import find_spare_seat, plan_table
-from riverlog_lobby.projection import Projection
-from riverlog_lobby.rooms import Rooms
-from riverlog_lobby.wallets import Wallets
+from riverlog_lobby.seating.assignments import Assignment, Assignments, Choose, SeatRequest
+from riverlog_lobby.seating.table_choice import find_spare_seat, plan_table
+from riverlog_lobby.tables.projection import Projection
+from riverlog_lobby.tables.rooms import Rooms
+from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.postgres.database import Connection
 from riverlog_runtime.tables.client import TableClient
 
@@ -45,9 +45,9 @@ class Seating:
     def __init__(
         self,
         rooms: Rooms,
-        bindings: Bindings,
+        bindings: Assignments,
         tables: TableClient,
-        wallets: Wallets,
+        wallets: WalletClient,
         projection: Projection,
     ) -> None:
         self._rooms = rooms
@@ -56,7 +56,7 @@ class Seating:
         self._wallets = wallets
         self._projection = projection
 
-    async def at_new_table(self, ask: Ask, request: CreateTableRequest) -> Binding:
+    async def at_new_table(self, ask: SeatRequest, request: CreateTableRequest) -> Assignment:
         async def choose(connection: Connection) -> str:
             return await plan_table(connection, self._rooms, ask.player_id, settings, quick=False)
 
@@ -67,7 +67,7 @@ class Seating:
             return await self._sit(ask, request.buy_in, partial(_refuse, refusal))
         return await self._sit(ask, request.buy_in, choose)
 
-    async def at_table(self, ask: Ask, table_id: str, buy_in: int, code: str) -> Binding:
+    async def at_table(self, ask: SeatRequest, table_id: str, buy_in: int, code: str) -> Assignment:
         async def choose(connection: Connection) -> str:
             cursor = await connection.execute(
                 "SELECT 1 FROM tables WHERE table_id = %s FOR KEY SHARE", (table_id,)
@@ -79,8 +79,8 @@ class Seating:
         return await self._sit(ask, buy_in, choose, code)
 
     async def anywhere(
-        self, ask: Ask, room_id: str, stake: int, buy_in: int, but: Collection[str] = ()
-    ) -> Binding:
+        self, ask: SeatRequest, room_id: str, stake: int, buy_in: int, but: Collection[str] = ()
+    ) -> Assignment:
         tried: set[str] = set()
 
         async def choose(connection: Connection) -> str:
@@ -99,8 +99,13 @@ class Seating:
         return await self._sit(ask, buy_in, choose, tried=tried)
 
     async def _sit(
-        self, ask: Ask, buy_in: int, choose: Choose, code: str = "", tried: set[str] | None = None
-    ) -> Binding:
+        self,
+        ask: SeatRequest,
+        buy_in: int,
+        choose: Choose,
+        code: str = "",
+        tried: set[str] | None = None,
+    ) -> Assignment:
         """With `tried`, a table that has no seat for the player goes into it, and we look on."""
         sends = 0
         while not (binding := await self._bindings.claim(ask, choose)).seated:
@@ -123,7 +128,9 @@ class Seating:
                 break
         return binding
 
-    async def _take_seat(self, ask: Ask, binding: Binding, buy_in: int, code: str) -> None:
+    async def _take_seat(
+        self, ask: SeatRequest, binding: Assignment, buy_in: int, code: str
+    ) -> None:
         player_id = ask.player_id
         if binding.unrefused > 1 and await self._has_bought_in(player_id, binding):
             return
@@ -135,7 +142,7 @@ class Seating:
         opening = _opening(player_id, binding)
         await self._tables.send(player_id, command, opening, ask.command_id, binding.instance)
 
-    async def _has_bought_in(self, player_id: str, binding: Binding) -> bool:
+    async def _has_bought_in(self, player_id: str, binding: Assignment) -> bool:
         """Whether an unanswered copy has taken effect.
 
         The table knows a retry only for so many minutes and commands, but its log does not forget.
@@ -170,7 +177,7 @@ def _shows_buy_in(player_id: str, update: Update) -> bool:
     return False
 
 
-def _opening(player_id: str, binding: Binding) -> TableOpened | None:
+def _opening(player_id: str, binding: Assignment) -> TableOpened | None:
     if binding.unopened_settings is None:
         return None
     return TableOpened(

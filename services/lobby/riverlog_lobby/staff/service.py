@@ -15,12 +15,13 @@ from riverlog.text import clean_text
 from riverlog.v1 import account_pb2
 from riverlog.v1 import admin_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog_lobby import admin_log, players
-from riverlog_lobby.holdings import read_holdings
-from riverlog_lobby.players import Player
-from riverlog_lobby.restores import Restores, not_decided
-from riverlog_lobby.sessions import recall_tokens_of
-from riverlog_lobby.wallets import Wallets
+from riverlog_lobby.accounts import players
+from riverlog_lobby.accounts.account_use import read_holdings
+from riverlog_lobby.accounts.players import Player
+from riverlog_lobby.accounts.restore_check import RestoreCheck, not_decided
+from riverlog_lobby.accounts.sessions import recall_tokens_of
+from riverlog_lobby.staff import admin_log
+from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.tables.client import TableClient
@@ -52,7 +53,7 @@ async def _check_fit_for_staff(connection: Connection, player: Player) -> None:
 
 class AdminService:
     def __init__(
-        self, database: Database, restores: Restores, tables: TableClient, wallets: Wallets
+        self, database: Database, restores: RestoreCheck, tables: TableClient, wallets: WalletClient
     ) -> None:
         self._database = database
         self._restores = restores

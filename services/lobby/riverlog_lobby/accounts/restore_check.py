@@ -49,7 +49,7 @@ def not_decided() -> Refusal:
     return unavailable("The list of sessions, whose database has just changed,")
 
 
-class Restores:
+class RestoreCheck:
     def __init__(self, database: Database, access_token_s: int) -> None:
         self._database = database
         self._access_token_s = access_token_s

@@ -49,7 +49,7 @@ _KNOW = """
 """
 
 
-class Guesses:
+class PasswordAttempts:
     def __init__(self, database: Database, secret: SecretStr) -> None:
         self._database = database
         self._secret = secret.get_secret_value().encode()

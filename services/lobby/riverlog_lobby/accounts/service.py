@@ -13,21 +13,31 @@ from riverlog.errors import Refusal, invalid
 from riverlog.ids import is_id
 from riverlog.v1 import account_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog_lobby import players
-from riverlog_lobby.guesses import Guesses
-from riverlog_lobby.holdings import read_holdings
-from riverlog_lobby.names import (
+from riverlog_lobby.accounts import players
+from riverlog_lobby.accounts.account_use import read_holdings
+from riverlog_lobby.accounts.names import (
     Name,
     fill_in_skeletons,
     read_name,
     read_players_name,
     refuse_lookalike,
 )
-from riverlog_lobby.passwords import Passwords, read_new_password, read_password, weak_password
-from riverlog_lobby.players import Player
-from riverlog_lobby.restores import Restores
-from riverlog_lobby.sessions import Sessions, end_sessions, end_sessions_of, let_sessions_lapse
-from riverlog_lobby.wallets import Wallets
+from riverlog_lobby.accounts.passwords.hashing import (
+    PasswordHashing,
+    read_new_password,
+    read_password,
+    weak_password,
+)
+from riverlog_lobby.accounts.passwords.password_attempts import PasswordAttempts
+from riverlog_lobby.accounts.players import Player
+from riverlog_lobby.accounts.restore_check import RestoreCheck
+from riverlog_lobby.accounts.sessions import (
+    Sessions,
+    end_sessions,
+    end_sessions_of,
+    let_sessions_lapse,
+)
+from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.callers import Caller
 
@@ -40,11 +50,11 @@ class AccountService:
     def __init__(
         self,
         database: Database,
-        restores: Restores,
+        restores: RestoreCheck,
         sessions: Sessions,
-        passwords: Passwords,
-        guesses: Guesses,
-        wallets: Wallets,
+        passwords: PasswordHashing,
+        guesses: PasswordAttempts,
+        wallets: WalletClient,
     ) -> None:
         self._database = database
         self._restores = restores

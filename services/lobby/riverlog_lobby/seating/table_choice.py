@@ -7,11 +7,11 @@ from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.game_pb2 import TableSettings
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
-from riverlog_lobby.bindings import UNDER_WAY
-from riverlog_lobby.listings import SETTINGS_COLUMNS, settings_row
-from riverlog_lobby.occupancy import PLAYING
-from riverlog_lobby.players import new_id
-from riverlog_lobby.rooms import Rooms, has_no_pauses
+from riverlog_lobby.accounts.players import new_id
+from riverlog_lobby.seating.assignments import UNDER_WAY
+from riverlog_lobby.tables.listings import SETTINGS_COLUMNS, settings_row
+from riverlog_lobby.tables.occupancy import PLAYING
+from riverlog_lobby.tables.rooms import Rooms, has_no_pauses
 from riverlog_runtime.postgres.database import Connection
 
 MAX_OPEN_TABLES = 100

@@ -5,8 +5,8 @@ from riverlog.ids import is_id
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import TableSettings
-from riverlog_lobby.occupancy import PLAYING, Occupancy, Version
-from riverlog_lobby.rooms import has_no_pauses
+from riverlog_lobby.tables.occupancy import PLAYING, Occupancy, Version
+from riverlog_lobby.tables.rooms import has_no_pauses
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 

@@ -1,0 +1,1 @@
+"""Deleting rows that are no longer needed. `job` says when, and the store deletes them."""
