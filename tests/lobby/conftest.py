@@ -5,7 +5,7 @@ from tests.lobby.visitors import Visitor, inside
 
 
 @pytest.fixture
-async def door(stack):
+async def anonymous(stack):
     """Somebody at the gateway with no token."""
     async with grpc.aio.insecure_channel(stack.grpc_address) as channel:
         yield Visitor(channel)
@@ -13,13 +13,13 @@ async def door(stack):
 
 
 @pytest.fixture
-async def an(door):
-    return await door.guest(name="An")
+async def an(anonymous):
+    return await anonymous.guest(name="An")
 
 
 @pytest.fixture
-async def binh(door):
-    return await door.guest(name="Bình")
+async def binh(anonymous):
+    return await anonymous.guest(name="Bình")
 
 
 @pytest.fixture

@@ -109,11 +109,11 @@ async def test_in_a_room_without_pauses_quick_seats_still_meet(an, binh):
     assert await an.quick(2, room_id="hasty") == await binh.quick(2, room_id="hasty")
 
 
-async def test_signing_up_works_without_the_wallet_and_the_grant_follows(door, stack):
+async def test_signing_up_works_without_the_wallet_and_the_grant_follows(anonymous, stack):
     stack.kill("wallet")
     stack.kill("wallet", signal.SIGSTOP)
     try:
-        guest = await door.guest()
+        guest = await anonymous.guest()
         query = "SELECT wallet_open FROM riverlog_lobby.players WHERE player_id = %s"
         assert stack.sql(query, (guest.id,)) == [(False,)]
     finally:
@@ -176,9 +176,9 @@ async def test_a_lobby_killed_during_a_buy_in_does_not_buy_in_again(an, stack):
     stack.wait_ready()
 
 
-async def test_two_replicas_seat_racers_together_and_each_once(door, stack, replica):
+async def test_two_replicas_seat_racers_together_and_each_once(anonymous, stack, replica):
     stake = own_stake()
-    here = await asyncio.gather(*(door.guest() for _ in range(12)))
+    here = await asyncio.gather(*(anonymous.guest() for _ in range(12)))
     there = [inside(replica, stack, player) for player in here]
     tables = await asyncio.gather(*(p.quick(stake, command_id="q") for p in (*here, *there)))
     assert tables[:12] == tables[12:]
@@ -215,8 +215,8 @@ async def test_a_stale_row_is_mended(an, stack, replica):
     assert (await an.listed(stake))[table_id].free_seats == 8
 
 
-async def test_places_follow_a_log_that_has_lost_its_tail(door, an, binh, stack):
-    stake, chi = own_stake(), await door.guest()
+async def test_places_follow_a_log_that_has_lost_its_tail(anonymous, an, binh, stack):
+    stake, chi = own_stake(), await anonymous.guest()
     table_id = await an.open_table(stake)
     await chi.send(table_id, join_waiting_list={})
     await eventually(chi.places)

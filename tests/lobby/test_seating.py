@@ -11,7 +11,7 @@ from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, own_stake, reason_of, refused
 
 
-async def test_quick_seat_opens_a_table_and_then_fills_the_fullest(door, an, binh):
+async def test_quick_seat_opens_a_table_and_then_fills_the_fullest(anonymous, an, binh):
     stake = own_stake()
     first = await an.quick(stake)
     assert (await an.listed(stake))[first].free_seats == 8
@@ -19,13 +19,15 @@ async def test_quick_seat_opens_a_table_and_then_fills_the_fullest(door, an, bin
     assert second != first
     await binh.send(second, take_seat={"buy_in": 10 * stake})
     await eventually(binh.places)
-    chi = await door.guest()
+    chi = await anonymous.guest()
     assert await chi.quick(stake) == second
     assert set(await chi.places()) == {second}
 
 
-async def seat_some(door, stake, *, playing, sitting_out):
-    players = await asyncio.gather(*(door.guest() for _ in range(max(1, playing + sitting_out))))
+async def seat_some(anonymous, stake, *, playing, sitting_out):
+    players = await asyncio.gather(
+        *(anonymous.guest() for _ in range(max(1, playing + sitting_out)))
+    )
     table_id = await players[0].open_table(stake)
     for number, player in enumerate(players):
         if number:
@@ -37,18 +39,18 @@ async def seat_some(door, stake, *, playing, sitting_out):
     return table_id
 
 
-async def test_a_quick_seat_goes_where_most_are_playing(door, an, binh):
+async def test_a_quick_seat_goes_where_most_are_playing(anonymous, an, binh):
     stake = own_stake()
     worst_first = [(0, 0), (0, 5), (1, 3), (2, 1), (3, 0)]
-    tables = [await seat_some(door, stake, playing=p, sitting_out=s) for p, s in worst_first]
+    tables = [await seat_some(anonymous, stake, playing=p, sitting_out=s) for p, s in worst_first]
     await an.open_table()  # Whatever was to be written before this has been.
     assert [await an.quick(stake) for _ in tables] == tables[::-1]
     assert await binh.move(await binh.open_table(stake), "", 10 * stake) == tables[-1]
 
 
-async def test_a_listing_tells_how_many_are_playing(door, an):
+async def test_a_listing_tells_how_many_are_playing(anonymous, an):
     stake = own_stake()
-    table_id = await seat_some(door, stake, playing=2, sitting_out=1)
+    table_id = await seat_some(anonymous, stake, playing=2, sitting_out=1)
     await an.quick(stake)
     watch = an.WatchTables(filter={"min_stake": stake, "max_stake": stake})
     (watched,) = (await watch.read()).tables
@@ -57,9 +59,9 @@ async def test_a_listing_tells_how_many_are_playing(door, an):
     assert watched == (await an.listed(stake))[table_id] == (await an.places())[table_id].table
 
 
-async def test_racing_players_all_get_seats_together(door):
+async def test_racing_players_all_get_seats_together(anonymous):
     stake = own_stake()
-    players = await asyncio.gather(*(door.guest() for _ in range(22)))
+    players = await asyncio.gather(*(anonymous.guest() for _ in range(22)))
     tables = Counter(await asyncio.gather(*(player.quick(stake) for player in players)))
     assert sorted(tables.values()) == [4, 9, 9]
     assert {i: 9 - t.free_seats for i, t in (await players[0].listed(stake)).items()} == tables
@@ -138,8 +140,8 @@ async def test_no_table_without_pauses_is_picked(an, binh):
     assert for_bots not in (first, await binh.move(first, "", 10 * stake))
 
 
-async def test_a_paused_table_is_picked_only_once_it_is_resumed(door, an, binh, stack):
-    stake, operator = own_stake(), door.staff(stack)
+async def test_a_paused_table_is_picked_only_once_it_is_resumed(anonymous, an, binh, stack):
+    stake, operator = own_stake(), anonymous.staff(stack)
     table_id = await an.open_table(stake)
     await operator.SetPaused(table_id=table_id, paused=True, why="a test")
     await an.open_table()  # Whatever was to be written before this has been.
@@ -150,13 +152,13 @@ async def test_a_paused_table_is_picked_only_once_it_is_resumed(door, an, binh, 
     assert await binh.move(second, "", 10 * stake) == table_id
 
 
-async def test_quick_seat_passes_over_a_closing_table(door, an, binh, stack):
+async def test_quick_seat_passes_over_a_closing_table(anonymous, an, binh, stack):
     stake = own_stake()
     table_id = await an.open_table(stake)
     await binh.quick(stake)
-    await door.staff(stack).CloseTable(table_id=table_id, why="a test")
+    await anonymous.staff(stack).CloseTable(table_id=table_id, why="a test")
     assert not (await an.view(table_id)).closed
-    chi = await door.guest()
+    chi = await anonymous.guest()
     other = await chi.quick(stake)
     with refused("TABLE_CLOSED"):
         await chi.move(other, table_id, 10 * stake)
@@ -164,15 +166,15 @@ async def test_quick_seat_passes_over_a_closing_table(door, an, binh, stack):
 
 
 @pytest.mark.parametrize("role", ["operator", "auditor"])
-async def test_staff_get_no_seat(door, an, stack, role):
-    staff, table_id = door.staff(stack, role), await an.open_table()
+async def test_staff_get_no_seat(anonymous, an, stack, role):
+    staff, table_id = anonymous.staff(stack, role), await an.open_table()
     for asking in (staff.create, lambda: staff.quick(500), lambda: staff.move(table_id, "", 5_000)):
         with refused("FORBIDDEN"):
             await asking()
 
 
-async def test_a_token_from_before_a_promotion_gets_no_seat(door, stack):
-    player = await door.register()
+async def test_a_token_from_before_a_promotion_gets_no_seat(anonymous, stack):
+    player = await anonymous.register()
     stack.sql("UPDATE riverlog_lobby.players SET role = 2 WHERE player_id = %s", (player.id,))
     with refused("FORBIDDEN"):
         await player.quick(own_stake())
@@ -243,11 +245,11 @@ async def test_a_move_to_anywhere_keeps_the_stake_and_never_comes_back(an, binh)
     assert await binh.move(await binh.open_table(stake), "", 10 * stake) == second
 
 
-async def test_a_move_that_cannot_work_costs_no_seat(door, an, binh):
+async def test_a_move_that_cannot_work_costs_no_seat(anonymous, an, binh):
     old, also = await an.open_table(), await an.open_table()
     public, private = await binh.open_table(), await binh.open_table(private=True)
     rich, full = await binh.open_table(50_000), await binh.open_table(seats=2)
-    await (await door.guest()).send(full, take_seat={"buy_in": 5_000})
+    await (await anonymous.guest()).send(full, take_seat={"buy_in": 5_000})
     cases = [
         ((old, old, 5_000), "INVALID_FIELD", {"field": "to_table_id"}),
         (("", public, 5_000), "INVALID_FIELD", {"field": "from_table_id"}),

@@ -197,8 +197,8 @@ async def test_a_private_table_is_found_by_its_code_alone(an, binh):
     assert (await eventually(place)).invitation_code == code
 
 
-async def test_a_player_is_told_of_waiting_an_offer_and_leaving(door, an, binh, stack):
-    stake, chi, dung = own_stake(), await door.guest(), await door.guest()
+async def test_a_player_is_told_of_waiting_an_offer_and_leaving(anonymous, an, binh, stack):
+    stake, chi, dung = own_stake(), await anonymous.guest(), await anonymous.guest()
     table_id = await an.open_table(stake, seats=2)
     await an.send(table_id, sit_out={})
     await binh.quick(stake)

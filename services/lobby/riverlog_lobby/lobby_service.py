@@ -8,14 +8,15 @@ from typing import Any
 from riverlog.errors import invalid, unavailable
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog_lobby.accounts.players import signed_in
-from riverlog_lobby.seating.assignments import Assignment, SeatRequest, ask_of
 from riverlog_lobby.seating.move_table import TableMoves
+from riverlog_lobby.seating.requests import SeatRequest, identify
+from riverlog_lobby.seating.store import Assignment
 from riverlog_lobby.seating.take_seat import Seating
 from riverlog_lobby.tables import listings
-from riverlog_lobby.tables.places import read_places
+from riverlog_lobby.tables.places import MAX_PLACES_LISTED
 from riverlog_lobby.tables.rooms import MAX_SEATS, Rooms
+from riverlog_lobby.tables.store import TableListStore
 from riverlog_lobby.tables.watchers import Watchers
-from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.command_log import logged
 from riverlog_runtime.rpc.callers import Caller
 
@@ -25,17 +26,17 @@ MAX_UNDER_WAY = 1_000
 class LobbyService:
     def __init__(
         self,
-        database: Database,
+        store: TableListStore,
         rooms: Rooms,
         watchers: Watchers,
         seating: Seating,
-        moving: TableMoves,
+        moves: TableMoves,
     ) -> None:
-        self._database = database
+        self._store = store
         self._rooms = rooms
         self._watchers = watchers
         self._seating = seating
-        self._moving = moving
+        self._moves = moves
         self._under_way: dict[SeatRequest, asyncio.Task[Assignment]] = {}
 
     async def list_rooms(self, _request: pb.ListRoomsRequest, _: Caller) -> pb.ListRoomsResponse:
@@ -43,7 +44,7 @@ class LobbyService:
 
     async def list_tables(self, request: pb.ListTablesRequest, _: Caller) -> pb.ListTablesResponse:
         self._check_filter(request.filter)
-        return await listings.list_tables(self._database, request)
+        return await listings.list_tables(self._store, request)
 
     async def watch_tables(
         self, request: pb.WatchTablesRequest, caller: Caller
@@ -56,59 +57,66 @@ class LobbyService:
     async def find_invitation(
         self, request: pb.FindInvitationRequest, _: Caller
     ) -> pb.FindInvitationResponse:
-        table = await listings.find_invitation(self._database, request.invitation_code)
+        table = await listings.find_invitation(self._store, request.invitation_code)
         return pb.FindInvitationResponse(table=table)
 
     async def get_places(self, _: pb.GetPlacesRequest, caller: Caller) -> pb.GetPlacesResponse:
-        found = await read_places(self._database, [signed_in(caller)])
+        found = await self._store.read_places([signed_in(caller)], MAX_PLACES_LISTED)
         return pb.GetPlacesResponse(places=found[caller.player_id])
 
     async def create_table(
         self, request: pb.CreateTableRequest, caller: Caller
     ) -> pb.CreateTableResponse:
-        ask = ask_of(request, caller)
+        seat_request = identify(request, caller)
         done = await self._once(
-            "create_table", ask, lambda: self._seating.at_new_table(ask, request)
+            "create_table", seat_request, lambda: self._seating.at_new_table(seat_request, request)
         )
         return pb.CreateTableResponse(table_id=done.table_id, invitation_code=done.invitation_code)
 
     async def quick_seat(
         self, request: pb.QuickSeatRequest, caller: Caller
     ) -> pb.QuickSeatResponse:
-        ask = ask_of(request, caller)
+        seat_request = identify(request, caller)
         terms = request.room_id, request.stake, request.buy_in
-        done = await self._once("quick_seat", ask, lambda: self._seating.anywhere(ask, *terms))
+        done = await self._once(
+            "quick_seat", seat_request, lambda: self._seating.anywhere(seat_request, *terms)
+        )
         return pb.QuickSeatResponse(table_id=done.table_id)
 
     async def move_table(
         self, request: pb.MoveTableRequest, caller: Caller
     ) -> pb.MoveTableResponse:
-        ask = ask_of(request, caller)
-        done = await self._once("move_table", ask, lambda: self._moving.move(ask, request))
+        seat_request = identify(request, caller)
+        done = await self._once(
+            "move_table", seat_request, lambda: self._moves.move(seat_request, request)
+        )
         return pb.MoveTableResponse(table_id=done.table_id)
 
     async def _once(
-        self, kind: str, ask: SeatRequest, work: Callable[[], Coroutine[Any, Any, Assignment]]
+        self,
+        kind: str,
+        seat_request: SeatRequest,
+        work: Callable[[], Coroutine[Any, Any, Assignment]],
     ) -> Assignment:
         """Copies of a request share one attempt, which goes on if its callers hang up."""
 
         async def attempt() -> Assignment:
-            with logged(kind, ask.command_id, ask.player_id) as line:
-                binding = await work()
-                line["table"] = binding.table_id
-                return binding
+            with logged(kind, seat_request.command_id, seat_request.player_id) as line:
+                assignment = await work()
+                line["table"] = assignment.table_id
+                return assignment
 
         def forget(task: asyncio.Task[Assignment]) -> None:
-            del self._under_way[ask]
+            del self._under_way[seat_request]
             if not task.cancelled():
                 task.exception()  # Or asyncio would log a refusal that nobody waited for.
 
-        if ask not in self._under_way:
+        if seat_request not in self._under_way:
             if len(self._under_way) >= MAX_UNDER_WAY:
                 raise unavailable("The lobby")
-            self._under_way[ask] = asyncio.create_task(attempt())
-            self._under_way[ask].add_done_callback(forget)
-        return await asyncio.shield(self._under_way[ask])
+            self._under_way[seat_request] = asyncio.create_task(attempt())
+            self._under_way[seat_request].add_done_callback(forget)
+        return await asyncio.shield(self._under_way[seat_request])
 
     def _check_filter(self, wanted: pb.TableFilter) -> None:
         if wanted.room_id:

@@ -1,62 +1,144 @@
-"""Builds the lobby service."""
+"""Builds the lobby service: `build` chooses the real parts, and `wire` makes all the rest."""
 
 from functools import partial
+from typing import NamedTuple
 
 from riverlog.internal.v1 import directory_pb2
 from riverlog.v1 import account_pb2, admin_pb2, lobby_pb2
 from riverlog_lobby.accounts.ended_sessions import EndedSessions
 from riverlog_lobby.accounts.names import fill_in_skeletons_early
+from riverlog_lobby.accounts.passwords.calls import PasswordCalls
 from riverlog_lobby.accounts.passwords.hashing import PasswordHashing
 from riverlog_lobby.accounts.passwords.password_attempts import PasswordAttempts
+from riverlog_lobby.accounts.passwords.postgres_store import PostgresPasswordStore
+from riverlog_lobby.accounts.passwords.store import PasswordStore
+from riverlog_lobby.accounts.postgres_store import PostgresAccountStore
 from riverlog_lobby.accounts.restore_check import RestoreCheck
 from riverlog_lobby.accounts.service import AccountService
 from riverlog_lobby.accounts.sessions import Sessions
+from riverlog_lobby.accounts.sign_up import SignUp
+from riverlog_lobby.accounts.store import AccountStore
 from riverlog_lobby.cleanup.job import CleanupJob
+from riverlog_lobby.cleanup.postgres_store import PostgresCleanupStore
+from riverlog_lobby.cleanup.store import CleanupStore
 from riverlog_lobby.directory_service import DirectoryService
 from riverlog_lobby.lobby_service import LobbyService
 from riverlog_lobby.seating.assignments import Assignments
 from riverlog_lobby.seating.move_table import TableMoves
+from riverlog_lobby.seating.postgres_store import PostgresSeatingStore
+from riverlog_lobby.seating.store import SeatingStore
 from riverlog_lobby.seating.take_seat import Seating
 from riverlog_lobby.settings import LobbySettings
+from riverlog_lobby.staff.admin_log import AdminLog
+from riverlog_lobby.staff.name_search import NameSearch
+from riverlog_lobby.staff.new_accounts import NewStaffAccounts
+from riverlog_lobby.staff.postgres_store import PostgresStaffStore
 from riverlog_lobby.staff.service import AdminService
+from riverlog_lobby.staff.store import StaffStore
+from riverlog_lobby.tables.postgres_store import PostgresTableListStore
 from riverlog_lobby.tables.projection import Projection
 from riverlog_lobby.tables.rooms import Rooms
+from riverlog_lobby.tables.store import TableListStore
 from riverlog_lobby.tables.watchers import Watchers
 from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.host import Host
+from riverlog_runtime.tables.client import TableClient
+
+
+class Stores(NamedTuple):
+    accounts: AccountStore
+    seating: SeatingStore
+    table_list: TableListStore
+    projection: TableListStore
+    """The same rows as `table_list`, for writing them."""
+    cleanup: CleanupStore
+
+
+class PasswordsAndStaff(NamedTuple):
+    """What only accounts with a password need. Without it, the lobby serves guests alone."""
+
+    hashing: PasswordHashing
+    password_store: PasswordStore
+    staff_store: StaffStore
 
 
 async def build(settings: LobbySettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host)
     # The projection has a pool of its own, so that no burst of requests can hold the lists back.
     background = Database(settings.postgres_dsn, host, max_connections=3)
-    wallets = WalletClient(settings.wallet_address, database, host)
+    stores = Stores(
+        accounts=PostgresAccountStore(database),
+        seating=PostgresSeatingStore(database),
+        table_list=PostgresTableListStore(database),
+        projection=PostgresTableListStore(background),
+        cleanup=PostgresCleanupStore(background),
+    )
+    hashing = PasswordHashing(host.entropy)
+    host.resources.callback(hashing.close)
+    password_store, staff_store = PostgresPasswordStore(database), PostgresStaffStore(database)
+    wire(settings, host, stores, PasswordsAndStaff(hashing, password_store, staff_store))
 
-    passwords = PasswordHashing()
-    host.resources.callback(passwords.close)
-    restores = RestoreCheck(database, settings.access_token_s)
-    sessions, ended = Sessions(restores, settings), EndedSessions(restores)
-    guesses = PasswordAttempts(database, settings.service_token)
-    accounts = AccountService(database, restores, sessions, passwords, guesses, wallets)
-    directory = DirectoryService(database, ended, passwords, wallets)
 
+def wire(
+    settings: LobbySettings,
+    host: Host,
+    stores: Stores,
+    passwords_and_staff: PasswordsAndStaff | None = None,
+) -> None:
+    wallets = WalletClient(settings.wallet_address, stores.accounts, host)
+    tables = _wire_tables(settings, host, stores, wallets)
+    _wire_accounts(settings, host, stores.accounts, passwords_and_staff, tables, wallets)
+    host.spawn(CleanupJob(stores.cleanup, tables, host.clock).run)
+
+
+def _wire_tables(
+    settings: LobbySettings, host: Host, stores: Stores, wallets: WalletClient
+) -> TableClient:
     rooms, watchers = Rooms(settings), Watchers()
-    projection = Projection(background, settings.table_address, watchers, host)
+    projection = Projection(stores.projection, settings.table_address, watchers, host)
     tables = projection.tables
-    admin = AdminService(database, restores, tables, wallets)
-    bindings = Assignments(database, projection.known_version)
-    seating = Seating(rooms, bindings, tables, wallets, projection)
-    moving = TableMoves(rooms, bindings, tables, wallets, projection, seating)
-    lobby = LobbyService(database, rooms, watchers, seating, moving)
-
-    host.add(account_pb2.DESCRIPTOR.services_by_name["AccountService"], accounts)
+    assignments = Assignments(stores.seating, projection.known_version, host.entropy)
+    seating = Seating(rooms, assignments, tables, wallets, projection, host.entropy)
+    moves = TableMoves(rooms, assignments, tables, wallets, projection, seating, host.clock)
+    lobby = LobbyService(stores.table_list, rooms, watchers, seating, moves)
     host.add(lobby_pb2.DESCRIPTOR.services_by_name["LobbyService"], lobby)
-    host.add(directory_pb2.DESCRIPTOR.services_by_name["DirectoryService"], directory)
-    host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], admin)
+    return tables
+
+
+def _wire_accounts(
+    settings: LobbySettings,
+    host: Host,
+    store: AccountStore,
+    passwords_and_staff: PasswordsAndStaff | None,
+    tables: TableClient,
+    wallets: WalletClient,
+) -> None:
+    clock, entropy = host.clock, host.entropy
+    restores = RestoreCheck(clock, settings.access_token_s)
+    sessions = Sessions(store, restores, settings, clock, entropy)
+    sign_up = SignUp(store, restores, sessions, wallets)
+    ended = EndedSessions(store, restores, sessions, clock)
     host.spawn(ended.follow_restores)
-    host.spawn(partial(fill_in_skeletons_early, database))
-    host.spawn(CleanupJob(background, tables).run)
+    host.spawn(partial(fill_in_skeletons_early, store))
+
+    passwords = names = new_staff = None
+    if passwords_and_staff:
+        hashing, password_store, staff_store = passwords_and_staff
+        attempts = PasswordAttempts(password_store, settings.service_token)
+        passwords = PasswordCalls(
+            password_store, restores, sessions, sign_up, hashing, attempts, entropy
+        )
+        admin_log, names = AdminLog(staff_store, clock), NameSearch(staff_store)
+        new_staff = NewStaffAccounts(staff_store, hashing, admin_log, wallets, entropy)
+        admin = AdminService(staff_store, restores, sessions, admin_log, tables, wallets, entropy)
+        host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], admin)
+
+    accounts = AccountService(store, sessions, sign_up, passwords, entropy)
+    directory = DirectoryService(ended, names, new_staff)
+    host.add(account_pb2.DESCRIPTOR.services_by_name["AccountService"], accounts)
+    host.add(directory_pb2.DESCRIPTOR.services_by_name["DirectoryService"], directory)
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 
 import grpc
 
@@ -10,38 +11,35 @@ from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.status import refusal_of
-from riverlog_runtime.postgres.database import Database
-from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
+from riverlog_lobby.accounts.store import AccountStore
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.rpc.callers import Caller
 
 _TIMEOUT_S = 3.0
 _CATCH_UP_INTERVAL_S = 1.0
 _OPENED_AT_ONCE = 20
-_INSTANCE_WITH_PLAYER = f"SELECT {DATABASE_INSTANCE} FROM players WHERE player_id = %s"
-_NOTE_OPEN = (
-    f"UPDATE players SET wallet_open = true WHERE player_id = %s AND {DATABASE_INSTANCE} = %s"
-)
+_LEFT_TO_SIGN_UP = timedelta(seconds=1)
+"""For so long, a new player's wallet is left to the call that added them."""
 
 
 class WalletClient:
-    def __init__(self, address: str, database: Database, host: Host) -> None:
+    def __init__(self, address: str, store: AccountStore, host: Host) -> None:
         self._stub = EscrowServiceStub(host.channel(address))
         self._metadata = host.credential.metadata()
         self._credential = host.credential
-        self._database = database
+        self._store = store
         host.spawn(self._catch_up)
 
     async def open(self, player_id: str) -> bool:
         """Open the wallet if that is possible now, and say whether it was."""
         try:
             # Account and wallet must be in one database, though a failover may come in between.
-            found = await self._database.fetch(_INSTANCE_WITH_PLAYER, (player_id,))
-            if not found:
+            instance = await self._store.instance_with_player(player_id)
+            if instance is None:
                 return False
-            request = pb.OpenWalletRequest(player_id=player_id, instance=found[0][0])
+            request = pb.OpenWalletRequest(player_id=player_id, instance=instance)
             await self._stub.OpenWallet(request, metadata=self._metadata, timeout=_TIMEOUT_S)
-            await self._database.fetch(_NOTE_OPEN, (player_id, request.instance))
+            await self._store.note_wallet_open(player_id, instance)
         except (grpc.aio.AioRpcError, Refusal):
             return False
         return True
@@ -85,12 +83,5 @@ class WalletClient:
                     pass
 
     async def _open_some(self) -> bool:
-        waiting = await self._database.fetch(
-            """
-            SELECT player_id FROM players
-            WHERE NOT wallet_open AND deleted_at IS NULL AND created_at < now() - interval '1 s'
-            ORDER BY created_at LIMIT %s
-            """,
-            (_OPENED_AT_ONCE,),
-        )
-        return any(await asyncio.gather(*(self.open(player_id) for (player_id,) in waiting)))
+        waiting = await self._store.players_without_wallet(_LEFT_TO_SIGN_UP, _OPENED_AT_ONCE)
+        return any(await asyncio.gather(*(self.open(player_id) for player_id in waiting)))

@@ -9,7 +9,7 @@ from riverlog.errors import Refusal
 from riverlog.text import clean_text
 from riverlog.v1 import errors_pb2
 from riverlog_lobby.accounts.lookalikes import passes_for_staff, skeleton_of
-from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_lobby.accounts.store import AccountConnection, AccountStore
 
 MAX_NAME = 24
 
@@ -53,49 +53,29 @@ def name_taken(message: str = "Another account has that name.") -> Refusal:
     return Refusal(errors_pb2.REASON_NAME_TAKEN, message, field="name")
 
 
-async def refuse_lookalike(connection: Connection, name: Name) -> None:
+async def refuse_lookalike(connection: AccountConnection, name: Name) -> None:
     """The skeleton stays locked until the commit, so of two racing look-alikes one is refused.
 
     Call `fill_in_skeletons` first.
     """
-    skeleton = name.skeleton
-    lock = "SELECT pg_advisory_xact_lock(hashtext('riverlog name'), hashtext(%s))"
-    await connection.execute(lock, (skeleton,))
-    cursor = await connection.execute(
-        "SELECT name_key FROM players WHERE name_skeleton = %s AND password_hash IS NOT NULL",
-        (skeleton,),
-    )
-    keys = [key for (key,) in await cursor.fetchall()]
+    keys = await connection.lock_skeleton(name.skeleton)
     if name.key in keys:
         raise name_taken()
     if keys:
         raise name_taken("Another account has a name that looks the same.")
 
 
-async def fill_in_skeletons(database: Database) -> None:
+async def fill_in_skeletons(store: AccountStore) -> None:
     """For the names that were registered without one."""
-    while found := await database.fetch(
-        """
-        SELECT player_id, name FROM players
-        WHERE name_skeleton IS NULL AND password_hash IS NOT NULL LIMIT %s
-        """,
-        (_SKELETONS_AT_ONCE,),
-    ):
-        await database.fetch(
-            """
-            UPDATE players p SET name_skeleton = given.skeleton
-            FROM unnest(%s::text[], %s::text[]) AS given (player_id, skeleton)
-            WHERE p.player_id = given.player_id AND password_hash IS NOT NULL
-            """,
-            ([row[0] for row in found], [skeleton_of(_seen(row[1])) for row in found]),
-        )
+    while names := await store.names_without_skeleton(_SKELETONS_AT_ONCE):
+        await store.set_skeletons({i: skeleton_of(_seen(name)) for i, name in names.items()})
 
 
-async def fill_in_skeletons_early(database: Database) -> None:
+async def fill_in_skeletons_early(store: AccountStore) -> None:
     """So that the first to sign up after an upgrade need not wait for it."""
     while True:
         try:
-            return await fill_in_skeletons(database)
+            return await fill_in_skeletons(store)
         except Refusal:
             await asyncio.sleep(_RETRY_S)
 

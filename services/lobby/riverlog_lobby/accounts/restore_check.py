@@ -6,29 +6,24 @@ witness too: a database that lacks the last ending which it committed has lost c
 """
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import NamedTuple
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import NamedTuple, Protocol, TypeVar
 
 import structlog
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, unavailable
-from riverlog_runtime.postgres.database import Connection, Database
-from riverlog_runtime.postgres.restores import latest_restore, report_loss
-from riverlog_runtime.process.clock import now_ms
+from riverlog_lobby.accounts.store import AccountConnection, Ending
 
 log = structlog.get_logger()
 
-_LAST_ENDING = "SELECT number, session_id FROM ended_sessions ORDER BY number DESC LIMIT 1"
-# An ending's row is swept away in time, so its absence alone says nothing.
-_IS_LOST = """
-    SELECT FROM ending_counter WHERE last_number < %(number)s OR EXISTS (
-        SELECT FROM ended_sessions WHERE number = %(number)s AND session_id <> %(session_id)s
-    )
-"""
-_KNOWN = "SELECT old_tokens_expire_ms, sessions_ended FROM restores WHERE restore_id = %s"
-_LEARN = """
-    INSERT INTO restores (restore_id, old_tokens_expire_ms) VALUES (%s, %s) ON CONFLICT DO NOTHING
-"""
+C = TypeVar("C", bound=AccountConnection, covariant=True)
+
+
+class _Store(Protocol[C]):
+    """The accounts' store, or one that extends it."""
+
+    def connection(self) -> AbstractAsyncContextManager[C]: ...
 
 
 class Era(NamedTuple):
@@ -40,54 +35,49 @@ class Era(NamedTuple):
     sessions_ended: bool = True
 
 
-class _Ending(NamedTuple):
-    number: int
-    session_id: str
-
-
 def not_decided() -> Refusal:
     return unavailable("The list of sessions, whose database has just changed,")
 
 
 class RestoreCheck:
-    def __init__(self, database: Database, access_token_s: int) -> None:
-        self._database = database
+    def __init__(self, clock: Clock, access_token_s: int) -> None:
+        self._clock = clock
         self._access_token_s = access_token_s
-        self._last: _Ending | None = None
+        self._last: Ending | None = None
 
     @asynccontextmanager
-    async def connection(self) -> AsyncIterator[tuple[Connection, Era]]:
+    async def connection(self, store: _Store[C]) -> AsyncIterator[tuple[C, Era]]:
         """The era is read on the same connection, so no failover can come in between."""
-        async with self._database.connection() as connection:
+        async with store.connection() as connection:
             await self._check_last_ending(connection)
             yield connection, await self._read_era(connection)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[tuple[Connection, Era]]:
+    async def transaction(self, store: _Store[C]) -> AsyncIterator[tuple[C, Era]]:
         """For whatever starts, renews or ends a session."""
-        async with self.connection() as (connection, era), connection.transaction():
+        async with self.connection(store) as (connection, era), connection.transaction():
             yield connection, era
-            last = await (await connection.execute(_LAST_ENDING)).fetchone()
-        if last and (self._last is None or last[0] > self._last.number):
-            self._last = _Ending(*last)
+            last = await connection.last_ending()
+        if last and (self._last is None or last.number > self._last.number):
+            self._last = last
 
-    async def _check_last_ending(self, connection: Connection) -> None:
+    async def _check_last_ending(self, connection: AccountConnection) -> None:
         last = self._last
-        if last and (await connection.execute(_IS_LOST, last._asdict())).rowcount:
+        if last and await connection.has_lost(last):
             log.error("the database has lost the end of a session", number=last.number)
-            await report_loss(connection)
+            await connection.report_loss()
             if self._last == last:
                 self._last = None
 
-    async def _read_era(self, connection: Connection) -> Era:
-        restore = await latest_restore(connection)
+    async def _read_era(self, connection: AccountConnection) -> Era:
+        restore = await connection.latest_restore()
         if not restore.id:
             return Era(*restore)
-        while not (known := await (await connection.execute(_KNOWN, (restore.id,))).fetchone()):
-            await connection.execute(_LEARN, (restore.id, expiry_ms(self._access_token_s)))
+        while not (known := await connection.find_restore(restore.id)):
+            await connection.add_restore(restore.id, expiry_ms(self._clock, self._access_token_s))
         return Era(*restore, *known)
 
 
-def expiry_ms(access_token_s: int) -> int:
+def expiry_ms(clock: Clock, access_token_s: int) -> int:
     """Of an access token that is issued now. It is a whole second, as a JWT holds it."""
-    return (-(-now_ms() // 1000) + access_token_s) * 1000
+    return (-(-clock.now_ms() // 1000) + access_token_s) * 1000

@@ -1,12 +1,12 @@
 """Moving to another table: check the new seat, leave, wait for the payout, sit down.
 
-Each step is recorded in the command's binding, so a retry goes on where the last attempt stopped.
-Several moves may give up the same seat, and the bindings let only one of them buy another.
+Each step is recorded in the request's row, so a retry goes on where the last attempt stopped.
+Several moves may give up the same seat, and only one of them is assigned another.
 """
 
 import asyncio
-import time
 
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_invitation, check_table_id, table_not_found
 from riverlog.v1 import errors_pb2 as reasons
@@ -14,7 +14,9 @@ from riverlog.v1.lobby_pb2 import MoveTableRequest
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Leave
 from riverlog.v1.view_pb2 import SEAT_STATUS_LEAVING, SEAT_STATUS_OFFERED, SeatView, TableView
-from riverlog_lobby.seating.assignments import Assignment, Assignments, Move, SeatRequest
+from riverlog_lobby.seating.assignments import Assignments
+from riverlog_lobby.seating.requests import SeatRequest
+from riverlog_lobby.seating.store import Assignment, Move
 from riverlog_lobby.seating.take_seat import Seating
 from riverlog_lobby.tables.projection import Projection
 from riverlog_lobby.tables.rooms import Rooms, check_buy_in
@@ -32,75 +34,77 @@ class TableMoves:
     def __init__(
         self,
         rooms: Rooms,
-        bindings: Assignments,
+        assignments: Assignments,
         tables: TableClient,
         wallets: WalletClient,
         projection: Projection,
         seating: Seating,
+        clock: Clock,
     ) -> None:
         self._rooms = rooms
-        self._bindings = bindings
+        self._assignments = assignments
         self._tables = tables
         self._wallets = wallets
         self._projection = projection
         self._seating = seating
+        self._clock = clock
 
-    async def move(self, ask: SeatRequest, request: MoveTableRequest) -> Assignment:
-        _check_form(request)
-        origin = request.from_table_id
-        move = await self._bindings.find_move(ask) or await self._begin(ask, request)
+    async def move(self, request: SeatRequest, asked: MoveTableRequest) -> Assignment:
+        _check_form(asked)
+        origin = asked.from_table_id
+        move = await self._assignments.find_move(request) or await self._begin(request, asked)
         if not move.has_left:
-            await self._leave(ask, move, origin)
-        if not move.bound:
-            await self._await_payout(ask.player_id, origin)
-        if target := request.to_table_id:
+            await self._leave(request, move, origin)
+        if not move.assigned:
+            await self._await_payout(request.player_id, origin)
+        if target := asked.to_table_id:
             return await self._seating.at_table(
-                ask, target, request.buy_in, request.invitation_code
+                request, target, asked.buy_in, asked.invitation_code
             )
         old = (await self._read(origin, "from_table_id")).update.table.settings
-        return await self._seating.anywhere(ask, old.room_id, old.stake, request.buy_in, [origin])
+        return await self._seating.anywhere(request, old.room_id, old.stake, asked.buy_in, [origin])
 
-    async def _begin(self, ask: SeatRequest, request: MoveTableRequest) -> Move:
-        asked_at = await self._bindings.now()
+    async def _begin(self, request: SeatRequest, asked: MoveTableRequest) -> Move:
+        asked_at = await self._assignments.now()
         try:
-            await self._check(ask.player_id, request)
+            await self._check(request.player_id, asked)
         except Refusal:
             # What failed the check may be the work of this same request, at another replica.
-            if move := await self._bindings.find_move(ask):
+            if move := await self._assignments.find_move(request):
                 return move
             raise
-        return await self._bindings.begin_move(ask, request.from_table_id, asked_at)
+        return await self._assignments.begin_move(request, asked.from_table_id, asked_at)
 
-    async def _check(self, player_id: str, request: MoveTableRequest) -> None:
-        origin = (await self._read(request.from_table_id, "from_table_id")).update.table
+    async def _check(self, player_id: str, asked: MoveTableRequest) -> None:
+        origin = (await self._read(asked.from_table_id, "from_table_id")).update.table
         seat = _own_seat(origin, player_id)
         if seat is None:
             message = "You have no seat at the table to leave."
             raise Refusal(reasons.REASON_NOT_SEATED, message, field="from_table_id")
-        if request.to_table_id:
-            target = await self._read(request.to_table_id, "to_table_id")
-            _check_target(target, player_id, request)
-            await self._projection.catch_up(request.to_table_id)
+        if asked.to_table_id:
+            target = await self._read(asked.to_table_id, "to_table_id")
+            _check_target(target, player_id, asked)
+            await self._projection.catch_up(asked.to_table_id)
         else:
-            self._rooms.usual_table(origin.settings.room_id, origin.settings.stake, request.buy_in)
+            self._rooms.usual_table(origin.settings.room_id, origin.settings.stake, asked.buy_in)
         # Chips already in the pot may be lost, so they do not count.
-        await self._wallets.check_covers(player_id, request.buy_in, seat.stack + seat.incoming)
+        await self._wallets.check_covers(player_id, asked.buy_in, seat.stack + seat.incoming)
 
-    async def _leave(self, ask: SeatRequest, move: Move, table_id: str) -> None:
+    async def _leave(self, request: SeatRequest, move: Move, table_id: str) -> None:
         command = Command(id=move.leave_id, table_id=table_id, leave=Leave())
         try:
             await self._tables.send(
-                ask.player_id, command, request_id=ask.command_id, instance=move.instance
+                request.player_id, command, request_id=request.command_id, instance=move.instance
             )
         except Refusal as refusal:
             if refusal.reason not in (reasons.REASON_NOT_SEATED, reasons.REASON_TABLE_CLOSED):
                 raise
-        await self._bindings.note_left(ask, move)
+        await self._assignments.note_left(request, move)
 
     async def _await_payout(self, player_id: str, table_id: str) -> None:
-        deadline, pause_s = time.monotonic() + PAYOUT_WAIT_S, _FIRST_POLL_S
+        deadline, pause_s = self._clock.monotonic_s() + PAYOUT_WAIT_S, _FIRST_POLL_S
         while not await self._paid_out(player_id, table_id):
-            if time.monotonic() >= deadline:
+            if self._clock.monotonic_s() >= deadline:
                 message = (
                     "The chips from your last table have not reached your wallet yet; "
                     "send the same request again."
@@ -128,24 +132,24 @@ class TableMoves:
             raise
 
 
-def _check_form(request: MoveTableRequest) -> None:
-    check_table_id(request.from_table_id, "from_table_id")
-    if request.to_table_id:
-        check_table_id(request.to_table_id, "to_table_id")
-    if request.to_table_id == request.from_table_id:
+def _check_form(asked: MoveTableRequest) -> None:
+    check_table_id(asked.from_table_id, "from_table_id")
+    if asked.to_table_id:
+        check_table_id(asked.to_table_id, "to_table_id")
+    if asked.to_table_id == asked.from_table_id:
         raise invalid("to_table_id", "The table to join is the one to leave.")
-    if len(request.invitation_code) > _MAX_CODE:
+    if len(asked.invitation_code) > _MAX_CODE:
         message = f"An invitation code has at most {_MAX_CODE} characters."
         raise invalid("invitation_code", message, _MAX_CODE)
 
 
-def _check_target(target: TableBatch, player_id: str, request: MoveTableRequest) -> None:
+def _check_target(target: TableBatch, player_id: str, asked: MoveTableRequest) -> None:
     table, field = target.update.table, "to_table_id"
     if _own_seat(table, player_id):
         message = "You already have a seat at the table to join."
         raise Refusal(reasons.REASON_ALREADY_SEATED, message, field=field)
     if player_id not in table.waiting_list:
-        check_invitation(target.invitation_hash, request.invitation_code)
+        check_invitation(target.invitation_hash, asked.invitation_code)
     if table.closed or table.closing:
         message = "The table to join has closed, or is closing."
         raise Refusal(reasons.REASON_TABLE_CLOSED, message, field=field)
@@ -153,7 +157,7 @@ def _check_target(target: TableBatch, player_id: str, request: MoveTableRequest)
     if sum(seat.player_id != player_id for seat in table.seats) >= seats:
         message = "Every seat at the table to join is taken."
         raise Refusal(reasons.REASON_TABLE_FULL, message, limit=seats, field=field)
-    check_buy_in(table.settings, request.buy_in)
+    check_buy_in(table.settings, asked.buy_in)
 
 
 def _own_seat(table: TableView, player_id: str) -> SeatView | None:

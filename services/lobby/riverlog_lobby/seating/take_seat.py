@@ -1,15 +1,15 @@
-"""Takes a seat for a player, once: bind the command to a table, then send that table a `TakeSeat`.
+"""Takes a seat for a player, once: assign the request to a table, then send it a `TakeSeat`.
 
 A request is checked before anything is written. But a retry must get the first answer although the
 checks would now fail (the WIN has left the wallet), so their refusal stands only if the command
-turns out to have no binding.
+turns out to have no assignment.
 """
 
 import asyncio
-import random
 from collections.abc import Collection
 from functools import partial
 
+from riverlog.clock import Entropy
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import invitation_hash
 from riverlog.v1 import errors_pb2 as reasons
@@ -18,12 +18,13 @@ from riverlog.v1.game_pb2 import TableSettings
 from riverlog.v1.lobby_pb2 import CreateTableRequest
 from riverlog.v1.table_pb2 import Command, TakeSeat
 from riverlog.v1.view_pb2 import Update
-from riverlog_lobby.seating.assignments import Assignment, Assignments, Choose, SeatRequest
-from riverlog_lobby.seating.table_choice import find_spare_seat, plan_table
+from riverlog_lobby.seating.assignments import Assignments, Choose
+from riverlog_lobby.seating.requests import SeatRequest
+from riverlog_lobby.seating.store import Assignment, SeatingTransaction
+from riverlog_lobby.seating.table_choice import find_spare_seat, named_table, plan_table
 from riverlog_lobby.tables.projection import Projection
 from riverlog_lobby.tables.rooms import Rooms
 from riverlog_lobby.wallet_client import WalletClient
-from riverlog_runtime.postgres.database import Connection
 from riverlog_runtime.tables.client import TableClient
 
 MAX_TABLES_TRIED = 8
@@ -45,62 +46,62 @@ class Seating:
     def __init__(
         self,
         rooms: Rooms,
-        bindings: Assignments,
+        assignments: Assignments,
         tables: TableClient,
         wallets: WalletClient,
         projection: Projection,
+        entropy: Entropy,
     ) -> None:
         self._rooms = rooms
-        self._bindings = bindings
+        self._assignments = assignments
         self._tables = tables
         self._wallets = wallets
         self._projection = projection
+        self._entropy = entropy
 
-    async def at_new_table(self, ask: SeatRequest, request: CreateTableRequest) -> Assignment:
-        async def choose(connection: Connection) -> str:
-            return await plan_table(connection, self._rooms, ask.player_id, settings, quick=False)
+    async def at_new_table(self, request: SeatRequest, asked: CreateTableRequest) -> Assignment:
+        async def choose(transaction: SeatingTransaction) -> str:
+            return await plan_table(
+                transaction, self._rooms, self._entropy, request.player_id, settings, quick=False
+            )
 
         try:
-            settings = self._rooms.table(request)
-            await self._wallets.check_covers(ask.player_id, request.buy_in)
+            settings = self._rooms.table(asked)
+            await self._wallets.check_covers(request.player_id, asked.buy_in)
         except Refusal as refusal:
-            return await self._sit(ask, request.buy_in, partial(_refuse, refusal))
-        return await self._sit(ask, request.buy_in, choose)
+            return await self._sit(request, asked.buy_in, partial(_refuse, refusal))
+        return await self._sit(request, asked.buy_in, choose)
 
-    async def at_table(self, ask: SeatRequest, table_id: str, buy_in: int, code: str) -> Assignment:
-        async def choose(connection: Connection) -> str:
-            cursor = await connection.execute(
-                "SELECT 1 FROM tables WHERE table_id = %s FOR KEY SHARE", (table_id,)
-            )
-            if await cursor.fetchone() is None:
-                raise Refusal(reasons.REASON_TABLE_CLOSED, "The table has closed.")
-            return table_id
-
-        return await self._sit(ask, buy_in, choose, code)
+    async def at_table(
+        self, request: SeatRequest, table_id: str, buy_in: int, code: str
+    ) -> Assignment:
+        return await self._sit(request, buy_in, partial(named_table, table_id), code)
 
     async def anywhere(
-        self, ask: SeatRequest, room_id: str, stake: int, buy_in: int, but: Collection[str] = ()
+        self, request: SeatRequest, room_id: str, stake: int, buy_in: int, but: Collection[str] = ()
     ) -> Assignment:
         tried: set[str] = set()
 
-        async def choose(connection: Connection) -> str:
-            player_id, avoid = ask.player_id, {*but, *tried}
+        async def choose(transaction: SeatingTransaction) -> str:
+            player_id, avoid = request.player_id, {*but, *tried}
             if len(tried) < MAX_TABLES_TRIED and (
-                found := await find_spare_seat(connection, player_id, usual, stake, buy_in, avoid)
+                found := await find_spare_seat(transaction, player_id, usual, stake, buy_in, avoid)
             ):
                 return found
-            return await plan_table(connection, self._rooms, player_id, usual, quick=True)
+            return await plan_table(
+                transaction, self._rooms, self._entropy, player_id, usual, quick=True
+            )
 
         try:
             usual = self._rooms.usual_table(room_id, stake, buy_in)
-            await self._wallets.check_covers(ask.player_id, buy_in)
+            await self._wallets.check_covers(request.player_id, buy_in)
         except Refusal as refusal:
-            return await self._sit(ask, buy_in, partial(_refuse, refusal), tried=tried)
-        return await self._sit(ask, buy_in, choose, tried=tried)
+            return await self._sit(request, buy_in, partial(_refuse, refusal), tried=tried)
+        return await self._sit(request, buy_in, choose, tried=tried)
 
     async def _sit(
         self,
-        ask: SeatRequest,
+        request: SeatRequest,
         buy_in: int,
         choose: Choose,
         code: str = "",
@@ -108,53 +109,58 @@ class Seating:
     ) -> Assignment:
         """With `tried`, a table that has no seat for the player goes into it, and we look on."""
         sends = 0
-        while not (binding := await self._bindings.claim(ask, choose)).seated:
+        while not (assignment := await self._assignments.claim(request, choose)).seated:
             sends += 1
             try:
-                await self._take_seat(ask, binding, buy_in, code)
+                await self._take_seat(request, assignment, buy_in, code)
             except Refusal as refusal:
                 if refusal.error.retryable or refusal.reason == reasons.REASON_INTERNAL:
                     raise
-                released = await self._bindings.note_refused(ask, binding)
+                released = await self._assignments.note_refused(request, assignment)
                 elsewhere = refusal.reason in _ANOTHER_TABLE_MAY_DO and sends < _MAX_SENDS
                 if tried is None or not elsewhere:
                     raise
-                tried.add(binding.table_id)
+                tried.add(assignment.table_id)
                 if not released:  # Another replica has sent a copy too; let its answer come.
-                    await asyncio.sleep(random.uniform(0, _COPY_WAIT_S))
+                    await asyncio.sleep(_COPY_WAIT_S * self._entropy(1)[0] / 255)
             else:
-                await self._projection.catch_up(binding.table_id)
-                await self._bindings.note_seated(ask, binding)
+                await self._projection.catch_up(assignment.table_id)
+                await self._assignments.note_seated(request, assignment)
                 break
-        return binding
+        return assignment
 
     async def _take_seat(
-        self, ask: SeatRequest, binding: Assignment, buy_in: int, code: str
+        self, request: SeatRequest, assignment: Assignment, buy_in: int, code: str
     ) -> None:
-        player_id = ask.player_id
-        if binding.unrefused > 1 and await self._has_bought_in(player_id, binding):
+        player_id = request.player_id
+        if assignment.unrefused > 1 and await self._has_bought_in(player_id, assignment):
             return
         command = Command(
-            id=binding.take_seat_id,
-            table_id=binding.table_id,
-            take_seat=TakeSeat(buy_in=buy_in, invitation_code=binding.invitation_code or code),
+            id=assignment.take_seat_id,
+            table_id=assignment.table_id,
+            take_seat=TakeSeat(buy_in=buy_in, invitation_code=assignment.invitation_code or code),
         )
-        opening = _opening(player_id, binding)
-        await self._tables.send(player_id, command, opening, ask.command_id, binding.instance)
+        opening = _opening(player_id, assignment)
+        await self._tables.send(
+            player_id, command, opening, request.command_id, assignment.instance
+        )
 
-    async def _has_bought_in(self, player_id: str, binding: Assignment) -> bool:
+    async def _has_bought_in(self, player_id: str, assignment: Assignment) -> bool:
         """Whether an unanswered copy has taken effect.
 
         The table knows a retry only for so many minutes and commands, but its log does not forget.
         """
         try:
-            now, after_seq = (await self._tables.read(binding.table_id)).update, binding.after_seq
-            if now.table.recovery.time_ms != binding.after_recovery_ms:
-                # The command may have been bound in a stretch of the log that is lost.
+            now, after_seq = (
+                (await self._tables.read(assignment.table_id)).update,
+                assignment.after_seq,
+            )
+            if now.table.recovery.time_ms != assignment.after_recovery_ms:
+                # The command may have been assigned in a stretch of the log that is lost.
                 after_seq = min(after_seq, now.table.recovery.seq)
             if after_seq >= now.last_seq:
                 return False
-            batch = await self._tables.read(binding.table_id, after_seq)
+            batch = await self._tables.read(assignment.table_id, after_seq)
         except Refusal as refusal:
             if refusal.reason == reasons.REASON_TABLE_NOT_FOUND:
                 return False
@@ -177,15 +183,15 @@ def _shows_buy_in(player_id: str, update: Update) -> bool:
     return False
 
 
-def _opening(player_id: str, binding: Assignment) -> TableOpened | None:
-    if binding.unopened_settings is None:
+def _opening(player_id: str, assignment: Assignment) -> TableOpened | None:
+    if assignment.unopened_settings is None:
         return None
     return TableOpened(
-        settings=TableSettings.FromString(binding.unopened_settings),
+        settings=TableSettings.FromString(assignment.unopened_settings),
         creator_id=player_id,
-        invitation_hash=invitation_hash(code) if (code := binding.invitation_code) else b"",
+        invitation_hash=invitation_hash(code) if (code := assignment.invitation_code) else b"",
     )
 
 
-async def _refuse(refusal: Refusal, _: Connection) -> str:
+async def _refuse(refusal: Refusal, _: SeatingTransaction) -> str:
     raise refusal

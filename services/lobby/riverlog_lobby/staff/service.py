@@ -8,6 +8,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from riverlog.clock import Entropy
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_table_id, is_id
 from riverlog.internal.v1.dealer_pb2 import Ruling
@@ -15,14 +16,13 @@ from riverlog.text import clean_text
 from riverlog.v1 import account_pb2
 from riverlog.v1 import admin_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog_lobby.accounts import players
-from riverlog_lobby.accounts.account_use import read_holdings
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.restore_check import RestoreCheck, not_decided
-from riverlog_lobby.accounts.sessions import recall_tokens_of
-from riverlog_lobby.staff import admin_log
+from riverlog_lobby.accounts.sessions import Sessions
+from riverlog_lobby.ids import new_id
+from riverlog_lobby.staff.admin_log import AdminLog
+from riverlog_lobby.staff.store import StaffConnection, StaffStore
 from riverlog_lobby.wallet_client import WalletClient
-from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.tables.client import TableClient
 
@@ -36,11 +36,11 @@ def _read_why(why: str) -> str:
     return clean_text(why, "why", "The reason", MAX_WHY)
 
 
-async def _check_fit_for_staff(connection: Connection, player: Player) -> None:
+async def _check_fit_for_staff(connection: StaffConnection, player: Player) -> None:
     if player.guest:
         message = "A guest cannot be staff; the account must register first."
         raise Refusal(reasons.REASON_NOT_REGISTERED, message, field="player_id")
-    if (await read_holdings(connection, player.player_id)).seated:
+    if (await connection.account_use(player.player_id)).seated:
         message = "Staff do not sit; the player must first leave every table and waiting list."
         raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message, field="player_id")
     if player.strong_password is None:
@@ -53,9 +53,19 @@ async def _check_fit_for_staff(connection: Connection, player: Player) -> None:
 
 class AdminService:
     def __init__(
-        self, database: Database, restores: RestoreCheck, tables: TableClient, wallets: WalletClient
+        self,
+        store: StaffStore,
+        restores: RestoreCheck,
+        sessions: Sessions,
+        admin_log: AdminLog,
+        tables: TableClient,
+        wallets: WalletClient,
+        entropy: Entropy,
     ) -> None:
-        self._database = database
+        self._store = store
+        self._sessions = sessions
+        self._admin_log = admin_log
+        self._entropy = entropy
         self._restores = restores
         self._tables = tables
         self._wallets = wallets
@@ -64,25 +74,20 @@ class AdminService:
         if request.role not in _ROLES:
             raise invalid("role", "The role must be player, auditor or operator.")
         action = f"make {account_pb2.Role.Name(request.role).removeprefix('ROLE_').lower()}"
-        async with self._changing(caller, action, request.player_id, request.why) as connection:
-            player = await players.lock_player(connection, request.player_id)
+        async with self._changing(caller, action, request.player_id, request.why) as locked:
+            connection, player = locked
             if request.role not in (account_pb2.ROLE_PLAYER, player.role):
                 await _check_fit_for_staff(connection, player)
-            await connection.execute(
-                "UPDATE players SET role = %s WHERE player_id = %s",
-                (request.role, request.player_id),
-            )
+            await connection.set_role(player.player_id, request.role)
         return pb.SetRoleResponse()
 
     async def set_suspended(
         self, request: pb.SetSuspendedRequest, caller: Caller
     ) -> pb.SetSuspendedResponse:
         action = "suspend" if request.suspended else "reinstate"
-        async with self._changing(caller, action, request.player_id, request.why) as connection:
-            await connection.execute(
-                "UPDATE players SET suspended = %s WHERE player_id = %s",
-                (request.suspended, request.player_id),
-            )
+        async with self._changing(caller, action, request.player_id, request.why) as locked:
+            connection, player = locked
+            await connection.set_suspended(player.player_id, request.suspended)
         return pb.SetSuspendedResponse()
 
     async def set_paused(
@@ -114,7 +119,7 @@ class AdminService:
         ruling = Ruling(close_at_once=True, why=_read_why(request.why))
         await self._record(caller, "void and close", "all tables", ruling.why)
         # A table's row is made before the table, so none is missing here.
-        found = await self._database.scan("SELECT table_id FROM tables WHERE closed_at IS NULL")
+        table_ids = await self._store.unclosed_tables()
         response, slots = pb.CloseAllTablesResponse(), asyncio.Semaphore(_TABLES_AT_ONCE)
 
         async def close(table_id: str) -> None:
@@ -126,14 +131,14 @@ class AdminService:
                 if refusal.reason != reasons.REASON_TABLE_NOT_FOUND:
                     response.failed_table_ids.append(table_id)
 
-        await asyncio.gather(*(close(table_id) for (table_id,) in found))
+        await asyncio.gather(*(close(table_id) for table_id in table_ids))
         return response
 
     async def release_withdrawals(
         self, request: pb.ReleaseWithdrawalsRequest, caller: Caller
     ) -> pb.ReleaseWithdrawalsResponse:
         why = _read_why(request.why)
-        async with self._restores.connection() as (_, era):
+        async with self._restores.connection(self._store) as (_, era):
             if era.undecided:
                 raise not_decided()
         # After the era is read: a session that this restore ends cannot vouch for it.
@@ -157,33 +162,36 @@ class AdminService:
         self, request: pb.ListAdminActionsRequest, caller: Caller
     ) -> pb.ListAdminActionsResponse:
         await self._require_operator(caller)
-        return await admin_log.read_page(self._database, request)
+        return await self._admin_log.read_page(request)
 
     async def _require_operator(self, caller: Caller) -> None:
         """By the account as it is now, not as its token has it."""
-        if (await players.find_caller(self._database, caller)).role != account_pb2.ROLE_OPERATOR:
+        if (await self._sessions.find_caller(caller)).role != account_pb2.ROLE_OPERATOR:
             raise Refusal(reasons.REASON_FORBIDDEN, "Only an operator may make this call.")
 
     @asynccontextmanager
     async def _changing(
         self, caller: Caller, action: str, player_id: str, why: str
-    ) -> AsyncIterator[Connection]:
-        """A transaction that holds the player's row, recalls their tokens and keeps the record."""
+    ) -> AsyncIterator[tuple[StaffConnection, Player]]:
+        """A transaction that holds the player's row, voids their tokens and keeps the record."""
         await self._require_operator(caller)
         why = _read_why(why)
         if player_id == caller.player_id:
             raise invalid("player_id", "An operator cannot do this to their own account.")
-        async with self._restores.transaction() as (connection, _):
-            found = await connection.execute(
-                "SELECT FROM players WHERE player_id = %s AND deleted_at IS NULL FOR NO KEY UPDATE",
-                (player_id if is_id(player_id) else "",),
-            )
-            if not found.rowcount:
+        async with self._restores.transaction(self._store) as (connection, _):
+            player = await connection.lock_player(player_id) if is_id(player_id) else None
+            if player is None:
                 message = "There is no such player."
                 raise Refusal(reasons.REASON_PLAYER_NOT_FOUND, message, field="player_id")
-            yield connection
-            await recall_tokens_of(connection, player_id)
-            await admin_log.record(connection, caller.player_id, action, player_id, why)
+            yield connection, player
+            await self._void_access_tokens(connection, player_id)
+            await self._admin_log.record(connection, caller.player_id, action, player_id, why)
+
+    async def _void_access_tokens(self, connection: StaffConnection, player_id: str) -> None:
+        """Each session goes on under a new id: its refresh token is a guest's only key."""
+        new_ids = {i: new_id(self._entropy) for i in await connection.lock_sessions_of(player_id)}
+        if new_ids:
+            await connection.replace_sessions(new_ids, self._sessions.listed_until_ms())
 
     async def _rule(
         self, caller: Caller, action: str, table_id: str, ruling: Ruling, why: str
@@ -195,5 +203,5 @@ class AdminService:
         await self._tables.rule(caller.player_id, table_id, ruling)
 
     async def _record(self, caller: Caller, action: str, target: str, why: str) -> None:
-        async with self._database.connection() as connection:
-            await admin_log.record(connection, caller.player_id, action, target, why)
+        async with self._store.connection() as connection:
+            await self._admin_log.record(connection, caller.player_id, action, target, why)

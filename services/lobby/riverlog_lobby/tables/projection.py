@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_lobby.tables.listings import delete_listings, write_listings
 from riverlog_lobby.tables.occupancy import (
     Occupancy,
     Outline,
@@ -24,9 +23,9 @@ from riverlog_lobby.tables.occupancy import (
     outline_of,
     version_of,
 )
-from riverlog_lobby.tables.places import PlacesPublisher, write_places
+from riverlog_lobby.tables.places import PlacesPublisher
+from riverlog_lobby.tables.store import TableListStore
 from riverlog_lobby.tables.watchers import Watchers
-from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.tables.feed import TableFeed
 
@@ -50,11 +49,11 @@ class _Seen:
 
 class Projection:
     def __init__(
-        self, database: Database, table_address: str, watchers: Watchers, host: Host
+        self, store: TableListStore, table_address: str, watchers: Watchers, host: Host
     ) -> None:
-        self._database = database
+        self._store = store
         self._watchers = watchers
-        self._announcer = PlacesPublisher(database, host.bus)
+        self._places = PlacesPublisher(store, host.bus)
         self._feed = TableFeed(table_address, host, self.show)
         self.tables = self._feed.client
         self._seen: dict[str, _Seen] = {}
@@ -66,7 +65,7 @@ class Projection:
         self._work = asyncio.Event()
         self._written = asyncio.Condition()
         self._following = False
-        for work in (self._keep_writing, self._keep_reconciling, self._announcer.run):
+        for work in (self._keep_writing, self._keep_reconciling, self._places.run):
             host.spawn(work)
         host.ready_when(lambda: self._following)
 
@@ -91,7 +90,7 @@ class Projection:
         return seen.version if seen else Version()
 
     async def catch_up(self, table_id: str) -> None:
-        """Return once Postgres shows the table as it is now, or later.
+        """Return once the store shows the table as it is now, or later.
 
         The table is asked, as no sequence number could tell that memory is not from a lost log.
         """
@@ -143,8 +142,8 @@ class Projection:
                     await asyncio.sleep(_RETRY_S)
 
     async def _delete_lost(self) -> None:
-        lost, displaced = list(self._lost), set(self._displaced)
-        self._announcer.add(displaced | await delete_listings(self._database, lost))
+        lost, displaced = sorted(self._lost), set(self._displaced)
+        self._places.add(displaced | await self._store.delete_lost(lost))
         self._lost.difference_update(lost)
         if not self._lost:
             self._displaced.clear()
@@ -164,10 +163,7 @@ class Projection:
 
     async def _write(self, batch: dict[str, _Seen]) -> None:
         tables = [(seen.version, seen.occupancy) for seen in batch.values()]
-        async with self._database.transaction() as connection:
-            newer = await write_listings(connection, tables)
-            rewritten = [table for _, table in tables if table.listing.table_id in newer]
-            moved = await write_places(connection, rewritten) if rewritten else set()
+        moved = await self._store.write(tables)
         for (table_id, seen), (version, table) in zip(batch.items(), tables, strict=True):
             seen.written = version
             moved |= seen.moved
@@ -177,7 +173,7 @@ class Projection:
             if table.closed:
                 self._seen.pop(table_id, None)
                 await self._feed.unfollow(table_id)
-        self._announcer.add(moved)
+        self._places.add(moved)
         async with self._written:
             self._written.notify_all()
 
@@ -189,21 +185,19 @@ class Projection:
             await asyncio.sleep(_RECONCILE_INTERVAL_S if self._following else _RETRY_S)
 
     async def _reconcile(self) -> None:
-        """Follow the quiet tables that Postgres thinks open, and mend rows that have gone stale.
+        """Follow the quiet tables that the store thinks open, and mend rows that have gone stale.
 
         A row goes stale if another replica writes a state that this one skipped, or a table that
         the log has lost, and then dies.
         """
         unseen = {}
-        for table_id, recovery_ms, seq, digest in await self._database.fetch(
-            "SELECT table_id, recovery_ms, seq, digest FROM tables WHERE closed_at IS NULL"
-        ):
+        for table_id, version, digest in await self._store.unclosed_tables():
             if seen := self._seen.get(table_id):
-                if (recovery_ms, seq) <= seen.version and digest != seen.occupancy.digest:
+                if version <= seen.version and digest != seen.occupancy.digest:
                     self._mark(table_id, seen)
                 continue
-            unseen[table_id] = seq
-            if seq:
+            unseen[table_id] = version.seq
+            if version.seq:
                 await self._feed.follow(table_id)
         self._following = True
         heads = await self.tables.heads(list(unseen))

@@ -58,7 +58,7 @@ class _Watcher:
 class Watchers:
     def __init__(self) -> None:
         self._listings: dict[str, TableListing] = {}
-        self._watchers: set[_Watcher] = set()
+        self._watchers: dict[_Watcher, None] = {}
         self._watches: Counter[str] = Counter()
 
     def show(self, table_id: str, listing: TableListing | None) -> None:
@@ -79,7 +79,7 @@ class Watchers:
         watcher = _Watcher(wanted)
         for table_id, listing in self._listings.items():
             watcher.note(table_id, listing)
-        self._watchers.add(watcher)
+        self._watchers[watcher] = None
         self._watches[player_id] += 1
         try:
             while True:
@@ -89,7 +89,7 @@ class Watchers:
                     await watcher.woken.wait()
                     await asyncio.sleep(_GATHER_S)
         finally:
-            self._watchers.remove(watcher)
+            del self._watchers[watcher]
             self._watches[player_id] -= 1
             if not self._watches[player_id]:
                 del self._watches[player_id]

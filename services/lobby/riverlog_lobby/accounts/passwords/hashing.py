@@ -4,7 +4,6 @@ Staff need strong ones. A hash does not tell, so each password is judged while t
 """
 
 import asyncio
-import secrets
 import unicodedata
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 from zxcvbn import zxcvbn
 
+from riverlog.clock import Entropy
 from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
 
@@ -80,9 +80,9 @@ class _Threads:
 
 
 class PasswordHashing:
-    def __init__(self) -> None:
+    def __init__(self, entropy: Entropy) -> None:
         self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-        self._decoy = self._hasher.hash(secrets.token_hex())
+        self._decoy = self._hasher.hash(entropy(32).hex())
         self._hashing = _Threads(_THREADS, "argon2")
         # Apart, so that no sign-in waits behind it; and one, as zxcvbn keeps the name in a global.
         self._judging = _Threads(1, "zxcvbn")

@@ -19,7 +19,7 @@ from pydantic import SecretStr
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_lobby.accounts.passwords.store import PasswordConnection, PasswordStore
 
 
 class Allowance(NamedTuple):
@@ -36,28 +36,16 @@ Check = Callable[[], Awaitable[bool]]
 
 _Paid = list[tuple[bytes, Allowance]]
 
-_PAY = """
-    INSERT INTO guesses (key, full_at) VALUES (%(key)s, clock_timestamp() + %(interval)s)
-    ON CONFLICT (key)
-    DO UPDATE SET full_at = greatest(guesses.full_at, clock_timestamp()) + %(interval)s
-    RETURNING full_at - clock_timestamp(), known_until > now()
-"""
-_REFUND = "UPDATE guesses SET full_at = full_at - %s WHERE key = %s"
-_KNOW = """
-    INSERT INTO guesses (key, full_at, known_until) VALUES (%s, now(), now() + %s)
-    ON CONFLICT (key) DO UPDATE SET known_until = excluded.known_until
-"""
-
 
 class PasswordAttempts:
-    def __init__(self, database: Database, secret: SecretStr) -> None:
-        self._database = database
+    def __init__(self, store: PasswordStore, secret: SecretStr) -> None:
+        self._store = store
         self._secret = secret.get_secret_value().encode()
 
     async def from_address(self, name_key: str, address: str, check: Check) -> bool:
         own, shared = self._key("address", address, name_key), self._key("name", name_key)
         paid = [(own, PER_SOURCE)]
-        async with self._database.transaction() as connection:
+        async with self._store.connection() as connection, connection.transaction():
             if not await _pay(connection, own, PER_SOURCE):
                 await _pay(connection, shared, FOR_STRANGERS)
                 paid.append((shared, FOR_STRANGERS))
@@ -66,14 +54,14 @@ class PasswordAttempts:
     async def from_session(self, session_id: str, check: Check) -> bool:
         """Only the password makes a session, so one is never a stranger."""
         key = self._key("session", session_id)
-        async with self._database.transaction() as connection:
+        async with self._store.connection() as connection, connection.transaction():
             await _pay(connection, key, PER_SOURCE)
         return await self._settle([(key, PER_SOURCE)], check)
 
-    async def know(self, name_key: str, address: str) -> None:
+    async def note_owner_at(self, name_key: str, address: str) -> None:
         """The owner is at this address."""
         with suppress(Refusal):
-            await self._database.fetch(_KNOW, (self._key("address", address, name_key), KNOWN_FOR))
+            await self._store.note_known_source(self._key("address", address, name_key), KNOWN_FOR)
 
     async def _settle(self, paid: _Paid, check: Check) -> bool:
         try:
@@ -87,18 +75,17 @@ class PasswordAttempts:
 
     async def _refund(self, paid: _Paid) -> None:
         for key, allowance in paid:
-            await self._database.fetch(_REFUND, (allowance.interval, key))
+            await self._store.refund_attempt(key, allowance.interval)
 
     def _key(self, *parts: str) -> bytes:
         return hmac.digest(self._secret, "\n".join(("guesses", *parts)).encode(), "sha256")
 
 
-async def _pay(connection: Connection, key: bytes, allowance: Allowance) -> bool:
+async def _pay(connection: PasswordConnection, key: bytes, allowance: Allowance) -> bool:
     """Say whether the source is known. A refusal undoes the transaction, so it costs nothing."""
-    cursor = await connection.execute(_PAY, {"key": key, "interval": allowance.interval})
-    [(owed, known)] = await cursor.fetchall()
+    owed, known = await connection.charge_attempt(key, allowance.interval)
     wait_ms = math.ceil((owed - allowance.burst * allowance.interval) / timedelta(milliseconds=1))
     if wait_ms > 0:
         message = f"Too many wrong passwords for this account; wait {wait_ms:,} ms."
         raise Refusal(errors_pb2.REASON_RATE_LIMITED, message, limit=wait_ms)
-    return bool(known)
+    return known

@@ -6,6 +6,7 @@ import pytest
 from confusable_homoglyphs.confusables import confusables_data
 
 from riverlog.client.bots.regulars import _NAMES
+from riverlog.errors import Refusal
 from riverlog_lobby.accounts.lookalikes import skeleton_of
 from riverlog_lobby.accounts.names import read_name
 
@@ -73,3 +74,10 @@ def test_a_name_passes_for_staff(name):
 )
 def test_ordinary_names_and_the_bots_do_not(name):
     assert not read_name(name).reserved
+
+
+def test_a_huge_name_is_refused_before_it_is_composed(monkeypatch):
+    assert read_name(unicodedata.normalize("NFD", "ệᾂ" * 12)).shown == "ệᾂ" * 12
+    with monkeypatch.context() as patch, pytest.raises(Refusal, match="at most 24"):
+        patch.delattr(unicodedata, "normalize")
+        read_name("a" + "\u0301\u0323" * 4_000)

@@ -4,6 +4,7 @@ The projection runs alone on real Postgres, so that each test can order the pict
 """
 
 import asyncio
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -12,9 +13,10 @@ from pydantic import SecretStr
 from riverlog.v1.lobby_pb2 import ListTablesRequest, TableFilter
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import SEAT_STATUS_PLAYING
-from riverlog_lobby.accounts.players import new_id
+from riverlog_lobby.ids import new_id
 from riverlog_lobby.tables import projection
 from riverlog_lobby.tables.listings import list_tables
+from riverlog_lobby.tables.postgres_store import PostgresTableListStore
 from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost
@@ -44,7 +46,7 @@ class Log:
 
 class Table:
     def __init__(self, lobby):
-        self.id, self.stake, self._lobby = new_id(), own_stake(), lobby
+        self.id, self.stake, self._lobby = new_id(os.urandom), own_stake(), lobby
 
     def picture(self, seq, players, recovered_ms=0, closed=False):
         seats = [
@@ -80,7 +82,7 @@ class Table:
     async def free_seats(self):
         """As listed and as watched; empty where the table is not."""
         wanted = TableFilter(min_stake=self.stake, max_stake=self.stake)
-        page = await list_tables(self._lobby.database, ListTablesRequest(filter=wanted))
+        page = await list_tables(self._lobby.store, ListTablesRequest(filter=wanted))
         frames = self._lobby.watchers.watch("", wanted)
         frame = await anext(frames)
         await frames.aclose()
@@ -99,11 +101,11 @@ async def lobby(backends, monkeypatch):
     monkeypatch.setattr(projection, "TableFeed", lambda *_, **__: log)
     monkeypatch.setattr(projection, "_RECONCILE_INTERVAL_S", 0.05)
     async with host.resources, asyncio.TaskGroup() as tasks:
-        database = Database(SecretStr(backends.role_dsn("lobby")), host)
-        made = projection.Projection(database, "unused:1", watchers, host)
+        store = PostgresTableListStore(Database(SecretStr(backends.role_dsn("lobby")), host))
+        made = projection.Projection(store, "unused:1", watchers, host)
         running = [tasks.create_task(run()) for run in work]
         yield SimpleNamespace(
-            log=log, watchers=watchers, database=database, projection=made, sql=backends.sql
+            log=log, watchers=watchers, store=store, projection=made, sql=backends.sql
         )
         for task in running:
             task.cancel()
@@ -148,13 +150,13 @@ async def test_a_table_that_closed_in_the_lost_stretch_is_open_again(table):
 async def test_a_recovery_that_comes_while_the_closing_is_written_is_kept(
     lobby, table, monkeypatch
 ):
-    write_listings = projection.write_listings
+    write = lobby.store.write
 
     async def write_and_recover(*arguments):
         lobby.projection.show(table.picture(45, "ab", recovered_ms=1_000))
-        return await write_listings(*arguments)
+        return await write(*arguments)
 
-    monkeypatch.setattr(projection, "write_listings", write_and_recover)
+    monkeypatch.setattr(lobby.store, "write", write_and_recover)
     await table.becomes(100, "", closed=True)
     await eventually(lambda: table.placed() == "ab")
     assert lobby.projection.known_version(table.id) == (1_000, 45)

@@ -1,0 +1,19 @@
+"""What the cleanup needs of the database. Ages are by the database's clock."""
+
+from datetime import timedelta
+from typing import Protocol
+
+
+class CleanupStore(Protocol):
+    async def delete_expired(self, endings_before_ms: int) -> None:
+        """Lapsed sessions, password attempts that no longer count, and endings expired by then."""
+
+    async def delete_assignments(self, untouched_for: timedelta) -> None: ...
+
+    async def delete_closed_tables(self, closed_for: timedelta) -> None:
+        """But for those that a request is still assigned to."""
+
+    async def unopened_tables(self, older_than: timedelta) -> list[str]: ...
+
+    async def delete_unopened_tables(self, table_ids: list[str], untouched_for: timedelta) -> None:
+        """But for those that have opened, or have an assignment that was touched more lately."""

@@ -1,0 +1,88 @@
+"""`TableListStore` in memory."""
+
+from copy import copy
+
+from riverlog.v1.lobby_pb2 import Places, TableListing
+from riverlog_lobby.tables.store import InvitedTable, UnclosedTable
+from tests.simulator.stores.lobby.rows import MemoryStore, TableRow, statement
+
+
+class MemoryTableListStore(MemoryStore):
+    @statement
+    def write(self, tables):
+        moved, now = set(), self._rows.now()
+        for version, table in tables:
+            listing = table.listing
+            row = self._rows.tables.get(listing.table_id)
+            if row is None:
+                row = TableRow(listing.table_id, "", copy(listing.settings), 0, now, {})
+            elif (version, table.digest != row.digest) <= (row.version, False):
+                continue
+            written = row._replace(
+                creator_id=table.creator_id,
+                version=version,
+                digest=table.digest,
+                free_seats=listing.free_seats,
+                waiting=listing.waiting,
+                paused=table.paused,
+                positions=dict(table.positions),
+                closed_at=(row.closed_at or now) if table.closed else None,
+            )
+            moved.update(self._rows.save_table(written))
+        return moved
+
+    @statement
+    def delete_lost(self, table_ids):
+        displaced = set()
+        for table_id in table_ids:
+            if (row := self._rows.tables.get(table_id)) and row.version.seq:
+                displaced.update(row.positions)
+                self._rows.delete_table(table_id)
+        return displaced
+
+    @statement
+    def unclosed_tables(self):
+        rows = self._rows.unclosed_tables.values()
+        return [UnclosedTable(row.table_id, row.version, row.digest) for row in rows]
+
+    @statement
+    def list_public(self, wanted, after, most):
+        found = sorted(
+            (row.settings.stake, row.table_id)
+            for row in self._rows.unclosed_tables.values()
+            if row.version.seq
+            and not row.settings.private
+            and wanted.room_id in ("", row.settings.room_id)
+            and wanted.min_stake <= row.settings.stake <= (wanted.max_stake or row.settings.stake)
+            and row.free_seats >= wanted.min_free_seats
+        )
+        return [_listing(self._rows.tables[key[1]]) for key in found if key > after][:most]
+
+    @statement
+    def find_invited(self, invitation_code):
+        row = self._rows.tables.get(self._rows.invitations.get(invitation_code))
+        if row is None or not row.version.seq:
+            return None
+        return InvitedTable(_listing(row), row.closed_at is not None)
+
+    @statement
+    def read_places(self, player_ids, most_each):
+        found = {player_id: Places() for player_id in player_ids}
+        for player_id, places in found.items():
+            table_ids = sorted(self._rows.places_of_player[player_id])[:most_each]
+            for row in sorted(map(self._rows.tables.get, table_ids), key=lambda r: r.created_at):
+                position = row.positions[player_id]._asdict()
+                places.places.add(
+                    table=_listing(row), invitation_code=row.invitation_code, **position
+                )
+        return found
+
+
+def _listing(row):
+    return TableListing(
+        table_id=row.table_id,
+        settings=row.settings,
+        free_seats=row.free_seats,
+        waiting=row.waiting,
+        playing=row.playing,
+    )
