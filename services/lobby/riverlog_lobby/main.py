@@ -68,17 +68,21 @@ async def build(settings: LobbySettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host)
     # The projection has a pool of its own, so that no burst of requests can hold the lists back.
     background = Database(settings.postgres_dsn, host, max_connections=3)
-    stores = Stores(
+    stores = postgres_stores(database, background)
+    hashing = PasswordHashing(host.entropy)
+    host.resources.callback(hashing.close)
+    password_store, staff_store = PostgresPasswordStore(database), PostgresStaffStore(database)
+    wire(settings, host, stores, PasswordsAndStaff(hashing, password_store, staff_store))
+
+
+def postgres_stores(database: Database, background: Database) -> Stores:
+    return Stores(
         accounts=PostgresAccountStore(database),
         seating=PostgresSeatingStore(database),
         table_list=PostgresTableListStore(database),
         projection=PostgresTableListStore(background),
         cleanup=PostgresCleanupStore(background),
     )
-    hashing = PasswordHashing(host.entropy)
-    host.resources.callback(hashing.close)
-    password_store, staff_store = PostgresPasswordStore(database), PostgresStaffStore(database)
-    wire(settings, host, stores, PasswordsAndStaff(hashing, password_store, staff_store))
 
 
 def wire(
