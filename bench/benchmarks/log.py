@@ -22,6 +22,7 @@ from bench.servers import migrated, running_servers, unserved_host
 from riverlog.cardroom.dealer import Dealer
 from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import Table
+from riverlog.clock import SystemClock
 from riverlog.ids import PARTITIONS, encode_id, partition_of
 from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import events_pb2 as ev
@@ -29,12 +30,12 @@ from riverlog.v1.game_pb2 import ACTION_KIND_CALL
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from riverlog_runtime.postgres.database import Database
-from riverlog_runtime.process.clock import now_ms
 from riverlog_table.journal import Journal
 from riverlog_table.leases import Leases
 from riverlog_table.log.reader import StoredTable
 from riverlog_table.tables.owned_table import OwnedTable, Step
 
+_CLOCK = SystemClock()
 _TABLES = 500
 _STAGGER_S = 0.03
 _THREADS = (1, 4, 16)
@@ -45,12 +46,12 @@ def _owned_table(leases: Leases) -> OwnedTable:
     state, keys = TableState(encode_id(os.urandom(10))), KeyRing.generate()
     table = Table(state, Dealer(state.table_id, os.urandom, DeckSeal(keys), HoleCardSeal(keys)))
     epoch = leases.epoch_of(partition_of(state.table_id)) or 0
-    return OwnedTable(table, StoredTable(state), epoch, leases.era, now_ms())
+    return OwnedTable(table, StoredTable(state), epoch, leases.era, _CLOCK.now_ms())
 
 
 def _next_step(last: Step) -> Step:
     seq, digest = (last.rows[-1].event.seq, last.rows[-1].hash) if last.rows else (0, FIRST_HASH)
-    table_id, now = last.owned.id, now_ms()
+    table_id, now = last.owned.id, _CLOCK.now_ms()
     acted = ev.Event(
         table_id=table_id,
         seq=seq + 1,
@@ -123,7 +124,7 @@ def _peer(dsn: str, threads: int, length_s: float) -> float:
         while time.perf_counter() < started + length_s:
             table = own[events // 2 % len(own)]
             table.act(_PLAYER, f"c{events}", 1, ACTION_KIND_CALL, 500)
-            table.start_turn(2, now_ms(), now_ms())
+            table.start_turn(2, _CLOCK.now_ms(), _CLOCK.now_ms())
             events += len(application.save(table))
         return events
 

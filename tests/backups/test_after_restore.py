@@ -6,7 +6,7 @@ import grpc
 import psycopg
 import pytest
 
-from riverlog_runtime.process.clock import now_ms
+from riverlog.clock import SystemClock
 from tests.harness.metrics_port import total
 from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, Visitor, inside, refused, session_id
@@ -99,7 +99,7 @@ async def test_a_restore_ends_the_sessions_with_a_password_at_once_and_once(stac
     assert not {session_id(guest), session_id(again)} & set(ended.sessions)
     assert not (await listed(stack, lobby, ended.cursor)).sessions
     renewed = await refresh(door, guest)
-    assert now_ms() < guest.session.access_expires_ms <= ended.old_tokens_expire_ms
+    assert SystemClock().now_ms() < guest.session.access_expires_ms <= ended.old_tokens_expire_ms
     for new in (renewed, again):
         assert new.session.access_expires_ms > ended.old_tokens_expire_ms
 

@@ -12,16 +12,17 @@ from contextlib import ExitStack
 import psycopg
 import pytest
 
+from riverlog.clock import SystemClock
 from riverlog.v1 import events_pb2, game_pb2, table_pb2, wallet_pb2
 from riverlog_cli.local.ports import HOST, free_port
 from riverlog_cli.local.programs import find_nats
 from riverlog_cli.local.readiness import nats_answers
-from riverlog_runtime.process.clock import now_ms
 from tests.gateway.visitors import Gateway, another_gateway, bearer, reason, refusal, resigned
 from tests.harness.proxy import Proxy
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually, wait_until
 
+CLOCK = SystemClock()
 TURN_MS = 2_500
 OUTAGE_S = 4
 TIMING = {"turn_ms": TURN_MS, "time_bank_ms": 0, "sit_out_ms": TURN_MS, "seat_offer_ms": TURN_MS}
@@ -81,9 +82,9 @@ async def test_a_turn_does_not_start_while_its_append_is_stalled(stack, gateway)
     game = await gateway.heads_up()
     with psycopg.connect(stack.postgres_dsn) as connection:
         connection.execute("LOCK riverlog_table.events IN SHARE MODE")
-        began_ms, acting = now_ms(), asyncio.create_task(game.act(game_pb2.ACTION_KIND_CALL))
+        began_ms, acting = CLOCK.now_ms(), asyncio.create_task(game.act(game_pb2.ACTION_KIND_CALL))
         await asyncio.sleep(OUTAGE_S)
-        ended_ms = now_ms()
+        ended_ms = CLOCK.now_ms()
     await acting
     await check_spared(stack, game.table_id, began_ms, ended_ms)
 
@@ -92,9 +93,9 @@ async def test_a_turn_does_not_start_while_its_append_is_stalled(stack, gateway)
 async def test_a_turn_outlasts_a_hang_across_its_deadline_of_the(stack, gateway, name):
     game = await gateway.heads_up()
     with stack.frozen(name):
-        began_ms = now_ms()
+        began_ms = CLOCK.now_ms()
         await asyncio.sleep(OUTAGE_S)
-        ended_ms = now_ms()
+        ended_ms = CLOCK.now_ms()
     await check_spared(stack, game.table_id, began_ms, ended_ms)
 
 
@@ -107,9 +108,12 @@ async def test_a_turn_outlasts_a_gateway_that_cannot_reach_its_table(stack, gate
                 game = await gateway.heads_up()
                 stream, turn = await game.in_turn()
                 act = {"turn": turn.id, "kind": game_pb2.ACTION_KIND_CALL}
-                began_ms, acting = now_ms(), stream.visitor.at(cut_off).send(game.table_id, act=act)
+                began_ms, acting = (
+                    CLOCK.now_ms(),
+                    stream.visitor.at(cut_off).send(game.table_id, act=act),
+                )
                 await asyncio.sleep(OUTAGE_S)
-                ended_ms = now_ms()
+                ended_ms = CLOCK.now_ms()
                 acting.cancel()
     await check_spared(stack, game.table_id, began_ms, ended_ms)
 
@@ -122,7 +126,7 @@ async def test_a_sit_out_and_a_seat_offer_outlast_a_restart(stack, gateway):
     await waiting.send(table_id, join_waiting_list={})
     await leaving.send(table_id, leave={})
     with stack.frozen("table"):
-        began_ms = now_ms()
+        began_ms = CLOCK.now_ms()
         await asyncio.sleep(TURN_MS / 1000)
         stack.kill("table")
 
@@ -142,11 +146,13 @@ async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gate
     await waiting.send(table_id, join_waiting_list={})
     with stack.frozen("lobby"):
         await gateway.becomes("NOT_SERVING")
-        began_ms = now_ms()
+        began_ms = CLOCK.now_ms()
         await leaving.send(table_id, leave={})
         await eventually(lambda: events_of(stack, table_id, "seat_offered"))
         await asyncio.sleep(OUTAGE_S)
-        ended_ms = now_ms() - 500  # The last beat that told of the outage came a little before.
+        ended_ms = (
+            CLOCK.now_ms() - 500
+        )  # The last beat that told of the outage came a little before.
     await check_spared(
         stack, table_id, began_ms, ended_ms, lambda e: e.HasField("waiting_list_left")
     )
@@ -169,7 +175,7 @@ async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(sta
         await gateway.becomes("NOT_SERVING")
         player.metadata = bearer(resigned(stack, player.token, 1))
         early = await player.watching(table_id)
-        await eventually(lambda: now_ms() > early.seen.authenticated.expires_ms + 1_000)
+        await eventually(lambda: CLOCK.now_ms() > early.seen.authenticated.expires_ms + 1_000)
         late = await player.watching(table_id)
         seq = (await other.sit(table_id)).seq
         for stream in (early, late):
@@ -184,7 +190,7 @@ async def test_streams_to_tables_outlast_their_token_while_the_lobby_is_away(sta
         assert [reason(await refusal(call)) for call in (balance, look)] == ["TOKEN_EXPIRED"] * 2
     await gateway.becomes("SERVING")
     await early.write(token=player.token)
-    await early.until(lambda: early.seen.authenticated.expires_ms > now_ms())
+    await early.until(lambda: early.seen.authenticated.expires_ms > CLOCK.now_ms())
 
 
 async def test_play_goes_on_and_no_turn_runs_out_while_jetstream_has_no_quorum(
@@ -194,12 +200,12 @@ async def test_play_goes_on_and_no_turn_runs_out_while_jetstream_has_no_quorum(
     for node in nats_nodes[1:]:
         node.send_signal(signal.SIGSTOP)
     try:
-        began_ms = now_ms()
+        began_ms = CLOCK.now_ms()
         assert nats_answers(nats_nodes[0].url)
         await game.act(game_pb2.ACTION_KIND_CALL)
         await asyncio.sleep(OUTAGE_S)
         await game.act(game_pb2.ACTION_KIND_CHECK, times=2)
-        ended_ms = now_ms()
+        ended_ms = CLOCK.now_ms()
     finally:
         for node in nats_nodes[1:]:
             node.send_signal(signal.SIGCONT)

@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from riverlog.clock import SystemClock
 from riverlog.ids import hand_id_of
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
@@ -25,7 +26,6 @@ from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND, CannotRun
 from riverlog_cli.terminal.options import Address, DataDir, Json, Token
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when
-from riverlog_runtime.process.clock import now_ms
 
 _EVENTS_PER_REDRAW = 500
 _DOUBTS = {number: name.removeprefix("DOUBT_").lower() for name, number in Doubt.items()}
@@ -55,7 +55,7 @@ def verify(
     keys = read_public_keys(public_key) if public_key else None
     request = ReadEvidenceRequest(table_id=table)
     source = _from_file(bundle) if bundle else _from_service(request, data_dir, address, token)
-    started_ms = now_ms()
+    started_ms = SystemClock().now_ms()
     try:
         with source as records:
             scope = next(records, Evidence()).scope
