@@ -108,10 +108,8 @@ async def test_a_turn_outlasts_a_gateway_that_cannot_reach_its_table(stack, gate
                 game = await gateway.heads_up()
                 stream, turn = await game.in_turn()
                 act = {"turn": turn.id, "kind": game_pb2.ACTION_KIND_CALL}
-                began_ms, acting = (
-                    CLOCK.now_ms(),
-                    stream.visitor.at(cut_off).send(game.table_id, act=act),
-                )
+                began_ms = CLOCK.now_ms()
+                acting = stream.visitor.at(cut_off).send(game.table_id, act=act)
                 await asyncio.sleep(OUTAGE_S)
                 ended_ms = CLOCK.now_ms()
                 acting.cancel()
@@ -150,9 +148,8 @@ async def test_a_seat_offer_outlasts_the_lobby_that_would_tell_of_it(stack, gate
         await leaving.send(table_id, leave={})
         await eventually(lambda: events_of(stack, table_id, "seat_offered"))
         await asyncio.sleep(OUTAGE_S)
-        ended_ms = (
-            CLOCK.now_ms() - 500
-        )  # The last beat that told of the outage came a little before.
+        # The last beat that told of the outage came a little before.
+        ended_ms = CLOCK.now_ms() - 500
     await check_spared(
         stack, table_id, began_ms, ended_ms, lambda e: e.HasField("waiting_list_left")
     )
