@@ -16,6 +16,7 @@ from riverlog.v1.history_pb2 import HandFilter, SearchHandsRequest
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.wallet_pb2 import GetStatementRequest
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
+from riverlog_runtime.owned_log.postgres import PostgresLogStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_table.log.reader import LogReader
 
@@ -66,10 +67,12 @@ async def _costs_after(target: Riverlog, hands: int, scale: float) -> Figures:
 
     async with unserved_host("table") as host:
         dsn = SecretStr(target.stack.settings("table-0")["RIVERLOG_POSTGRES_DSN"])
+        database = Database(dsn, host)
+        reader = LogReader(PostgresLogStore(database, database))
         return {
             "hands": target.stack.number(_HANDS),
             "action_cpu_us": sum(cpu_us.values()) - cpu_us["players"],
-            "load_ms": await _median_ms(target, LogReader(Database(dsn, host)).load),
+            "load_ms": await _median_ms(target, reader.load),
             "statement_ms": await _median_ms(target, statement),
             "search_by_player_ms": await _median_ms(target, own_hands),
             "search_by_table_ms": await _median_ms(target, table_hands),

@@ -1,6 +1,6 @@
 """`log`: durable events a second. Each of 500 tables appends one action's two events at a time.
 
-Ours are chained and fenced by the table service's own journal. The peer is an ordinary
+Ours are chained and fenced by the table service's own group commit. The peer is an ordinary
 `eventsourcing` application that keeps its aggregates in memory, at the best of a few thread counts.
 """
 
@@ -29,11 +29,15 @@ from riverlog.v1 import events_pb2 as ev
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
+from riverlog_runtime.owned_log.group_commit import GroupCommit
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.postgres import PostgresLeaseStore, PostgresLogStore
+from riverlog_runtime.owned_log.registry import LogRegistry
+from riverlog_runtime.owned_log.store import Mark, Record
 from riverlog_runtime.postgres.database import Database
-from riverlog_table.journal import Journal
-from riverlog_table.leases import Leases
 from riverlog_table.log.reader import StoredTable
-from riverlog_table.tables.owned_table import OwnedTable, Step
+from riverlog_table.metrics import LOG_METRICS
+from riverlog_table.tables.owned_table import OwnedTable, TableStep
 
 _CLOCK = SystemClock()
 _TABLES = 500
@@ -44,14 +48,18 @@ _PLAYER = "p" * 16
 
 def _owned_table(leases: Leases) -> OwnedTable:
     state, keys = TableState(encode_id(os.urandom(10))), KeyRing.generate()
-    table = Table(state, Dealer(state.table_id, os.urandom, DeckSeal(keys), HoleCardSeal(keys)))
+    seals = DeckSeal(keys, os.urandom), HoleCardSeal(keys, os.urandom)
+    table = Table(state, Dealer(state.table_id, os.urandom, *seals))
     epoch = leases.epoch_of(partition_of(state.table_id)) or 0
-    return OwnedTable(table, StoredTable(state), epoch, leases.era, _CLOCK.now_ms())
+    return OwnedTable(
+        table, StoredTable(state, Mark(state.table_id)), epoch, leases.era, _CLOCK.now_ms()
+    )
 
 
-def _next_step(last: Step) -> Step:
-    seq, digest = (last.rows[-1].event.seq, last.rows[-1].hash) if last.rows else (0, FIRST_HASH)
-    table_id, now = last.owned.id, _CLOCK.now_ms()
+def _next_step(last: TableStep) -> TableStep:
+    table_id, now, seq, digest = last.owned.id, _CLOCK.now_ms(), 0, FIRST_HASH
+    if last.records:
+        seq, digest = last.records[-1].seq, last.records[-1].hash
     acted = ev.Event(
         table_id=table_id,
         seq=seq + 1,
@@ -62,30 +70,36 @@ def _next_step(last: Step) -> Step:
     turn = ev.TurnStarted(seat=2, deadline_ms=now, bank_deadline_ms=now)
     first = chain(digest, acted)
     started = ev.Event(table_id=table_id, seq=seq + 2, time_ms=now, turn_started=turn)
-    return Step(last.owned, [first, chain(first.hash, started)])
+    records = [
+        Record(table_id, e.seq, e.hand, e.WhichOneof("kind") or "", now, payload, row_hash)
+        for e, payload, row_hash in (first, chain(first.hash, started))
+    ]
+    return TableStep(last.owned, records)
 
 
 async def _ours(dsn: str, length_s: float) -> float:
     async with unserved_host("table") as host:
         database = Database(SecretStr(dsn), host)
-        leases = Leases(database, "127.0.0.1:1")
-        journal, leased = Journal(database, leases), asyncio.Event()
-        leases.on_gain = lambda _: leased.set()
+        store, lease_store = PostgresLogStore(database, database), PostgresLeaseStore(database)
+        host.resources.push_async_callback(store.close)
+        registry: LogRegistry[OwnedTable] = LogRegistry()
+        leases = Leases(lease_store, registry, "127.0.0.1:1", host.clock, os.urandom, LOG_METRICS)
+        commits: GroupCommit[TableStep] = GroupCommit(store, leases, host.clock, LOG_METRICS)
         loop = asyncio.get_running_loop()
 
-        def act(last: Step) -> None:
-            journal.add(_next_step(last))
+        def act(last: TableStep) -> None:
+            commits.add(_next_step(last))
 
-        def act_soon(last: Step) -> None:
-            loop.call_soon(act, last)
+        async def act_after_each_commit() -> None:
+            async for step, _ in commits.outcomes():
+                loop.call_soon(act, step)
 
-        journal.on_commit = act_soon
-        tasks = [asyncio.create_task(work()) for work in (leases.run, journal.run)]
-        await leased.wait()
+        tasks = [asyncio.create_task(leases.run()), asyncio.create_task(act_after_each_commit())]
+        await leases.gained()
         assert all(leases.epoch_of(partition) for partition in range(PARTITIONS))
         started = time.perf_counter()
         for number in range(_TABLES):  # Real tables do not act in step either.
-            loop.call_later(_STAGGER_S * number / _TABLES, act, Step(_owned_table(leases)))
+            loop.call_later(_STAGGER_S * number / _TABLES, act, TableStep(_owned_table(leases)))
         await asyncio.sleep(length_s)
         elapsed_s = time.perf_counter() - started
         [(events,)] = await database.fetch("SELECT count(*) FROM events")

@@ -4,55 +4,90 @@ from functools import partial
 
 from riverlog.internal.v1 import dealer_pb2
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
-from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM
+from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM, KeptStream
 from riverlog_runtime.nats.jetstream import JetStream
+from riverlog_runtime.owned_log.group_commit import GroupCommit
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.marks import MarkWriter
+from riverlog_runtime.owned_log.postgres import PostgresLeaseStore, PostgresLogStore
+from riverlog_runtime.owned_log.publisher import Publisher
+from riverlog_runtime.owned_log.registry import LogRegistry
+from riverlog_runtime.owned_log.store import LeaseStore, LogStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
+from riverlog_runtime.process.host import Host
+from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.clocks.outages import Outages
-from riverlog_table.journal import Journal
-from riverlog_table.leases import Leases
+from riverlog_table.log.backlog import TableBacklog
 from riverlog_table.log.doubts import Doubts
 from riverlog_table.log.reader import LogReader
-from riverlog_table.marks import Marks
-from riverlog_table.metrics import sample_tables
-from riverlog_table.publisher import Publisher
+from riverlog_table.log.snapshots import FORMAT
+from riverlog_table.metrics import LOG_METRICS, Measured, sample
 from riverlog_table.service import TableOwnerService
 from riverlog_table.settings import TableServiceSettings
+from riverlog_table.tables.owned_table import OwnedTable, TableStep
 from riverlog_table.tables.owned_tables import OwnedTables
 from riverlog_table.tables.payer import Payer
 from riverlog_table.tables.runner import TableRunner
+from riverlog_table.tables.set_aside import SetAside
 
 
 async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve an append or a lease.
     writing = Database(settings.postgres_dsn, host, max_connections=4)
     reading = Database(settings.postgres_dsn, host, max_connections=6)
-    reader = LogReader(reading)
-    leases = Leases(writing, settings.address)
-    journal = Journal(writing, leases)
-    marks = Marks(writing)
-    outages = Outages(host.bus)
+    log_store = PostgresLogStore(writing, reading)
+    host.resources.push_async_callback(log_store.close)
     stream = JetStream(
         host.nats, TABLE_STREAM, ALL_TABLES, settings.stream_max_bytes, settings.stream_replicas
     )
-    doubts = Doubts(reading, reader, leases, stream, host, settings)
-    publisher = Publisher(stream, reader, doubts)
-    payer = Payer(host, settings.wallet_address, reader)
-    croupier = TableRunner(journal, leases, outages, publisher, payer, marks)
-    seals = DeckSeal(settings.deck_keys), HoleCardSeal(settings.hole_card_keys)
-    floor = OwnedTables(croupier, journal, leases, reader, doubts, *seals)
-    outages.on_end = floor.restart_clocks
-    outages.on_cut_off = floor.hold_clocks
-    publisher.on_loss = floor.reload
-    marks.on_retire = floor.release
+    measured = wire(settings, host, log_store, PostgresLeaseStore(writing), stream)
+    measured.expose()
+    host.spawn(partial(sample, measured.tables, host.clock))
 
-    service = TableOwnerService(floor, leases, outages, reader, publisher)
+
+def wire(
+    settings: TableServiceSettings,
+    host: Host,
+    log_store: LogStore,
+    lease_store: LeaseStore,
+    stream: KeptStream,
+) -> Measured:
+    clock, entropy = host.clock, host.entropy
+    registry: LogRegistry[OwnedTable] = LogRegistry()
+    leases = Leases(lease_store, registry, settings.address, clock, entropy, LOG_METRICS)
+    commits: GroupCommit[TableStep] = GroupCommit(log_store, leases, clock, LOG_METRICS)
+    marks = MarkWriter(log_store, registry, FORMAT)
+    reader = LogReader(log_store)
+    doubts = Doubts(log_store, leases, stream, host.open_channel, host.credential)
+    publisher = Publisher(host.bus, stream, TableBacklog(reader, doubts, leases, clock))
+    payer = Payer(host.channel(settings.wallet_address), host.credential, reader)
+    outages = Outages(host.bus, clock)
+    set_aside = SetAside(registry)
+    runner = TableRunner(commits, leases, outages, publisher, payer, marks, set_aside, clock)
+    secrets = DeckSeal(settings.deck_keys, nonces=entropy)
+    cards = HoleCardSeal(settings.hole_card_keys, nonces=entropy)
+    tables = OwnedTables(
+        registry, set_aside, runner, leases, reader, doubts, secrets, cards, clock, entropy
+    )
+    beats = GatewayBeats(host.bus, outages, registry, runner)
+
+    service = TableOwnerService(tables, leases, beats, reader, publisher, clock)
     host.add(dealer_pb2.DESCRIPTOR.services_by_name["DealerService"], service)
-    for work in (leases.run, journal.run, marks.run, publisher.run, payer.run, outages.listen):
+    for work in (
+        leases.run,
+        tables.load_gained,
+        tables.retry_set_aside,
+        runner.follow_commits,
+        runner.follow_publisher,
+        runner.follow_payer,
+        marks.run,
+        beats.listen,
+    ):
         host.spawn(work)
-    host.spawn(partial(sample_tables, floor.tables))
     host.ready_when(lambda: leases.valid)
     host.before_stop(leases.retire)
+    return Measured(registry, leases, commits, set_aside, payer.parked)
 
 
 def main() -> int:

@@ -1,36 +1,49 @@
 """What the table service measures. Gauges are sampled each second, off the path of an action."""
 
 import asyncio
-import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable, Sized
+from typing import NamedTuple
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge
 
-from riverlog_runtime.process.metrics import SECONDS
+from riverlog.clock import Clock
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.metrics import LogMetrics
+from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_table.tables.owned_table import OwnedTable
 
-COMMIT_SECONDS = Histogram("riverlog_table_commit_seconds", "One append.", buckets=SECONDS)
-COMMIT_EVENTS = Histogram(
-    "riverlog_table_commit_events",
-    "Events in one append.",
-    buckets=(1, 2, 5, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000),
-)
-FAILED_COMMITS = Counter("riverlog_table_failed_commits", "Appends that failed or were fenced.")
+LOG_METRICS = LogMetrics("riverlog_table")
 HANDS = Counter("riverlog_table_hands", "Hands settled.")
-GATHERED = Gauge("riverlog_table_gathered_steps", "Steps that wait for the next append.")
-PARTITIONS = Gauge("riverlog_table_partitions", "Partitions under a valid lease, of 256.")
-DROPPED = Counter("riverlog_table_dropped_partitions", "Partitions handed over or lost.")
-SYNCHRONOUS = Gauge("riverlog_table_commits_synchronous", "1 if commits wait for a standby.")
 RECOVERIES = Counter("riverlog_table_recoveries", "Tables that went on from a log in doubt.")
-PARKED = Gauge("riverlog_table_parked_tables", "Tables with a record that the wallet refuses.")
-SET_ASIDE = Gauge("riverlog_table_set_aside_tables", "Tables that failed or cannot be loaded.")
 
+_GATHERED = Gauge("riverlog_table_gathered_steps", "Steps that wait for the next append.")
+_PARTITIONS = Gauge("riverlog_table_partitions", "Partitions under a valid lease, of 256.")
+_SYNCHRONOUS = Gauge("riverlog_table_commits_synchronous", "1 if commits wait for a standby.")
+_PARKED = Gauge("riverlog_table_parked_tables", "Tables with a record that the wallet refuses.")
+_SET_ASIDE = Gauge("riverlog_table_set_aside_tables", "Tables that failed or cannot be loaded.")
 _TABLES = Gauge("riverlog_table_tables", "Tables that it owns.")
 _STUCK = Gauge("riverlog_table_stuck_hands", "Hands that cannot go on until they are voided.")
 _PUBLISH_LAG = Gauge("riverlog_table_publish_lag_seconds", "The longest wait for JetStream.")
 _PAYOUT_LAG = Gauge("riverlog_table_payout_lag_seconds", "The longest wait for the wallet.")
 
 _INTERVAL_S = 1.0
+
+
+class Measured(NamedTuple):
+    """The parts of a replica that the gauges read."""
+
+    tables: LogRegistry[OwnedTable]
+    leases: Leases
+    gathered: Sized
+    set_aside: Sized
+    parked: Sized
+
+    def expose(self) -> None:
+        _PARTITIONS.set_function(self.leases.count)
+        _SYNCHRONOUS.set_function(lambda: self.leases.served.synchronous)
+        _GATHERED.set_function(self.gathered.__len__)
+        _SET_ASIDE.set_function(self.set_aside.__len__)
+        _PARKED.set_function(self.parked.__len__)
 
 
 class Lag:
@@ -53,10 +66,10 @@ class Lag:
         return now - min((since for _, since in goals.values()), default=now)
 
 
-async def sample_tables(owned_tables: Callable[[], Collection[OwnedTable]]) -> None:
+async def sample(registry: LogRegistry[OwnedTable], clock: Clock) -> None:
     publishing, paying = Lag(), Lag()
     while True:
-        tables, now = owned_tables(), time.monotonic()
+        tables, now = registry.all(), clock.monotonic_s()
         published = ((t.id, t.published_seq, t.committed_seq) for t in tables)
         paid = ((t.id, t.paid_ledger_number or 0, t.committed_ledger_number) for t in tables)
         _PUBLISH_LAG.set(publishing.sample(published, now))

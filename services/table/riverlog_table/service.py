@@ -1,10 +1,11 @@
 """The table service's gRPC calls."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from functools import partial
 
 from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid, unavailable
 from riverlog.ids import check_table_id, is_id, table_not_found
 from riverlog.internal.v1 import dealer_pb2 as pb
@@ -12,16 +13,16 @@ from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.log import Head
+from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_runtime.process.batch_queue import BatchQueue
-from riverlog_runtime.process.clock import now_ms
 from riverlog_runtime.process.command_log import log_result
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.tables.client import MAX_HEADS
-from riverlog_table.clocks.outages import Outages
-from riverlog_table.leases import Leases
+from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.log.reader import LogReader
-from riverlog_table.publisher import Publisher
-from riverlog_table.tables.owned_table import logged_id
+from riverlog_table.tables.owned_table import OwnedTable, logged_id
 from riverlog_table.tables.owned_tables import OwnedTables
 
 MAX_RESUME_EVENTS = 5_000
@@ -34,19 +35,23 @@ _Replies = BatchQueue[tuple[pb.Reply | None, bytes | None] | None]
 
 
 class TableOwnerService:
+    """Serves `DealerService`. An order goes from `link` to `OwnedTables.submit`."""
+
     def __init__(
         self,
         tables: OwnedTables,
         leases: Leases,
-        outages: Outages,
+        beats: GatewayBeats,
         reader: LogReader,
-        publisher: Publisher,
+        publisher: Publisher[OwnedTable],
+        clock: Clock,
     ) -> None:
         self._tables = tables
         self._leases = leases
-        self._outages = outages
+        self._beats = beats
         self._reader = reader
         self._publisher = publisher
+        self._clock = clock
 
     async def link(
         self, requests: AsyncIterator[bytes], _: Caller
@@ -71,11 +76,34 @@ class TableOwnerService:
         finally:
             reading.cancel()
 
+    async def _take_orders(self, requests: AsyncIterator[bytes], replies: _Replies) -> None:
+        def respond(order: pb.Order, result: Result | None, batch: bytes | None) -> None:
+            replies.put((pb.Reply(tag=order.tag, result=result), batch))
+            if result is not None and order.command.id:
+                kind = order.command.WhichOneof("kind") or "seed"
+                log_result(kind, logged_id(order), order.player_id, result)
+
+        gateway_id = ""
+        try:
+            async for data in requests:
+                if len(replies) > _MAX_UNSENT_REPLIES:
+                    raise unavailable("The link")
+                request = pb.LinkRequest.FromString(data)
+                for order in request.orders:
+                    self._tables.submit(order, partial(respond, order))
+                if request.HasField("beat"):
+                    gateway_id = request.beat.gateway_id
+                    self._beats.hear(request.beat)
+                    if self._publisher.failing:
+                        replies.put((None, None))
+        finally:
+            self._beats.part_with(gateway_id)
+
     async def read_table(self, request: pb.ReadTableRequest, _: Caller) -> pb.ReadTableResponse:
         check_table_id(request.table_id)
         batch = await self._picture(request.table_id, request.after_seq)
         update = batch.update
-        update.time_ms = now_ms()
+        update.time_ms = self._clock.now_ms()
         if not request.HasField("after_seq"):
             update.first_seq, update.snapshot = 1, True
             return pb.ReadTableResponse(batch=batch)
@@ -108,7 +136,7 @@ class TableOwnerService:
         return pb.GetHeadsResponse(heads=heads)
 
     async def get_leases(self, _request: pb.GetLeasesRequest, _: Caller) -> pb.GetLeasesResponse:
-        return pb.GetLeasesResponse(addresses=await self._leases.addresses())
+        return pb.GetLeasesResponse(addresses=await self._leases.owners())
 
     async def get_former_heads(
         self, request: pb.GetFormerHeadsRequest, _: Caller
@@ -116,33 +144,10 @@ class TableOwnerService:
         former, era_id = self._leases.former, self._leases.era.id
         if request.era_id == era_id:
             return pb.GetFormerHeadsResponse(
-                heads=former.of_last_era, served=former.served_last_era
+                heads=_as_protos(former.of_last_era), served=former.served_last_era
             )
         self._leases.drop_all()  # So that nothing is acknowledged beyond these.
-        return pb.GetFormerHeadsResponse(heads=former.of_this_era, served=bool(era_id))
-
-    async def _take_orders(self, requests: AsyncIterator[bytes], replies: _Replies) -> None:
-        def respond(order: pb.Order, result: Result | None, batch: bytes | None) -> None:
-            replies.put((pb.Reply(tag=order.tag, result=result), batch))
-            if result is not None and order.command.id:
-                kind = order.command.WhichOneof("kind") or "seed"
-                log_result(kind, logged_id(order), order.player_id, result)
-
-        gateway_id = ""
-        try:
-            async for data in requests:
-                if len(replies) > _MAX_UNSENT_REPLIES:
-                    raise unavailable("The link")
-                request = pb.LinkRequest.FromString(data)
-                for order in request.orders:
-                    self._tables.submit(order, partial(respond, order))
-                if request.HasField("beat"):
-                    gateway_id = request.beat.gateway_id
-                    self._outages.hear(request.beat)
-                    if self._publisher.failing:
-                        replies.put((None, None))
-        finally:
-            self._outages.part_with(gateway_id)
+        return pb.GetFormerHeadsResponse(heads=_as_protos(former.of_this_era), served=bool(era_id))
 
     async def _picture(self, table_id: str, least_seq: int) -> TableBatch:
         owned = self._tables.owned(table_id)
@@ -157,3 +162,7 @@ class TableOwnerService:
         picture = picture_of(stored.state)
         picture.MergeFromString(sealed_cards_of(stored.state))
         return picture
+
+
+def _as_protos(heads: Mapping[str, Head]) -> dict[str, pb.Head]:
+    return {table_id: pb.Head(**head._asdict()) for table_id, head in heads.items()}

@@ -5,12 +5,11 @@ its end, and a gap in any gateway's beats, be it theirs or this replica's, start
 A table cannot know which players use which gateway, so all get the benefit.
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from riverlog.clock import Clock
 from riverlog.internal.v1.dealer_pb2 import Beat
-from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT, Bus
-from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.nats.bus import Bus
 from riverlog_runtime.tables.client import BEAT_S, LATE_S
 
 LATE_MS = round(LATE_S * 1000)
@@ -29,16 +28,16 @@ class _Gateway:
 
 
 class Outages:
-    def __init__(self, bus: Bus) -> None:
-        self.on_end: Callable[[], None] = lambda: None
-        """Called when players can be back at every table."""
-        self.on_cut_off: Callable[[Iterable[str]], None] = lambda _: None
-        """Gets the tables that some gateway is failing to serve."""
+    def __init__(self, bus: Bus, clock: Clock) -> None:
         self.lobby_away_ms = self.wallet_away_ms = 0
         """When a gateway last said so."""
         self._bus = bus
+        self._clock = clock
         self._gateways: dict[str, _Gateway] = {}
-        bus.listen_for_gaps(self._note_end)
+
+    @property
+    def has_gateways(self) -> bool:
+        return bool(self._gateways)
 
     @property
     def heard_ms(self) -> int:
@@ -47,40 +46,32 @@ class Outages:
             return 0
         return min((gateway.heard_ms for gateway in self._gateways.values()), default=0)
 
-    async def listen(self) -> None:
-        await self._bus.subscribe(CUT_OFF_SUBJECT, self._hear_cut_off)
-
-    def hear(self, beat: Beat) -> None:
-        now = now_ms()
+    def hear(self, beat: Beat) -> bool:
+        """Say whether that ends an outage, so that players can be back at every table."""
+        now = self._clock.now_ms()
         known = self._gateways.get(beat.gateway_id)
         given_up = [
             g for g, each in self._gateways.items() if now - each.beat_ms > SILENT_GATEWAY_MS
         ]
         for gateway_id in given_up:
             del self._gateways[gateway_id]
-        if known is None or now - known.beat_ms > LATE_MS:
-            self._gateways[beat.gateway_id] = _Gateway(now, now)
-            self._note_end()
-        elif given_up:
-            self._note_end()
-        elif now - known.beat_ms >= _BURST_MS:
-            known.heard_ms, known.beat_ms = known.beat_ms, now
         if beat.lobby_away:
             self.lobby_away_ms = now
         if beat.wallet_away:
             self.wallet_away_ms = now
-        self.on_cut_off(beat.cut_off_table_ids)
+        if known is None or now - known.beat_ms > LATE_MS:
+            self._gateways[beat.gateway_id] = _Gateway(now, now)
+            return True
+        if given_up:
+            return True
+        if now - known.beat_ms >= _BURST_MS:
+            known.heard_ms, known.beat_ms = known.beat_ms, now
+        return False
 
-    def part_with(self, gateway_id: str) -> None:
-        """Its stream has ended. If it was beating until now, its players know at once too."""
+    def part_with(self, gateway_id: str) -> bool:
+        """Its stream has ended. Say whether it beat until now: then its players know at once."""
         gateway = self._gateways.get(gateway_id)
-        if gateway is not None and now_ms() - gateway.beat_ms <= LATE_MS:
-            del self._gateways[gateway_id]
-            self._note_end()
-
-    def _hear_cut_off(self, data: bytes) -> None:
-        self.on_cut_off(Beat.FromString(data).cut_off_table_ids)
-
-    def _note_end(self) -> None:
-        if self._gateways:
-            self.on_end()
+        if gateway is None or self._clock.now_ms() - gateway.beat_ms > LATE_MS:
+            return False
+        del self._gateways[gateway_id]
+        return True

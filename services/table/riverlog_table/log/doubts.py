@@ -6,7 +6,7 @@ A recovery in the log answers every doubt from before it. A client's word is nev
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import grpc
@@ -14,19 +14,18 @@ import structlog
 
 from riverlog.cardroom.state import TableState
 from riverlog.errors import Refusal
-from riverlog.internal.v1.dealer_pb2 import GetFormerHeadsRequest, GetFormerHeadsResponse, Head
+from riverlog.internal.v1.dealer_pb2 import GetFormerHeadsRequest
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.nats.bus import KeptStream, table_subject
-from riverlog_runtime.postgres.database import Database
-from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, report_loss
-from riverlog_runtime.process.host import Host
-from riverlog_table.eras import Era
-from riverlog_table.leases import Leases
-from riverlog_table.log.reader import LogReader, StoredTable
-from riverlog_table.settings import TableServiceSettings
+from riverlog_runtime.owned_log.eras import Doubt, Era
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.log import Head
+from riverlog_runtime.owned_log.store import LogStore
+from riverlog_runtime.rpc.callers import ServiceCredential
+from riverlog_table.log.reader import StoredTable
 from riverlog_table.tables.owned_table import OwnedTable
 
 log = structlog.get_logger()
@@ -38,6 +37,13 @@ class Verdict(NamedTuple):
     doubt: game.Doubt.ValueType = game.DOUBT_UNSPECIFIED
     unchecked_after_ms: int | None = None
     """Set if the stream could not be asked: the time of the log's last recovery, or 0."""
+
+
+class _Statement(NamedTuple):
+    """One replica's. `served` is false if it is silent, or has started since the era began."""
+
+    heads: Mapping[str, Head]
+    served: bool
 
 
 class _Testimony(NamedTuple):
@@ -53,20 +59,17 @@ def recovery_id(era: Era, state: TableState) -> str:
 class Doubts:
     def __init__(
         self,
-        database: Database,
-        reader: LogReader,
+        store: LogStore,
         leases: Leases,
         stream: KeptStream,
-        host: Host,
-        settings: TableServiceSettings,
+        open_channel: Callable[[str], grpc.aio.Channel],
+        credential: ServiceCredential,
     ) -> None:
-        self._database = database
-        self._reader = reader
+        self._store = store
         self._leases = leases
         self._stream = stream
-        self._host = host
-        self._metadata = host.credential.metadata()
-        self._settings = settings
+        self._open_channel = open_channel
+        self._metadata = credential.metadata()
         self._asking = asyncio.Lock()
         self._testimony = _Testimony()
 
@@ -92,12 +95,9 @@ class Doubts:
                 return Verdict(game.DOUBT_COMMITS_LOST)
         vouched = testimony.can_vouch and any(h.seq <= state.seq <= h.made_seq for h in heads)
         if doubted and not vouched:
-            return Verdict(era.doubt, unchecked_after_ms)
+            return Verdict(game.Doubt.ValueType(era.doubt.value), unchecked_after_ms)
         if doubted:
-            await self._database.fetch(
-                f"UPDATE tables SET era = %s WHERE table_id = %s AND {DATABASE_INSTANCE} = %s",
-                (era.number, table_id, era.instance),
-            )
+            await self._store.note_whole(table_id, era)
         return Verdict(unchecked_after_ms=unchecked_after_ms)
 
     async def stream_proves_loss(self, owned: OwnedTable, after_ms: int) -> bool:
@@ -118,45 +118,47 @@ class Doubts:
     async def _is_lost(self, table_id: str, head: Head | None, answered_ms: int) -> bool:
         if head is None or head.time_ms < answered_ms:
             return False
-        if lost := not await self._reader.has(table_id, head.seq, head.hash):
+        if lost := not await self._store.has(table_id, head.seq, head.hash):
             log.error("the log lacks an event that was committed", table=table_id, seq=head.seq)
         return lost
 
     async def _note_loss(self, era: Era, is_its_cause: bool) -> None:
         if is_its_cause:
-            await self._database.fetch("UPDATE eras SET lost = true WHERE id = %s", (era.id,))
+            await self._store.note_era_lost(era)
             return
-        async with self._database.connection() as connection:
-            await report_loss(connection)
+        await self._store.report_loss()
         await self._leases.renew()  # If that begins an era, the table is loaded again in it.
 
     async def _testimony_on(self, era: Era) -> _Testimony:
         """What each replica had when the era began. They are asked once, for all tables."""
         async with self._asking:
             if self._testimony.era_id != era.id:
-                former, me = self._leases.former, self._settings.address
-                own = GetFormerHeadsResponse(
-                    heads=former.of_last_era, served=former.served_last_era
-                )
-                others = list({*era.witnesses, *await self._leases.replicas()} - {me})
+                former, me = self._leases.former, self._leases.address
+                own = _Statement(former.of_last_era, former.served_last_era)
+                others = sorted({*era.witnesses, *await self._leases.replicas()} - {me})
                 asked = await asyncio.gather(*(self._ask(address, era) for address in others))
                 answers = dict(zip([me, *others], [own, *asked], strict=True))
                 # With no synchronous standby, a silent replica may have taken any table over and
                 # played on, with no trace left. And where commits vanished from under running
                 # replicas, those may have loaded the tables only afterwards.
                 complete = era.synchronous or all(answers[at].served for at in era.witnesses)
-                can_vouch = complete and era.doubt != game.DOUBT_COMMITS_LOST
-                heads = [dict(answer.heads) for answer in answers.values()]
+                can_vouch = complete and era.doubt is not Doubt.COMMITS_LOST
+                heads = [answer.heads for answer in answers.values()]
                 self._testimony = _Testimony(era.id, heads, can_vouch)
             return self._testimony
 
-    async def _ask(self, address: str, era: Era) -> GetFormerHeadsResponse:
+    async def _ask(self, address: str, era: Era) -> _Statement:
         request = GetFormerHeadsRequest(era_id=era.id)
         try:
-            async with self._host.open_channel(address) as channel:
-                return await DealerServiceStub(channel).GetFormerHeads(
+            async with self._open_channel(address) as channel:
+                answer = await DealerServiceStub(channel).GetFormerHeads(
                     request, metadata=self._metadata, timeout=_WITNESS_TIMEOUT_S
                 )
         except grpc.aio.AioRpcError as failure:
             log.warning("a former owner does not answer", at=address, error=failure.code().name)
-            return GetFormerHeadsResponse()
+            return _Statement({}, False)
+        heads = {
+            table_id: Head(head.seq, head.hash, head.time_ms, head.made_seq)
+            for table_id, head in answer.heads.items()
+        }
+        return _Statement(heads, answer.served)

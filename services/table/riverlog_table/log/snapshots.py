@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from google.protobuf.message import Message
@@ -29,12 +29,6 @@ def _format() -> str:
 
 
 FORMAT = _format()
-
-
-class Snapshot(NamedTuple):
-    seq: int
-    hash: bytes
-    state: bytes
 
 
 def _from_message(message: Message) -> bytes:

@@ -6,7 +6,7 @@ Nobody waits for a settlement, so these gather for a moment; a release goes at o
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator
 from contextlib import suppress
 
 import grpc
@@ -17,12 +17,11 @@ from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.v1.events_pb2 import BuyInRequested, Event
-from riverlog_runtime.process.host import Host
+from riverlog_runtime.owned_log.worklist import Worklist
+from riverlog_runtime.rpc.callers import ServiceCredential
 from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 from riverlog_table.log.reader import LogReader
-from riverlog_table.metrics import PARKED
 from riverlog_table.tables.owned_table import OwnedTable
-from riverlog_table.worklist import Worklist
 
 log = structlog.get_logger()
 
@@ -35,23 +34,28 @@ _PARKED_RETRY_S = 10.0
 
 
 class Payer:
-    def __init__(self, host: Host, wallet_address: str, reader: LogReader) -> None:
-        self.on_progress: Callable[[OwnedTable, int], None] = lambda _table, _number: None
-        self.work = Worklist()
-        self._wallet = EscrowServiceStub(host.channel(wallet_address))
-        self._metadata = host.credential.metadata()
+    def __init__(
+        self, wallet: grpc.aio.Channel, credential: ServiceCredential, reader: LogReader
+    ) -> None:
+        self.parked: set[OwnedTable] = set()
+        """The tables with a record that the wallet refuses."""
+        self._work: Worklist[OwnedTable] = Worklist()
+        self._wallet = EscrowServiceStub(wallet)
+        self._metadata = credential.metadata()
         self._reader = reader
         self._holding = asyncio.Semaphore(_HOLDS_AT_ONCE)
-        self._parked: set[OwnedTable] = set()
         self._last_fault = ""
         self._hurry = asyncio.Event()
-        PARKED.set_function(self._parked.__len__)
+
+    def resume(self, owned: OwnedTable) -> None:
+        """Send whatever the wallet lacks of a table that was just loaded."""
+        self._work.add(owned)
 
     def pay(self, owned: OwnedTable, event: Event) -> None:
         """Take a committed event that has a ledger number."""
         owned.committed_ledger_number = ledger_number_of(event)
         owned.unpaid.append(event)
-        self.work.add(owned)
+        self._work.add(owned)
         if not event.HasField("hand_settled") or len(owned.unpaid) > _EVENTS_PER_TABLE // 2:
             self._hurry.set()
 
@@ -72,28 +76,31 @@ class Payer:
                 await self._back_off(fault)
         return None
 
-    async def run(self) -> None:
+    async def progress(self) -> AsyncIterator[tuple[OwnedTable, int]]:
+        """Pay for ever, and hand back each table with the ledger number that the wallet is at."""
         while True:
-            taken = await self.work.take(_TABLES_PER_CALL)
+            taken = await self._work.take(_TABLES_PER_CALL)
             self._hurry.clear()
-            tables = [owned for owned in taken if owned not in self._parked]
+            tables = [owned for owned in taken if owned not in self.parked]
             try:
-                if tables:
-                    await self._apply(tables)
-                self._last_fault = ""
+                cursors = await self._apply(tables) if tables else []
             except (grpc.aio.AioRpcError, Refusal) as fault:
                 await self._back_off(fault)
+            else:
+                self._last_fault = ""
+                for cursor in cursors:
+                    yield cursor
             for owned in tables:
                 paid = owned.paid_ledger_number
                 if paid is None or paid < owned.committed_ledger_number:
-                    self.work.add(owned)
+                    self._work.add(owned)
                     if owned.table.state.payouts:
                         self._hurry.set()
             if len(taken) < _TABLES_PER_CALL:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._hurry.wait(), _GATHER_S)
 
-    async def _apply(self, tables: list[OwnedTable]) -> None:
+    async def _apply(self, tables: list[OwnedTable]) -> list[tuple[OwnedTable, int]]:
         owed = {owned.id: owned.committed_ledger_number for owned in tables}
         sent = {owned.id: (owned, await self._next_events(owned)) for owned in tables}
         request = pb.ApplyRequest(
@@ -109,11 +116,11 @@ class Payer:
             for event in events:
                 if ledger_number_of(event) <= cursor.ledger_number:
                     owned.paid_seq = event.seq
-            self.on_progress(owned, cursor.ledger_number)
             if cursor.fault:
                 self._park(owned, cursor.fault)
             elif not events and cursor.ledger_number < owed[owned.id]:
                 self._park(owned, "the wallet has lost records that it had applied")
+        return [(sent[cursor.table_id][0], cursor.ledger_number) for cursor in answer.tables]
 
     async def _next_events(self, owned: OwnedTable) -> list[Event]:
         queue, paid = owned.unpaid, owned.paid_ledger_number
@@ -135,11 +142,11 @@ class Payer:
 
     def _park(self, owned: OwnedTable, fault: str) -> None:
         log.error("the wallet refuses a table's record", table=owned.id, fault=fault)
-        self._parked.add(owned)
+        self.parked.add(owned)
 
         def try_again() -> None:
-            self._parked.discard(owned)
-            self.work.add(owned)
+            self.parked.discard(owned)
+            self._work.add(owned)
 
         asyncio.get_running_loop().call_later(_PARKED_RETRY_S, try_again)
 

@@ -1,7 +1,9 @@
 """Runs owned tables: gives each its commands, its timer and the wallet's answers, one at a time.
 
-Every input becomes a step in the journal. Only when that step has committed is anything answered,
-published or asked of the wallet.
+Every input goes the same way, which is the order of the methods here. `_run` has the pure core turn
+it into events, and makes a step of them. The step is committed, together with those of other
+tables. `follow_commits` gets it back, and only then is anything answered, published or asked of the
+wallet.
 """
 
 import asyncio
@@ -10,23 +12,23 @@ from functools import partial
 
 import structlog
 
-from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.receipts import not_enough_win
+from riverlog.clock import Clock
 from riverlog.errors import Refusal, unavailable
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.process.clock import now_ms
+from riverlog_runtime.owned_log.group_commit import GroupCommit
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.marks import MarkWriter
+from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_table.clocks.outages import Outages
-from riverlog_table.journal import Journal
-from riverlog_table.leases import Leases
 from riverlog_table.log.doubts import recovery_id
-from riverlog_table.marks import Marks
 from riverlog_table.metrics import HANDS, RECOVERIES
-from riverlog_table.publisher import Publisher
-from riverlog_table.tables.owned_table import Asker, Message, OwnedTable, Respond, Step, logged_id
+from riverlog_table.tables.owned_table import Asker, OwnedTable, Respond, TableStep, logged_id
 from riverlog_table.tables.payer import Payer
+from riverlog_table.tables.set_aside import SetAside
 
 log = structlog.get_logger()
 
@@ -50,55 +52,30 @@ def refused(order: Order, refusal: Refusal) -> Result:
 class TableRunner:
     def __init__(
         self,
-        journal: Journal,
+        commits: GroupCommit[TableStep],
         leases: Leases,
         outages: Outages,
-        publisher: Publisher,
+        publisher: Publisher[OwnedTable],
         payer: Payer,
-        marks: Marks,
+        marks: MarkWriter[OwnedTable],
+        set_aside: SetAside,
+        clock: Clock,
     ) -> None:
-        self.on_broken: Callable[[OwnedTable], None] = lambda _: None
-        self._journal = journal
+        self._commits = commits
         self._leases = leases
         self._outages = outages
         self._publisher = publisher
         self._payer = payer
         self._marks = marks
+        self._set_aside = set_aside
+        self._clock = clock
         self._holding: set[asyncio.Task[None]] = set()
-        journal.on_commit = self._committed
-        publisher.on_progress = self._published
-        payer.on_progress = self._paid
 
-    def resume(self, owned: OwnedTable) -> None:
-        """Take up a table that was just loaded, with all that its last owner left unfinished."""
-        if (hand := owned.table.state.live_hand) and hand.stuck:
-            log.error("a hand cannot be replayed; void it", hand=hand.started.hand_id)
-        self._publisher.work.add(owned)
-        self._payer.work.add(owned)
-        for hold in owned.table.state.holds.values():
-            self._ask_wallet(owned, hold.request)
-        self._run(owned, owned.table.restart_clocks, restarts_clocks=True)
+    @property
+    def gathered_steps(self) -> int:
+        return len(self._commits)
 
-    def recover(self, owned: OwnedTable, doubt: game.Doubt.ValueType) -> None:
-        """Before any other input: void the hand and replace the deck of a log in doubt."""
-        state = owned.table.state
-        log.warning("a table recovers", table=owned.id, doubt=game.Doubt.Name(doubt), seq=state.seq)
-        RECOVERIES.inc()
-        owned.doubted_seq = state.seq
-        recover = partial(owned.table.recover, doubt, recovery_id(owned.era, state))
-        self._run(owned, recover, restarts_clocks=True)
-
-    def hold_clocks(self, owned: OwnedTable, for_ms: int) -> None:
-        """Stop the players' clocks, and then start them afresh."""
-        owned.clocks.hold_until((now := now_ms()) + for_ms)
-        self._set_timer(owned, now)
-
-    def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
-        """Raises `Refusal`, and then nothing has been written."""
-        now = now_ms()
-        events, receipt = owned.table.open(order.open, order.command, now)
-        owned.askers[receipt.hold_id] = [Asker(order.command.id, respond, logged_id(order))]
-        self._submit(owned.step_of(events, now), now)
+    # From an order to its answer.
 
     def command(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
         command_id, answers = order.command.id, list[tuple[Respond, Result]]()
@@ -140,6 +117,13 @@ class TableRunner:
         if not self._run(owned, judge, answers):
             respond(None, None)
 
+    def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
+        """Raises `Refusal`, and then nothing has been written."""
+        now = self._clock.now_ms()
+        events, receipt = owned.table.open(order.open, order.command, now)
+        owned.askers[receipt.hold_id] = [Asker(order.command.id, respond, logged_id(order))]
+        self._submit(owned.step_of(events, now), now)
+
     def _run(
         self,
         owned: OwnedTable,
@@ -151,7 +135,8 @@ class TableRunner:
         """Give the table one input, and say whether it took it."""
         if owned.gone or self._leases.epoch_of(owned.partition) != owned.epoch:
             return False
-        now, restored_ms, events = now_ms(), self._leases.restored_ms, list[Event]()
+        now, restored_ms = self._clock.now_ms(), self._leases.served.restored_ms
+        events: list[Event] = []
         try:
             if restarts_clocks:
                 owned.clocks.note_restart(self._outages, restored_ms, now)
@@ -161,71 +146,61 @@ class TableRunner:
             step = owned.step_of(events, now)
         except Exception:
             log.exception("a table failed, and is set aside", table=owned.id)
-            self.on_broken(owned)
+            self._set_aside.add(owned.id, owned)
             return False
         step.answers = answers or []
         self._submit(step, now)
         return True
 
-    def _submit(self, step: Step, now: int) -> None:
-        owned = step.owned
-        if step.rows or (step.answers and owned.steps_in_flight):
-            self._journal.add(step)
+    def _submit(self, step: TableStep, now: int) -> None:
+        if step.records or (step.answers and step.owned.steps_in_flight):
+            self._commit_then_answer(step)
         else:
-            self._committed(step)
-        self._set_timer(owned, now)
+            self._carry_out(step)
+        self._set_timer(step.owned, now)
 
-    def _set_timer(self, owned: OwnedTable, now: int) -> None:
-        # A timer that comes too early finds nothing due and is set again, which is cheaper than
-        # setting a new one at every turn.
-        deadline_ms = owned.table.next_deadline_ms(now)
-        if deadline_ms is not None and deadline_ms <= now:
-            deadline_ms = now + _HEARD_POLL_MS
-        if restart_ms := owned.clocks.restart_at_ms:
-            deadline_ms = min(deadline_ms or restart_ms, restart_ms)
-        if deadline_ms is not None and (owned.timer is None or deadline_ms < owned.timer_ms):
-            if owned.timer is not None:
-                owned.timer.cancel()
-            owned.timer_ms = deadline_ms
-            delay_s = (deadline_ms - now + 1) / 1000
-            owned.timer = asyncio.get_running_loop().call_later(delay_s, self._wake, owned)
+    def _commit_then_answer(self, step: TableStep) -> None:
+        """The answers go with the step, so nobody learns of an event that may yet be lost."""
+        self._commits.add(step)
 
-    def _wake(self, owned: OwnedTable) -> None:
-        owned.timer = None
-        self._run(owned, owned.table.tick)
+    async def follow_commits(self) -> None:
+        async for step, committed in self._commits.outcomes():
+            if committed:
+                self._carry_out(step)
+            else:
+                for respond, _ in step.answers:
+                    respond(None, None)
 
-    def _committed(self, step: Step) -> None:
-        owned = step.owned
-        if step.batch is not None:
-            owned.committed_seq = step.rows[-1].event.seq
-            owned.committed_batch = step.batch
-            owned.unpublished.append(
-                Message(step.rows[0].event.seq, owned.committed_seq, step.batch)
-            )
-            owned.unsaved_snapshot = step.snapshot or owned.unsaved_snapshot
-            self._publisher.work.add(owned)
-        for event, _, _ in step.rows:
-            kind = event.WhichOneof("kind")
-            if kind == "buy_in_requested":
-                self._ask_wallet(owned, event.buy_in_requested)
-            elif kind in LEDGER_KINDS and ledger_number_of(event):
-                self._payer.pay(owned, event)
-                if kind == "hand_settled":
-                    HANDS.inc()
+    def _carry_out(self, step: TableStep) -> None:
+        owned, batch = step.owned, step.batch
+        if batch is not None:
+            owned.committed_seq, owned.committed_batch = batch.last_seq, batch.data
+            self._publisher.add(owned, batch)
+        for buy_in in step.holds:
+            self._ask_wallet(owned, buy_in)
+        for event in step.payments:
+            self._payer.pay(owned, event)
+            if event.HasField("hand_settled"):
+                HANDS.inc()
         if step.snapshot or owned.table.state.closed:
-            self._marks.work.add(owned)
+            self._marks.add(owned, step.snapshot)
         for respond, result in step.answers:
-            respond(result, step.batch)
+            respond(result, batch.data if batch else None)
 
-    def _published(self, owned: OwnedTable) -> None:
-        self._marks.work.add(owned)
-        if owned.clocks.note_published(owned.published_seq, now_ms()) and not owned.gone:
-            self.hold_clocks(owned, 0)
+    # What comes back from the stream and the wallet.
 
-    def _paid(self, owned: OwnedTable, ledger_number: int) -> None:
-        self._marks.work.add(owned)
-        if owned.table.state.payouts:
-            self._run(owned, lambda now: owned.table.payouts_made(ledger_number, now))
+    async def follow_publisher(self) -> None:
+        async for owned in self._publisher.progress():
+            self._marks.add(owned)
+            late = owned.clocks.note_published(owned.published_seq, self._clock.now_ms())
+            if late and not owned.gone:
+                self.hold_clocks(owned, 0)
+
+    async def follow_payer(self) -> None:
+        async for owned, ledger_number in self._payer.progress():
+            self._marks.add(owned)
+            if owned.table.state.payouts:
+                self._run(owned, partial(owned.table.payouts_made, ledger_number))
 
     def _ask_wallet(self, owned: OwnedTable, buy_in: BuyInRequested) -> None:
         task = asyncio.create_task(self._hold(owned, buy_in))
@@ -249,3 +224,54 @@ class TableRunner:
             return events
 
         self._run(owned, record, answers)
+
+    # Taking a table over.
+
+    def recover(self, owned: OwnedTable, doubt: game.Doubt.ValueType) -> None:
+        """Before any other input: void the hand and replace the deck of a log in doubt."""
+        state = owned.table.state
+        log.warning("a table recovers", table=owned.id, doubt=game.Doubt.Name(doubt), seq=state.seq)
+        RECOVERIES.inc()
+        owned.doubted_seq = state.seq
+        recover = partial(owned.table.recover, doubt, recovery_id(owned.era, state))
+        self._run(owned, recover, restarts_clocks=True)
+
+    def resume(self, owned: OwnedTable) -> None:
+        """Take up a table that was just loaded, with all that its last owner left unfinished."""
+        if (hand := owned.table.state.live_hand) and hand.stuck:
+            log.error("a hand cannot be replayed; void it", hand=hand.started.hand_id)
+        self._publisher.add(owned)
+        self._payer.resume(owned)
+        for hold in owned.table.state.holds.values():
+            self._ask_wallet(owned, hold.request)
+        self._run(owned, partial(self._fresh_clocks, owned), restarts_clocks=True)
+
+    def _fresh_clocks(self, owned: OwnedTable, now: int) -> list[Event]:
+        """Nobody could act while the table had no owner, so that time does not count."""
+        return owned.table.restart_clocks(now)
+
+    # The timer.
+
+    def hold_clocks(self, owned: OwnedTable, for_ms: int) -> None:
+        """Stop the players' clocks, and then start them afresh."""
+        owned.clocks.hold_until((now := self._clock.now_ms()) + for_ms)
+        self._set_timer(owned, now)
+
+    def _set_timer(self, owned: OwnedTable, now: int) -> None:
+        # A timer that comes too early finds nothing due and is set again, which is cheaper than
+        # setting a new one at every turn.
+        deadline_ms = owned.table.next_deadline_ms(now)
+        if deadline_ms is not None and deadline_ms <= now:
+            deadline_ms = now + _HEARD_POLL_MS
+        if restart_ms := owned.clocks.restart_at_ms:
+            deadline_ms = min(deadline_ms or restart_ms, restart_ms)
+        if deadline_ms is not None and (owned.timer is None or deadline_ms < owned.timer_ms):
+            if owned.timer is not None:
+                owned.timer.cancel()
+            owned.timer_ms = deadline_ms
+            delay_s = (deadline_ms - now + 1) / 1000
+            owned.timer = asyncio.get_running_loop().call_later(delay_s, self._wake, owned)
+
+    def _wake(self, owned: OwnedTable) -> None:
+        owned.timer = None
+        self._run(owned, owned.table.tick)

@@ -1,0 +1,140 @@
+"""What owned logs need of a database. A failure is the refusal UNAVAILABLE, but in `append`."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+
+from riverlog_runtime.owned_log.eras import Era, Served
+
+
+class Record(NamedTuple):
+    """A row of a log. Only `payload` and `hash` count; the rest repeats them for searching."""
+
+    log_id: str
+    seq: int
+    section: int
+    """The numbered part of the log that the event belongs to, or 0."""
+    type: str
+    time_ms: int
+    payload: bytes
+    hash: bytes
+
+
+class Claim(NamedTuple):
+    """The lease under which a log is appended to, and the row that must be its last."""
+
+    log_id: str
+    partition: int
+    epoch: int
+    last_seq: int
+    last_hash: bytes
+
+
+class Snapshot(NamedTuple):
+    seq: int
+    hash: bytes
+    state: bytes
+
+
+class Mark(NamedTuple):
+    """How far the stream and the wallet have a log. A retired log needs no owner."""
+
+    log_id: str
+    published_seq: int = 0
+    paid_seq: int = 0
+    retired: bool = False
+
+
+class StoredLog(NamedTuple):
+    mark: Mark
+    era: int
+    """The number of the latest era in which the log was known to be whole."""
+    snapshot: Snapshot | None
+
+
+class Renewal(NamedTuple):
+    other_replicas: int
+    epochs: dict[int, int]
+    """Of the partitions that the replica has."""
+
+
+class AppendFailed(Exception):
+    """The rows may or may not be in the log."""
+
+    def __init__(self, why: str, *, visible: bool = False) -> None:
+        super().__init__(why)
+        self.visible = visible
+        """They are on the primary, where readers see them, but a standby may lack them."""
+
+
+class LeaseConnection(Protocol):
+    """All its answers are from one instance of the database. Each call commits by itself."""
+
+    async def serve(self, address: str, seen: Served) -> Served:
+        """Note that the database is being served, and begin an era if it has changed."""
+
+    async def renew(self, replica_id: str, address: str, lease_s: float) -> Renewal:
+        """Also forgets replicas that have expired, and any earlier one at this address."""
+
+    async def give_up(self, replica_id: str, partitions: Sequence[int]) -> None: ...
+
+    async def take(self, replica_id: str, held: Sequence[int], most: int) -> dict[int, int]:
+        """Take the replica's own partitions that it does not hold, then those with no live owner.
+
+        Returns their new epochs. No append of an older epoch can land after this.
+        """
+
+
+class LeaseStore(Protocol):
+    def connection(self) -> AbstractAsyncContextManager[LeaseConnection]: ...
+
+    async def remove_replica(self, replica_id: str) -> None: ...
+
+    async def owners(self) -> list[str]:
+        """Each partition's live owner's address, or an empty string."""
+
+    async def replicas(self) -> list[str]:
+        """The addresses of those that are alive."""
+
+
+class LogStore(Protocol):
+    async def append(
+        self, era: Era, claims: Sequence[Claim], records: Sequence[Record]
+    ) -> set[str]:
+        """Write the records of the logs whose claims hold, and return those logs' ids.
+
+        A claim holds if the database is the era's instance, the partition is at that epoch, and
+        the log ends in that row. For one task only. Raises `AppendFailed`.
+        """
+
+    async def save_snapshots(self, form: str, snapshots: Sequence[tuple[str, Snapshot]]) -> None:
+        """Replace the snapshots of these logs. `form` names the encoding of their states."""
+
+    async def save_marks(self, era: Era, marks: Sequence[Mark]) -> None:
+        """Marks only go forward, and only in the era's instance."""
+
+    async def find(self, log_id: str, form: str) -> StoredLog | None:
+        """Its snapshot is left out unless it has that form and matches a row of the log."""
+
+    async def rows(self, log_id: str, after_seq: int, last_seq: int) -> list[tuple[bytes, bytes]]:
+        """Payloads and hashes, in order."""
+
+    async def payloads_of(
+        self, log_id: str, types: Sequence[str], after_seq: int, most: int
+    ) -> list[bytes]: ...
+
+    async def has(self, log_id: str, seq: int, digest: bytes) -> bool: ...
+
+    async def heads(self, log_ids: Sequence[str]) -> dict[str, int]:
+        """The last sequence numbers of those that exist."""
+
+    async def unretired(self, partitions: Sequence[int]) -> list[str]: ...
+
+    async def note_whole(self, log_id: str, era: Era) -> None:
+        """The log is known to have lost nothing when the era began."""
+
+    async def note_era_lost(self, era: Era) -> None:
+        """Commits are proven to have been lost when the era began."""
+
+    async def report_loss(self) -> None:
+        """Commits have been lost, and no era accounts for it."""

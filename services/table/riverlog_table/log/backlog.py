@@ -1,0 +1,46 @@
+"""What the publisher sends of a table after an outage or a change of owner."""
+
+from riverlog.cardroom.views import tell
+from riverlog.clock import Clock
+from riverlog.errors import unavailable
+from riverlog.v1.stream_pb2 import TableBatch
+from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.log import Message
+from riverlog_table.log.doubts import Doubts
+from riverlog_table.log.reader import LogReader
+from riverlog_table.tables.owned_table import OwnedTable
+
+_EVENTS_PER_MESSAGE = 200
+"""An event is under 4 KiB, and NATS takes 1 MiB."""
+
+
+class TableBacklog:
+    def __init__(self, reader: LogReader, doubts: Doubts, leases: Leases, clock: Clock) -> None:
+        self._reader = reader
+        self._doubts = doubts
+        self._leases = leases
+        self._clock = clock
+
+    async def may_publish(self, owned: OwnedTable) -> bool:
+        """Not if the stream holds what the log has lost: publishing would cover the evidence up."""
+        if owned.unchecked_after_ms is not None:
+            if await self._doubts.stream_proves_loss(owned, owned.unchecked_after_ms):
+                self._leases.drop([owned.partition])  # It is loaded again, and then recovers.
+                return False
+            owned.unchecked_after_ms = None
+        return True
+
+    async def read_next(self, owned: OwnedTable) -> Message:
+        first_seq = owned.published_seq + 1
+        last_seq = min(owned.committed_seq, owned.published_seq + _EVENTS_PER_MESSAGE)
+        batch = owned.committed_picture() if last_seq == owned.committed_seq else TableBatch()
+        rows = await self._reader.rows(owned.id, owned.published_seq, last_seq)
+        if not rows or rows[-1].event.seq not in (0, last_seq):  # A damaged row has no number.
+            raise unavailable("The log")  # It has gone back, and the table is about to be let go.
+        update = batch.update
+        update.table_id, update.time_ms = owned.id, self._clock.now_ms()
+        update.first_seq, update.last_seq = first_seq, last_seq
+        tell(update, (row.event for row in rows))
+        for row in rows:
+            batch.events.add(payload=row.payload, hash=row.hash)
+        return Message(first_seq, last_seq, batch.SerializeToString())

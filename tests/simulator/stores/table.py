@@ -1,0 +1,255 @@
+"""The table service's stores on a `MemoryDatabase`, and the service on top of them."""
+
+from contextlib import asynccontextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from riverlog.errors import Refusal
+from riverlog.ids import PARTITIONS
+from riverlog_runtime.owned_log.eras import Doubt, Era, Served
+from riverlog_runtime.owned_log.store import AppendFailed, Mark, Renewal, StoredLog
+from riverlog_table.main import wire
+from tests.simulator.stores import eras
+
+
+class Lease(NamedTuple):
+    replica_id: str | None = None
+    epoch: int = 0
+
+
+class Log(NamedTuple):
+    mark: Mark
+    era: int
+
+
+_NEVER_TAKEN = Lease()
+
+
+def wire_in_memory(settings, host):
+    session = host.session
+    return wire(settings, host, MemoryLogStore(session), MemoryLeaseStore(session), host.bus)
+
+
+def logs(database):
+    """Every table's payloads and hashes, in order."""
+    return {
+        table_id: [(row.payload, row.hash) for row in _records(database, table_id, 0, head)]
+        for table_id, head in database.table("table.heads").items()
+    }
+
+
+def _records(database, log_id, after_seq, last_seq):
+    events = database.table("table.events")
+    last_seq = min(last_seq, database.table("table.heads").get(log_id, 0))
+    for seq in range(after_seq + 1, last_seq + 1):
+        if (record := events.get((log_id, seq))) is not None:
+            yield record
+
+
+def _live_addresses(database):
+    now = database.now_ms()
+    replicas = eras.replicas(database).items()
+    return {replica_id: each.address for replica_id, each in replicas if each.expires_ms > now}
+
+
+class MemoryLeaseStore:
+    def __init__(self, session):
+        self._session, self._database = session, session.database
+
+    @asynccontextmanager
+    async def connection(self):
+        yield _LeaseConnection(self._session)
+
+    async def remove_replica(self, replica_id):
+        await self._session.run(lambda: eras.replicas(self._database).pop(replica_id, None))
+
+    async def owners(self):
+        def statement():
+            live, leases = _live_addresses(self._database), self._database.table("table.leases")
+            return [live.get(leases.get(p, _NEVER_TAKEN).replica_id, "") for p in range(PARTITIONS)]
+
+        return await self._session.run(statement)
+
+    async def replicas(self):
+        return await self._session.run(lambda: list(_live_addresses(self._database).values()))
+
+
+class _LeaseConnection:
+    def __init__(self, session):
+        self._session, self._database = session, session.database
+        self._instance = self._database.instance
+        self._leases = self._database.table("table.leases")
+
+    async def serve(self, address, seen):
+        database = self._database
+
+        def statement():
+            seen_ms = None if seen.until_us is None else seen.until_us // 1000
+            row, until_ms = eras.serve(database, address, seen.era.id, seen_ms)
+            doubt, witnesses = Doubt(row.doubt), list(row.witnesses)
+            era = Era(row.number, row.id, doubt, witnesses, row.synchronous, database.instance)
+            restored_ms = 0 if row.lost is False else row.began_ms
+            return Served(era, until_ms * 1000, database.synchronous, restored_ms)
+
+        return await self._run(statement)
+
+    async def renew(self, replica_id, address, lease_s):
+        def statement():
+            replicas, now = eras.replicas(self._database), self._database.now_ms()
+            for other_id, other in list(replicas.items()):
+                if other_id != replica_id and (other.address == address or other.expires_ms <= now):
+                    del replicas[other_id]
+            replicas[replica_id] = eras.Replica(address, now + round(lease_s * 1000))
+            epochs = {p: epoch for p, (owner, epoch) in self._leases.items() if owner == replica_id}
+            return Renewal(len(replicas) - 1, epochs)
+
+        return await self._run(statement)
+
+    async def give_up(self, replica_id, partitions):
+        def statement():
+            for partition in partitions:
+                if (lease := self._lease(partition)).replica_id == replica_id:
+                    self._leases[partition] = Lease(None, lease.epoch)
+
+        await self._run(statement)
+
+    async def take(self, replica_id, held, most):
+        def statement():
+            live, kept, own, free = _live_addresses(self._database), set(held), [], []
+            for partition in range(PARTITIONS):
+                owner = self._lease(partition).replica_id
+                if owner == replica_id and partition not in kept:
+                    own.append(partition)
+                elif owner != replica_id and owner not in live:
+                    free.append(partition)
+            epochs = {p: self._lease(p).epoch + 1 for p in (own + free)[:most]}
+            for partition, epoch in epochs.items():
+                self._leases[partition] = Lease(replica_id, epoch)
+            return epochs
+
+        return await self._run(statement)
+
+    def _lease(self, partition):
+        return self._leases.get(partition, _NEVER_TAKEN)
+
+    async def _run(self, statement):
+        def on_this_connection():
+            eras.require_instance(self._database, self._instance)  # None outlives its server.
+            return statement()
+
+        return await self._session.run(on_this_connection)
+
+
+class MemoryLogStore:
+    def __init__(self, session):
+        self._run, self._database = session.run, session.database
+        table = session.database.table
+        self._leases, self._logs = table("table.leases"), table("table.tables")
+        self._events, self._snapshots = table("table.events"), table("table.snapshots")
+        self._heads, self._unretired = table("table.heads"), table("table.unretired")
+
+    def is_same_instance(self, era):
+        return self._database.instance == era.instance
+
+    def holds_lease(self, claim):
+        return self._leases.get(claim.partition, _NEVER_TAKEN).epoch == claim.epoch
+
+    def follows_last_row(self, claim):
+        seq = self._heads.get(claim.log_id, 0)
+        if seq != claim.last_seq:
+            return False
+        return seq == 0 or self._events[claim.log_id, seq].hash == claim.last_hash
+
+    async def append(self, era, claims, records):
+        def statement():
+            if not self.is_same_instance(era):
+                return set()
+            held = {c.log_id: c for c in claims if self.holds_lease(c) and self.follows_last_row(c)}
+            for record in records:
+                if record.log_id in held:
+                    self._insert(record, held[record.log_id].partition, era)
+            return set(held)
+
+        try:
+            return await self._run(statement)
+        except Refusal as refusal:
+            raise AppendFailed(str(refusal)) from refusal
+
+    async def save_snapshots(self, form, snapshots):
+        def statement():
+            for log_id, snapshot in snapshots:
+                self._snapshots[log_id] = form, snapshot
+
+        await self._run(statement)
+
+    async def save_marks(self, era, marks):
+        def statement():
+            for log_id, *given in marks:
+                if (log := self._logs.get(log_id)) and self._database.instance == era.instance:
+                    mark = Mark(log_id, *map(max, given, log.mark[1:]))
+                    self._logs[log_id] = log._replace(mark=mark)
+                    if mark.retired:
+                        self._unretired.pop(log_id, None)
+
+        await self._run(statement)
+
+    async def find(self, log_id, form):
+        def statement():
+            if (log := self._logs.get(log_id)) is None:
+                return None
+            saved_form, snapshot = self._snapshots.get(log_id, (None, None))
+            usable = saved_form == form and self._has(log_id, snapshot.seq, snapshot.hash)
+            return StoredLog(log.mark, log.era, snapshot if usable else None)
+
+        return await self._run(statement)
+
+    async def rows(self, log_id, after_seq, last_seq):
+        def statement():
+            records = _records(self._database, log_id, after_seq, last_seq)
+            return [(record.payload, record.hash) for record in records]
+
+        return await self._run(statement)
+
+    async def payloads_of(self, log_id, types, after_seq, most):
+        def statement():
+            records = _records(self._database, log_id, after_seq, self._heads.get(log_id, 0))
+            return list(islice((r.payload for r in records if r.type in types), most))
+
+        return await self._run(statement)
+
+    async def has(self, log_id, seq, digest):
+        return await self._run(lambda: self._has(log_id, seq, digest))
+
+    async def heads(self, log_ids):
+        return await self._run(lambda: {i: self._heads[i] for i in log_ids if i in self._logs})
+
+    async def unretired(self, partitions):
+        wanted = set(partitions)
+        return await self._run(lambda: [i for i, p in self._unretired.items() if p in wanted])
+
+    async def note_whole(self, log_id, era):
+        def statement():
+            if log_id in self._logs and self._database.instance == era.instance:
+                self._logs[log_id] = self._logs[log_id]._replace(era=era.number)
+
+        await self._run(statement)
+
+    async def note_era_lost(self, era):
+        await self._run(lambda: eras.mark_lost(self._database, era.id))
+
+    async def report_loss(self):
+        await self._run(lambda: eras.report_loss(self._database))
+
+    def _insert(self, record, partition, era):
+        log_id, seq = record.log_id, record.seq
+        if (log_id, seq) in self._events or seq <= 0 or len(record.hash) != 32:
+            raise AppendFailed(f"event {seq} of {log_id} violates a constraint")
+        if seq == 1:
+            self._logs[log_id] = Log(Mark(log_id), era.number)
+            self._unretired[log_id] = partition
+        self._events[log_id, seq] = record
+        self._heads[log_id] = max(seq, self._heads.get(log_id, 0))
+
+    def _has(self, log_id, seq, digest):
+        record = self._events.get((log_id, seq))
+        return record is not None and record.hash == digest
