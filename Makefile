@@ -5,6 +5,7 @@ BOTS ?= 6
 ARGS ?=
 JOBS ?= 4
 SEED ?=
+RUNS ?= 1
 FAULTS ?= 54
 ONLY ?=
 HANDS ?= 2000
@@ -16,7 +17,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # gRPC's handlers can abort a server that a test starts, between fork and exec.
 export GRPC_ENABLE_FORK_SUPPORT := 0
 
-.PHONY: help install servers k8s-tools node chromium firefox sdk web run test check check-k8s generate lock differential chaos bench
+.PHONY: help install servers k8s-tools node chromium firefox sdk web run test check check-k8s generate lock differential simulator safeguards chaos bench
 .DELETE_ON_ERROR:
 
 help: ## List the targets.
@@ -61,6 +62,12 @@ lock: .venv/locked ## Update requirements.lock from pyproject.toml. ARGS go to u
 
 differential: .venv/installed ## Play 200,000 hands against pokerkit.
 	RIVERLOG_DIFFERENTIAL_HANDS=200000 $(BIN)/pytest --timeout=0 tests/holdem/test_differential.py
+
+simulator: .venv/installed ## Run the seeds from SEED on, RUNS of them, in the deterministic simulator.
+	@$(BIN)/python -m tests.simulator --seed $(or $(SEED),1) --runs $(RUNS) $(ARGS)
+
+safeguards: .venv/installed ## Take safeguards out one by one, and count the seeds until each is missed.
+	@$(BIN)/python -m tests.simulator --each-safeguard --seed $(or $(SEED),1) --runs 100 $(ARGS)
 
 chaos: install ## Inject FAULTS faults, drawn from SEED, into at least HANDS hands.
 	$(BIN)/python -m tests.chaos --faults $(FAULTS) --hands $(HANDS) $(if $(SEED),--seed $(SEED)) --only "$(ONLY)"

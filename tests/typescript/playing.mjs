@@ -52,7 +52,8 @@ export async function byTurn(...tables) {
   const latest = Math.max(...tables.map(({ seq }) => Number(seq)));
   const hasTurn = ({ seq, view }) => seq >= latest && view.hand?.turn;
   await Promise.all(tables.map((table) => table.until(hasTurn)));
-  return tables[0].turn ? tables : tables.toReversed();
+  const acting = tables.find((table) => table.turn);
+  return [acting, tables.find((table) => table !== acting)];
 }
 
 export function checkOrCall(table) {

@@ -18,7 +18,6 @@ class Broker:
         """Shares of deliveries."""
         self.kept = {}
         """The last stored message of each subject."""
-        self.overhear = lambda _subject, _payload: None
         self.clients = []
 
     def set_down(self, down):
@@ -30,7 +29,6 @@ class Broker:
         return 0.0002 + 0.002 * self.dice.random()
 
     def deliver(self, subject, payload):
-        self.overhear(subject, payload)
         wildcard = f"{subject.rpartition('.')[0]}.*"
         self.clients = [client for client in self.clients if not client.process.dead]
         for client in self.clients:

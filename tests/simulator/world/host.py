@@ -3,8 +3,13 @@
 import asyncio
 from random import Random
 
+from grpc_health.v1 import health_pb2
+
 from riverlog_runtime.process.host import Host
+from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.channels import MAX_MESSAGE_BYTES
 from riverlog_runtime.rpc.grpc_server import rpc_handlers
+from riverlog_runtime.rpc.methods import Gate
 from tests.simulator.world.bus import Broker, MemoryBus
 from tests.simulator.world.database import MemoryDatabase, Session
 from tests.simulator.world.loop import Process
@@ -37,6 +42,18 @@ class World:
         return Random(f"{self._seed}/{name}")
 
 
+class _Health:
+    def __init__(self, host):
+        self._host = host
+
+    async def check(self, _request, _caller):
+        status = "SERVING" if self._host.is_whole() else "NOT_SERVING"
+        return health_pb2.HealthCheckResponse(status=status)
+
+    # No service asks another for these.
+    watch = list = None
+
+
 class SimulatedHost(Host):
     def __init__(self, world, service, name, settings, dice):
         """`name` is the replica's, and outlasts a restart, as its address does."""
@@ -47,6 +64,8 @@ class SimulatedHost(Host):
         self._handlers = []
         bus = MemoryBus(world.broker, self.process)
         super().__init__(service, settings, VirtualClock(), dice.randbytes, bus)
+        anybody = Gate(lambda *_: Caller(), MAX_MESSAGE_BYTES)
+        self.add(health_pb2.DESCRIPTOR.services_by_name["Health"], _Health(self), anybody)
 
     def open_channel(self, address):
         return self._world.network.channel(self.process, address)

@@ -7,6 +7,7 @@ cut. As keepalives would, a call ends once its way has been blocked for some sec
 import asyncio
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import grpc
@@ -38,11 +39,12 @@ class Network:
         self.cut = []
         """Pairs of process names: nothing passes from the first to the second."""
         self.lost = self.late = self.doubled = 0.0
-        """Shares of messages. A lost one breaks its call; only a unary request can be doubled."""
+        """Shares of the messages between services. A lost one breaks its call, and only a unary
+        request can be doubled. A player's own line is not ours to answer for, and has no faults."""
         self.balanced = {}
-        """Addresses that stand for several others."""
-        self.overhear = lambda _process, _path, _data: None
-        """Is given each response as it reaches its caller."""
+        """The public addresses, each of which stands for several others."""
+        self.taps = []
+        """Each hears a stream's requests as they are sent, and all responses as they arrive."""
         self._listeners = {}
         self._calls = {}
 
@@ -57,7 +59,9 @@ class Network:
             if process in (call.caller, call.callee):
                 call.break_off()
 
-    def delay_s(self):
+    def delay_s(self, call):
+        if call.is_public:
+            return 0.01 + 0.03 * self.dice.random()
         is_late = self.late and self.dice.random() < self.late
         return self.dice.uniform(0.1, 3.0) if is_late else 0.0002 + 0.002 * self.dice.random()
 
@@ -98,12 +102,12 @@ class _Pipe:
         network = self._network
         if self._sender.dead:
             return
-        if network.lost and network.dice.random() < network.lost:
+        if network.lost and not self._call.is_public and network.dice.random() < network.lost:
             self._call.break_off()
         elif not self._call.broken:
             self._items.append(item)
             if len(self._items) == 1:
-                outside(network.delay_s(), self._arrive)
+                outside(network.delay_s(self._call), self._arrive)
 
     def _arrive(self):
         if self._network.is_cut(self._sender, self._receiver):
@@ -173,6 +177,7 @@ class _Call:
     def __init__(self, channel, method, request, timeout, metadata):
         self.network, self.caller = channel.network, channel.process
         self.callee, handlers = self.network.find(channel.address)
+        self.is_public = channel.is_public
         self.broken = False
         self._channel, self._method = channel, method
         self._responses = deque()
@@ -181,7 +186,7 @@ class _Call:
             raise grpc.aio.UsageError("Channel is closed.")
         channel.calls[self] = None
         if self.callee is None:
-            self.caller.call_later(self.network.delay_s(), self.receive, _BROKEN)
+            self.caller.call_later(self.network.delay_s(self), self.receive, _BROKEN)
             return
         self.network.add(self)
         found = (each.service(_Asked(method.path)) for each in handlers)
@@ -202,7 +207,8 @@ class _Call:
             if self._deadline:
                 self._deadline.cancel()
         else:
-            self.network.overhear(self.caller, self._method.path, item)
+            for tap in self.network.taps:
+                tap.hear_response(self.caller, self._method.path, item)
             self._responses.append(item)
         if self._waiter and not self._waiter.done():
             self._waiter.set_result(None)
@@ -212,8 +218,8 @@ class _Call:
         if not self.broken:
             self.broken = True
             self.network.remove(self)
-            self.caller.call_later(self.network.delay_s(), self.receive, _BROKEN)
-            self.callee.call_later(self.network.delay_s(), self._served.receive, _BROKEN)
+            self.caller.call_later(self.network.delay_s(self), self.receive, _BROKEN)
+            self.callee.call_later(self.network.delay_s(self), self._served.receive, _BROKEN)
 
     def cancel(self):
         return self._give_up(_Status(grpc.StatusCode.CANCELLED))
@@ -234,8 +240,11 @@ class _Call:
     async def write(self, request):
         if self._status is not None:
             raise asyncio.InvalidStateError("RPC already finished.")
+        data = self._method.serialise(request)
+        for tap in self.network.taps:
+            tap.hear_request(self.caller, self._method.path, data)
         if self._requests:
-            self._requests.send(self._method.serialise(request))
+            self._requests.send(data)
 
     async def done_writing(self):
         if self._requests:
@@ -271,16 +280,19 @@ class _Method:
         self.serialise = request_serializer or bytes
         self.parse = response_deserializer or bytes
 
-    def __call__(self, request=None, *, timeout=None, metadata=None):
+    def __call__(self, request=None, *, timeout=None, metadata=None, wait_for_ready=False):
         network = self._channel.network
-        if self._is_unary and network.doubled and network.dice.random() < network.doubled:
-            _Call(self._channel, self, request, timeout, metadata)
+        may_double = network.doubled and self._is_unary and not self._channel.is_public
+        if may_double and network.dice.random() < network.doubled:
+            again = partial(_Call, self._channel, self, request, None, metadata)
+            outside(network.dice.uniform(0, 3), lambda: self._channel.closed or again())
         return _Call(self._channel, self, request, timeout, metadata)
 
 
 class MemoryChannel:
     def __init__(self, network, process, address):
         self.network, self.process, self.address = network, process, address
+        self.is_public = address in network.balanced
         self.calls = {}
         self.closed = False
 

@@ -1,0 +1,84 @@
+"""The services of one simulated card room, each built by its own `wire` on a simulated host."""
+
+from functools import partial
+
+from riverlog_gateway.main import wire as wire_gateway
+from riverlog_gateway.settings import GatewaySettings
+from riverlog_lobby.settings import LobbySettings
+from riverlog_runtime.crypto.keys import KEY_BYTES, KeyRing
+from riverlog_runtime.crypto.tokens import public_ring
+from riverlog_table.settings import TableServiceSettings
+from riverlog_wallet.settings import WalletSettings
+from tests.simulator.stores import lobby, table, wallet
+from tests.simulator.world.host import SimulatedHost
+
+TABLES = ("table-0", "table-1")
+GATEWAYS = ("gateway-0", "gateway-1")
+NAMES = (*TABLES, *GATEWAYS, "wallet", "lobby")
+PUBLIC_ADDRESS = "gateway:1"
+
+_WIRES = {
+    "table": table.wire_in_memory,
+    "wallet": wallet.wire_in_memory,
+    "lobby": lobby.wire_in_memory,
+    "gateway": wire_gateway,
+}
+
+
+class Cluster:
+    def __init__(self, world, timing, rake_bp):
+        self.world = world
+        self.hosts = {}
+        self.ended = []
+        """Every host that has been replaced."""
+        dice = world.dice("keys")
+        rings = [KeyRing({"k": dice.randbytes(KEY_BYTES)}) for _ in range(3)]
+        self.deck_keys, hole_card_keys, token_keys = rings
+        database = {"postgres_dsn": "unused"}
+        peers = {"table_address": "table-0:1,table-1:1", "wallet_address": "wallet:1"}
+        room = {"room_id": "r", "name": "R", "min_stake": 500, "max_stake": 500, "rake_bp": rake_bp}
+        self._settings = {
+            "table": partial(
+                TableServiceSettings,
+                **database,
+                wallet_address="wallet:1",
+                deck_keys=self.deck_keys.to_setting(),
+                hole_card_keys=hole_card_keys.to_setting(),
+            ),
+            # A grant that is less than most buy-ins, so that holds are refused often.
+            "wallet": partial(WalletSettings, **database, play_money=True, welcome_grant=30_000),
+            "lobby": partial(
+                LobbySettings,
+                **database,
+                **peers,
+                token_signing_keys=token_keys.to_setting(),
+                access_token_s=120,
+                rooms=[room],
+                timing=timing,
+            ),
+            "gateway": partial(
+                GatewaySettings,
+                **peers,
+                lobby_address="lobby:1",
+                audit_address="audit:1",
+                token_public_keys=public_ring(token_keys).to_setting(),
+                hole_card_keys=hole_card_keys.to_setting(),
+                sign_ins_per_minute=100_000,
+            ),
+        }
+        world.network.balanced[PUBLIC_ADDRESS] = [f"{name}:1" for name in GATEWAYS]
+
+    def start(self, name):
+        service = name.partition("-")[0]
+        if name in self.hosts:
+            self.ended.append(self.hosts[name])
+        settings = self._settings[service](
+            listen_address=f"{name}:1", service_token="s" * 32, nats_url="unused"
+        )
+        dice = self.world.dice(f"{name}/{len(self.ended)}")
+        self.hosts[name] = SimulatedHost(self.world, service, name, settings, dice)
+        self.hosts[name].start(partial(_WIRES[service], settings))
+
+    def crashes(self):
+        """The exceptions that would have ended a real process."""
+        return [fault for host in (*self.ended, *self.hosts.values()) for fault in host.faults]

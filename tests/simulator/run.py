@@ -1,0 +1,107 @@
+"""One seed's run: bots play, faults strike, play must resume, and then the promises are checked."""
+
+import asyncio
+import itertools
+from typing import NamedTuple
+
+from riverlog.client import Client
+from riverlog.client.bots.simulation import Simulation
+from riverlog.client.world import World as ClientWorld
+from tests.simulator import faults
+from tests.simulator.checks import check_run
+from tests.simulator.cluster import NAMES, PUBLIC_ADDRESS, Cluster
+from tests.simulator.recorder import Recorder
+from tests.simulator.world.host import VirtualClock, World
+from tests.simulator.world.loop import Process, VirtualLoop
+
+FAULTS_PER_RUN = 20
+
+_HANDS_BETWEEN_FAULTS = 36
+_RESUME_S = 60.0
+_SHORT_CLOCKS = {"turn_ms": 6_000, "time_bank_ms": 0}
+
+
+class Outcome(NamedTuple):
+    digest: str
+    faults: int
+    hands: int
+    wrong: list
+    trace: list
+
+
+def run_seed(seed, fault_count=FAULTS_PER_RUN, script=None):
+    """`script` lists the groups of faults to strike with, in place of those that the seed draws."""
+    loop = VirtualLoop()
+    return loop.run(_run(seed, fault_count, script, loop))
+
+
+async def _run(seed, fault_count, script, loop):
+    world = World(seed)
+    dice, recorder = world.dice("scenario"), Recorder(world)
+    world.database.synchronous = dice.random() < 0.3
+    world.network.taps.append(recorder)
+    cluster = Cluster(world, dice.choice(({}, _SHORT_CLOCKS, _SHORT_CLOCKS)), dice.choice((0, 0)))
+    seats = dice.choice((2, 2, 2, 2, 3, 6))
+    tables = 1 if seats == 6 else 3
+    recorder.say(f"{tables} tables of {seats}; synchronous={world.database.synchronous}")
+    wrong, struck = [], 0
+
+    def complain(sentence):
+        recorder.say(f"WRONG {sentence}")
+        wrong.append(sentence)
+
+    with recorder.reading_logs():
+        keeping_alive = asyncio.create_task(world.network.keep_alive())
+        for name in NAMES:
+            cluster.start(name)
+        await asyncio.sleep(2)
+        bots = Simulation(_connector(world), seed, complain)
+        await bots.prepare()
+        playing = asyncio.create_task(bots.run(tables, seats, hands=10**9))
+        await _play_on(bots, recorder, complain)
+        for names in script or iter(lambda: faults.draw(dice), None):
+            if wrong or (script is None and struck >= fault_count):
+                break
+            await faults.strike(names, cluster, recorder, dice)
+            struck += len(names)
+            await _play_on(bots, recorder, complain)
+        bots.stop.set()
+        await playing
+        await asyncio.sleep(2)
+        keeping_alive.cancel()
+        for host in cluster.hosts.values():
+            host.kill()
+        await asyncio.sleep(0.1)
+
+    hands, broken = check_run(cluster, recorder)
+    wrong += broken
+    wrong += [f"A service logged a traceback: {line}" for line in recorder.surprises]
+    wrong += [f"A service crashed: {fault!r}" for fault in cluster.crashes()]
+    wrong += [f"Nobody handled {fault!r}: {message}" for message, fault in loop.faults]
+    return Outcome(recorder.digest.hexdigest(), struck, hands, wrong, recorder.trace)
+
+
+def _connector(world):
+    numbers = itertools.count(1)
+
+    def connect(patience_s):
+        player = Process(f"player-{next(numbers)}")
+        channel = world.network.channel(player, PUBLIC_ADDRESS)
+        around = ClientWorld(channel, VirtualClock(), world.dice(player.name))
+        return Client(PUBLIC_ADDRESS, patience_s=patience_s, _world=around)
+
+    return connect
+
+
+async def _play_on(bots, recorder, complain):
+    """Every table must deal again."""
+    hands, marks = bots.totals.hands + _HANDS_BETWEEN_FAULTS, dict(recorder.deals)
+
+    def stuck():
+        return [t for t in bots.table_ids if recorder.deals[t] < marks.get(t, 0) + 2]
+
+    for _ in range(int(_RESUME_S / 0.1)):
+        await asyncio.sleep(0.1)
+        if bots.stop.is_set() or (bots.totals.hands >= hands and not stuck()):
+            return
+    complain(f"Play has not resumed after {_RESUME_S:.0f} s, at {stuck() or 'any table'}.")
