@@ -6,7 +6,6 @@ import json
 import multiprocessing
 import sys
 import time
-from contextlib import nullcontext
 from functools import partial
 
 from tests.simulator.run import FAULTS_PER_RUN, run_seed
@@ -15,19 +14,14 @@ from tests.simulator.safeguards import SAFEGUARDS
 _MOST_SHOWN = 10
 
 
-def _run(without, faults, seed):
-    with SAFEGUARDS[without]() if without else nullcontext():
-        return seed, run_seed(seed, faults)
-
-
 def _outcomes(options, without):
     seeds = range(options.seed, options.seed + options.runs)
-    run = partial(_run, without, options.faults)
+    run = partial(run_seed, fault_count=options.faults, without=without)
     if options.jobs == 1:
-        yield from map(run, seeds)
+        yield from zip(seeds, map(run, seeds), strict=True)
         return
     with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
-        yield from pool.imap(run, seeds)
+        yield from zip(seeds, pool.imap(run, seeds), strict=True)
 
 
 def simulate(options):

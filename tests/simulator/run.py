@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from riverlog.client import Client
@@ -11,6 +12,7 @@ from tests.simulator import faults
 from tests.simulator.checks import check_run
 from tests.simulator.cluster import NAMES, PUBLIC_ADDRESS, Cluster
 from tests.simulator.recorder import Recorder
+from tests.simulator.safeguards import SAFEGUARDS
 from tests.simulator.world.host import VirtualClock, World
 from tests.simulator.world.loop import Process, VirtualLoop
 
@@ -29,10 +31,11 @@ class Outcome(NamedTuple):
     trace: list
 
 
-def run_seed(seed, fault_count=FAULTS_PER_RUN, script=None):
+def run_seed(seed, fault_count=FAULTS_PER_RUN, script=None, without=None):
     """`script` lists the groups of faults to strike with, in place of those that the seed draws."""
     loop = VirtualLoop()
-    return loop.run(_run(seed, fault_count, script, loop))
+    with SAFEGUARDS[without]() if without else nullcontext():
+        return loop.run(_run(seed, fault_count, script, loop))
 
 
 async def _run(seed, fault_count, script, loop):
