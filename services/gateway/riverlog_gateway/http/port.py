@@ -4,11 +4,9 @@ import asyncio
 import logging
 import resource
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import structlog
-import uvicorn
 from starlette.types import ASGIApp
 
 from riverlog.clock import Clock
@@ -17,6 +15,7 @@ from riverlog_gateway.http.connections import MAX_HEAD_BYTES, BoundedHttp, Bound
 from riverlog_gateway.play.stream import MAX_TRANSPORT_BYTES
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_runtime.process.host import Host
+from riverlog_runtime.process.http_server import EmbeddedServer, listen
 from riverlog_runtime.process.settings import SettingsError
 
 log = structlog.get_logger()
@@ -35,15 +34,8 @@ _ACCEPT_BACKLOG = 4_096
 _LIBRARY_LINES_PER_S, _LIBRARY_LINES_BURST = 1, 20
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the host's."""
-        yield
-
-
 def serve_http(app: ASGIApp, address: str, settings: GatewaySettings, host: Host) -> None:
-    server = _Server(_configure(app, settings))
+    server = _make_server(app, settings)
     listener = host.resources.enter_context(_listen(address))
     stopped = asyncio.Event()
     _allow_many_files()
@@ -68,11 +60,9 @@ def serve_http(app: ASGIApp, address: str, settings: GatewaySettings, host: Host
     host.before_stop(stop)
 
 
-def _configure(app: ASGIApp, settings: GatewaySettings) -> uvicorn.Config:
-    config = uvicorn.Config(
+def _make_server(app: ASGIApp, settings: GatewaySettings) -> EmbeddedServer:
+    server = EmbeddedServer(
         app,
-        interface="asgi3",
-        lifespan="off",
         http=BoundedHttp,
         h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws=BoundedWebSocket,
@@ -81,34 +71,19 @@ def _configure(app: ASGIApp, settings: GatewaySettings) -> uvicorn.Config:
         ws_ping_interval=PING_INTERVAL_S,
         backlog=_ACCEPT_BACKLOG,
         timeout_keep_alive=settings.http_wait_s,
-        # Below this level uvicorn logs URLs and frames, which may hold tokens.
-        log_level="error",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        workers=1,
         ssl_certfile=settings.tls_cert_file,
         ssl_keyfile=settings.tls_key_file,
     )
     try:
-        config.load()
+        server.config.load()
     except OSError:
         message = "RIVERLOG_TLS_CERT_FILE and RIVERLOG_TLS_KEY_FILE are not a matching pair in PEM."
         raise SettingsError(message) from None
-    return config
+    return server
 
 
 def _listen(address: str) -> socket.socket:
-    name, _, port = address.rpartition(":")
-    family = socket.AF_INET6 if name.startswith("[") else socket.AF_INET
-    try:
-        listener = socket.create_server(
-            (name.strip("[]"), int(port)), family=family, dualstack_ipv6=name == "[::]"
-        )
-    except (OSError, OverflowError):
-        message = f"RIVERLOG_HTTP_ADDRESS: cannot listen on {address}; is the port taken?"
-        raise SettingsError(message) from None
+    listener = listen("RIVERLOG_HTTP_ADDRESS", address)
     for option, value in _TCP_OPTIONS.items():  # Connections inherit those that the system has.
         with suppress(AttributeError, OSError):
             listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
