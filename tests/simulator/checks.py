@@ -48,8 +48,8 @@ class History:
 
 
 def check_run(cluster, recorder):
-    """Returns how many hands were settled, and what is wrong."""
-    database, wrong, final = cluster.world.database, [], {}
+    """Returns how many hands were settled, those that were undone later too, and what is wrong."""
+    database, wrong, final, hands = cluster.world.database, [], {}, 0
     steps, last = recorder.steps_back, logs(database)
     seal = DeckSeal(cluster.deck_keys)
     for table_id in sorted({*last, *recorder.updates, *(t for step in steps for t in step.before)}):
@@ -62,6 +62,8 @@ def check_run(cluster, recorder):
         except BrokenLog as error:
             wrong.append(f"Promise 5, table {table_id}: {error}.")
             continue
+        for each in histories:
+            hands += sum(event.HasField("hand_settled") for event in each.events[each.shared :])
         events = final[table_id] = histories[-1].events
         updates, lost = recorder.updates[table_id], [each.events for each in histories[:-1]]
         for promise, check in (
@@ -76,8 +78,7 @@ def check_run(cluster, recorder):
             wrong += [f"Promise {promise}, table {table_id}: {line}" for line in check]
     if not wrong:
         wrong += [f"Promise 2: {line}" for line in money_adds_up(database, final)]
-    settled = (event.HasField("hand_settled") for events in final.values() for event in events)
-    return sum(settled), wrong
+    return hands, wrong
 
 
 def shown_only_if_logged(histories, updates):

@@ -26,7 +26,7 @@ _WIRES = {
 
 
 class Cluster:
-    def __init__(self, world, timing, rake_bp):
+    def __init__(self, world, timing):
         self.world = world
         self.hosts = {}
         self.ended = []
@@ -36,7 +36,7 @@ class Cluster:
         self.deck_keys, hole_card_keys, token_keys = rings
         database = {"postgres_dsn": "unused"}
         peers = {"table_address": "table-0:1,table-1:1", "wallet_address": "wallet:1"}
-        room = {"room_id": "r", "name": "R", "min_stake": 500, "max_stake": 500, "rake_bp": rake_bp}
+        room = {"room_id": "r", "name": "R", "min_stake": 500, "max_stake": 500}
         self._settings = {
             "table": partial(
                 TableServiceSettings,

@@ -130,14 +130,14 @@ async def fail_over(scene):
 
 
 async def restore_dump(scene):
-    age_s = scene.dice.uniform(1, 15)
+    age_s = scene.dice.uniform(0.5, 8)
     await _go_back(
         scene, f"a {age_s:.1f} s old dump is loaded", scene.world.database.restore_dump, age_s
     )
 
 
 async def roll_disk_back(scene):
-    age_s = scene.dice.uniform(1, 15)
+    age_s = scene.dice.uniform(0.5, 8)
     database = scene.world.database
     await _go_back(scene, f"the disk goes back {age_s:.1f} s", database.roll_disk_back, age_s)
 

@@ -18,7 +18,9 @@ from tests.simulator.world.loop import Process, VirtualLoop
 
 FAULTS_PER_RUN = 20
 
-_HANDS_BETWEEN_FAULTS = 36
+_SEATS = (2,) * 8 + (3, 6)
+"""Faults strike the same at any table, and a hand of two is the quickest to simulate."""
+_HANDS_BETWEEN_FAULTS = 30
 _RESUME_S = 60.0
 _SHORT_CLOCKS = {"turn_ms": 6_000, "time_bank_ms": 0}
 
@@ -43,9 +45,9 @@ async def _run(seed, fault_count, script, loop):
     dice, recorder = world.dice("scenario"), Recorder(world)
     world.database.synchronous = dice.random() < 0.3
     world.network.taps.append(recorder)
-    cluster = Cluster(world, dice.choice(({}, _SHORT_CLOCKS, _SHORT_CLOCKS)), dice.choice((0, 0)))
-    seats = dice.choice((2, 2, 2, 2, 3, 6))
-    tables = 1 if seats == 6 else 3
+    cluster = Cluster(world, dice.choice(({}, _SHORT_CLOCKS, _SHORT_CLOCKS)))
+    seats = dice.choice(_SEATS)
+    tables = 6 // seats
     recorder.say(f"{tables} tables of {seats}; synchronous={world.database.synchronous}")
     wrong, struck = [], 0
 
