@@ -63,8 +63,6 @@ async def connected(nats):
 async def test_a_subscriber_gets_its_subjects_in_order_until_it_unsubscribes(nats):
     (sender, _), (bus, _) = await connected(nats), await connected(nats)
     replaced, one, every = [], [], []
-    await sender.announce("news.early", b"")
-    await sender.subscribe("flush", replaced.append)
     await bus.subscribe("news.a", replaced.append)
     await bus.subscribe("news.a", one.append)
     await bus.subscribe("news.*", every.append)

@@ -1,6 +1,8 @@
 """NATS without sockets: one broker, and each process's `Bus` and `KeptStream` on it."""
 
 import asyncio
+from collections import deque
+from functools import partial
 
 from riverlog.errors import unavailable
 from tests.simulator.world.loop import outside
@@ -48,6 +50,7 @@ class MemoryBus:
         self.receivers = {}
         self._broker = broker
         self._listeners = []
+        self._sending = deque()
         self._cut_off = self._linked = False
         self._received_at = self._sent_at = 0.0
         broker.clients.append(self)
@@ -121,7 +124,13 @@ class MemoryBus:
     def _send(self, arrive, *args):
         now = asyncio.get_running_loop().time()
         self._sent_at = max(self._sent_at + 1e-6, now + self._broker.delay_s())
-        outside(self._sent_at - now, lambda: self._broker.down or arrive(*args))
+        self._sending.append(partial(arrive, *args))
+        outside(self._sent_at - now, self._arrive)
+
+    def _arrive(self):
+        arrive = self._sending.popleft()
+        if not self._broker.down:
+            arrive()
 
     def _connect(self):
         if not (self._linked or self._cut_off or self._broker.down):

@@ -1,4 +1,4 @@
-"""How each event changes a table. Live play, recovery and audit all run this, and need no key.
+"""How each event changes a table. Live play, loading and audit all run this, and need no key.
 
 An event that cannot follow from the state raises `BrokenLog`, when it is written and again whenever
 it is replayed.
@@ -50,7 +50,7 @@ def evolve(state: TableState, event: Event) -> None:
     state.seq = event.seq
 
 
-def recover(state: TableState, event: Event) -> None:
+def evolve_or_mark_stuck(state: TableState, event: Event) -> None:
     """Like `evolve`, but a hand whose play cannot be replayed gets stuck, and the table lives."""
     hand, follows = state.live_hand, event.seq == state.seq + 1
     try:

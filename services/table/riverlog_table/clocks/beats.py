@@ -37,10 +37,10 @@ class GatewayBeats:
     def _hold(self, beat: Beat) -> None:
         for table_id in beat.cut_off_table_ids:
             if owned := self._registry.get(table_id):
-                self._runner.hold_clocks(owned, _CUT_OFF_MS)
+                self._runner.suspend_clocks(owned, _CUT_OFF_MS)
 
     def _end_outage(self) -> None:
         """Over half a second, as all at once would keep the gateways from being heard."""
         if self._outages.has_gateways:
             for owned in self._registry.all():
-                self._runner.hold_clocks(owned, 2 * owned.partition)
+                self._runner.suspend_clocks(owned, 2 * owned.partition)

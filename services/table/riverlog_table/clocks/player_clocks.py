@@ -24,7 +24,7 @@ class PlayerClocks:
         self._untold_ms = 0
         """When the oldest step was made that has not reached both the log and NATS."""
 
-    def wind(self, outages: Outages, restored_ms: int, now_ms: int) -> list[Event]:
+    def advance(self, outages: Outages, restored_ms: int, now_ms: int) -> list[Event]:
         """Before each input: tell the table how far its clocks have run, and restart any owed."""
         table = self._table
         heard_ms = table.heard_ms = self._heard(outages)
@@ -39,7 +39,7 @@ class PlayerClocks:
         return []
 
     def note_restart(self, outages: Outages, restored_ms: int, now_ms: int) -> None:
-        """Instead of `wind`, before an input that itself restarts the clocks."""
+        """Instead of `advance`, before an input that itself restarts the clocks."""
         self._table.heard_ms = self._heard(outages)
         self._restarted_ms = now_ms
         if self.restart_at_ms <= now_ms:

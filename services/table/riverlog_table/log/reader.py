@@ -7,7 +7,7 @@ import msgspec
 import structlog
 from google.protobuf.message import DecodeError
 
-from riverlog.cardroom.evolve import recover
+from riverlog.cardroom.evolve import evolve_or_mark_stuck
 from riverlog.cardroom.state import TableState
 from riverlog.log import FIRST_HASH, Row, read_row
 from riverlog.v1.events_pb2 import Event
@@ -61,7 +61,7 @@ class LogReader:
             seq = table.state.seq
             stored = await self._store.rows(table_id, seq, seq + _ROWS_PER_READ)
             for payload, stored_hash in stored:
-                recover(table.state, read_row(table.hash, payload, stored_hash).event)
+                evolve_or_mark_stuck(table.state, read_row(table.hash, payload, stored_hash).event)
                 table.hash = stored_hash
             if len(stored) < _ROWS_PER_READ:
                 return table

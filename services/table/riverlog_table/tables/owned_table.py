@@ -29,7 +29,7 @@ _MAX_UNPAID = 64
 """What falls out of the queue is read from the log again."""
 
 
-class Asker(NamedTuple):
+class HoldWaiter(NamedTuple):
     command_id: str
     respond: Respond
     logged_id: str
@@ -54,7 +54,7 @@ class TableStep:
     """To publish, and to send along with the answers."""
     holds: tuple[BuyInRequested, ...] = ()
     """To ask of the wallet."""
-    payments: tuple[Event, ...] = ()
+    ledger_events: tuple[Event, ...] = ()
     """For the wallet to apply."""
     snapshot: Snapshot | None = None
 
@@ -71,7 +71,7 @@ class OwnedTable(OwnedLog):
         self.clocks = PlayerClocks(table, now_ms)
         self.timer: asyncio.TimerHandle | None = None
         self.timer_ms = 0
-        self.askers: dict[str, list[Asker]] = {}
+        self.hold_waiters: dict[str, list[HoldWaiter]] = {}
         """Commands that wait for the wallet, by hold."""
         self._hash = stored.hash
         self._snapshot_seq = stored.snapshot_seq
@@ -108,7 +108,7 @@ class OwnedTable(OwnedLog):
             elif kind == "buy_in_requested":
                 step.holds += (event.buy_in_requested,)
             elif kind in LEDGER_KINDS and ledger_number_of(event):
-                step.payments += (event,)
+                step.ledger_events += (event,)
         step.batch = Message(first_seq, events[-1].seq, batch.SerializeToString() + self._cards)
         if state.seq - self._snapshot_seq >= EVENTS_PER_SNAPSHOT or state.closed:
             step.snapshot = Snapshot(state.seq, self._hash, encode_state(state))
@@ -124,10 +124,10 @@ class OwnedTable(OwnedLog):
     def stop(self) -> None:
         if self.timer is not None:
             self.timer.cancel()
-        for askers in self.askers.values():
-            for asker in askers:
-                asker.respond(None, None)
-        self.askers.clear()
+        for hold_waiters in self.hold_waiters.values():
+            for waiter in hold_waiters:
+                waiter.respond(None, None)
+        self.hold_waiters.clear()
 
     @property
     def made_seq(self) -> int:

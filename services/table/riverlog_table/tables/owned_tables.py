@@ -33,7 +33,7 @@ from riverlog_table.tables.set_aside import SetAside
 log = structlog.get_logger()
 
 MAX_GATHERED_STEPS = 5_000
-"""Beyond this only actions in turn are taken, up to four times as many."""
+"""Beyond this only `act` commands are taken, up to four times as many."""
 MAX_ORDERS_AWAITING_LOAD = 2_000
 
 _LOADS_AT_ONCE = 3

@@ -63,8 +63,8 @@ class Payer:
         """The wallet's answer, or None if the table is no longer ours: its next owner asks."""
         instance = owned.era.instance
         request = pb.HoldRequest(table_id=owned.id, buy_in=buy_in, instance=instance)
-        if askers := owned.askers.get(buy_in.hold_id):
-            request.command_id = askers[0].logged_id
+        if hold_waiters := owned.hold_waiters.get(buy_in.hold_id):
+            request.command_id = hold_waiters[0].logged_id
         while not owned.gone:
             try:
                 async with self._holding:

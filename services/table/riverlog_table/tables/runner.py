@@ -26,13 +26,13 @@ from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_table.clocks.outages import Outages
 from riverlog_table.log.doubts import recovery_id
 from riverlog_table.metrics import HANDS, RECOVERIES
-from riverlog_table.tables.owned_table import Asker, OwnedTable, Respond, TableStep, logged_id
+from riverlog_table.tables.owned_table import HoldWaiter, OwnedTable, Respond, TableStep, logged_id
 from riverlog_table.tables.payer import Payer
 from riverlog_table.tables.set_aside import SetAside
 
 log = structlog.get_logger()
 
-_MAX_ASKERS_PER_HOLD = 8
+_MAX_WAITERS_PER_HOLD = 8
 _HEARD_POLL_MS = 100
 """How often a clock that is past its end looks whether the gateways have been heard since."""
 
@@ -87,10 +87,10 @@ class TableRunner:
                 answers.append((respond, refused(order, refusal)))
                 return owned.table.tick(now)
             if receipt.hold_id:
-                askers = owned.askers.setdefault(receipt.hold_id, [])
-                askers.append(Asker(command_id, respond, logged_id(order)))
-                if len(askers) > _MAX_ASKERS_PER_HOLD:
-                    oldest, error = askers.pop(0), unavailable("The wallet").error
+                hold_waiters = owned.hold_waiters.setdefault(receipt.hold_id, [])
+                hold_waiters.append(HoldWaiter(command_id, respond, logged_id(order)))
+                if len(hold_waiters) > _MAX_WAITERS_PER_HOLD:
+                    oldest, error = hold_waiters.pop(0), unavailable("The wallet").error
                     oldest.respond(
                         Result(command_id=oldest.command_id, table_id=owned.id, error=error), None
                     )
@@ -121,7 +121,9 @@ class TableRunner:
         """Raises `Refusal`, and then nothing has been written."""
         now = self._clock.now_ms()
         events, receipt = owned.table.open(order.open, order.command, now)
-        owned.askers[receipt.hold_id] = [Asker(order.command.id, respond, logged_id(order))]
+        owned.hold_waiters[receipt.hold_id] = [
+            HoldWaiter(order.command.id, respond, logged_id(order))
+        ]
         self._submit(owned.step_of(events, now), now)
 
     def _run(
@@ -141,7 +143,7 @@ class TableRunner:
             if restarts_clocks:
                 owned.clocks.note_restart(self._outages, restored_ms, now)
             else:
-                events = owned.clocks.wind(self._outages, restored_ms, now)
+                events = owned.clocks.advance(self._outages, restored_ms, now)
             events += give(now)
             step = owned.step_of(events, now)
         except Exception:
@@ -178,7 +180,7 @@ class TableRunner:
             self._publisher.add(owned, batch)
         for buy_in in step.holds:
             self._ask_wallet(owned, buy_in)
-        for event in step.payments:
+        for event in step.ledger_events:
             self._payer.pay(owned, event)
             if event.HasField("hand_settled"):
                 HANDS.inc()
@@ -194,7 +196,7 @@ class TableRunner:
             self._marks.add(owned)
             late = owned.clocks.note_published(owned.published_seq, self._clock.now_ms())
             if late and not owned.gone:
-                self.hold_clocks(owned, 0)
+                self.suspend_clocks(owned, 0)
 
     async def follow_payer(self) -> None:
         async for owned, ledger_number in self._payer.progress():
@@ -219,7 +221,7 @@ class TableRunner:
             else:
                 events = owned.table.hold_refused(buy_in.hold_id, answer.available, now)
             available = None if answer.held else answer.available
-            for command_id, respond, _ in owned.askers.pop(buy_in.hold_id, ()):
+            for command_id, respond, _ in owned.hold_waiters.pop(buy_in.hold_id, ()):
                 answers.append((respond, result_of(owned.id, command_id, events[0].seq, available)))
             return events
 
@@ -252,7 +254,7 @@ class TableRunner:
 
     # The timer.
 
-    def hold_clocks(self, owned: OwnedTable, for_ms: int) -> None:
+    def suspend_clocks(self, owned: OwnedTable, for_ms: int) -> None:
         """Stop the players' clocks, and then start them afresh."""
         owned.clocks.hold_until((now := self._clock.now_ms()) + for_ms)
         self._set_timer(owned, now)

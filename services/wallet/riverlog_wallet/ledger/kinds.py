@@ -4,8 +4,9 @@ To add one:
 
 1. Name it here, and in `TransactionKind` in `wallet.proto`.
 2. Allow it in the constraint `transaction_has_its_source`, with a migration.
-3. Post it: from `payments/` if WIN enters or leaves the ledger, or from `table_money/` if it comes
-   from a table's log.
+3. Post it: from `payments/` if WIN moves between a wallet and the outside, or from
+   `table_money/` if it comes from a table's log. Any other pair of accounts also needs changes to
+   `Posting._note` and to the trigger `post_entries`.
 4. Teach it to `riverlog.verifier`, or the audit will report it, and to the simulator's store.
 """
 
