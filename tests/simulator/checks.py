@@ -13,7 +13,7 @@ from riverlog.verifier.findings import Findings
 from riverlog.verifier.rules import RulesCheck
 from riverlog_runtime.crypto.sealing import DeckSeal
 from tests.chaos.checks import commands_once, no_card_twice, no_time_outs
-from tests.simulator.stores.table import logs
+from tests.simulator.stores.table import logs, stale_rows
 from tests.simulator.stores.wallet import balances, transactions
 
 _DOUBT_LASTS_MS = 120_000
@@ -76,6 +76,8 @@ def check_run(cluster, recorder):
             (6, (line for each in histories for line in no_time_outs(each.events[each.shared :]))),
         ):
             wrong += [f"Promise {promise}, table {table_id}: {line}" for line in check]
+    for (table_id, seq), epoch in stale_rows(database).items():
+        wrong.append(f"Promise 1, table {table_id}: row {seq} has the stale epoch {epoch}.")
     if not wrong:
         wrong += [f"Promise 2: {line}" for line in money_adds_up(database, final)]
     return hands, wrong

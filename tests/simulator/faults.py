@@ -23,9 +23,9 @@ class Scene:
         self.free.remove(name)
         return name
 
-    async def last(self, what):
-        length_s = self.dice.uniform(0.05, self.dice.choice((1.0, 6.0, _LONGEST_S)))
-        self.say(f"FAULT {what}, for {length_s:.1f} s")
+    async def last(self, what, bounds_s=(1.0, 6.0, _LONGEST_S)):
+        length_s = self.dice.uniform(0.005, self.dice.choice(bounds_s))
+        self.say(f"FAULT {what}, for {length_s:.2f} s")
         await asyncio.sleep(length_s)
         self.say(f"MENDED {what}")
 
@@ -148,7 +148,8 @@ async def _go_back(scene, what, step_back, age_s):
         is_harmless = not age_s and database.synchronous and len(scene.free) == len(NAMES)
         with scene.recorder.going_back(excuses_recovery=not is_harmless):
             step_back(age_s)
-        await scene.last(what)
+        # One that is over before any owner has noticed is the hardest case.
+        await scene.last(what, (0.03, 1.0, _LONGEST_S))
 
 
 # Faults that strike together come from different groups, so that each can mend what it broke.

@@ -39,6 +39,11 @@ def _answer_then_commit(runner, step):
     _commit_then_answer(runner, step)
 
 
+async def _fill_no_gap(feed, table_id, cursor, delay_s, fill=TableFeed._fill):
+    if delay_s is None:  # The read with which following a table begins.
+        await fill(feed, table_id, cursor, delay_s)
+
+
 def _first_players_part(parts, _player_id, seen_by=Parts.seen_by):
     return seen_by(parts, next(iter(parts.by_player), ""))
 
@@ -47,14 +52,17 @@ SAFEGUARDS = {
     name: partial(_patched, *changes)
     for name, changes in {
         "fencing": [(MemoryLogStore, "holds_lease", _always(True))],
-        "predecessor": [(MemoryLogStore, "follows_last_row", _always(True))],
-        "instance": [(MemoryLogStore, "is_same_instance", _always(True))],
+        # An append names the row that it follows, and the server that held it. Either would do.
+        "predecessor": [
+            (MemoryLogStore, "follows_last_row", _always(True)),
+            (MemoryLogStore, "is_same_instance", _always(True)),
+        ],
         "commit-first": [(TableRunner, "_commit_then_answer", _answer_then_commit)],
         "receipts": [(pure_table, "find_receipt", _always(None))],
         "wallet-cursor": [(record_batch, "check_cursor", _always(True))],
         "wallet-instance": [(posting, "check_instance", _nothing)],
         "remembered-refusals": [(holds, "remember_refused_hold", _nothing)],
-        "gap-filling": [(TableFeed, "_fill", _nothing)],
+        "gap-filling": [(TableFeed, "_fill", _fill_no_gap)],
         "fresh-clock": [(outages, "restart_clocks", _always([]))],
         "fresh-deck": [(TableRunner, "recover", _always(None))],
         "own-cards": [(Parts, "seen_by", _first_players_part)],

@@ -38,6 +38,11 @@ def logs(database):
     }
 
 
+def stale_rows(database):
+    """By table and sequence number, the epoch of each append that a former owner made."""
+    return dict(database.table("table.stale"))
+
+
 def _records(database, log_id, after_seq, last_seq):
     events = database.table("table.events")
     last_seq = min(last_seq, database.table("table.heads").get(log_id, 0))
@@ -165,6 +170,11 @@ class MemoryLogStore:
             if not self.is_same_instance(era):
                 return set()
             held = {c.log_id: c for c in claims if self.holds_lease(c) and self.follows_last_row(c)}
+            for claim in held.values():
+                if claim.epoch != self._leases.get(claim.partition, _NEVER_TAKEN).epoch:
+                    self._database.table("table.stale")[claim.log_id, claim.last_seq + 1] = (
+                        claim.epoch
+                    )
             for record in records:
                 if record.log_id in held:
                     self._insert(record, held[record.log_id].partition, era)
