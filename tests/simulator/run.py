@@ -20,7 +20,7 @@ FAULTS_PER_RUN = 20
 
 _SEATS = (2,) * 8 + (3, 6)
 """Faults strike the same at any table, and a hand of two is the quickest to simulate."""
-_HANDS_BETWEEN_FAULTS = 30
+_HANDS_BETWEEN_FAULTS = 10
 _RESUME_S = 60.0
 _SHORT_CLOCKS = {"turn_ms": 6_000, "time_bank_ms": 0}
 
