@@ -91,8 +91,14 @@ def pytest_collection_modifyitems(config, items):
     files = defaultdict(list)
     for item in items:
         files[item.path].append(item)
-    ordered = sorted(files.values(), key=_slowness, reverse=True)
+    # The shared stack costs a tenth of a core for as long as it lives, so it is started last.
+    ordered = sorted(sorted(files.values(), key=_slowness, reverse=True), key=_shares_the_stack)
     items[:] = [item for file in ordered for item in file]
+
+
+def _shares_the_stack(tests):
+    found = (test._fixtureinfo.name2fixturedefs.get("stack") for test in tests)
+    return any(fixtures[-1].scope == "session" for fixtures in found if fixtures)
 
 
 def _slowness(tests):

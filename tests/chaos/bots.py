@@ -128,10 +128,10 @@ class Crowd:
         stream, sights = client._stream, {}
         send, take = stream.send, stream._take
 
-        async def send_and_record(command):
+        async def send_and_record(command, *more):
             sent = command.table_id, client.player_id, command.id, command.WhichOneof("kind")
             try:
-                seq = await send(command)
+                seq = await send(command, *more)
             except Refusal as refusal:
                 self.answers.append(Answer(*sent, 0, refusal.reason))
                 raise

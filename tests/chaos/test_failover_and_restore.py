@@ -312,7 +312,8 @@ async def test_calls_are_refused_and_the_hand_goes_on_after_postgres_was(cluster
     before, player = await game.players[1].look(game.id), game.players[1]
     async with getattr(cluster.databases, fault)():
         guest = AccountServiceStub(player.channel).CreateGuest(account_pb2.CreateGuestRequest())
-        assert await open_wallet(cluster, "w" * 16) == errors_pb2.REASON_UNAVAILABLE
+        # Each has its own player, as a refused call can land later and leave nothing to write.
+        assert await open_wallet(cluster, fault[0] * 16) == errors_pb2.REASON_UNAVAILABLE
         with pytest.raises(grpc.aio.AioRpcError) as refused:
             await guest
         assert error_of(refused.value).retryable
