@@ -146,6 +146,7 @@ def test_a_time_out_and_a_missed_event_are_errors():
     tally.count(Update(snapshot=True, first_seq=1, last_seq=2, own={"seat": 3}))
     tally.count(Update(first_seq=3, last_seq=4, happenings=late))
     tally.count(Update(snapshot=True, first_seq=1, last_seq=9))
+    tally.count(Update(first_seq=10, last_seq=10))
     assert totals.actions == 1 and len(errors) == 2
     assert "timed out" in errors[0] and "missed events after 4" in errors[1]
 

@@ -12,6 +12,7 @@ from riverlog_table.tables.runner import TableRunner
 from riverlog_wallet.ledger import posting
 from riverlog_wallet.table_money import holds, record_batch
 from tests.simulator.stores.table import MemoryLogStore
+from tests.simulator.stores.wallet import MemoryLedger
 
 _commit_then_answer = TableRunner._commit_then_answer
 
@@ -59,7 +60,11 @@ SAFEGUARDS = {
         ],
         "commit-first": [(TableRunner, "_commit_then_answer", _answer_then_commit)],
         "receipts": [(pure_table, "find_receipt", _always(None))],
-        "wallet-cursor": [(record_batch, "check_cursor", _always(True))],
+        # The schema holds each table's records in order too.
+        "wallet-cursor": [
+            (record_batch, "check_cursor", _always(True)),
+            (MemoryLedger, "check_unique_keys", _always(None)),
+        ],
         "wallet-instance": [(posting, "check_instance", _nothing)],
         "remembered-refusals": [(holds, "remember_refused_hold", _nothing)],
         "gap-filling": [(TableFeed, "_fill", _fill_no_gap)],

@@ -3,6 +3,9 @@
 import asyncio
 from functools import partial
 
+import pytest
+
+from riverlog.errors import Refusal
 from riverlog.ids import partition_of
 from riverlog.internal.v1.escrow_pb2 import OpenWalletRequest
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
@@ -124,6 +127,14 @@ async def test_nothing_is_answered_before_its_commit(cluster):
     cluster.world.database.stalled = False
     await answer
     assert "out" in [event.cause.command_id for event in cluster.events()]
+
+
+@with_a_hand_in_play
+async def test_an_owner_resumes_no_watch_over_events_that_the_log_has_just_lost(cluster):
+    """Found by the simulator: the picture in memory was sent with none of its happenings."""
+    cluster.world.database.restore_dump(age_s=60)
+    with pytest.raises(Refusal):
+        await cluster.client.read(TABLE_ID, after_seq=1)
 
 
 @with_a_hand_in_play

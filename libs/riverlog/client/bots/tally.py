@@ -32,7 +32,8 @@ class Tally:
         self._complain = complain
         self._seq = 0
         self._recovery_id = ""
-        self._went_back = False
+        self._unexplained = ""
+        """What to complain of, if play goes on from the last snapshot with no recovery."""
         self._seat = 0
         self._has_button = False
 
@@ -57,17 +58,19 @@ class Tally:
                     self._seat = 0
 
     def _check_order(self, update: Update) -> None:
-        """A snapshot may show a log that has gone back, if a recovery is what happens next."""
+        """A snapshot may come from a log that has gone back, if a recovery is what happens next."""
         where, recovery_id = f"table {update.table_id}", update.table.recovery.id
-        if update.snapshot and recovery_id != self._recovery_id:
-            self._went_back = False
-        elif update.snapshot and update.last_seq <= self._seq:
-            self._went_back = True
+        missed = f"A bot at {where} missed events after {self._seq}."
+        if update.snapshot and (recovery_id != self._recovery_id or not self._seq):
+            self._unexplained = ""
+        elif update.snapshot:
+            went_back = f"Play at {where} went back to event {update.last_seq} with no recovery."
+            self._unexplained = went_back if update.last_seq <= self._seq else missed
         elif update.first_seq != self._seq + 1:
-            self._complain(f"A bot at {where} missed events after {self._seq}.")
-        elif self._went_back:
-            self._went_back = False
-            self._complain(f"Play at {where} went back to event {self._seq} with no recovery.")
+            self._complain(missed)
+        elif self._unexplained:
+            self._complain(self._unexplained)
+            self._unexplained = ""
         self._seq, self._recovery_id = update.last_seq, recovery_id
 
     def _count_action(self, table_id: str, happening: Happening) -> None:

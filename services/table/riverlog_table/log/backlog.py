@@ -2,7 +2,6 @@
 
 from riverlog.cardroom.views import tell
 from riverlog.clock import Clock
-from riverlog.errors import unavailable
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.owned_log.leases import Leases
 from riverlog_runtime.owned_log.log import Message
@@ -35,8 +34,6 @@ class TableBacklog:
         last_seq = min(owned.committed_seq, owned.published_seq + _EVENTS_PER_MESSAGE)
         batch = owned.committed_picture() if last_seq == owned.committed_seq else TableBatch()
         rows = await self._reader.rows(owned.id, owned.published_seq, last_seq)
-        if not rows or rows[-1].event.seq not in (0, last_seq):  # A damaged row has no number.
-            raise unavailable("The log")  # It has gone back, and the table is about to be let go.
         update = batch.update
         update.table_id, update.time_ms = owned.id, self._clock.now_ms()
         update.first_seq, update.last_seq = first_seq, last_seq

@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from riverlog.cardroom.evolve import evolve_or_mark_stuck
 from riverlog.cardroom.state import TableState
+from riverlog.errors import unavailable
 from riverlog.log import FIRST_HASH, Row, read_row
 from riverlog.v1.events_pb2 import Event
 from riverlog_runtime.owned_log.store import LogStore, Mark
@@ -67,8 +68,12 @@ class LogReader:
                 return table
 
     async def rows(self, table_id: str, after_seq: int, last_seq: int) -> list[Row]:
+        """Events that are known to be committed. If the log has since lost them, it refuses."""
         stored = await self._store.rows(table_id, after_seq, last_seq)
-        return [Row(_event(table_id, payload), payload, digest) for payload, digest in stored]
+        rows = [Row(_event(table_id, payload), payload, digest) for payload, digest in stored]
+        if not rows or rows[-1].event.seq not in (0, last_seq):  # A damaged row has no number.
+            raise unavailable("The log")
+        return rows
 
     async def money_events(self, table_id: str, after_seq: int, most: int) -> list[Event]:
         found = await self._store.payloads_of(table_id, _MONEY_TYPES, after_seq, most)
