@@ -159,6 +159,7 @@ def test_a_snapshot_is_no_error_if_a_recovery_comes_with_it():
     tally.count(Update(first_seq=5, last_seq=6, table=recovered))
     assert errors == []
     tally.count(Update(snapshot=True, first_seq=1, last_seq=9, table=recovered))
+    tally.count(Update(first_seq=10, last_seq=10, table=recovered))
     assert len(errors) == 1
 
 

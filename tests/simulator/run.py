@@ -33,14 +33,14 @@ class Outcome(NamedTuple):
     trace: list
 
 
-def run_seed(seed, fault_count=FAULTS_PER_RUN, script=None, without=None):
-    """`script` lists the groups of faults to strike with, in place of those that the seed draws."""
+def run_seed(seed, fault_count=FAULTS_PER_RUN, without=None):
+    """`without` names a safeguard to take out."""
     loop = VirtualLoop()
     with SAFEGUARDS[without]() if without else nullcontext():
-        return loop.run(_run(seed, fault_count, script, loop))
+        return loop.run(_run(seed, fault_count, loop))
 
 
-async def _run(seed, fault_count, script, loop):
+async def _run(seed, fault_count, loop):
     world = World(seed)
     dice, recorder = world.dice("scenario"), Recorder(world)
     world.database.synchronous = dice.random() < 0.3
@@ -64,9 +64,8 @@ async def _run(seed, fault_count, script, loop):
         await bots.prepare()
         playing = asyncio.create_task(bots.run(tables, seats, hands=10**9))
         await _play_on(bots, recorder, complain)
-        for names in script or iter(lambda: faults.draw(dice), None):
-            if wrong or (script is None and struck >= fault_count):
-                break
+        while not wrong and struck < fault_count:
+            names = faults.draw(dice)
             await faults.strike(names, cluster, recorder, dice)
             struck += len(names)
             await _play_on(bots, recorder, complain)
@@ -79,7 +78,7 @@ async def _run(seed, fault_count, script, loop):
         await asyncio.sleep(0.1)
 
     hands, broken = check_run(cluster, recorder)
-    wrong += broken
+    wrong = broken + wrong
     wrong += [f"A service logged a traceback: {line}" for line in recorder.surprises]
     wrong += [f"A service crashed: {fault!r}" for fault in cluster.crashes()]
     wrong += [f"Nobody handled {fault!r}: {message}" for message, fault in loop.faults]

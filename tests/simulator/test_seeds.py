@@ -39,5 +39,5 @@ def test_a_seed_gives_the_same_digest_in_any_process():
 def test_a_broken_promise_gives_the_seed_a_trace_and_status_1():
     status, printed, totals = simulate("--faults", 1, "--without", "own-cards", hash_seed=0)
     assert (status, totals["failed_seeds"]) == (1, [1])
-    for words in ("FAULT", "Promise 4", "make simulator SEED=1"):
+    for words in ("synchronous=", "Promise 4", "make simulator SEED=1"):
         assert words in printed
