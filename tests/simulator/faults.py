@@ -13,8 +13,8 @@ _LONGEST_S = 14.0
 class Scene:
     """What a fault works on. `free` are the processes that no other fault has taken."""
 
-    def __init__(self, cluster, recorder, dice):
-        self.cluster, self.recorder, self.dice = cluster, recorder, dice
+    def __init__(self, cluster, recorder, dice, alone):
+        self.cluster, self.recorder, self.dice, self.alone = cluster, recorder, dice, alone
         self.world, self.say = cluster.world, recorder.say
         self.free = list(NAMES)
 
@@ -145,7 +145,8 @@ async def roll_disk_back(scene):
 async def _go_back(scene, what, step_back, age_s):
     database = scene.world.database
     with _setting(database, "down", True):
-        is_harmless = not age_s and database.synchronous and len(scene.free) == len(NAMES)
+        # With another fault beside it, the owner may be unable to say that nothing was lost.
+        is_harmless = not age_s and database.synchronous and scene.alone
         with scene.recorder.going_back(excuses_recovery=not is_harmless):
             step_back(age_s)
         # One that is over before any owner has noticed is the hardest case.
@@ -199,7 +200,7 @@ def draw(dice):
 
 
 async def strike(names, cluster, recorder, dice):
-    scene = Scene(cluster, recorder, dice)
+    scene = Scene(cluster, recorder, dice, alone=len(names) == 1)
 
     async def after(delay_s, name):
         await asyncio.sleep(delay_s)

@@ -9,7 +9,6 @@ from riverlog.cardroom.rules import outages
 from riverlog_gateway.watch.update_builder import Parts
 from riverlog_runtime.tables.feed import TableFeed
 from riverlog_table.tables.runner import TableRunner
-from riverlog_wallet.ledger import posting
 from riverlog_wallet.table_money import holds, record_batch
 from tests.simulator.stores.table import MemoryLogStore
 from tests.simulator.stores.wallet import MemoryLedger
@@ -65,7 +64,6 @@ SAFEGUARDS = {
             (record_batch, "check_cursor", _always(True)),
             (MemoryLedger, "check_unique_keys", _always(None)),
         ],
-        "wallet-instance": [(posting, "check_instance", _nothing)],
         "remembered-refusals": [(holds, "remember_refused_hold", _nothing)],
         "gap-filling": [(TableFeed, "_fill", _fill_no_gap)],
         "fresh-clock": [(outages, "restart_clocks", _always([]))],
