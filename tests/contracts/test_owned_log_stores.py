@@ -31,8 +31,8 @@ _EMPTY = """
     TRUNCATE events, tables, snapshots, replicas;
     UPDATE leases SET replica_id = NULL, epoch = 0;
     DELETE FROM eras WHERE number > 0;
-    UPDATE serving SET (origin, timeline, served_at)
-        = (SELECT origin, timeline, NULL::timestamptz FROM this_database);
+    UPDATE serving SET (origin, timeline, served_at, unserved)
+        = (SELECT origin, timeline, NULL::timestamptz, NULL::tstzrange FROM this_database);
     RESET search_path
 """
 
@@ -59,6 +59,9 @@ class InPostgres:
         self._sql(f"UPDATE riverlog_table.serving SET served_at = served_at {ago}")
         self._sql(f"UPDATE riverlog_table.eras SET began_at = began_at {ago}")
 
+    def restart_after_a_day(self):
+        self.let_pass(86_400)  # The server has started since then.
+
     def latest_restore(self):
         return self._sql("SELECT id, undecided FROM riverlog_table.latest_restore")[0]
 
@@ -80,6 +83,10 @@ class InMemory:
 
     def let_pass(self, seconds):
         self._now_ms += seconds * 1000
+
+    def restart_after_a_day(self):
+        self.let_pass(86_400)
+        self._database.restart()
 
     def latest_restore(self):
         return eras.latest_restore(self._database)
@@ -309,7 +316,7 @@ async def test_a_promotion_turns_out_to_be_a_restore(stores, era, proof):
     elif proof == "a log":
         await stores.logs.note_era_lost(new)
     else:
-        await stores.logs.report_loss()
+        await stores.logs.report_loss(era)
     assert stores.latest_restore() == (new.id, False)
 
 
@@ -317,12 +324,34 @@ async def test_a_promotion_turns_out_to_be_a_restore(stores, era, proof):
 async def test_lost_commits_begin_an_era(stores, reported):
     seen = await serve(stores)
     if reported:
-        await stores.logs.report_loss()
+        await stores.logs.report_loss(seen.era)
     else:
         seen = seen._replace(until_us=seen.until_us + 1_000)
     new = (await serve(stores, seen)).era
     assert (new.number, new.doubt) == (1, Doubt.COMMITS_LOST)
     assert stores.latest_restore() == (new.id, False)
+
+
+async def test_a_loss_soon_after_a_failover_begins_an_era_of_its_own(stores, era):
+    stores.promote_standby()
+    after_failover = (await serve(stores)).era
+    await stores.logs.report_loss(after_failover)
+    new = (await serve(stores)).era
+    assert (new.number, new.doubt) == (after_failover.number + 1, Doubt.COMMITS_LOST)
+
+
+@pytest.mark.parametrize(
+    ("seen_before_s", "doubt"), [(1, Doubt.COMMITS_LOST), (86_500, Doubt.UNSPECIFIED)]
+)
+async def test_a_new_replica_hides_no_rollback_from_one_that_saw_more(
+    stores, era, seen_before_s, doubt
+):
+    stores.restart_after_a_day()
+    await renew(stores, "a", ALIVE_S)
+    seen = await serve(stores)
+    seen = seen._replace(until_us=seen.until_us - seen_before_s * 1_000_000)
+    assert (await serve(stores, seen)).era.doubt == doubt
+    assert (await serve(stores, seen)).era.number == (doubt is Doubt.COMMITS_LOST)
 
 
 @pytest.mark.parametrize("lease_s", [ALIVE_S, EXPIRED_S])

@@ -126,7 +126,9 @@ def no_seen_card_played(table_id, histories, updates, steps):
         kept = step.kept.get(table_id, 0)
         shown = (u for _, u in updates if u.happenings and u.last_seq > kept)
         if len(after.events) > kept and any(before.has(u) and not after.has(u) for u in shown):
-            yield from no_card_twice(after.events, [(kept, before.events[kept:])])
+            # A new replica can restart a clock before an older one has told of the loss.
+            since = [each for each in after.events[kept:] if not each.HasField("clock_restarted")]
+            yield from no_card_twice(after.events[:kept] + since, [(kept, before.events[kept:])])
 
 
 def rules_hold(table_id, events, seal):

@@ -24,7 +24,7 @@ from riverlog_runtime.owned_log.store import (
 )
 from riverlog_runtime.postgres.connection import UnreplicatedCommit
 from riverlog_runtime.postgres.database import Connection, Database, Repeated
-from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, report_loss
+from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -276,9 +276,14 @@ class PostgresLogStore:
     async def note_era_lost(self, era: Era) -> None:
         await self._reading.fetch("UPDATE eras SET lost = true WHERE id = %s", (era.id,))
 
-    async def report_loss(self) -> None:
-        async with self._reading.connection() as connection:
-            await report_loss(connection)
+    async def report_loss(self, era: Era) -> None:
+        await self._reading.fetch(
+            """
+            WITH later AS (UPDATE eras SET lost = true WHERE number > %s RETURNING 1)
+            UPDATE serving SET origin = 'lost commits' WHERE NOT EXISTS (SELECT FROM later)
+            """,
+            (era.number,),
+        )
 
 
 def _columns(rows: Sequence[tuple[object, ...]]) -> list[list[object]]:

@@ -136,5 +136,5 @@ class LogStore(Protocol):
     async def note_era_lost(self, era: Era) -> None:
         """Commits are proven to have been lost when the era began."""
 
-    async def report_loss(self) -> None:
-        """Commits have been lost, and no era accounts for it."""
+    async def report_loss(self, era: Era) -> None:
+        """Commits have been lost since the era began. That begins another, unless one has begun."""

@@ -5,4 +5,3 @@ GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, snapshots TO {role};
 GRANT SELECT, UPDATE ON serving TO {role};
 GRANT SELECT, INSERT, UPDATE (lost, testified) ON eras TO {role};
 GRANT SELECT ON this_database TO {role};
-GRANT EXECUTE ON FUNCTION report_loss() TO {role};

@@ -23,6 +23,7 @@ class Serving(NamedTuple):
     timeline: int = 1
     served_ms: int | None = None
     synchronous: bool = False
+    unserved_ms: range = range(0)
 
 
 class EraRow(NamedTuple):
@@ -73,6 +74,14 @@ def report_loss(database):
         _save_serving(database, was._replace(origin=_LOST_COMMITS))
 
 
+def report_loss_since(database, number):
+    later = all_eras(database)[number + 1 :]
+    for era in later:
+        _save_era(database, era._replace(lost=True))
+    if not later:
+        _save_serving(database, _serving(database)._replace(origin=_LOST_COMMITS))
+
+
 def require_instance(database, instance):
     if database.instance != instance:
         raise unavailable("The database that holds this event")
@@ -89,10 +98,12 @@ def serve(database, witness, seen_era, seen_ms):
     now, was = database.now_ms(), _serving(database)
     if sign := _sign_of_going_back(database, was, seen_ms):
         _begin_era(database, was, *sign)
-    if sign or was.served_ms is None or was.served_ms < now - _NOTE_INTERVAL_MS:
-        served_ms = max(was.served_ms or now, now)
+    restarted = was.served_ms is not None and was.served_ms < database.started_ms
+    if sign or restarted or was.served_ms is None or was.served_ms < now - _NOTE_INTERVAL_MS:
+        unserved = range(was.served_ms + 1, now) if restarted else was.unserved_ms
+        here = database.origin, database.timeline, max(was.served_ms or now, now)
         _save_serving(
-            database, Serving(database.origin, database.timeline, served_ms, database.synchronous)
+            database, Serving(*here, database.synchronous, range(0) if sign else unserved)
         )
     if seen_era:
         _testify(database, witness, seen_era, seen_ms)
@@ -113,7 +124,7 @@ def _sign_of_going_back(database, was, seen_ms):
         return game.DOUBT_OTHER_DATABASE, True
     if was.timeline != database.timeline:
         return game.DOUBT_OTHER_DATABASE, None
-    if seen_ms is not None and seen_ms > was.served_ms:
+    if seen_ms is not None and (seen_ms > was.served_ms or seen_ms in was.unserved_ms):
         return game.DOUBT_COMMITS_LOST, True
     if was.served_ms < now - _UNSERVED_MS and not any(
         replica.expires_ms > now for replica in replicas(database).values()

@@ -247,8 +247,8 @@ class MemoryLogStore:
     async def note_era_lost(self, era):
         await self._run(lambda: eras.mark_lost(self._database, era.id))
 
-    async def report_loss(self):
-        await self._run(lambda: eras.report_loss(self._database))
+    async def report_loss(self, era):
+        await self._run(lambda: eras.report_loss_since(self._database, era.number))
 
     def _insert(self, record, partition, era):
         log_id, seq = record.log_id, record.seq

@@ -53,6 +53,7 @@ class MemoryDatabase:
         self.dice = dice
         self.instance = 1
         """As `DATABASE_INSTANCE`: it changes with every restart, failover and restore."""
+        self.started_ms = self.now_ms()
         self.origin = "first"
         """It changes when a dump is loaded."""
         self.timeline = 1
@@ -103,6 +104,7 @@ class MemoryDatabase:
 
     def restart(self):
         self.instance += 1
+        self.started_ms = self.now_ms()
 
     def fail_over(self, lag_s=0.0):
         self.timeline += 1

@@ -126,7 +126,7 @@ class Doubts:
         if is_its_cause:
             await self._store.note_era_lost(era)
             return
-        await self._store.report_loss()
+        await self._store.report_loss(era)
         await self._leases.renew()  # If that begins an era, the table is loaded again in it.
 
     async def _testimony_on(self, era: Era) -> _Testimony:

@@ -6,7 +6,10 @@ CREATE TABLE serving (
     -- Null until a new database is first served.
     served_at timestamptz,
     -- Whether commits waited for a standby then.
-    synchronous boolean NOT NULL DEFAULT false
+    synchronous boolean NOT NULL DEFAULT false,
+    -- Around Postgres's last restart, the time in which this database was not served. A replica
+    -- that saw it served then has seen commits that are gone, even if another got here first.
+    unserved tstzrange
 ) WITH (fillfactor = 10);
 
 -- What tells this database from a loaded dump of it, and from a promoted standby or a recovered
@@ -76,7 +79,7 @@ BEGIN
             (1, was.origin = 'lost commits', 2, true),
             (2, was.origin <> here.origin, 1, true),
             (3, was.timeline <> here.timeline, 1, NULL),
-            (4, seen_at > was.served_at, 2, true),
+            (4, seen_at > was.served_at OR seen_at <@ was.unserved, 2, true),
             (5, was.served_at < now() - interval '5 minutes'
                 AND NOT EXISTS (SELECT FROM replicas WHERE expires_at > now()), 3, false)
         ) AS signs (rank, holds, doubt, lost)
@@ -93,10 +96,17 @@ BEGIN
         FROM eras;
     END IF;
     UPDATE serving SET (origin, timeline, served_at, synchronous)
-        = (here.origin, here.timeline, greatest(served_at, now()), is_synchronous)
+        = (here.origin, here.timeline, greatest(served_at, now()), is_synchronous),
+        unserved = CASE
+            WHEN new_doubt IS NOT NULL THEN NULL
+            WHEN served_at < least(pg_postmaster_start_time(), now())
+                THEN tstzrange(served_at, now(), '()')
+            ELSE unserved
+        END
     WHERE only_row IN (
         SELECT only_row FROM serving
         WHERE new_doubt IS NOT NULL OR served_at IS NULL OR served_at < now() - interval '200 ms'
+            OR served_at < pg_postmaster_start_time()
         FOR UPDATE SKIP LOCKED
     );
 
