@@ -40,6 +40,7 @@ jobs:
           scripts/install-k8s-tools.sh
           echo "$PWD/.tools/postgres-17/bin" >> "$GITHUB_PATH"
       - run: .ci/run
+      - run: make test ARGS="-m long"
 
   image:
     runs-on: ubuntu-24.04

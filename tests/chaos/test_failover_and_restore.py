@@ -19,7 +19,7 @@ from tests.harness.players import WELCOME_GRANT, Game, Player
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = [pytest.mark.long, pytest.mark.timeout(400)]
 
 TABLES = ("table-0", "table-1")
 TOP_UP = 700

@@ -15,7 +15,7 @@ from tests.chaos.round import play_round
 from tests.harness.players import WELCOME_GRANT
 from tests.harness.waiting import eventually
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 SEED = 1
 TABLES = {2: 2, 3: 1}

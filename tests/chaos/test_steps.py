@@ -18,6 +18,8 @@ from tests.harness.proxy import pg_text
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 BUY_IN = 20_000
 SMALL_BLIND = 250
 # What the table logs first, what the wallet then posts, and what the table logs of its answer.
