@@ -138,6 +138,17 @@ async def test_an_owner_resumes_no_watch_over_events_that_the_log_has_just_lost(
 
 
 @with_a_hand_in_play
+async def test_a_table_whose_head_cannot_be_read_is_reported_as_cut_off(cluster):
+    """Found by the simulator: a hung replica hid a lost message for longer than a turn."""
+    for address in cluster.replicas:
+        cluster.hosts[address].process.pause()
+    asking = asyncio.create_task(cluster.client.heads([TABLE_ID]))
+    await asyncio.sleep(1.5)
+    assert cluster.client._take_cut_off() == [TABLE_ID]
+    asking.cancel()
+
+
+@with_a_hand_in_play
 async def test_the_other_replica_takes_over(cluster):
     first = cluster.owner()
     cluster.hosts[first].kill()

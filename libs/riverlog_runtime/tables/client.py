@@ -94,7 +94,7 @@ class TableClient:
         self._pending: dict[int, _Pending] = {}
         self._tags = itertools.count(1)
         self._bus = host.bus
-        self._reading_since: dict[object, tuple[str, float]] = {}
+        self._reading_since: dict[object, tuple[Sequence[str], float]] = {}
         self._late: set[str] = set()
         self._unpublished_at = float("-inf")
         host.spawn(self._keep_links)
@@ -163,7 +163,7 @@ class TableClient:
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         """The table now, with what happened after `after_seq`, or as a snapshot."""
-        self._reading_since[key := object()] = table_id, self._clock.monotonic_s()
+        self._reading_since[key := object()] = (table_id,), self._clock.monotonic_s()
         try:
             return await self._read(pb.ReadTableRequest(table_id=table_id, after_seq=after_seq))
         except Refusal as refusal:
@@ -192,6 +192,14 @@ class TableClient:
 
     async def heads(self, table_ids: Sequence[str]) -> dict[str, int]:
         """The last committed sequence number of each table that exists."""
+        # Until the answer comes, a lost message goes unnoticed, so these tables are cut off too.
+        self._reading_since[key := object()] = table_ids, self._clock.monotonic_s()
+        try:
+            return await self._heads(table_ids)
+        finally:
+            del self._reading_since[key]
+
+    async def _heads(self, table_ids: Sequence[str]) -> dict[str, int]:
         heads: dict[str, int] = {}
         for start in range(0, len(table_ids), MAX_HEADS):
             request = pb.GetHeadsRequest(table_ids=table_ids[start : start + MAX_HEADS])
@@ -206,7 +214,9 @@ class TableClient:
 
     def _take_cut_off(self) -> list[str]:
         long_ago, cut_off, self._late = self._clock.monotonic_s() - LATE_S, self._late, set()
-        cut_off.update(table_id for table_id, at in self._reading_since.values() if at < long_ago)
+        for table_ids, since in self._reading_since.values():
+            if since < long_ago:
+                cut_off.update(table_ids)
         for pending in self._pending.values():
             if pending.given_at >= long_ago:
                 break
