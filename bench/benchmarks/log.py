@@ -9,6 +9,7 @@ import os
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from uuid import UUID
 
 import psycopg
@@ -24,16 +25,17 @@ from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import Table
 from riverlog.clock import SystemClock
 from riverlog.ids import PARTITIONS, encode_id, partition_of
-from riverlog.log import FIRST_HASH, chain
+from riverlog.log import FIRST_HASH, link, pack
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from riverlog_runtime.owned_log.group_commit import GroupCommit
-from riverlog_runtime.owned_log.leases import Leases
-from riverlog_runtime.owned_log.postgres import PostgresLeaseStore, PostgresLogStore
+from riverlog_runtime.owned_log.leases import LogLeases
+from riverlog_runtime.owned_log.postgres import PostgresEraConnection, PostgresLogStore
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_runtime.owned_log.store import Mark, Record
+from riverlog_runtime.partitions.postgres import PostgresLeaseStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_table.log.reader import StoredTable
 from riverlog_table.metrics import LOG_METRICS
@@ -46,7 +48,7 @@ _THREADS = (1, 4, 16)
 _PLAYER = "p" * 16
 
 
-def _owned_table(leases: Leases) -> OwnedTable:
+def _owned_table(leases: LogLeases) -> OwnedTable:
     state, keys = TableState(encode_id(os.urandom(10))), KeyRing.generate()
     seals = DeckSeal(keys, os.urandom), HoleCardSeal(keys, os.urandom)
     table = Table(state, Dealer(state.table_id, os.urandom, *seals))
@@ -68,22 +70,24 @@ def _next_step(last: TableStep) -> TableStep:
         player_acted=ev.PlayerActed(seat=1, kind=ACTION_KIND_CALL, paid=500, to=500),
     )
     turn = ev.TurnStarted(seat=2, deadline_ms=now, bank_deadline_ms=now)
-    first = chain(digest, acted)
     started = ev.Event(table_id=table_id, seq=seq + 2, time_ms=now, turn_started=turn)
-    records = [
-        Record(table_id, e.seq, e.hand, e.WhichOneof("kind") or "", now, payload, row_hash)
-        for e, payload, row_hash in (first, chain(first.hash, started))
-    ]
-    return TableStep(last.owned, records)
+    packed, payloads = pack([acted, started])
+    digest = reduce(link, payloads, digest)
+    return TableStep(last.owned, [Record(table_id, seq + 2, 2, 0, "", now, packed, digest)])
 
 
 async def _ours(dsn: str, length_s: float) -> float:
     async with unserved_host("table") as host:
         database = Database(SecretStr(dsn), host)
-        store, lease_store = PostgresLogStore(database, database), PostgresLeaseStore(database)
+        store, lease_store = (
+            PostgresLogStore(database, database),
+            PostgresLeaseStore(database, PostgresEraConnection),
+        )
         host.resources.push_async_callback(store.close)
         registry: LogRegistry[OwnedTable] = LogRegistry()
-        leases = Leases(lease_store, registry, "127.0.0.1:1", host.clock, os.urandom, LOG_METRICS)
+        leases = LogLeases(
+            lease_store, registry, "127.0.0.1:1", host.clock, os.urandom, LOG_METRICS
+        )
         commits: GroupCommit[TableStep] = GroupCommit(store, leases, host.clock, LOG_METRICS)
         loop = asyncio.get_running_loop()
 
@@ -102,7 +106,7 @@ async def _ours(dsn: str, length_s: float) -> float:
             loop.call_later(_STAGGER_S * number / _TABLES, act, TableStep(_owned_table(leases)))
         await asyncio.sleep(length_s)
         elapsed_s = time.perf_counter() - started
-        [(events,)] = await database.fetch("SELECT count(*) FROM events")
+        [(events,)] = await database.fetch("SELECT sum(event_count) FROM events")
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)

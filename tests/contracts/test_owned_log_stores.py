@@ -14,10 +14,11 @@ from riverlog.ids import PARTITIONS
 from riverlog.log import FIRST_HASH
 from riverlog.v1 import game_pb2 as game
 from riverlog_runtime.owned_log.eras import Doubt, Served
-from riverlog_runtime.owned_log.leases import Leases
-from riverlog_runtime.owned_log.postgres import PostgresLeaseStore, PostgresLogStore
+from riverlog_runtime.owned_log.leases import LogLeases
+from riverlog_runtime.owned_log.postgres import PostgresEraConnection, PostgresLogStore
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_runtime.owned_log.store import AppendFailed, Claim, Mark, Record, Snapshot
+from riverlog_runtime.partitions.postgres import PostgresLeaseStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_table.metrics import LOG_METRICS
 from tests.simulator.stores import eras
@@ -43,7 +44,10 @@ class InPostgres:
     def __init__(self, backends, resources):
         host = SimpleNamespace(name="table", resources=resources, spawn=id, ready_when=id)
         database = Database(SecretStr(backends.role_dsn("table")), host)
-        self.logs, self.leases = PostgresLogStore(database, database), PostgresLeaseStore(database)
+        self.logs, self.leases = (
+            PostgresLogStore(database, database),
+            PostgresLeaseStore(database, PostgresEraConnection),
+        )
         resources.push_async_callback(self.logs.close)
         self._sql = backends.sql
         self._sql(_EMPTY)
@@ -251,7 +255,7 @@ async def test_leases_are_free_at_once_when_given_up_or_the_replica_is_gone(stor
 
 async def test_replicas_share_the_partitions_evenly(stores):
     a, b = (
-        Leases(stores.leases, LogRegistry(), address, SystemClock(), os.urandom, LOG_METRICS)
+        LogLeases(stores.leases, LogRegistry(), address, SystemClock(), os.urandom, LOG_METRICS)
         for address in ("a:1", "b:1")
     )
     for leases in (a, b, a, b):

@@ -26,19 +26,20 @@ class History:
         if earlier:
             pairs = enumerate(zip(rows, earlier.rows, strict=False))
             shared = next((at for at, (a, b) in pairs if a != b), min(len(rows), len(earlier.rows)))
-        self.rows, self.shared = rows, shared
-        self.events = earlier.events[:shared] if earlier else []
-        self.told = earlier.told[:shared] if earlier else []
+        self.rows, self.shared = rows, rows[shared - 1].seq if shared else 0
+        """How many events it shares with the earlier one."""
+        self.events = earlier.events[: self.shared] if earlier else []
+        self.told = earlier.told[: self.shared] if earlier else []
         """Each event as watchers are told it."""
-        previous = rows[shared - 1][1] if shared else FIRST_HASH
-        for payload, digest in rows[shared:]:
-            event, update = read_row(previous, payload, digest).event, Update()
-            if event.seq != len(self.events) + 1:
-                raise BrokenLog(f"event {event.seq} is in place {len(self.events) + 1}")
-            tell(update, [event])
-            self.events.append(event)
-            self.told.append(list(update.happenings))
-            previous = digest
+        previous = rows[shared - 1].hash if shared else FIRST_HASH
+        for row in rows[shared:]:
+            for event, _, _ in read_row(previous, row):
+                if event.seq != len(self.events) + 1:
+                    raise BrokenLog(f"event {event.seq} is in place {len(self.events) + 1}")
+                tell(update := Update(), [event])
+                self.events.append(event)
+                self.told.append(list(update.happenings))
+            previous = row.hash
 
     def has(self, update):
         if update.last_seq > len(self.events):
@@ -57,8 +58,8 @@ def check_run(cluster, recorder):
         try:
             for each in (*(step.before for step in steps), last):
                 histories.append(History(each.get(table_id, []), histories and histories[-1]))
-                for payload, _ in histories[-1].rows[histories[-1].shared :]:
-                    recorder.digest.update(payload)
+                for row in histories[-1].rows[-1:]:
+                    recorder.digest.update(row.hash)
         except BrokenLog as error:
             wrong.append(f"Promise 5, table {table_id}: {error}.")
             continue

@@ -74,7 +74,7 @@ class Recorder:
     def going_back(self, excuses_recovery):
         before = logs(self._database)
         yield
-        kept = {table_id: len(rows) for table_id, rows in logs(self._database).items()}
+        kept = {table_id: rows[-1].seq for table_id, rows in logs(self._database).items()}
         self.steps_back.append(StepBack(self._database.now_ms(), before, kept, excuses_recovery))
 
     @contextmanager

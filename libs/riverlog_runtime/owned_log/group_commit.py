@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 import structlog
 
 from riverlog.clock import Clock
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Head, OwnedLog
 from riverlog_runtime.owned_log.metrics import LogMetrics
 from riverlog_runtime.owned_log.store import AppendFailed, Claim, LogStore, Record
@@ -31,7 +31,9 @@ S = TypeVar("S", bound=Step)
 
 
 class GroupCommit(Generic[S]):
-    def __init__(self, store: LogStore, leases: Leases, clock: Clock, metrics: LogMetrics) -> None:
+    def __init__(
+        self, store: LogStore, leases: LogLeases, clock: Clock, metrics: LogMetrics
+    ) -> None:
         self._store = store
         self._leases = leases
         self._clock = clock
@@ -74,12 +76,13 @@ class GroupCommit(Generic[S]):
         era = logs[0].era  # Those of any other era are gone.
         claims = [Claim(o.id, o.partition, o.epoch, o.head.seq, o.head.hash) for o in logs]
         records = [record for step in steps for record in step.records]
-        self._metrics.commit_events.observe(len(records))
+        events = sum(record.event_count or 1 for record in records)
+        self._metrics.commit_events.observe(events)
         began_s = self._clock.monotonic_s()
         try:
             return await self._store.append(era, claims, records), False
         except AppendFailed as failure:
-            log.error("an append failed", error=str(failure), events=len(records))
+            log.error("an append failed", error=str(failure), events=events)
             return set(), failure.visible
         finally:
             self._metrics.commit_seconds.observe(self._clock.monotonic_s() - began_s)

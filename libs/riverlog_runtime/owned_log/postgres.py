@@ -1,11 +1,10 @@
 """The stores in Postgres, in the schema of whichever service connects.
 
 The schema has the shape of the table service's: a log is a row of `tables` and its rows in
-`events`, whose column `hand` holds a record's section.
+`events`, whose column `hand` holds a record's section. They are read through `log_rows`.
 """
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 import psycopg
@@ -15,19 +14,20 @@ from riverlog_runtime.owned_log.eras import Doubt, Era, Served
 from riverlog_runtime.owned_log.store import (
     AppendFailed,
     Claim,
-    LeaseConnection,
     Mark,
     Record,
-    Renewal,
     Snapshot,
     StoredLog,
 )
+from riverlog_runtime.partitions.postgres import PostgresLeaseConnection
 from riverlog_runtime.postgres.connection import UnreplicatedCommit
-from riverlog_runtime.postgres.database import Connection, Database, Repeated
+from riverlog_runtime.postgres.database import Database, Repeated
 from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+_RECORD = "table_id, seq, event_count, hand, types, time_ms, payload, hash"
 
 _SERVE = f"""
 SELECT (era).number, (era).id, (era).doubt, (era).witnesses, (era).synchronous, {DATABASE_INSTANCE},
@@ -59,53 +59,24 @@ WITH named AS (
     WHERE (coalesce(newest.seq, 0), coalesce(newest.hash, last_hash)) = (last_seq, last_hash)
 ), fenced AS (
     SELECT * FROM unnest(
-        %b::text[], %b::bigint[], %b::bigint[], %b::text[], %b::bigint[], %b::bytea[], %b::bytea[]
-    ) AS given (table_id, seq, hand, type, time_ms, payload, hash)
+        %b::text[], %b::bigint[], %b::smallint[], %b::bigint[], %b::text[], %b::bigint[],
+        %b::bytea[], %b::bytea[]
+    ) AS given (table_id, seq, event_count, hand, type, time_ms, payload, hash)
     JOIN following USING (table_id)
 ), opened AS (
     INSERT INTO tables (table_id, partition, era)
-    SELECT table_id, partition, %b::bigint FROM fenced WHERE seq = 1
+    SELECT table_id, partition, %b::bigint FROM fenced WHERE seq = event_count
 ), appended AS (
-    INSERT INTO events (table_id, seq, hand, type, time, epoch, payload, hash)
-    SELECT table_id, seq, hand, type, timestamptz 'epoch' + time_ms * interval '1 ms', epoch,
-        payload, hash
+    INSERT INTO events (table_id, seq, event_count, hand, type, time, epoch, payload, hash)
+    SELECT table_id, seq, event_count, hand, type, timestamptz 'epoch' + time_ms * interval '1 ms',
+        epoch, payload, hash
     FROM fenced
 )
 SELECT table_id FROM following
 """
 
 
-class PostgresLeaseStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    @asynccontextmanager
-    async def connection(self) -> AsyncIterator[LeaseConnection]:
-        async with self._database.connection() as connection:
-            yield _LeaseConnection(connection)
-
-    async def remove_replica(self, replica_id: str) -> None:
-        await self._database.fetch("DELETE FROM replicas WHERE replica_id = %s", (replica_id,))
-
-    async def owners(self) -> list[str]:
-        found = await self._database.fetch(
-            """
-            SELECT coalesce(r.address, '') FROM leases l
-            LEFT JOIN replicas r ON r.replica_id = l.replica_id AND r.expires_at > now()
-            ORDER BY l.partition
-            """
-        )
-        return [address for (address,) in found]
-
-    async def replicas(self) -> list[str]:
-        found = await self._database.fetch("SELECT address FROM replicas WHERE expires_at > now()")
-        return [address for (address,) in found]
-
-
-class _LeaseConnection:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class PostgresEraConnection(PostgresLeaseConnection):
     async def serve(self, address: str, seen: Served) -> Served:
         seen_at = None if seen.until_us is None else _EPOCH + seen.until_us * _MICROSECOND
         cursor = await self._connection.execute(_SERVE, (address, seen.era.id or None, seen_at))
@@ -113,53 +84,6 @@ class _LeaseConnection:
         era = Era(number, era_id, Doubt(doubt), *rest)
         until_us = None if until is None else (until - _EPOCH) // _MICROSECOND
         return Served(era, until_us, synchronous, restored_ms or 0)
-
-    async def renew(self, replica_id: str, address: str, lease_s: float) -> Renewal:
-        # The caller listens on this address, so an earlier replica that had it is dead.
-        cursor = await self._connection.execute(
-            """
-            WITH renewed AS (
-                INSERT INTO replicas VALUES (%(me)s, %(address)s, now() + %(s)s * interval '1 s')
-                ON CONFLICT (replica_id) DO UPDATE SET expires_at = excluded.expires_at
-            ), buried AS (
-                DELETE FROM replicas
-                WHERE replica_id <> %(me)s AND (address = %(address)s OR expires_at <= now())
-            )
-            SELECT
-                (SELECT count(*) FROM replicas WHERE address <> %(address)s AND expires_at > now()),
-                coalesce(array_agg(partition), '{}'), coalesce(array_agg(epoch), '{}')
-            FROM leases WHERE replica_id = %(me)s
-            """,
-            {"me": replica_id, "address": address, "s": lease_s},
-        )
-        [(others, partitions, epochs)] = await cursor.fetchall()
-        return Renewal(others, dict(zip(partitions, epochs, strict=True)))
-
-    async def give_up(self, replica_id: str, partitions: Sequence[int]) -> None:
-        await self._connection.execute(
-            "UPDATE leases SET replica_id = NULL WHERE replica_id = %s AND partition = ANY(%s)",
-            (replica_id, list(partitions)),
-        )
-
-    async def take(self, replica_id: str, held: Sequence[int], most: int) -> dict[int, int]:
-        # An append in flight share-locks its rows, which wait for the next round.
-        cursor = await self._connection.execute(
-            """
-            UPDATE leases SET replica_id = %(me)s, epoch = epoch + 1
-            WHERE partition IN (
-                SELECT partition FROM leases l
-                WHERE CASE WHEN replica_id = %(me)s THEN partition <> ALL(%(held)s::smallint[])
-                    ELSE NOT EXISTS (
-                        SELECT FROM replicas WHERE replica_id = l.replica_id AND expires_at > now()
-                    ) END
-                ORDER BY replica_id IS DISTINCT FROM %(me)s, partition
-                LIMIT %(most)s FOR UPDATE SKIP LOCKED
-            )
-            RETURNING partition, epoch
-            """,
-            {"me": replica_id, "held": list(held), "most": most},
-        )
-        return dict(await cursor.fetchall())
 
 
 class PostgresLogStore:
@@ -225,26 +149,31 @@ class PostgresLogStore:
         snapshot = None if state is None else Snapshot(seq, digest, state)
         return StoredLog(Mark(log_id, *mark), era, snapshot)
 
-    async def rows(self, log_id: str, after_seq: int, last_seq: int) -> list[tuple[bytes, bytes]]:
-        return await self._reading.fetch(
-            """
-            SELECT payload, hash FROM events
-            WHERE table_id = %s AND seq > %s AND seq <= %s ORDER BY seq
-            """,
-            (log_id, after_seq, last_seq),
-        )
-
-    async def payloads_of(
-        self, log_id: str, types: Sequence[str], after_seq: int, most: int
-    ) -> list[bytes]:
+    async def rows(self, log_id: str, after_seq: int, last_seq: int) -> list[Record]:
         found = await self._reading.fetch(
-            """
-            SELECT payload FROM events
-            WHERE table_id = %s AND seq > %s AND type = ANY(%s) ORDER BY seq LIMIT %s
+            f"""
+            SELECT {_RECORD} FROM log_rows
+            WHERE table_id = %(id)s AND seq > %(after)s AND seq <= coalesce(
+                (SELECT min(seq) FROM events WHERE table_id = %(id)s AND seq >= %(last)s), %(last)s
+            )
+            ORDER BY seq
+            """,
+            {"id": log_id, "after": after_seq, "last": last_seq},
+        )
+        return list(map(Record._make, found))
+
+    async def rows_with(
+        self, log_id: str, types: Sequence[str], after_seq: int, most: int
+    ) -> list[Record]:
+        found = await self._reading.fetch(
+            f"""
+            SELECT {_RECORD} FROM log_rows
+            WHERE table_id = %s AND seq > %s AND string_to_array(types, ' ') && %s::text[]
+            ORDER BY seq LIMIT %s
             """,
             (log_id, after_seq, list(types), most),
         )
-        return [payload for (payload,) in found]
+        return list(map(Record._make, found))
 
     async def has(self, log_id: str, seq: int, digest: bytes) -> bool:
         query = "SELECT true FROM events WHERE table_id = %s AND seq = %s AND hash = %s"

@@ -1,23 +1,28 @@
 """What owned logs need of a database. A failure is the refusal UNAVAILABLE, but in `append`."""
 
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from riverlog_runtime.owned_log.eras import Era, Served
+from riverlog_runtime.partitions.store import LeaseConnection
 
 
 class Record(NamedTuple):
-    """A row of a log. Only `payload` and `hash` count; the rest repeats them for searching."""
+    """A row of a log: the events of one step, which all have one time."""
 
     log_id: str
     seq: int
+    """Of its last event."""
+    event_count: int | None
+    """None in a row of the first release, whose payload is one whole event."""
     section: int
-    """The numbered part of the log that the event belongs to, or 0."""
-    type: str
+    """For searching: the numbered part of the log that the last event belongs to, or 0."""
+    types: str
+    """For searching: the types of some of its events, with spaces between."""
     time_ms: int
     payload: bytes
     hash: bytes
+    """Of its last event."""
 
 
 class Claim(NamedTuple):
@@ -52,12 +57,6 @@ class StoredLog(NamedTuple):
     snapshot: Snapshot | None
 
 
-class Renewal(NamedTuple):
-    other_replicas: int
-    epochs: dict[int, int]
-    """Of the partitions that the replica has."""
-
-
 class AppendFailed(Exception):
     """The rows may or may not be in the log."""
 
@@ -67,34 +66,9 @@ class AppendFailed(Exception):
         """They are on the primary, where readers see them, but a standby may lack them."""
 
 
-class LeaseConnection(Protocol):
-    """All its answers are from one instance of the database. Each call commits by itself."""
-
+class EraConnection(LeaseConnection, Protocol):
     async def serve(self, address: str, seen: Served) -> Served:
         """Note that the database is being served, and begin an era if it has changed."""
-
-    async def renew(self, replica_id: str, address: str, lease_s: float) -> Renewal:
-        """Also forgets replicas that have expired, and any earlier one at this address."""
-
-    async def give_up(self, replica_id: str, partitions: Sequence[int]) -> None: ...
-
-    async def take(self, replica_id: str, held: Sequence[int], most: int) -> dict[int, int]:
-        """Take the replica's own partitions that it does not hold, then those with no live owner.
-
-        Returns their new epochs. No append of an older epoch can land after this.
-        """
-
-
-class LeaseStore(Protocol):
-    def connection(self) -> AbstractAsyncContextManager[LeaseConnection]: ...
-
-    async def remove_replica(self, replica_id: str) -> None: ...
-
-    async def owners(self) -> list[str]:
-        """Each partition's live owner's address, or an empty string."""
-
-    async def replicas(self) -> list[str]:
-        """The addresses of those that are alive."""
 
 
 class LogStore(Protocol):
@@ -116,14 +90,16 @@ class LogStore(Protocol):
     async def find(self, log_id: str, form: str) -> StoredLog | None:
         """Its snapshot is left out unless it has that form and matches a row of the log."""
 
-    async def rows(self, log_id: str, after_seq: int, last_seq: int) -> list[tuple[bytes, bytes]]:
-        """Payloads and hashes, in order."""
+    async def rows(self, log_id: str, after_seq: int, last_seq: int) -> list[Record]:
+        """In order, the rows that hold any of those events."""
 
-    async def payloads_of(
+    async def rows_with(
         self, log_id: str, types: Sequence[str], after_seq: int, most: int
-    ) -> list[bytes]: ...
+    ) -> list[Record]:
+        """In order, the first rows that end after `after_seq` and name any of the types."""
 
-    async def has(self, log_id: str, seq: int, digest: bytes) -> bool: ...
+    async def has(self, log_id: str, seq: int, digest: bytes) -> bool:
+        """Whether a row ends in that event."""
 
     async def heads(self, log_ids: Sequence[str]) -> dict[str, int]:
         """The last sequence numbers of those that exist."""

@@ -3,7 +3,7 @@ GRANT SELECT, INSERT, UPDATE ON marks, heads TO {role};
 
 -- The log and the ledger can be read, through their owners' views, and never written.
 GRANT USAGE ON SCHEMA riverlog_table, riverlog_wallet TO {role};
-GRANT SELECT ON riverlog_table.log_events, riverlog_table.log_tables TO {role};
+GRANT SELECT ON riverlog_table.log_rows, riverlog_table.log_tables TO {role};
 GRANT SELECT ON
     riverlog_wallet.ledger_transactions, riverlog_wallet.ledger_entries,
     riverlog_wallet.ledger_accounts, riverlog_wallet.ledger_holds, riverlog_wallet.ledger_chain,

@@ -7,12 +7,14 @@ from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM, KeptStream
 from riverlog_runtime.nats.jetstream import JetStream
 from riverlog_runtime.owned_log.group_commit import GroupCommit
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.marks import MarkWriter
-from riverlog_runtime.owned_log.postgres import PostgresLeaseStore, PostgresLogStore
+from riverlog_runtime.owned_log.postgres import PostgresEraConnection, PostgresLogStore
 from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_runtime.owned_log.registry import LogRegistry
-from riverlog_runtime.owned_log.store import LeaseStore, LogStore
+from riverlog_runtime.owned_log.store import EraConnection, LogStore
+from riverlog_runtime.partitions.postgres import PostgresLeaseStore
+from riverlog_runtime.partitions.store import LeaseStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_runtime.process.host import Host
@@ -41,7 +43,9 @@ async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
     stream = JetStream(
         host.nats, TABLE_STREAM, ALL_TABLES, settings.stream_max_bytes, settings.stream_replicas
     )
-    measured = wire(settings, host, log_store, PostgresLeaseStore(writing), stream)
+    measured = wire(
+        settings, host, log_store, PostgresLeaseStore(writing, PostgresEraConnection), stream
+    )
     measured.expose()
     host.spawn(partial(sample, measured.tables, host.clock))
 
@@ -50,12 +54,12 @@ def wire(
     settings: TableServiceSettings,
     host: Host,
     log_store: LogStore,
-    lease_store: LeaseStore,
+    lease_store: LeaseStore[EraConnection],
     stream: KeptStream,
 ) -> Measured:
     clock, entropy = host.clock, host.entropy
     registry: LogRegistry[OwnedTable] = LogRegistry()
-    leases = Leases(lease_store, registry, settings.address, clock, entropy, LOG_METRICS)
+    leases = LogLeases(lease_store, registry, settings.address, clock, entropy, LOG_METRICS)
     commits: GroupCommit[TableStep] = GroupCommit(log_store, leases, clock, LOG_METRICS)
     marks = MarkWriter(log_store, registry, FORMAT)
     reader = LogReader(log_store)

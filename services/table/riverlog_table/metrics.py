@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prometheus_client import Counter, Gauge
 
 from riverlog.clock import Clock
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.metrics import LogMetrics
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_table.tables.owned_table import OwnedTable
@@ -33,13 +33,13 @@ class Measured(NamedTuple):
     """The parts of a replica that the gauges read."""
 
     tables: LogRegistry[OwnedTable]
-    leases: Leases
+    leases: LogLeases
     gathered: Sized
     set_aside: Sized
     parked: Sized
 
     def expose(self) -> None:
-        _PARTITIONS.set_function(self.leases.count)
+        _PARTITIONS.set_function(lambda: len(self.leases.held()))
         _SYNCHRONOUS.set_function(lambda: self.leases.served.synchronous)
         _GATHERED.set_function(self.gathered.__len__)
         _SET_ASIDE.set_function(self.set_aside.__len__)

@@ -13,7 +13,7 @@ from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Head
 from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_runtime.process.batch_queue import BatchQueue
@@ -40,7 +40,7 @@ class TableOwnerService:
     def __init__(
         self,
         tables: OwnedTables,
-        leases: Leases,
+        leases: LogLeases,
         beats: GatewayBeats,
         reader: LogReader,
         publisher: Publisher[OwnedTable],
@@ -118,8 +118,7 @@ class TableOwnerService:
             )
         update.first_seq = after_seq + 1
         if after_seq < head:
-            rows = await self._reader.rows(request.table_id, after_seq, head)
-            tell(update, (row.event for row in rows))
+            tell(update, await self._reader.events(request.table_id, after_seq, head))
         return pb.ReadTableResponse(batch=batch)
 
     async def get_heads(self, request: pb.GetHeadsRequest, _: Caller) -> pb.GetHeadsResponse:

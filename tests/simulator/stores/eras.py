@@ -38,17 +38,12 @@ class EraRow(NamedTuple):
     lost: bool | None = False
 
 
-class Replica(NamedTuple):
-    address: str
-    expires_ms: int
-
-
 # What the migration inserts is a default here, so that no going back in time can undo it.
 _MIGRATED, _FIRST_ERA = Serving(), EraRow()
 
 
 def replicas(database):
-    """`Replica` rows, by replica id."""
+    """The table service's `Replica` rows, by replica id."""
     return database.table("table.replicas")
 
 

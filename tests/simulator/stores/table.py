@@ -1,20 +1,14 @@
 """The table service's stores on a `MemoryDatabase`, and the service on top of them."""
 
-from contextlib import asynccontextmanager
 from itertools import islice
 from typing import NamedTuple
 
 from riverlog.errors import Refusal
-from riverlog.ids import PARTITIONS
 from riverlog_runtime.owned_log.eras import Doubt, Era, Served
-from riverlog_runtime.owned_log.store import AppendFailed, Mark, Renewal, StoredLog
+from riverlog_runtime.owned_log.store import AppendFailed, Mark, StoredLog
 from riverlog_table.main import wire
 from tests.simulator.stores import eras
-
-
-class Lease(NamedTuple):
-    replica_id: str | None = None
-    epoch: int = 0
+from tests.simulator.stores.leases import NEVER_TAKEN, MemoryLeaseConnection, MemoryLeaseStore
 
 
 class Log(NamedTuple):
@@ -22,18 +16,19 @@ class Log(NamedTuple):
     era: int
 
 
-_NEVER_TAKEN = Lease()
-
-
 def wire_in_memory(settings, host):
     session = host.session
-    return wire(settings, host, MemoryLogStore(session), MemoryLeaseStore(session), host.bus)
+    return wire(settings, host, MemoryLogStore(session), lease_store(session), host.bus)
+
+
+def lease_store(session):
+    return MemoryLeaseStore(session, "table", _EraConnection)
 
 
 def logs(database):
-    """Every table's payloads and hashes, in order."""
+    """Every table's rows, in order."""
     return {
-        table_id: [(row.payload, row.hash) for row in _records(database, table_id, 0, head)]
+        table_id: list(records_of(database, table_id, 0, head))
         for table_id, head in database.table("table.heads").items()
     }
 
@@ -43,48 +38,17 @@ def stale_rows(database):
     return dict(database.table("table.stale"))
 
 
-def _records(database, log_id, after_seq, last_seq):
+def records_of(database, log_id, after_seq, last_seq):
+    """The rows that hold any of those events."""
     events = database.table("table.events")
-    last_seq = min(last_seq, database.table("table.heads").get(log_id, 0))
-    for seq in range(after_seq + 1, last_seq + 1):
+    for seq in range(after_seq + 1, database.table("table.heads").get(log_id, 0) + 1):
         if (record := events.get((log_id, seq))) is not None:
             yield record
+            if seq >= last_seq:
+                return
 
 
-def _live_addresses(database):
-    now = database.now_ms()
-    replicas = eras.replicas(database).items()
-    return {replica_id: each.address for replica_id, each in replicas if each.expires_ms > now}
-
-
-class MemoryLeaseStore:
-    def __init__(self, session):
-        self._session, self._database = session, session.database
-
-    @asynccontextmanager
-    async def connection(self):
-        yield _LeaseConnection(self._session)
-
-    async def remove_replica(self, replica_id):
-        await self._session.run(lambda: eras.replicas(self._database).pop(replica_id, None))
-
-    async def owners(self):
-        def statement():
-            live, leases = _live_addresses(self._database), self._database.table("table.leases")
-            return [live.get(leases.get(p, _NEVER_TAKEN).replica_id, "") for p in range(PARTITIONS)]
-
-        return await self._session.run(statement)
-
-    async def replicas(self):
-        return await self._session.run(lambda: list(_live_addresses(self._database).values()))
-
-
-class _LeaseConnection:
-    def __init__(self, session):
-        self._session, self._database = session, session.database
-        self._instance = self._database.instance
-        self._leases = self._database.table("table.leases")
-
+class _EraConnection(MemoryLeaseConnection):
     async def serve(self, address, seen):
         database = self._database
 
@@ -97,52 +61,6 @@ class _LeaseConnection:
             return Served(era, until_ms * 1000, database.synchronous, restored_ms)
 
         return await self._run(statement)
-
-    async def renew(self, replica_id, address, lease_s):
-        def statement():
-            replicas, now = eras.replicas(self._database), self._database.now_ms()
-            for other_id, other in list(replicas.items()):
-                if other_id != replica_id and (other.address == address or other.expires_ms <= now):
-                    del replicas[other_id]
-            replicas[replica_id] = eras.Replica(address, now + round(lease_s * 1000))
-            epochs = {p: epoch for p, (owner, epoch) in self._leases.items() if owner == replica_id}
-            return Renewal(len(replicas) - 1, epochs)
-
-        return await self._run(statement)
-
-    async def give_up(self, replica_id, partitions):
-        def statement():
-            for partition in partitions:
-                if (lease := self._lease(partition)).replica_id == replica_id:
-                    self._leases[partition] = Lease(None, lease.epoch)
-
-        await self._run(statement)
-
-    async def take(self, replica_id, held, most):
-        def statement():
-            live, kept, own, free = _live_addresses(self._database), set(held), [], []
-            for partition in range(PARTITIONS):
-                owner = self._lease(partition).replica_id
-                if owner == replica_id and partition not in kept:
-                    own.append(partition)
-                elif owner != replica_id and owner not in live:
-                    free.append(partition)
-            epochs = {p: self._lease(p).epoch + 1 for p in (own + free)[:most]}
-            for partition, epoch in epochs.items():
-                self._leases[partition] = Lease(replica_id, epoch)
-            return epochs
-
-        return await self._run(statement)
-
-    def _lease(self, partition):
-        return self._leases.get(partition, _NEVER_TAKEN)
-
-    async def _run(self, statement):
-        def on_this_connection():
-            eras.require_instance(self._database, self._instance)  # None outlives its server.
-            return statement()
-
-        return await self._session.run(on_this_connection)
 
 
 class MemoryLogStore:
@@ -157,7 +75,7 @@ class MemoryLogStore:
         return self._database.instance == era.instance
 
     def holds_lease(self, claim):
-        return self._leases.get(claim.partition, _NEVER_TAKEN).epoch == claim.epoch
+        return self._leases.get(claim.partition, NEVER_TAKEN).epoch == claim.epoch
 
     def follows_last_row(self, claim):
         seq = self._heads.get(claim.log_id, 0)
@@ -171,7 +89,7 @@ class MemoryLogStore:
                 return set()
             held = {c.log_id: c for c in claims if self.holds_lease(c) and self.follows_last_row(c)}
             for claim in held.values():
-                if claim.epoch != self._leases.get(claim.partition, _NEVER_TAKEN).epoch:
+                if claim.epoch != self._leases.get(claim.partition, NEVER_TAKEN).epoch:
                     self._database.table("table.stale")[claim.log_id, claim.last_seq + 1] = (
                         claim.epoch
                     )
@@ -214,16 +132,14 @@ class MemoryLogStore:
         return await self._run(statement)
 
     async def rows(self, log_id, after_seq, last_seq):
-        def statement():
-            records = _records(self._database, log_id, after_seq, last_seq)
-            return [(record.payload, record.hash) for record in records]
+        return await self._run(
+            lambda: list(records_of(self._database, log_id, after_seq, last_seq))
+        )
 
-        return await self._run(statement)
-
-    async def payloads_of(self, log_id, types, after_seq, most):
+    async def rows_with(self, log_id, types, after_seq, most):
         def statement():
-            records = _records(self._database, log_id, after_seq, self._heads.get(log_id, 0))
-            return list(islice((r.payload for r in records if r.type in types), most))
+            records = records_of(self._database, log_id, after_seq, self._heads.get(log_id, 0))
+            return list(islice((r for r in records if set(r.types.split()) & set(types)), most))
 
         return await self._run(statement)
 
@@ -254,7 +170,7 @@ class MemoryLogStore:
         log_id, seq = record.log_id, record.seq
         if (log_id, seq) in self._events or seq <= 0 or len(record.hash) != 32:
             raise AppendFailed(f"event {seq} of {log_id} violates a constraint")
-        if seq == 1:
+        if seq == record.event_count:
             self._logs[log_id] = Log(Mark(log_id), era.number)
             self._unretired[log_id] = partition
         self._events[log_id, seq] = record

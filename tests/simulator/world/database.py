@@ -135,6 +135,8 @@ class Session:
     def __init__(self, database):
         self.database = database
         self.cut_off = False
+        self.ended = False
+        """Its connections are closed, as a killed process's are."""
 
     async def run(self, statement):
         """Call `statement()` in a transaction of its own, as one SQL statement runs.

@@ -85,6 +85,7 @@ class SimulatedHost(Host):
 
     def kill(self):
         self.process.kill()
+        self.session.ended = True
         self._world.network.break_calls_of(self.process)
 
     async def terminate(self):

@@ -3,18 +3,18 @@
 from riverlog.cardroom.views import tell
 from riverlog.clock import Clock
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Message
 from riverlog_table.log.doubts import Doubts
 from riverlog_table.log.reader import LogReader
 from riverlog_table.tables.owned_table import OwnedTable
 
-_EVENTS_PER_MESSAGE = 200
-"""An event is under 4 KiB, and NATS takes 1 MiB."""
+_EVENTS_PER_MESSAGE = 150
+"""And the rest of the last one's row. An event is under 4 KiB, and NATS takes 1 MiB."""
 
 
 class TableBacklog:
-    def __init__(self, reader: LogReader, doubts: Doubts, leases: Leases, clock: Clock) -> None:
+    def __init__(self, reader: LogReader, doubts: Doubts, leases: LogLeases, clock: Clock) -> None:
         self._reader = reader
         self._doubts = doubts
         self._leases = leases
@@ -31,13 +31,14 @@ class TableBacklog:
 
     async def read_next(self, owned: OwnedTable) -> Message:
         first_seq = owned.published_seq + 1
-        last_seq = min(owned.committed_seq, owned.published_seq + _EVENTS_PER_MESSAGE)
-        batch = owned.committed_picture() if last_seq == owned.committed_seq else TableBatch()
-        rows = await self._reader.rows(owned.id, owned.published_seq, last_seq)
+        picture, committed_seq = owned.committed_picture(), owned.committed_seq
+        enough = min(committed_seq, owned.published_seq + _EVENTS_PER_MESSAGE)
+        stored, last_seq = await self._reader.chained(owned.id, owned.published_seq, enough)
+        batch = picture if last_seq == committed_seq else TableBatch()
         update = batch.update
         update.table_id, update.time_ms = owned.id, self._clock.now_ms()
         update.first_seq, update.last_seq = first_seq, last_seq
-        tell(update, (row.event for row in rows))
-        for row in rows:
-            batch.events.add(payload=row.payload, hash=row.hash)
+        tell(update, (each.event for each in stored))
+        for each in stored:
+            batch.events.add(payload=each.payload, hash=each.hash)
         return Message(first_seq, last_seq, batch.SerializeToString())

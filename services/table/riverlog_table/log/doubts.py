@@ -21,7 +21,7 @@ from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.nats.bus import KeptStream, table_subject
 from riverlog_runtime.owned_log.eras import Doubt, Era
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Head
 from riverlog_runtime.owned_log.store import LogStore
 from riverlog_runtime.rpc.callers import ServiceCredential
@@ -60,7 +60,7 @@ class Doubts:
     def __init__(
         self,
         store: LogStore,
-        leases: Leases,
+        leases: LogLeases,
         stream: KeptStream,
         open_channel: Callable[[str], grpc.aio.Channel],
         credential: ServiceCredential,

@@ -10,7 +10,7 @@ from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.table import Table
 from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
 from riverlog.internal.v1.dealer_pb2 import Order
-from riverlog.log import chain
+from riverlog.log import SEARCHED_KINDS, link, pack
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Result
@@ -96,19 +96,24 @@ class OwnedTable(OwnedLog):
         batch.update.first_seq = first_seq = events[0].seq
         batch.update.time_ms = now_ms
         tell(batch.update, events)
-        for event in events:
-            _, payload, self._hash = chain(self._hash, event)
-            kind = event.WhichOneof("kind") or ""
-            step.records.append(
-                Record(self.id, event.seq, event.hand, kind, event.time_ms, payload, self._hash)
-            )
+        packed, payloads = pack(events)
+        searched = []
+        for event, payload in zip(events, payloads, strict=True):
+            self._hash = link(self._hash, payload)
             batch.events.add(payload=payload, hash=self._hash)
+            kind = event.WhichOneof("kind") or ""
+            if kind in SEARCHED_KINDS:
+                searched.append(kind)
             if kind == "hand_started":
                 self._cards = sealed_cards_of(state)
             elif kind == "buy_in_requested":
                 step.holds += (event.buy_in_requested,)
             elif kind in LEDGER_KINDS and ledger_number_of(event):
                 step.ledger_events += (event,)
+        types = " ".join(searched)
+        step.records.append(
+            Record(self.id, state.seq, len(events), state.hands, types, now_ms, packed, self._hash)
+        )
         step.batch = Message(first_seq, events[-1].seq, batch.SerializeToString() + self._cards)
         if state.seq - self._snapshot_seq >= EVENTS_PER_SNAPSHOT or state.closed:
             step.snapshot = Snapshot(state.seq, self._hash, encode_state(state))

@@ -20,7 +20,7 @@ from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
 from riverlog_runtime.owned_log.eras import Era
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_runtime.owned_log.store import Mark
 from riverlog_runtime.rpc.methods import as_refusal
@@ -53,7 +53,7 @@ class OwnedTables:
         registry: LogRegistry[OwnedTable],
         set_aside: SetAside,
         runner: TableRunner,
-        leases: Leases,
+        leases: LogLeases,
         reader: LogReader,
         doubts: Doubts,
         secrets: DeckSeal,

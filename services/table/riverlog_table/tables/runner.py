@@ -20,7 +20,7 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.owned_log.group_commit import GroupCommit
-from riverlog_runtime.owned_log.leases import Leases
+from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.marks import MarkWriter
 from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_table.clocks.outages import Outages
@@ -53,7 +53,7 @@ class TableRunner:
     def __init__(
         self,
         commits: GroupCommit[TableStep],
-        leases: Leases,
+        leases: LogLeases,
         outages: Outages,
         publisher: Publisher[OwnedTable],
         payer: Payer,
