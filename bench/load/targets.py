@@ -5,7 +5,7 @@ import random
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from socket import create_connection
 
@@ -41,13 +41,18 @@ class Target(ABC):
 
     async def open_tables(self, count: int, interval_s: float) -> list[Table]:
         """Each plays at this pace from when it is full."""
+        return await self.fill_tables(count, lambda table: table.play(interval_s))
+
+    async def fill_tables(
+        self, count: int, when_full: Callable[[Table], None] = lambda _: None
+    ) -> list[Table]:
         seating = asyncio.Semaphore(_SEATING_AT_ONCE)
 
         async def open_table() -> Table:
             async with seating, asyncio.timeout(_SEATING_S):
                 table = await self._fill_table()
             self.tables.append(table)
-            table.play(interval_s)
+            when_full(table)
             return table
 
         try:
