@@ -23,9 +23,10 @@ from tests.harness.players import WELCOME_GRANT, Game, Player
 from tests.harness.servers import run_sql
 from tests.harness.shell_postgres import machine
 from tests.harness.stack import RIVERLOG, environment_with
+from tests.harness.stored_events import count_query
 from tests.harness.waiting import wait_until
 
-SETTLED = "SELECT count(*) FROM riverlog_table.events WHERE type = 'hand_settled'"
+SETTLED = count_query("hand_settled")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,6 @@ import nats
 import pytest
 
 from riverlog.client import Client, Refusal
-from riverlog.log import FIRST_HASH, chain
 from riverlog.v1 import errors_pb2, game_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.stream_pb2 import TableBatch
@@ -18,7 +17,7 @@ from riverlog_runtime.nats.bus import TABLE_STREAM, table_subject
 from tests.audit.auditing import audit_json
 from tests.harness.players import WELCOME_GRANT, Game
 from tests.harness.stack import RIVERLOG, environment_with, riverlog
-from tests.harness.stored_events import events_of
+from tests.harness.stored_events import events_of, rewrite
 from tests.harness.waiting import eventually
 
 STRONG = "mực tàu, giấy đỏ bên phố"
@@ -222,16 +221,10 @@ async def purge_from_stream(stack, table_id, last_event):
 
 async def test_a_hand_that_cannot_be_replayed_is_voided_from_its_start(stack, game):
     await game.act("RAISE", 5_000)
-    events, digest = events_of(stack, game.id), FIRST_HASH
+    events = events_of(stack, game.id)
     await purge_from_stream(stack, game.id, events[-1])
     next(event for event in events if event.HasField("player_acted")).player_acted.to = 501
-    for event in events:
-        _, payload, digest = chain(digest, event)
-        stack.sql(
-            "UPDATE riverlog_table.events SET payload = %s, hash = %s"
-            " WHERE table_id = %s AND seq = %s",
-            (payload, digest, game.id, event.seq),
-        )
+    rewrite(stack, events)
     stack.kill("table-0")
     await eventually(lambda: f"{game.id}-1" in stack.log("table-0"))
     assert not (await game.view()).hand.turn.id

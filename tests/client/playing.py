@@ -7,8 +7,8 @@ import pytest
 
 from riverlog.client import Refusal
 from riverlog.v1 import errors_pb2
-from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
+from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
 
 GRANT = 1_000_000
@@ -56,8 +56,4 @@ def assert_gapless(updates):
 
 
 def logged(stack, table_id, kind):
-    query = (
-        "SELECT payload FROM riverlog_table.events WHERE table_id = %s AND type = %s ORDER BY seq"
-    )
-    rows = stack.sql(query, (table_id, kind))
-    return [getattr(Event.FromString(payload), kind) for (payload,) in rows]
+    return [getattr(event, kind) for event in events_of(stack, table_id, kind)]

@@ -17,6 +17,7 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1.view_pb2 import HandView, Update
 from tests.client.playing import logged
 from tests.harness.stack import RIVERLOG, environment_with, riverlog
+from tests.harness.stored_events import count_query, events_of
 from tests.harness.waiting import eventually, wait_until
 
 ROOM = {"room_id": "raked", "name": "Raked", "min_stake": 500, "max_stake": 500, "rake_bp": 250}
@@ -28,7 +29,7 @@ def stack(start_stack):
 
 
 def hands_logged(stack):
-    return stack.sql("SELECT count(*) FROM riverlog_table.events WHERE type = 'hand_settled'")[0][0]
+    return stack.sql(count_query("hand_settled"))[0][0]
 
 
 def assert_matches_the_log(stack, report):
@@ -40,9 +41,8 @@ def assert_matches_the_log(stack, report):
     assert report["actions"] == len(events("player_acted"))
     assert report["side_pots"] == sum(len(hand.pots) - 1 for hand in hands)
     assert report["rake"] == sum(hand.rake for hand in hands)
-    shown = "SELECT count(DISTINCT (table_id, hand)) FROM riverlog_table.events"
-    shown += " WHERE type = 'cards_shown' AND table_id = ANY(%s)"
-    assert stack.sql(shown, [report["table_ids"]]) == [(report["showdowns"],)]
+    shown = (e for table in report["table_ids"] for e in events_of(stack, table, "cards_shown"))
+    assert report["showdowns"] == len({(event.table_id, event.hand) for event in shown})
     bought = sum(event.amount for event in events("bought_in"))
     paid = sum(event.amount for event in events("cashed_out") + events("buy_in_returned"))
     assert bought == paid + report["rake"]

@@ -6,6 +6,7 @@ from hashlib import sha256
 from random import Random
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 from pydantic import SecretStr
 
@@ -19,10 +20,12 @@ from riverlog_runtime.owned_log.postgres import PostgresEraConnection, PostgresL
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_runtime.owned_log.store import AppendFailed, Claim, Mark, Record, Snapshot
 from riverlog_runtime.partitions.postgres import PostgresLeaseStore
+from riverlog_runtime.partitions.store import Term
 from riverlog_runtime.postgres.database import Database
 from riverlog_table.metrics import LOG_METRICS
+from tests.harness.waiting import eventually
 from tests.simulator.stores import eras
-from tests.simulator.stores.table import MemoryLeaseStore, MemoryLogStore
+from tests.simulator.stores.table import MemoryLogStore, lease_store
 from tests.simulator.world.database import MemoryDatabase, Session
 
 ALIVE_S, EXPIRED_S = 600.0, -1.0
@@ -51,6 +54,16 @@ class InPostgres:
         resources.push_async_callback(self.logs.close)
         self._sql = backends.sql
         self._sql(_EMPTY)
+        self._dsn = backends.role_dsn("table")
+
+    async def renew_and_disconnect(self, replica, term):
+        async with await psycopg.AsyncConnection.connect(self._dsn, autocommit=True) as connection:
+            await PostgresEraConnection(connection).renew(replica, f"{replica}:1", term)
+            pid = connection.info.backend_pid
+        await eventually(lambda: not self._sql("SELECT FROM pg_stat_get_activity(%s)", [pid]))
+
+    def restart(self):
+        self._sql("UPDATE riverlog_table.replicas SET server = server - interval '1 s'")
 
     def load_dump(self):
         self._sql("UPDATE riverlog_table.serving SET origin = 'another'")
@@ -76,7 +89,16 @@ class InMemory:
         clock = SimpleNamespace(now_ms=lambda: self._now_ms, monotonic_s=lambda: 0.0)
         self._database = MemoryDatabase(clock, Random(0))
         session = Session(self._database)
-        self.logs, self.leases = MemoryLogStore(session), MemoryLeaseStore(session)
+        self.logs, self.leases = MemoryLogStore(session), lease_store(session)
+
+    async def renew_and_disconnect(self, replica, term):
+        session = Session(self._database)
+        async with lease_store(session).connection() as connection:
+            await connection.renew(replica, f"{replica}:1", term)
+        session.ended = True
+
+    def restart(self):
+        self._database.restart()
 
     def load_dump(self):
         self._database.origin = "another"
@@ -117,7 +139,7 @@ async def serve(stores, seen=None, replica="a"):
 
 async def renew(stores, replica, lease_s=ALIVE_S, address=None):
     async with stores.leases.connection() as connection:
-        return await connection.renew(replica, address or f"{replica}:1", lease_s)
+        return await connection.renew(replica, address or f"{replica}:1", Term(lease_s, 0))
 
 
 async def take(stores, replica, most, held=()):
@@ -135,7 +157,7 @@ def claim(log_id, last_seq=0, partition=0, epoch=1):
 
 def records(log_id, *seqs):
     return [
-        Record(log_id, seq, 0, "odd" if seq % 2 else "even", 1_000, b"%d" % seq, digest(seq))
+        Record(log_id, seq, 1, 0, "odd" if seq % 2 else "even", 1_000, b"%d" % seq, digest(seq))
         for seq in seqs
     ]
 
@@ -150,10 +172,10 @@ async def test_appended_rows_are_read_back(stores, era):
     await begin(stores, era, "x", 3)
     claims = [claim("x", 3), claim("y", partition=1)]
     assert await logs.append(era, claims, records("x", 4, 5) + records("y", 1)) == {"x", "y"}
-    assert await logs.rows("x", 2, 4) == [(b"3", digest(3)), (b"4", digest(4))]
-    assert await logs.rows("x", 4, 1_000) == [(b"5", digest(5))]
-    assert await logs.payloads_of("x", ["odd", "other"], 1, 9) == [b"3", b"5"]
-    assert await logs.payloads_of("x", ["odd"], 0, 2) == [b"1", b"3"]
+    assert await logs.rows("x", 2, 4) == records("x", 3, 4)
+    assert await logs.rows("x", 4, 1_000) == records("x", 5)
+    assert await logs.rows_with("x", ["odd", "other"], 1, 9) == records("x", 3, 5)
+    assert await logs.rows_with("x", ["odd"], 0, 2) == records("x", 1, 3)
     assert await logs.heads(["x", "y", "z"]) == {"x": 5, "y": 1}
     assert await logs.has("x", 2, digest(2))
     assert not await logs.has("x", 2, digest(3))
@@ -161,6 +183,20 @@ async def test_appended_rows_are_read_back(stores, era):
     assert await logs.unretired([1, 2]) == ["y"]
     assert await logs.find("x", "f") == (Mark("x"), 0, None)
     assert await logs.find("z", "f") is None
+
+
+async def test_a_row_of_several_events_is_read_for_any_of_them(stores, era):
+    first, second, third = rows = [
+        Record("x", seq, 3, 7, types, 1_000, b"three", digest(seq))
+        for seq, types in ((3, ""), (6, "one two"), (9, "one"))
+    ]
+    assert await stores.logs.append(era, [claim("x")], rows) == {"x"}
+    assert await stores.logs.rows("x", 0, 1) == [first]
+    assert await stores.logs.rows("x", 3, 6) == [second]
+    assert await stores.logs.rows("x", 5, 7) == [second, third]
+    assert await stores.logs.rows_with("x", ["two", "on"], 5, 9) == [second]
+    assert await stores.logs.unretired([0]) == ["x"]
+    assert await stores.logs.heads(["x"]) == {"x": 9}
 
 
 async def test_an_older_epoch_is_fenced_and_the_rest_is_written(stores, era):
@@ -251,6 +287,21 @@ async def test_leases_are_free_at_once_when_given_up_or_the_replica_is_gone(stor
     assert await renew(stores, "a restarted", address="a:1") == (1, {})
     await stores.leases.remove_replica("b")
     assert await take(stores, "a restarted", 2) == {0: 2, 1: 3}
+
+
+@pytest.mark.parametrize(
+    ("if_disconnected_s", "restarted", "taken"),
+    [(0, False, 0), (ALIVE_S, False, 2), (0, True, 2)],
+    ids=["killed", "may be reconnecting", "cut off by a restart"],
+)
+async def test_a_lease_ends_early_with_its_connection(
+    stores, era, if_disconnected_s, restarted, taken
+):
+    await stores.renew_and_disconnect("a", Term(ALIVE_S, if_disconnected_s))
+    if restarted:
+        stores.restart()
+    assert await renew(stores, "b") == (bool(taken), {})
+    assert list(await take(stores, "b", 1)) == [taken]
 
 
 async def test_replicas_share_the_partitions_evenly(stores):

@@ -2,6 +2,8 @@
 
 from functools import reduce
 
+import psycopg
+
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import TableState
 from riverlog.log import FIRST_HASH, SEARCHED_KINDS, link, pack, read_row, unpack
@@ -56,6 +58,21 @@ def row_of(previous_hash, events):
     return Record(
         last.table_id, last.seq, len(events), last.hand, kinds, last.time_ms, packed, digest
     )
+
+
+def rewrite(stack, events, *, as_first_release=False):
+    """Store these in place of their table's events, each in a row of its own, and chain them."""
+    rows, digest = [], FIRST_HASH
+    for event in events:
+        row = row_of(digest, [event])
+        if as_first_release:
+            whole, kind = event.SerializeToString(), event.WhichOneof("kind")
+            row = row._replace(event_count=None, types=kind, payload=whole)
+        rows.append(row)
+        digest = row.hash
+    with psycopg.connect(stack.postgres_dsn) as connection:
+        connection.execute("DELETE FROM riverlog_table.events WHERE table_id = %s", [row.log_id])
+        connection.cursor().executemany(INSERT_ROW, rows)
 
 
 def rebuild(events):

@@ -90,7 +90,7 @@ async def test_the_metrics_follow_play_and_gain_no_series(stack, exposed, join):
     assert reads("gateway", "reaches") == 4
     assert reads("table", "partitions") == 256
     assert 3 < reads("table", "commit_seconds_count") < reads("table", "commit_events_sum")
-    count = "SELECT count(*) FROM riverlog_table.events"
+    count = "SELECT sum(event_count) FROM riverlog_table.events"
     await eventually(lambda: stack.sql(count) == [(reads("table", "commit_events_sum"),)])
     await eventually(lambda: reads("wallet", "transactions_total", kind="settlement") == 3)
     await eventually(lambda: reads("wallet", "escrow_win") == 40_000)

@@ -14,7 +14,7 @@ from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.nats.bus import TABLE_STREAM, table_subject
 from tests.harness.players import WELCOME_GRANT, Game, seat_of
-from tests.harness.stored_events import events_of
+from tests.harness.stored_events import events_of, rewrite, rows_of
 from tests.harness.waiting import eventually
 
 
@@ -82,6 +82,24 @@ async def test_the_same_hand_goes_on_and_a_retried_action_counts_once(stack, gam
     events = [event for event in events_of(stack, game.id) if event.hand == 1]
     assert [card for event in events for card in event.board_dealt.cards] == board
     assert [event.seq for event in events if event.cause.command_id == "the-bet"] == [first_answer]
+    assert await game.cash_out() == 2 * WELCOME_GRANT
+
+
+async def test_a_hand_in_rows_of_the_first_release_plays_on_in_new_ones(stack, game):
+    await game.act("CALL")
+    board, turn = planned_board(stack, game.id), await game.turn()
+    stack.kill("table-0", signal.SIGSTOP)
+    rewrite(stack, events_of(stack, game.id), as_first_release=True)
+    old_rows = rows_of(stack, game.id)
+    stack.kill("table-0")
+
+    assert (await game.turn()).id == turn.id
+    await game.finish_hand()
+    rows = rows_of(stack, game.id)
+    assert rows[: len(old_rows)] == old_rows
+    assert all(row.event_count for row in rows[len(old_rows) :])
+    events = [event for event in events_of(stack, game.id) if event.hand == 1]
+    assert [card for event in events for card in event.board_dealt.cards] == board
     assert await game.cash_out() == 2 * WELCOME_GRANT
 
 
@@ -181,7 +199,7 @@ async def test_an_append_under_an_old_epoch_writes_nothing(stack, game):
         (game.id,),
     )
     seq = await game.act("CALL")
-    query = "SELECT epoch FROM riverlog_table.events WHERE table_id = %s AND seq = %s"
+    query = "SELECT min(epoch) FROM riverlog_table.events WHERE table_id = %s AND seq >= %s"
     assert stack.sql(query, (game.id, seq))[0][0] > epoch
 
 
@@ -189,7 +207,7 @@ async def test_one_broken_table_does_not_stop_the_rest(stack, game, join):
     broken = await Game.start([await join(stack), await join(stack)])
     flip = """
         UPDATE riverlog_table.events SET hash = set_bit(hash, 0, 1 - get_bit(hash, 0))
-        WHERE table_id = %s AND seq = 3 RETURNING seq
+        WHERE table_id = %s AND seq = event_count RETURNING seq
     """
     stack.sql(flip, (broken.id,))
     stack.kill("table-0")

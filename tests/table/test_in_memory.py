@@ -9,7 +9,7 @@ from riverlog.errors import Refusal
 from riverlog.ids import partition_of
 from riverlog.internal.v1.escrow_pb2 import OpenWalletRequest
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
-from riverlog.v1.events_pb2 import Event, TableOpened
+from riverlog.v1.events_pb2 import TableOpened
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command
 from riverlog_runtime.crypto.keys import KeyRing
@@ -19,6 +19,7 @@ from riverlog_runtime.tables.client import TableClient
 from riverlog_table.settings import TableServiceSettings
 from riverlog_wallet.settings import WalletSettings
 from tests.cardroom.room import TIMING
+from tests.harness.stored_events import events_in
 from tests.simulator.stores import table, wallet
 from tests.simulator.world.host import SimulatedHost, World
 from tests.simulator.world.loop import VirtualLoop
@@ -68,7 +69,7 @@ class Cluster:
         return address
 
     def events(self):
-        return [Event.FromString(row[0]) for row in table.logs(self.world.database)[TABLE_ID]]
+        return events_in(table.logs(self.world.database)[TABLE_ID])
 
     def _start(self, service, settings, wire):
         name = settings.listen_address

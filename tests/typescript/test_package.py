@@ -19,6 +19,7 @@ from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.visitor import chromium
 from tests.harness.manual import ROOT, blocks, filled_in
+from tests.harness.stored_events import count_query
 
 REACT = ["react@19.3.1", "react-dom@19.3.1", "@types/react@19.3.4"]
 TOOLS = ROOT / "node_modules" / ".bin"
@@ -72,7 +73,7 @@ def test_it_has_every_name_of_the_python_sdk(project):
 
 
 def test_the_example_plays_five_hands_and_cashes_out(stack, project):
-    cash_outs = "SELECT count(*) FROM riverlog_table.events WHERE type = 'cashed_out'"
+    cash_outs = count_query("cashed_out")
     [(before,)] = stack.sql(cash_outs)
     lines = run("node", "bot.mjs", stack.http_url, cwd=project).splitlines()
     numbers = {re.fullmatch(r"Hand (\d+): held .. ..", line)[1] for line in lines}
