@@ -1,8 +1,10 @@
 """Channels to the other services, which notice a dead peer and come back quickly."""
 
+from ipaddress import ip_address
+
 import grpc
 
-from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings, SettingsError
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 CALL_TIMEOUT_S = 5.0
@@ -34,9 +36,25 @@ def connection_age_options(service: str) -> tuple[tuple[str, int], ...]:
 
 
 def open_channel(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
+    """Calls go in turn to the live replicas: those that a name resolves to, or several IP
+    addresses with commas."""
+    first, *others = address.split(",")
+    target = _fixed_target([first, *others]) if others else address
+    options = [*_OPTIONS, ("grpc.default_authority", first)] if others else [*_OPTIONS]
     if settings.tls_ca_file is None:
-        return grpc.aio.insecure_channel(address, _OPTIONS)
+        return grpc.aio.insecure_channel(target, options)
     credentials = grpc.ssl_channel_credentials(settings.tls_ca_file.read_bytes())
-    name = settings.certificate_name(address)
-    naming = [("grpc.ssl_target_name_override", name)] if name else []
-    return grpc.aio.secure_channel(address, credentials, [*_OPTIONS, *naming])
+    if name := settings.certificate_name(first) or (first if others else None):
+        options.append(("grpc.ssl_target_name_override", name))
+    return grpc.aio.secure_channel(target, credentials, options)
+
+
+def _fixed_target(addresses: list[str]) -> str:
+    listed = ",".join(addresses)
+    try:
+        [version] = {ip_address(each.rpartition(":")[0].strip("[]")).version for each in addresses}
+    except ValueError:
+        raise SettingsError(
+            f"Cannot call {listed}: give one HOST:PORT, or several IP:PORT of one IP version."
+        ) from None
+    return f"ipv{version}:{listed}"
