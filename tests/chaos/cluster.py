@@ -15,9 +15,9 @@ from pathlib import Path
 
 from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.local import secrets
-from riverlog_cli.local.data_dir import DataFolder, StackRecord
+from riverlog_cli.local.data_dir import DataFolder, StackRecord, service_of
 from riverlog_cli.local.ports import HOST, free_port
-from riverlog_cli.local.process_settings import process_settings, service_of, settings_in
+from riverlog_cli.local.process_settings import process_settings, settings_in
 from riverlog_cli.local.readiness import is_ready
 from riverlog_cli.local.servers import LocalNats
 from riverlog_cli.local.supervisor import Program, Supervisor, base_environment

@@ -105,21 +105,21 @@ class Stack:
         """The RIVERLOG_* environment of a service's process."""
         given = settings_in(self._environment)
         kept = secrets.read_secrets(self._folder)
-        return process_settings(_process(name), self.record, kept, given)
+        return process_settings(self._process(name), self.record, kept, given)
 
     def pids(self) -> dict[str, int | None]:
         """As they are now. A process that waits to be restarted has none."""
         return wait_until(self._folder.running_stack).pids
 
     def pid(self, name: str) -> int:
-        return wait_until(lambda: self.pids()[_process(name)])
+        return wait_until(lambda: self.pids()[self._process(name)])
 
     def kill(self, name: str, signal: int = signals.SIGKILL) -> None:
         """Send a signal. After one that ends the process, wait until `up` has seen it end."""
         pid = self.pid(name)
         os.kill(pid, signal)
         if signal in (signals.SIGKILL, signals.SIGTERM, signals.SIGINT, signals.SIGQUIT):
-            wait_until(lambda: self.pids()[_process(name)] != pid)
+            wait_until(lambda: self.pids()[self._process(name)] != pid)
 
     @contextmanager
     def frozen(self, name: str) -> Iterator[None]:
@@ -131,7 +131,8 @@ class Stack:
 
     def log(self, name: str) -> str:
         """What a process has written; "up" gives the output of `up` itself."""
-        path = self._output if name == "up" else self._folder.log(_process(name))
+        name = self._process(name)
+        path = self._output if name == "up" else self._folder.log(name)
         return path.read_text(errors="replace")
 
     def log_tails(self, lines: int = 15) -> dict[str, str]:
@@ -153,10 +154,14 @@ class Stack:
 
     def staff_token(self, role: str) -> str:
         request = account_pb2.SignInRequest(name=role, password=self.staff_password(role))
-        with channel_to(self.record, "gateway") as channel:
+        with channel_to(self.record, self._process("gateway")) as channel:
             sign_in = account_pb2_grpc.AccountServiceStub(channel).SignIn
             return sign_in(request, timeout=30).session.access_token
 
+    def replicas_of(self, service: str) -> list[str]:
+        return self.record.replicas_of(service)
 
-def _process(name: str) -> str:
-    return "table-0" if name == "table" else name
+    def _process(self, name: str) -> str:
+        """A service's name stands for its first replica."""
+        replicas = self.replicas_of(name) if hasattr(self, "record") else []
+        return replicas[0] if replicas else name

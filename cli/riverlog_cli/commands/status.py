@@ -38,3 +38,5 @@ def _show(report: dict[str, Any]) -> None:
     console.print(table)
     ready = f"Ready: play at {report['http_url']}, gRPC on {report['grpc_address']}"
     console.print(f"\n{ready if report['ready'] else 'Not ready'}")
+    for each in report.get("gateways", ()):
+        console.print(f"  {each['name']}: {each['http_url']}, gRPC on {each['grpc_address']}")

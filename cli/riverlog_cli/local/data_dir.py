@@ -20,6 +20,10 @@ DEFAULT_PATH = Path(".riverlog")
 _LOCK_WAIT_S = 0.5
 
 
+def service_of(process: str) -> str:
+    return process.partition("-")[0]
+
+
 @dataclass
 class StackRecord:
     postgres_dsn: str
@@ -27,6 +31,7 @@ class StackRecord:
     addresses: dict[str, str]
     """Where each service's process listens, by the process's name."""
     http_address: str
+    """The first gateway's."""
     tls_ca_file: str | None
     pids: dict[str, int | None] = field(default_factory=dict)
     """Every process that belongs to the stack; None while it is not running."""
@@ -34,6 +39,17 @@ class StackRecord:
     """Whether start-up has finished."""
     metrics_addresses: dict[str, str] = field(default_factory=dict)
     """Where each service's process serves its metrics and probes."""
+    other_http_addresses: dict[str, str] = field(default_factory=dict)
+    """Those of the gateways after the first."""
+
+    def replicas_of(self, service: str) -> list[str]:
+        return [name for name in self.addresses if service_of(name) == service]
+
+    def http_address_of(self, gateway: str) -> str:
+        return self.other_http_addresses.get(gateway, self.http_address)
+
+    def http_url_of(self, gateway: str) -> str:
+        return f"{'https' if self.tls_ca_file else 'http'}://{self.http_address_of(gateway)}"
 
     def metrics_url(self, process: str) -> str | None:
         address = self.metrics_addresses.get(process)
@@ -41,11 +57,11 @@ class StackRecord:
 
     @property
     def grpc_address(self) -> str:
-        return self.addresses["gateway"]
+        return self.addresses[self.replicas_of("gateway")[0]]
 
     @property
     def http_url(self) -> str:
-        return f"{'https' if self.tls_ca_file else 'http'}://{self.http_address}"
+        return self.http_url_of(self.replicas_of("gateway")[0])
 
 
 class NotRunning(CannotRun):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from riverlog_cli.errors import CannotRun
-from riverlog_cli.local.data_dir import StackRecord
+from riverlog_cli.local.data_dir import StackRecord, service_of
 from riverlog_cli.services import SERVICES, Service
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
@@ -31,10 +31,6 @@ def settings_in(environment: Mapping[str, str]) -> dict[str, str]:
     return {k.upper(): v for k, v in environment.items() if v and k.upper().startswith(PREFIX)}
 
 
-def service_of(process: str) -> str:
-    return process.partition("-")[0]
-
-
 def process_settings(
     process: str, record: StackRecord, secrets: Mapping[str, str], given: Mapping[str, str]
 ) -> dict[str, str]:
@@ -45,9 +41,9 @@ def process_settings(
     settings["RIVERLOG_LISTEN_ADDRESS"] = record.addresses[process]
     settings["RIVERLOG_METRICS_ADDRESS"] = record.metrics_addresses[process]
     if service.name == "gateway":
-        settings["RIVERLOG_HTTP_ADDRESS"] = record.http_address
+        settings["RIVERLOG_HTTP_ADDRESS"] = record.http_address_of(process)
     for callee in service.calls:
-        addresses = [at for name, at in record.addresses.items() if service_of(name) == callee]
+        addresses = [record.addresses[name] for name in record.replicas_of(callee)]
         settings[f"{PREFIX}{callee.upper()}_ADDRESS"] = ",".join(addresses)
     return settings
 

@@ -24,7 +24,7 @@ def no_stack_report() -> dict[str, Any]:
 
 def _report(record: StackRecord | None, ready: dict[str, bool | None]) -> dict[str, Any]:
     pids = record.pids if record else {}
-    return {
+    report: dict[str, Any] = {
         "ready": record is not None and record.started and all(ready.values()),
         "http_url": record and record.http_url,
         "grpc_address": record and record.grpc_address,
@@ -40,3 +40,13 @@ def _report(record: StackRecord | None, ready: dict[str, bool | None]) -> dict[s
             for name, pid in pids.items()
         ],
     }
+    if record and record.other_http_addresses:
+        report["gateways"] = [
+            {
+                "name": name,
+                "http_url": record.http_url_of(name),
+                "grpc_address": record.addresses[name],
+            }
+            for name in record.replicas_of("gateway")
+        ]
+    return report

@@ -17,11 +17,16 @@ from riverlog_cli.local.supervisor import Program, Supervisor, base_environment
 
 _OWNER = "riverlog"
 _DATABASE = "riverlog"
-_MAX_CONNECTIONS = 300
+_CONNECTIONS = 300
+_CONNECTIONS_OF_A_REPLICA = 20
 
 
 class LocalPostgres:
-    def __init__(self, folder: Path, password: str, resources: ExitStack) -> None:
+    def __init__(
+        self, folder: Path, password: str, resources: ExitStack, replicas: int = 0
+    ) -> None:
+        """`replicas` counts the processes that will connect."""
+        self._max_connections = max(_CONNECTIONS, replicas * _CONNECTIONS_OF_A_REPLICA)
         self._folder = folder
         self._password = password
         self._resources = resources
@@ -42,7 +47,7 @@ class LocalPostgres:
             "listen_addresses": HOST,
             "port": self._port,
             "unix_socket_directories": "",
-            "max_connections": _MAX_CONNECTIONS,
+            "max_connections": self._max_connections,
             "fsync": "on",
             "synchronous_commit": "on",
             # The usual sizes. With small segments, initdb would choose an eighth of them.

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import NamedTuple
@@ -18,9 +18,9 @@ from riverlog_cli.deployment.setting_names import suggestion_for, unknown_names
 from riverlog_cli.errors import COULD_NOT_RUN, CannotRun
 from riverlog_cli.local import secrets
 from riverlog_cli.local.copy_detection import Stamp
-from riverlog_cli.local.data_dir import DataFolder, StackRecord
+from riverlog_cli.local.data_dir import DataFolder, StackRecord, service_of
 from riverlog_cli.local.ports import HOST, claim_port, free_port
-from riverlog_cli.local.process_settings import process_settings, service_of, settings_in
+from riverlog_cli.local.process_settings import process_settings, settings_in
 from riverlog_cli.local.readiness import channel_to, is_ready
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
 from riverlog_cli.local.supervisor import Death, Program, Supervisor, base_environment
@@ -39,7 +39,8 @@ _RIVERLOG = (sys.executable, "-P", "-m", "riverlog_cli")
 class Options(NamedTuple):
     port: int
     bots: int
-    table_replicas: int
+    replicas: Mapping[str, int]
+    """Of each service."""
 
 
 class _Stopped(KeyboardInterrupt):
@@ -66,21 +67,22 @@ class _Stack:
                 signal.signal(number, self._ask_to_stop)
         self._check_given()
         self._supervisor = resources.enter_context(Supervisor(folder))
-        addresses = _choose_addresses(options)
-        http_address = f"{HOST}:{options.port or free_port()}"
+        addresses, http_addresses = _choose_addresses(options)
         self._secrets = secrets.ensure_secrets(folder)
         self._postgres = self._nats = None
         self._stamp = Stamp(folder.stamp)
         if not (dsn := self._given.get("RIVERLOG_POSTGRES_DSN")):
             password = self._secrets[secrets.POSTGRES_PASSWORD]
-            self._postgres = LocalPostgres(folder.postgres, password, resources)
+            self._postgres = LocalPostgres(folder.postgres, password, resources, len(addresses))
             dsn = self._postgres.dsn
         if not (url := self._given.get("RIVERLOG_NATS_URL")):
             self._nats = LocalNats(folder.nats, self._secrets[secrets.NATS_TOKEN])
             url = self._nats.url
         ca_file = self._given.get("RIVERLOG_TLS_CA_FILE")
         ca_file = ca_file and os.path.abspath(ca_file)
+        (_, http_address), *others = http_addresses.items()
         self._record = StackRecord(dsn, url, addresses, http_address, ca_file)
+        self._record.other_http_addresses = dict(others)
         self._record.metrics_addresses = {name: f"{HOST}:{free_port()}" for name in addresses}
         resources.callback(self._stop)
 
@@ -95,8 +97,9 @@ class _Stack:
             self._supervisor.start(program)
         for name in self._supervisor.pids:
             self._wait_for(name, partial(is_ready, self._record, name))
+        lobby = self._record.replicas_of("lobby")[0]
         for role in secrets.STAFF:
-            self._wait_for("lobby", partial(self._make_staff, role))
+            self._wait_for(lobby, partial(self._make_staff, lobby, role))
         if self._options.bots:
             self._supervisor.start(self._bots())
         self._record.started = True
@@ -151,7 +154,7 @@ class _Stack:
         settings = {"RIVERLOG_TLS_CA_FILE": ca_file} if ca_file else {}
         return Program("bots", command, base_environment() | settings)
 
-    def _make_staff(self, role: str) -> bool:
+    def _make_staff(self, lobby: str, role: str) -> bool:
         request = directory_pb2.CreateStaffRequest(
             name=role,
             password=self._secrets[secrets.staff_password(role)],
@@ -159,7 +162,7 @@ class _Stack:
         )
         token = (self._secrets | self._given)["RIVERLOG_SERVICE_TOKEN"]
         metadata = (("riverlog-token", token), ("riverlog-service", "up"))
-        with channel_to(self._record, "lobby") as channel:
+        with channel_to(self._record, lobby) as channel:
             create = directory_pb2_grpc.DirectoryServiceStub(channel).CreateStaff
             try:
                 create(request, metadata=metadata, timeout=_CALL_TIMEOUT_S)
@@ -205,11 +208,16 @@ class _Stack:
     def _announce(self) -> None:
         bots = f"  Bots   {self._options.bots} playing\n" if self._options.bots else ""
         security = "TLS" if self._record.tls_ca_file else "plain text"
+        other_gateways = "".join(
+            f"  Also   {self._record.http_url_of(name)} and gRPC {self._record.addresses[name]}"
+            f" ({name})\n"
+            for name in self._record.other_http_addresses
+        )
         _say(
             "Riverlog is ready.\n"
             f"  Play   {self._record.http_url} (also Connect, gRPC-Web and the WebSocket)\n"
             f"  gRPC   {self._record.grpc_address} ({security}, with reflection)\n"
-            f"{bots}"
+            f"{other_gateways}{bots}"
             f"  Logs   {self._folder.logs}\n"
             "Press Ctrl-C to stop."
         )
@@ -232,15 +240,25 @@ class _Stack:
             _say("Riverlog has stopped.")
 
 
-def _choose_addresses(options: Options) -> dict[str, str]:
-    names = [f"table-{number}" for number in range(options.table_replicas)]
-    names += [name for name in SERVICES if name != "table"]
-    chosen = {}
+def _choose_addresses(options: Options) -> tuple[dict[str, str], dict[str, str]]:
+    """By process, where gRPC listens and where HTTP does."""
+    names = [name for each in SERVICES for name in _replica_names(each, options.replicas[each])]
+    gateways = [name for name in names if service_of(name) == "gateway"]
+    http_ports, grpc_ports = {}, {}
     if options.port:
-        claim_port(options.port)
-        chosen["gateway"] = claim_port(options.port + 1)
-    ports = {name: chosen.get(name) or free_port() for name in names}
-    return {name: f"{HOST}:{port}" for name, port in ports.items()}
+        for number, name in enumerate(gateways):
+            http_ports[name] = claim_port(options.port + 2 * number)
+            grpc_ports[name] = claim_port(options.port + 2 * number + 1)
+    return (
+        {name: f"{HOST}:{grpc_ports.get(name) or free_port()}" for name in names},
+        {name: f"{HOST}:{http_ports.get(name) or free_port()}" for name in gateways},
+    )
+
+
+def _replica_names(service: str, count: int) -> list[str]:
+    if count == 1 and service != "table":
+        return [service]
+    return [f"{service}-{number}" for number in range(count)]
 
 
 def _say(text: str) -> None:
