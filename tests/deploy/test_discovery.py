@@ -12,8 +12,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from riverlog_cli.local.ports import free_port
 from riverlog_runtime.process.grpc_host import GrpcHost
-from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.process.settings import ServiceSettings, SettingsError
 from riverlog_runtime.rpc import channels
+from tests.harness.certificates import write_certificate
 from tests.harness.waiting import eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
@@ -91,3 +92,41 @@ async def test_an_added_pod_gets_calls_and_open_streams_go_on(service, monkeypat
     await eventually(lambda: service.reaches(SECOND))
     await states.set(FIRST, NOT_SERVING)
     assert (await stream.read()).status == NOT_SERVING
+
+
+@pytest.mark.parametrize("with_tls", [False, True])
+async def test_calls_are_spread_over_a_list_and_go_on_without_one_of_it(tmp_path, with_tls):
+    cert, key = tmp_path / "cert", tmp_path / "key"
+    write_certificate(cert, key)
+    settings = SETTINGS.model_copy(update={"tls_ca_file": cert if with_tls else None})
+    credentials = grpc.ssl_server_credentials([(key.read_bytes(), cert.read_bytes())])
+    servers = {}
+    async with AsyncExitStack() as resources:
+        for status in (SERVING, NOT_SERVING):
+            address, states = f"{FIRST}:{free_port()}", health.aio.HealthServicer()
+            server = servers[address] = grpc.aio.server()
+            await states.set("", status)
+            health_pb2_grpc.add_HealthServicer_to_server(states, server)
+            if with_tls:
+                server.add_secure_port(address, credentials)
+            else:
+                server.add_insecure_port(address)
+            await server.start()
+            resources.push_async_callback(server.stop, None)
+        channel = channels.open_channel(",".join(servers), settings)
+        check = health_pb2_grpc.HealthStub(await resources.enter_async_context(channel)).Check
+
+        async def answers_are(*expected):
+            with suppress(grpc.aio.AioRpcError):
+                answers = [await check(health_pb2.HealthCheckRequest()) for _ in expected]
+                return sorted(answer.status for answer in answers) == list(expected)
+
+        await eventually(lambda: answers_are(SERVING, SERVING, NOT_SERVING, NOT_SERVING))
+        await next(iter(servers.values())).stop(None)
+        await eventually(lambda: answers_are(*[NOT_SERVING] * 4))
+
+
+@pytest.mark.parametrize("addresses", ["localhost:1,localhost:2", "127.0.0.1:1,[::1]:2"])
+def test_a_list_must_be_of_ip_addresses_of_one_version(addresses):
+    with pytest.raises(SettingsError, match="several IP:PORT"):
+        channels.open_channel(addresses, SETTINGS)
