@@ -28,9 +28,9 @@ _LAST_MS = (1 << 63) - 1
 _HEADS = """
     SELECT given.table_id, given.seq, now.hash, signed.seq, signed.hash = was.hash
     FROM unnest(%s::text[], %s::bigint[]) AS given (table_id, seq)
-    JOIN riverlog_table.log_events now USING (table_id, seq)
+    JOIN riverlog_table.log_rows now USING (table_id, seq)
     LEFT JOIN heads signed ON signed.table_id = given.table_id
-    LEFT JOIN riverlog_table.log_events was
+    LEFT JOIN riverlog_table.log_rows was
         ON was.table_id = signed.table_id AND was.seq = signed.seq
     UNION ALL
     SELECT '', now.number, now.hash, signed.seq, signed.hash = was.hash
