@@ -18,6 +18,7 @@ from tests.chaos.faults import FAULTS, draw
 from tests.chaos.round import SETTINGS, play_round
 
 _MAX_SHOWN = 30
+_REPLICAS = {"table": 2, "gateway": 2, "lobby": 2, "audit": 2}
 
 
 def count(text):
@@ -32,7 +33,7 @@ def say(text):
 
 async def run(folder, seed, faults, hands, only):
     kinds = [fault for fault in FAULTS if any(words in fault.name for words in only)]
-    async with Cluster(folder, {"table": 2, "gateway": 2}, **SETTINGS) as cluster:
+    async with Cluster(folder, _REPLICAS, **SETTINGS) as cluster:
         await cluster.start()
         return await play_round(cluster, seed, draw(seed, faults, kinds), hands, say=say)
 

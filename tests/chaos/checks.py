@@ -15,7 +15,7 @@ from riverlog.v1 import account_pb2, errors_pb2, events_pb2, game_pb2, view_pb2
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from tests.chaos import epochs
 from tests.harness.stack import riverlog
-from tests.harness.stored_events import events_of
+from tests.harness.stored_events import count_query, events_of
 
 _BUYS = ("take_seat", "top_up")
 _MAY_CHANGE_NOTHING = (None, "answer_top_up")
@@ -209,9 +209,7 @@ async def audit_findings(cluster):
     if done.returncode not in (0, 1):
         return [f"`audit verify` could not run: {done.stderr}"]
     report = json.loads(done.stdout)
-    [(hands,)] = await cluster.fetch(
-        "SELECT count(*) FROM riverlog_table.events WHERE type = 'hand_settled'"
-    )
+    [(hands,)] = await cluster.fetch(count_query("hand_settled"))
     findings = [f"`audit verify` found {finding}." for finding in report["findings"]]
     if report["escrow"] != (held := sum(amount for _, amount in await cluster.fetch(_ESCROW))):
         findings.append(f"`audit verify` has {report['escrow']:,} WIN in escrow, not {held:,}.")

@@ -15,19 +15,19 @@ from urllib.parse import urlsplit
 import psutil
 import psycopg
 
-from riverlog.v1.events_pb2 import Event
 from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.local.ports import HOST
 from riverlog_cli.local.programs import find_postgres
 from riverlog_cli.local.servers import LocalPostgres
 from tests.harness.proxy import Proxy
 from tests.harness.servers import run_sql
+from tests.harness.stored_events import ROWS, events_in
 from tests.harness.waiting import eventually
 
 _WAIT_S = 180
 _HEADS = "SELECT table_id, head FROM riverlog_table.log_tables"
-_BEYOND = """
-    SELECT table_id, payload FROM riverlog_table.events
+_BEYOND = f"""
+    {ROWS}
     LEFT JOIN unnest(%s::text[], %s::bigint[]) AS kept (table_id, head) USING (table_id)
     WHERE seq > coalesce(head, 0) ORDER BY table_id, seq
 """
@@ -174,8 +174,8 @@ class Databases:
         await self.primary.sql(_END_SESSIONS)
         loss = {table_id: (head, []) for table_id, head in heads}
         kept = [table_id for table_id, _ in heads], [head for _, head in heads]
-        for table_id, payload in await self.primary.sql(_BEYOND, kept):
-            loss.setdefault(table_id, (0, []))[1].append(Event.FromString(payload))
+        for event in events_in(await self.primary.sql(_BEYOND, kept)):
+            loss.setdefault(event.table_id, (0, []))[1].append(event)
         self.losses.append(loss)
 
     def _switch(self):

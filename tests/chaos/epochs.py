@@ -31,5 +31,7 @@ JOIN chaos.epochs later ON later.partition = t.partition AND later.epoch > writt
 WHERE written.last_seq > coalesce((later.heads ->> written.table_id)::bigint, 0)
 """
 
-STARTS = "SELECT min(seq) FROM riverlog_table.events WHERE table_id = %s GROUP BY epoch"
+STARTS = """
+SELECT min(seq - event_count + 1) FROM riverlog_table.events WHERE table_id = %s GROUP BY epoch
+"""
 TAKEOVERS = "SELECT count(*) FROM chaos.epochs, jsonb_object_keys(heads)"

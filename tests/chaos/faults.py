@@ -12,8 +12,8 @@ from typing import NamedTuple
 import psycopg
 
 from riverlog_cli.services import SERVICES
+from tests.chaos.appends import append_of
 from tests.chaos.stalled_watcher import StalledWatcher
-from tests.harness.proxy import pg_text
 
 _JOINING_SHARE = 0.6
 _MAX_TOGETHER = 3
@@ -129,7 +129,7 @@ async def lose_commit_answer(service, marker, scene, _dice):
 
 async def delay_append(scene, dice):
     """The owner loses its connection, and the append reaches Postgres all the same, later."""
-    trap = scene.cluster.proxies["table-postgres"].trap(pg_text("player_acted"), keeps="request")
+    trap = scene.cluster.proxies["table-postgres"].trap(append_of("player_acted"), keeps="request")
     await asyncio.wait_for(trap.sprung.wait(), _WAIT_S)
     trap.cut_caller()
     await asyncio.sleep(dice.uniform(0, 0.4))
@@ -225,7 +225,7 @@ FAULTS = (
     Fault(
         "lose the answer to an append",
         "table",
-        partial(lose_commit_answer, "table", pg_text("hand_settled")),
+        partial(lose_commit_answer, "table", append_of("hand_settled")),
     ),
     Fault(
         "lose the answer to a ledger commit",

@@ -16,12 +16,6 @@ SETTINGS = {
     "access_token_s": 3_600,
 }
 
-_COUNTS = """
-    SELECT count(*), count(*) FILTER (WHERE type = 'hand_settled'),
-        count(*) FILTER (WHERE type = 'hand_voided'), count(*) FILTER (WHERE type = 'deck_replaced')
-    FROM riverlog_table.events WHERE table_id = ANY(%s)
-"""
-
 
 @dataclass
 class Report:
@@ -49,19 +43,20 @@ async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
             cut_off += await sleeper.wake()
     report.wrong = await checks.check_all(cluster, crowd)
     report.pauses_s = dict(scene.pauses_s)
-    [(events, played, voided, replaced)] = await cluster.fetch(_COUNTS, (crowd.table_ids,))
+    logs = [events_of(cluster, table_id) for table_id in crowd.table_ids]
+    kinds = Counter(event.WhichOneof("kind") for events in logs for event in events)
     report.counts = {
         "faults": report.faults.total(),
-        "hands": played,
-        "events": events,
+        "hands": kinds["hand_settled"],
+        "events": kinds.total(),
         "acknowledged commands": sum(1 for answer in crowd.answers if answer.seq),
         "watches": len(crowd.sights),
         "tables taken up under a new epoch": (await cluster.fetch(epochs.TAKEOVERS))[0][0],
         "watchers cut off for not reading": cut_off,
         "steps back of the database": len(cluster.databases.losses),
-        "acknowledged commands that those dropped": _count_dropped(cluster, crowd),
-        "hands voided": voided,
-        "decks replaced": replaced,
+        "acknowledged commands that those dropped": _count_dropped(crowd, logs),
+        "hands voided": kinds["hand_voided"],
+        "decks replaced": kinds["deck_replaced"],
     }
     return report
 
@@ -75,11 +70,11 @@ async def _strike(scene, group, seed):
     await scene.crowd.acting()
 
 
-def _count_dropped(cluster, crowd):
+def _count_dropped(crowd, logs):
     dropped = 0
-    for table_id in crowd.table_ids:
+    for table_id, events in zip(crowd.table_ids, logs, strict=True):
         answers = [each for each in crowd.answers if each.table_id == table_id and each.seq]
-        dropped += len(checks.unsound_answers(events_of(cluster, table_id), answers))
+        dropped += len(checks.unsound_answers(events, answers))
     return dropped
 
 

@@ -3,10 +3,12 @@
 import pytest
 
 from riverlog.cardroom.views import tell
+from riverlog.log import pack
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.view_pb2 import Update
 from tests.chaos import checks
+from tests.chaos.appends import append_of
 from tests.chaos.bots import Answer, Sight
 from tests.chaos.faults import FAULTS, draw
 
@@ -110,3 +112,10 @@ def test_a_seed_gives_the_same_faults_again_and_leaves_none_out():
     groups = draw(7, len(FAULTS))
     assert groups == draw(7, len(FAULTS)) != draw(8, len(FAULTS))
     assert {fault for group in groups for fault in group} == set(FAULTS)
+
+
+def test_an_append_is_known_by_any_event_of_its_row():
+    long = Event(table_id="t", seq=2, time_ms=1, deck_committed={"commitment": bytes(300)})
+    payload, _ = pack([Event(table_id="t", seq=1, time_ms=1, sat_out={"seat": 1}), long])
+    kinds = ("sat_out", "deck_committed", "sat_in")
+    assert [append_of(kind)(b"sat_in\xc4" + payload) for kind in kinds] == [True, True, False]

@@ -12,6 +12,7 @@ from riverlog.v1 import errors_pb2
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
 from riverlog_table.tables.owned_tables import MAX_GATHERED_STEPS
 from tests.chaos import checks, epochs
+from tests.chaos.appends import append_of
 from tests.chaos.cluster import Cluster
 from tests.harness.players import WELCOME_GRANT, Game, Player
 from tests.harness.proxy import pg_text
@@ -40,10 +41,7 @@ STEPS = {
     "after that answer is logged": ("table-0", "table-postgres", "answer", 2, 3),
 }
 CASES = [(flow, step) for flow in FLOWS for step in STEPS if FLOWS[flow][STEPS[step][3]]]
-RECORDS = """
-    SELECT type FROM riverlog_table.events WHERE table_id = %(id)s
-    UNION ALL SELECT kind FROM riverlog_wallet.transactions WHERE table_id = %(id)s
-"""
+POSTED = "SELECT kind FROM riverlog_wallet.transactions WHERE table_id = %s"
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +74,8 @@ async def granted(player):
 
 
 def count_records(cluster, game, kinds):
-    found = [kind for (kind,) in cluster.sql(RECORDS, {"id": game.id})]
+    found = [event.WhichOneof("kind") for event in events_of(cluster, game.id)]
+    found += [kind for (kind,) in cluster.sql(POSTED, (game.id,))]
     return [found.count(kind) for kind in kinds if kind]
 
 
@@ -133,7 +132,7 @@ async def make(move, cluster, game, kinds):
 
 async def crash_during(move, cluster, game, kinds, victim, line, keeps, record, committed):
     markers = {
-        "table-postgres": [pg_text(kinds[record])],
+        "table-postgres": [append_of(kinds[record])],
         "wallet": [f"{game.id}-".encode()],
         "wallet-postgres": [pg_text(kinds[record]), b"COMMIT"],
     }
@@ -153,12 +152,12 @@ async def crash_during(move, cluster, game, kinds, victim, line, keeps, record, 
 
 async def test_a_dead_owners_append_cannot_land_after_its_successor_has_loaded(cluster, players):
     game, line = await open_table(cluster, players), cluster.proxies["table-postgres"]
-    stale = line.trap(pg_text("sat_out"), keeps="request")
+    stale = line.trap(append_of("sat_out"), keeps="request")
     sending = asyncio.create_task(players[0].send(game.id, sit_out={}))
     await eventually(stale.sprung.is_set)
     await cluster.end("table-0")
     # The successor's own append is kept back, so that only the fence is in the old one's way.
-    fresh = line.trap(pg_text("sat_out"), keeps="request")
+    fresh = line.trap(append_of("sat_out"), keeps="request")
     await cluster.start("table-0")
     await eventually(fresh.sprung.is_set)
 
@@ -207,7 +206,7 @@ async def test_a_stalled_log_has_commands_refused_at_once_but_actions_taken(clus
     ]
     token = cluster.secrets["RIVERLOG_SERVICE_TOKEN"]
     metadata = (("riverlog-token", token), ("riverlog-service", "lobby"))
-    trap = cluster.proxies["table-postgres"].trap(pg_text("auto_top_up_set"), keeps="request")
+    trap = cluster.proxies["table-postgres"].trap(append_of("auto_top_up_set"), keeps="request")
 
     async with grpc.aio.insecure_channel(cluster.address_of("table-0"), CHANNEL_OPTIONS) as channel:
         link = DealerServiceStub(channel).Link(metadata=metadata)

@@ -17,10 +17,13 @@ def pg_text(text):
 
 
 class Trap:
-    """Springs on the first connection whose requests hold all the markers, in this order."""
+    """Springs on the first connection whose requests hold all the markers, in this order.
+
+    A marker is some bytes, or a function that says whether a request holds what it looks for.
+    """
 
     def __init__(self, markers, keeps):
-        self.markers = markers
+        self.markers = [m if callable(m) else lambda data, m=m: m in data for m in markers]
         self.keeps = keeps
         self.sprung = asyncio.Event()
         """Set once a request, or the first bytes after it from the server, have been kept back."""
@@ -154,7 +157,7 @@ class _Pair:
 
     def _try_trap(self, trap, data):
         seen = self._markers_seen.get(trap, 0)
-        while seen < len(trap.markers) and trap.markers[seen] in data:
+        while seen < len(trap.markers) and trap.markers[seen](data):
             seen += 1
         self._markers_seen = {trap: seen}
         if seen == len(trap.markers):
