@@ -119,9 +119,12 @@ def _table_field(table_id: str) -> bytes:
 
 
 def _varint(number: int) -> bytes:
-    groups = bytearray()
-    while number > 0x7F:
-        groups.append(number & 0x7F | 0x80)
-        number >>= 7
-    groups.append(number)
-    return bytes(groups)
+    """Seven bits to a byte, lowest first. The top bit says that more follow."""
+    if number < 0x80:
+        return _BYTES[number]
+    return _BYTES[number & 0x7F | 0x80] + _remembered_varint(number >> 7)
+
+
+_remembered_varint = lru_cache(maxsize=4_096)(_varint)
+"""The high bits of times and sequence numbers seldom change."""
+_BYTES = [bytes([value]) for value in range(256)]

@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import TableState
+from riverlog.cardroom.views import KeptPicture, picture_of
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
 from riverlog.v1 import events_pb2, game_pb2, view_pb2
@@ -70,6 +71,7 @@ class AnyCommands(RuleBasedStateMachine):
             dict(enumerate(stacks, 1)), seats=seats, timing=timing, max_buy_in=3_000, **options
         )
         self.replica = TableState(TABLE_ID)
+        self.kept_picture = KeptPicture(self.replica)
         self.escrow = Counter()
         self.last_accepted = self.last_logged = None
 
@@ -215,7 +217,7 @@ class AnyCommands(RuleBasedStateMachine):
     @invariant()
     def replay_equals_live_state_and_chips_are_conserved(self):
         room = self.room
-        for event in room.log[self.replica.seq :]:
+        for event in (step := room.log[self.replica.seq :]):
             evolve(self.replica, type(event).FromString(event.SerializeToString()))
             seen[event.WhichOneof("kind")] += 1
             self.escrow[event.bought_in.sitting_id] += event.bought_in.amount
@@ -224,6 +226,8 @@ class AnyCommands(RuleBasedStateMachine):
             for net in event.hand_settled.nets:
                 self.escrow[net.sitting_id] += net.net
         assert self.replica == room.state
+        kept = self.kept_picture.after([event.WhichOneof("kind") for event in step])
+        assert kept == picture_of(room.state)
         held = {sitting: amount for sitting, amount in self.escrow.items() if amount}
         seats = room.state.seats.values()
         assert held == {s.sitting_id: s.stack + s.incoming for s in seats if s.stack + s.incoming}

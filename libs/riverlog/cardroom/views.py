@@ -11,6 +11,8 @@ from riverlog.v1 import view_pb2 as view
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import Happening
 
+_BETTING = frozenset(("player_acted", "turn_started", "bet_returned", "board_dealt", "seed_given"))
+
 
 def picture_of(state: TableState) -> TableBatch:
     """The table's public view now, with no happenings."""
@@ -32,10 +34,64 @@ def sealed_cards_of(state: TableState) -> bytes:
 def tell(update: view.Update, events: Iterable[ev.Event]) -> None:
     """Add to an update what everybody may know of these events."""
     for event in events:
-        teller = _TELLERS.get(event.WhichOneof("kind") or "")
-        if teller and (happening := teller(event)):
-            happening.seq, happening.time_ms = event.seq, event.time_ms
-            update.happenings.append(happening)
+        tell_one(update, event, event.WhichOneof("kind") or "")
+
+
+def tell_one(update: view.Update, event: ev.Event, kind: str) -> None:
+    if kind == "player_acted":  # The commonest is filled in place, in a third of the time.
+        action, happening = event.player_acted, update.happenings.add()
+        acted = happening.acted
+        acted.seat, acted.kind, acted.paid, acted.to = (
+            action.seat,
+            action.kind,
+            action.paid,
+            action.to,
+        )
+        acted.all_in, acted.timed_out = action.all_in, action.origin == ev.ORIGIN_TIME_OUT
+        happening.seq, happening.time_ms = event.seq, event.time_ms
+    elif (teller := _TELLERS.get(kind)) and (told := teller(event)):
+        told.seq, told.time_ms = event.seq, event.time_ms
+        update.happenings.append(told)
+
+
+class KeptPicture:
+    """`picture_of` after each step. While only bets change, the rest is not drawn again."""
+
+    def __init__(self, state: TableState) -> None:
+        self._state = state
+        self._draw()
+
+    def after(self, kinds: Iterable[str]) -> TableBatch:
+        """Given the kinds of all events since the last call, whose batch this may overwrite."""
+        state, hand = self._state, self._state.live_hand
+        if hand is None or not _BETTING.issuperset(kinds):
+            self._draw()
+            return self._batch
+        self._update.last_seq = state.seq
+        self._table.pause_until_ms = state.pause_until_ms
+        del self._update.happenings[:]
+        for seat, player, drawn in self._dealt_in:
+            drawn.time_bank_ms = seat.time_bank_ms
+            _draw_stake(hand, player, drawn)
+        self._hand.ClearField("board")
+        self._hand.ClearField("pots")
+        self._hand.ClearField("turn")
+        _draw_play(hand, self._hand)
+        return self._batch
+
+    def _draw(self) -> None:
+        # This also frees what has been overwritten, which protobuf keeps as long as its message.
+        state = self._state
+        self._batch = picture_of(state)
+        self._update = self._batch.update
+        self._table = self._update.table
+        self._hand = self._table.hand
+        players = state.hand.players if state.hand else {}
+        self._dealt_in = [
+            (seat := state.seats[drawn.seat], players[seat.sitting_id], drawn)
+            for drawn in self._table.seats
+            if drawn.dealt_in
+        ]
 
 
 def _draw_table(state: TableState, table: view.TableView) -> None:
@@ -84,14 +140,19 @@ def _draw_seat(state: TableState, seat: Seat, drawn: view.SeatView) -> None:
         return
     engine = hand.engine
     drawn.dealt_in = True
-    drawn.folded = engine.folded[player] or engine.mucked[player]
     if shown := engine.shown[player] or hand.shown_by_choice.get(player):
         drawn.shown_cards.extend(shown)
+    _draw_stake(hand, player, drawn)
+
+
+def _draw_stake(hand: TableHand, player: int, drawn: view.SeatView) -> None:
+    engine = hand.engine
+    drawn.folded = engine.folded[player] or engine.mucked[player]
     if hand.settled is None:
-        drawn.stack = engine.stacks[player]
+        drawn.stack = stack = engine.stacks[player]
         drawn.bet = engine.bets[player]
         drawn.to_call = hand.to_call(player)
-        drawn.all_in = not engine.stacks[player]
+        drawn.all_in = not stack
 
 
 def _status_of(seat: Seat, waits: bool) -> tuple[view.SeatStatus.ValueType, int]:
@@ -111,13 +172,18 @@ def _status_of(seat: Seat, waits: bool) -> tuple[view.SeatStatus.ValueType, int]
 
 
 def _draw_hand(hand: TableHand, number: int, drawn: view.HandView) -> None:
-    started, engine = hand.started, hand.engine
+    started = hand.started
     drawn.hand_id = started.hand_id
     drawn.number = number
     drawn.commitment = started.commitment
     drawn.button_seat = hand.seats[-1]
     drawn.small_blind_seat = started.small_blind_seat
     drawn.big_blind_seat = started.big_blind_seat
+    _draw_play(hand, drawn)
+
+
+def _draw_play(hand: TableHand, drawn: view.HandView) -> None:
+    engine = hand.engine
     drawn.street = hand.street
     drawn.board.extend(engine.board)
     drawn.total_pot = sum(engine.paid)
@@ -189,19 +255,6 @@ def _dealt(event: ev.Event) -> Happening:
     return Happening(dealt=dealt)
 
 
-def _acted(event: ev.Event) -> Happening:
-    action = event.player_acted
-    acted = Happening.Acted(
-        seat=action.seat,
-        kind=action.kind,
-        paid=action.paid,
-        to=action.to,
-        all_in=action.all_in,
-        timed_out=action.origin == ev.ORIGIN_TIME_OUT,
-    )
-    return Happening(acted=acted)
-
-
 def _returned(event: ev.Event) -> Happening:
     bet = event.bet_returned
     return Happening(returned=Happening.Returned(seat=bet.seat, amount=bet.amount))
@@ -243,7 +296,6 @@ _TELLERS: dict[str, Callable[[ev.Event], Happening | None]] = {
     "buy_in_refused": _turned_away,
     "cashed_out": _left,
     "hand_started": _dealt,
-    "player_acted": _acted,
     "bet_returned": _returned,
     "board_dealt": _board,
     "cards_shown": _shown,

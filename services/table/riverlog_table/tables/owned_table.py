@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.table import Table
-from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
+from riverlog.cardroom.views import KeptPicture, sealed_cards_of, tell_one
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import SEARCHED_KINDS, link, pack
 from riverlog.v1.events_pb2 import BuyInRequested, Event
@@ -76,10 +76,11 @@ class OwnedTable(OwnedLog):
         self._hash = stored.hash
         self._snapshot_seq = stored.snapshot_seq
         self._cards = sealed_cards_of(table.state)
+        self._picture = KeptPicture(table.state)
 
         self.unchecked_after_ms: int | None = None
         """If set, the stream may hold events from after this time that the log has lost."""
-        self.committed_batch = picture_of(table.state).SerializeToString() + self._cards
+        self.committed_batch = self._picture.after(()).SerializeToString() + self._cards
         self.committed_ledger_number = table.state.ledger_number
         self.paid_ledger_number: int | None = None
         """The wallet's cursor, once it has told us."""
@@ -92,29 +93,28 @@ class OwnedTable(OwnedLog):
             return step
         self.clocks.note_step(now_ms)
         state = self.table.state
-        batch = picture_of(state)
-        batch.update.first_seq = first_seq = events[0].seq
-        batch.update.time_ms = now_ms
-        tell(batch.update, events)
+        kinds = [event.WhichOneof("kind") or "" for event in events]
+        picture, stored = self._picture.after(kinds), TableBatch()
+        update, add_stored, digest = picture.update, stored.events.add, self._hash
+        update.first_seq = first_seq = state.seq - len(events) + 1
+        update.time_ms = now_ms
         packed, payloads = pack(events)
-        searched = []
-        for event, payload in zip(events, payloads, strict=True):
-            self._hash = link(self._hash, payload)
-            batch.events.add(payload=payload, hash=self._hash)
-            kind = event.WhichOneof("kind") or ""
-            if kind in SEARCHED_KINDS:
-                searched.append(kind)
+        for event, kind, payload in zip(events, kinds, payloads, strict=True):
+            add_stored(payload=payload, hash=(digest := link(digest, payload)))
+            tell_one(update, event, kind)
             if kind == "hand_started":
                 self._cards = sealed_cards_of(state)
             elif kind == "buy_in_requested":
                 step.holds += (event.buy_in_requested,)
             elif kind in LEDGER_KINDS and ledger_number_of(event):
                 step.ledger_events += (event,)
-        types = " ".join(searched)
+        self._hash, types = digest, " ".join(filter(SEARCHED_KINDS.__contains__, kinds))
         step.records.append(
-            Record(self.id, state.seq, len(events), state.hands, types, now_ms, packed, self._hash)
+            Record(self.id, state.seq, len(events), state.hands, types, now_ms, packed, digest)
         )
-        step.batch = Message(first_seq, events[-1].seq, batch.SerializeToString() + self._cards)
+        # Protobuf merges the three parts.
+        data = picture.SerializeToString() + stored.SerializeToString() + self._cards
+        step.batch = Message(first_seq, state.seq, data)
         if state.seq - self._snapshot_seq >= EVENTS_PER_SNAPSHOT or state.closed:
             step.snapshot = Snapshot(state.seq, self._hash, encode_state(state))
             self._snapshot_seq = state.seq
