@@ -1,9 +1,13 @@
 GRANT SELECT, INSERT ON hands, hand_players, checkpoints, findings, looks TO {role};
 GRANT SELECT, INSERT, UPDATE ON marks, heads TO {role};
+GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, progress TO {role};
+GRANT SELECT, UPDATE (replica_id, epoch) ON leases TO {role};
+GRANT SELECT ON cleared TO {role};
 
 -- The log and the ledger can be read, through their owners' views, and never written.
 GRANT USAGE ON SCHEMA riverlog_table, riverlog_wallet TO {role};
 GRANT SELECT ON riverlog_table.log_rows, riverlog_table.log_tables TO {role};
+GRANT UPDATE (audited) ON riverlog_table.log_tables TO {role};
 GRANT SELECT ON
     riverlog_wallet.ledger_transactions, riverlog_wallet.ledger_entries,
     riverlog_wallet.ledger_accounts, riverlog_wallet.ledger_holds, riverlog_wallet.ledger_chain,

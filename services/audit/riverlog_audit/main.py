@@ -15,6 +15,8 @@ from riverlog_audit.verify.continuous import ContinuousVerifier
 from riverlog_audit.verify.evidence import EvidenceSource
 from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.crypto.sealing import DeckSeal
+from riverlog_runtime.partitions.leases import Leases
+from riverlog_runtime.partitions.postgres import PostgresLeaseConnection, PostgresLeaseStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_runtime.process.host import Host
@@ -31,6 +33,9 @@ async def build(settings: AuditSettings, host: GrpcHost) -> None:
 def wire(settings: AuditSettings, host: Host, database: Database) -> None:
     clock = host.clock
     deck_seal = DeckSeal(settings.deck_keys, nonces=host.entropy) if settings.deck_keys else None
+    leases = Leases(PostgresLeaseStore(database, PostgresLeaseConnection), clock, host.entropy)
+    host.spawn(leases.run)
+    host.before_stop(leases.retire)
     indexer = Indexer(database)
     hand_reader = HandReader(database, deck_seal)
     names = PlayerNames(host, settings.lobby_address)
