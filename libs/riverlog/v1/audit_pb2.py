@@ -28,7 +28,7 @@ from riverlog.v1 import history_pb2 as riverlog_dot_v1_dot_history__pb2
 from riverlog.v1 import view_pb2 as riverlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/audit.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x1ariverlog/v1/evidence.proto\x1a\x19riverlog/v1/history.proto\x1a\x16riverlog/v1/view.proto\"2\n\x11GetTableAtRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\x04\"9\n\x12GetTableAtResponse\x12#\n\x06update\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Update\"G\n\x13ReadEvidenceRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x02 \x01(\x03\x12\r\n\x05to_ms\x18\x03 \x01(\x03\">\n\x14ReadEvidenceResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.riverlog.v1.Evidence\".\n\x16ReadCheckpointsRequest\x12\x14\n\x0c\x61\x66ter_number\x18\x01 \x01(\x04\"L\n\x17ReadCheckpointsResponse\x12\x31\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x1d.riverlog.v1.SignedCheckpoint\"\x16\n\x14GetPublicKeysRequest\"\x93\x01\n\x15GetPublicKeysResponse\x12G\n\x0bpublic_keys\x18\x01 \x03(\x0b\x32\x32.riverlog.v1.GetPublicKeysResponse.PublicKeysEntry\x1a\x31\n\x0fPublicKeysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"<\n\x13ListFindingsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListFindingsResponse\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x04Look\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12%\n\x07\x61uditor\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x0f\n\x07request\x18\x04 \x01(\t\"9\n\x10ListLooksRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"N\n\x11ListLooksResponse\x12 \n\x05looks\x18\x01 \x03(\x0b\x32\x11.riverlog.v1.Look\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x12TestShuffleRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\"k\n\x0cPositionTest\x12\x10\n\x08position\x18\x01 \x01(\t\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x04\x12\x12\n\nchi_square\x18\x03 \x01(\x01\x12\x0f\n\x07p_value\x18\x04 \x01(\x01\x12\x15\n\rmost_frequent\x18\x05 \x01(\t\"\x84\x01\n\x13TestShuffleResponse\x12\r\n\x05hands\x18\x01 \x01(\x04\x12,\n\tpositions\x18\x02 \x03(\x0b\x32\x19.riverlog.v1.PositionTest\x12\x14\n\x07p_value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62iased\x18\x04 \x01(\x08\x42\n\n\x08_p_value\"J\n\x10RankFlowsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12\r\n\x05pairs\x18\x02 \x01(\r\"\xb9\x01\n\x04\x46low\x12#\n\x05giver\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12#\n\x05taker\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\r\n\x05given\x18\x03 \x01(\x03\x12\x10\n\x08returned\x18\x04 \x01(\x03\x12\x0f\n\x07one_way\x18\x05 \x01(\x03\x12\r\n\x05hands\x18\x06 \x01(\x04\x12&\n\x07largest\x18\x07 \x03(\x0b\x32\x15.riverlog.v1.HandFlow\"+\n\x08HandFlow\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x12\"5\n\x11RankFlowsResponse\x12 \n\x05\x66lows\x18\x01 \x03(\x0b\x32\x11.riverlog.v1.Flow2\xab\x05\n\x0c\x41uditService\x12M\n\nGetTableAt\x12\x1e.riverlog.v1.GetTableAtRequest\x1a\x1f.riverlog.v1.GetTableAtResponse\x12U\n\x0cReadEvidence\x12 .riverlog.v1.ReadEvidenceRequest\x1a!.riverlog.v1.ReadEvidenceResponse0\x01\x12^\n\x0fReadCheckpoints\x12#.riverlog.v1.ReadCheckpointsRequest\x1a$.riverlog.v1.ReadCheckpointsResponse0\x01\x12V\n\rGetPublicKeys\x12!.riverlog.v1.GetPublicKeysRequest\x1a\".riverlog.v1.GetPublicKeysResponse\x12S\n\x0cListFindings\x12 .riverlog.v1.ListFindingsRequest\x1a!.riverlog.v1.ListFindingsResponse\x12J\n\tListLooks\x12\x1d.riverlog.v1.ListLooksRequest\x1a\x1e.riverlog.v1.ListLooksResponse\x12P\n\x0bTestShuffle\x12\x1f.riverlog.v1.TestShuffleRequest\x1a .riverlog.v1.TestShuffleResponse\x12J\n\tRankFlows\x12\x1d.riverlog.v1.RankFlowsRequest\x1a\x1e.riverlog.v1.RankFlowsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/audit.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x1ariverlog/v1/evidence.proto\x1a\x19riverlog/v1/history.proto\x1a\x16riverlog/v1/view.proto\"2\n\x11GetTableAtRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\x04\"9\n\x12GetTableAtResponse\x12#\n\x06update\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Update\"[\n\x13ReadEvidenceRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x02 \x01(\x03\x12\r\n\x05to_ms\x18\x03 \x01(\x03\x12\x12\n\nwhole_rows\x18\x04 \x01(\x08\">\n\x14ReadEvidenceResponse\x12&\n\x07records\x18\x01 \x03(\x0b\x32\x15.riverlog.v1.Evidence\".\n\x16ReadCheckpointsRequest\x12\x14\n\x0c\x61\x66ter_number\x18\x01 \x01(\x04\"L\n\x17ReadCheckpointsResponse\x12\x31\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x1d.riverlog.v1.SignedCheckpoint\"\x16\n\x14GetPublicKeysRequest\"\x93\x01\n\x15GetPublicKeysResponse\x12G\n\x0bpublic_keys\x18\x01 \x03(\x0b\x32\x32.riverlog.v1.GetPublicKeysResponse.PublicKeysEntry\x1a\x31\n\x0fPublicKeysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"<\n\x13ListFindingsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"W\n\x14ListFindingsResponse\x12&\n\x08\x66indings\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"_\n\x04Look\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12%\n\x07\x61uditor\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x0f\n\x07request\x18\x04 \x01(\t\"9\n\x10ListLooksRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"N\n\x11ListLooksResponse\x12 \n\x05looks\x18\x01 \x03(\x0b\x32\x11.riverlog.v1.Look\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x12TestShuffleRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\"k\n\x0cPositionTest\x12\x10\n\x08position\x18\x01 \x01(\t\x12\r\n\x05\x63\x61rds\x18\x02 \x01(\x04\x12\x12\n\nchi_square\x18\x03 \x01(\x01\x12\x0f\n\x07p_value\x18\x04 \x01(\x01\x12\x15\n\rmost_frequent\x18\x05 \x01(\t\"\x84\x01\n\x13TestShuffleResponse\x12\r\n\x05hands\x18\x01 \x01(\x04\x12,\n\tpositions\x18\x02 \x03(\x0b\x32\x19.riverlog.v1.PositionTest\x12\x14\n\x07p_value\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62iased\x18\x04 \x01(\x08\x42\n\n\x08_p_value\"J\n\x10RankFlowsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12\r\n\x05pairs\x18\x02 \x01(\r\"\xb9\x01\n\x04\x46low\x12#\n\x05giver\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12#\n\x05taker\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\r\n\x05given\x18\x03 \x01(\x03\x12\x10\n\x08returned\x18\x04 \x01(\x03\x12\x0f\n\x07one_way\x18\x05 \x01(\x03\x12\r\n\x05hands\x18\x06 \x01(\x04\x12&\n\x07largest\x18\x07 \x03(\x0b\x32\x15.riverlog.v1.HandFlow\"+\n\x08HandFlow\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x12\"5\n\x11RankFlowsResponse\x12 \n\x05\x66lows\x18\x01 \x03(\x0b\x32\x11.riverlog.v1.Flow2\xab\x05\n\x0c\x41uditService\x12M\n\nGetTableAt\x12\x1e.riverlog.v1.GetTableAtRequest\x1a\x1f.riverlog.v1.GetTableAtResponse\x12U\n\x0cReadEvidence\x12 .riverlog.v1.ReadEvidenceRequest\x1a!.riverlog.v1.ReadEvidenceResponse0\x01\x12^\n\x0fReadCheckpoints\x12#.riverlog.v1.ReadCheckpointsRequest\x1a$.riverlog.v1.ReadCheckpointsResponse0\x01\x12V\n\rGetPublicKeys\x12!.riverlog.v1.GetPublicKeysRequest\x1a\".riverlog.v1.GetPublicKeysResponse\x12S\n\x0cListFindings\x12 .riverlog.v1.ListFindingsRequest\x1a!.riverlog.v1.ListFindingsResponse\x12J\n\tListLooks\x12\x1d.riverlog.v1.ListLooksRequest\x1a\x1e.riverlog.v1.ListLooksResponse\x12P\n\x0bTestShuffle\x12\x1f.riverlog.v1.TestShuffleRequest\x1a .riverlog.v1.TestShuffleResponse\x12J\n\tRankFlows\x12\x1d.riverlog.v1.RankFlowsRequest\x1a\x1e.riverlog.v1.RankFlowsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,43 +42,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETTABLEATRESPONSE']._serialized_start=198
   _globals['_GETTABLEATRESPONSE']._serialized_end=255
   _globals['_READEVIDENCEREQUEST']._serialized_start=257
-  _globals['_READEVIDENCEREQUEST']._serialized_end=328
-  _globals['_READEVIDENCERESPONSE']._serialized_start=330
-  _globals['_READEVIDENCERESPONSE']._serialized_end=392
-  _globals['_READCHECKPOINTSREQUEST']._serialized_start=394
-  _globals['_READCHECKPOINTSREQUEST']._serialized_end=440
-  _globals['_READCHECKPOINTSRESPONSE']._serialized_start=442
-  _globals['_READCHECKPOINTSRESPONSE']._serialized_end=518
-  _globals['_GETPUBLICKEYSREQUEST']._serialized_start=520
-  _globals['_GETPUBLICKEYSREQUEST']._serialized_end=542
-  _globals['_GETPUBLICKEYSRESPONSE']._serialized_start=545
-  _globals['_GETPUBLICKEYSRESPONSE']._serialized_end=692
-  _globals['_GETPUBLICKEYSRESPONSE_PUBLICKEYSENTRY']._serialized_start=643
-  _globals['_GETPUBLICKEYSRESPONSE_PUBLICKEYSENTRY']._serialized_end=692
-  _globals['_LISTFINDINGSREQUEST']._serialized_start=694
-  _globals['_LISTFINDINGSREQUEST']._serialized_end=754
-  _globals['_LISTFINDINGSRESPONSE']._serialized_start=756
-  _globals['_LISTFINDINGSRESPONSE']._serialized_end=843
-  _globals['_LOOK']._serialized_start=845
-  _globals['_LOOK']._serialized_end=940
-  _globals['_LISTLOOKSREQUEST']._serialized_start=942
-  _globals['_LISTLOOKSREQUEST']._serialized_end=999
-  _globals['_LISTLOOKSRESPONSE']._serialized_start=1001
-  _globals['_LISTLOOKSRESPONSE']._serialized_end=1079
-  _globals['_TESTSHUFFLEREQUEST']._serialized_start=1081
-  _globals['_TESTSHUFFLEREQUEST']._serialized_end=1142
-  _globals['_POSITIONTEST']._serialized_start=1144
-  _globals['_POSITIONTEST']._serialized_end=1251
-  _globals['_TESTSHUFFLERESPONSE']._serialized_start=1254
-  _globals['_TESTSHUFFLERESPONSE']._serialized_end=1386
-  _globals['_RANKFLOWSREQUEST']._serialized_start=1388
-  _globals['_RANKFLOWSREQUEST']._serialized_end=1462
-  _globals['_FLOW']._serialized_start=1465
-  _globals['_FLOW']._serialized_end=1650
-  _globals['_HANDFLOW']._serialized_start=1652
-  _globals['_HANDFLOW']._serialized_end=1695
-  _globals['_RANKFLOWSRESPONSE']._serialized_start=1697
-  _globals['_RANKFLOWSRESPONSE']._serialized_end=1750
-  _globals['_AUDITSERVICE']._serialized_start=1753
-  _globals['_AUDITSERVICE']._serialized_end=2436
+  _globals['_READEVIDENCEREQUEST']._serialized_end=348
+  _globals['_READEVIDENCERESPONSE']._serialized_start=350
+  _globals['_READEVIDENCERESPONSE']._serialized_end=412
+  _globals['_READCHECKPOINTSREQUEST']._serialized_start=414
+  _globals['_READCHECKPOINTSREQUEST']._serialized_end=460
+  _globals['_READCHECKPOINTSRESPONSE']._serialized_start=462
+  _globals['_READCHECKPOINTSRESPONSE']._serialized_end=538
+  _globals['_GETPUBLICKEYSREQUEST']._serialized_start=540
+  _globals['_GETPUBLICKEYSREQUEST']._serialized_end=562
+  _globals['_GETPUBLICKEYSRESPONSE']._serialized_start=565
+  _globals['_GETPUBLICKEYSRESPONSE']._serialized_end=712
+  _globals['_GETPUBLICKEYSRESPONSE_PUBLICKEYSENTRY']._serialized_start=663
+  _globals['_GETPUBLICKEYSRESPONSE_PUBLICKEYSENTRY']._serialized_end=712
+  _globals['_LISTFINDINGSREQUEST']._serialized_start=714
+  _globals['_LISTFINDINGSREQUEST']._serialized_end=774
+  _globals['_LISTFINDINGSRESPONSE']._serialized_start=776
+  _globals['_LISTFINDINGSRESPONSE']._serialized_end=863
+  _globals['_LOOK']._serialized_start=865
+  _globals['_LOOK']._serialized_end=960
+  _globals['_LISTLOOKSREQUEST']._serialized_start=962
+  _globals['_LISTLOOKSREQUEST']._serialized_end=1019
+  _globals['_LISTLOOKSRESPONSE']._serialized_start=1021
+  _globals['_LISTLOOKSRESPONSE']._serialized_end=1099
+  _globals['_TESTSHUFFLEREQUEST']._serialized_start=1101
+  _globals['_TESTSHUFFLEREQUEST']._serialized_end=1162
+  _globals['_POSITIONTEST']._serialized_start=1164
+  _globals['_POSITIONTEST']._serialized_end=1271
+  _globals['_TESTSHUFFLERESPONSE']._serialized_start=1274
+  _globals['_TESTSHUFFLERESPONSE']._serialized_end=1406
+  _globals['_RANKFLOWSREQUEST']._serialized_start=1408
+  _globals['_RANKFLOWSREQUEST']._serialized_end=1482
+  _globals['_FLOW']._serialized_start=1485
+  _globals['_FLOW']._serialized_end=1670
+  _globals['_HANDFLOW']._serialized_start=1672
+  _globals['_HANDFLOW']._serialized_end=1715
+  _globals['_RANKFLOWSRESPONSE']._serialized_start=1717
+  _globals['_RANKFLOWSRESPONSE']._serialized_end=1770
+  _globals['_AUDITSERVICE']._serialized_start=1773
+  _globals['_AUDITSERVICE']._serialized_end=2456
 # @@protoc_insertion_point(module_scope)

@@ -81,22 +81,28 @@ class ReadEvidenceRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     FROM_MS_FIELD_NUMBER: _builtins.int
     TO_MS_FIELD_NUMBER: _builtins.int
+    WHOLE_ROWS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table."""
     from_ms: _builtins.int
     """Only from this time."""
     to_ms: _builtins.int
     """Only before this time."""
+    whole_rows: _builtins.bool
+    """Give the log's rows as they are stored (version 3), which is smaller and faster. Otherwise each
+    event is a record (version 2), and events that the archive has lost are left out.
+    """
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         from_ms: _builtins.int = ...,
         to_ms: _builtins.int = ...,
+        whole_rows: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "table_id", b"table_id", "to_ms", b"to_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "table_id", b"table_id", "to_ms", b"to_ms", "whole_rows", b"whole_rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

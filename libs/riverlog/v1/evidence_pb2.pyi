@@ -42,6 +42,8 @@ class Evidence(_message.Message):
     STRAY_FIELD_NUMBER: _builtins.int
     ACCOUNT_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """A table's records begin."""
     table_end: _builtins.bool
@@ -58,7 +60,7 @@ class Evidence(_message.Message):
 
     @_builtins.property
     def event(self) -> Global___LoggedEvent:
-        """Its next event."""
+        """Its next event, in versions 1 and 2."""
 
     @_builtins.property
     def opening_balances(self) -> Global___OpeningBalances:
@@ -88,6 +90,14 @@ class Evidence(_message.Message):
     def account(self) -> Global___LedgerAccount:
         """An account's balance."""
 
+    @_builtins.property
+    def rows(self) -> Global___LoggedRows:
+        """The next rows of a table's log, in place of `event`. Since version 3."""
+
+    @_builtins.property
+    def lost(self) -> Global___LostEvents:
+        """The next events of a table's log cannot be read. Since version 3."""
+
     def __init__(
         self,
         *,
@@ -104,12 +114,14 @@ class Evidence(_message.Message):
         stray: Global___LedgerTransaction | None = ...,
         account: Global___LedgerAccount | None = ...,
         end: _builtins.bool = ...,
+        rows: Global___LoggedRows | None = ...,
+        lost: Global___LostEvents | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "opening_balances", b"opening_balances", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "opening_balances", b"opening_balances", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["scope", "checkpoint", "table_id", "event", "opening_balances", "hold", "transaction", "table_end", "chain_start", "link", "stray", "account", "end"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["scope", "checkpoint", "table_id", "event", "opening_balances", "hold", "transaction", "table_end", "chain_start", "link", "stray", "account", "end", "rows", "lost"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -185,7 +197,7 @@ Global___Scope: _TypeAlias = Scope  # noqa: Y015
 
 @_typing.final
 class LoggedEvent(_message.Message):
-    """A row of the log."""
+    """An event of the log, as a row of its own."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -232,6 +244,144 @@ class LoggedEvent(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LoggedEvent: _TypeAlias = LoggedEvent  # noqa: Y015
+
+@_typing.final
+class LoggedRows(_message.Message):
+    """Consecutive rows of one table's log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    SECRETS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___LoggedRow]:
+        """In order."""
+
+    @_builtins.property
+    def secrets(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandSecret]:
+        """The secrets of the hands that these rows settle. One that does not open is left out."""
+
+    def __init__(
+        self,
+        *,
+        rows: _abc.Iterable[Global___LoggedRow] | None = ...,
+        secrets: _abc.Iterable[Global___HandSecret] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rows", b"rows", "secrets", b"secrets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LoggedRows: _TypeAlias = LoggedRows  # noqa: Y015
+
+@_typing.final
+class LoggedRow(_message.Message):
+    """A row of the log as it is stored: the events of one step."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    EVENT_COUNT_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    TYPES_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    PAYLOAD_FIELD_NUMBER: _builtins.int
+    HASH_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The sequence number of its last event."""
+    event_count: _builtins.int
+    """How many events it holds. Absent in a row of the first release, which holds one."""
+    hand: _builtins.int
+    """The hand of its last event."""
+    types: _builtins.str
+    """With spaces between, the kinds of those of its events that are `hand_started`, `hand_settled`,
+    `cashed_out`, `buy_in_returned` or `deck_replaced`. With no `event_count`, its event's kind.
+    """
+    time_ms: _builtins.int
+    """The time of all its events."""
+    payload: _builtins.bytes
+    """A MessagePack array of byte strings: each serialised `Event` after its fields 1 to 3, which are
+    the table's id, the sequence number and the time. With no `event_count`, a whole `Event`.
+    """
+    hash: _builtins.bytes
+    """The hash of its last event."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+        event_count: _builtins.int | None = ...,
+        hand: _builtins.int = ...,
+        types: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+        payload: _builtins.bytes = ...,
+        hash: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_event_count", b"_event_count", "event_count", b"event_count"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_event_count", b"_event_count", "event_count", b"event_count", "hand", b"hand", "hash", b"hash", "payload", b"payload", "seq", b"seq", "time_ms", b"time_ms", "types", b"types"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__event_count: _TypeAlias = _typing.Literal["event_count"]  # noqa: Y015
+    _WhichOneofArgType__event_count: _TypeAlias = _typing.Literal["_event_count", b"_event_count"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__event_count) -> _WhichOneofReturnType__event_count | None: ...
+
+Global___LoggedRow: _TypeAlias = LoggedRow  # noqa: Y015
+
+@_typing.final
+class HandSecret(_message.Message):
+    """What a finished hand's deck was made from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_FIELD_NUMBER: _builtins.int
+    SECRET_FIELD_NUMBER: _builtins.int
+    MISSING_KEY_ID_FIELD_NUMBER: _builtins.int
+    hand: _builtins.int
+    """The hand's number."""
+    secret: _builtins.bytes
+    """Its secret."""
+    missing_key_id: _builtins.str
+    """In place of the secret, the id of the deck key that the service lacks."""
+    def __init__(
+        self,
+        *,
+        hand: _builtins.int = ...,
+        secret: _builtins.bytes = ...,
+        missing_key_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "missing_key_id", b"missing_key_id", "secret", b"secret"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HandSecret: _TypeAlias = HandSecret  # noqa: Y015
+
+@_typing.final
+class LostEvents(_message.Message):
+    """Events that went to the archive, and did not come back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_SEQ_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    last_seq: _builtins.int
+    """The last of them."""
+    reason: _builtins.str
+    """Which object is missing or damaged."""
+    def __init__(
+        self,
+        *,
+        last_seq: _builtins.int = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_seq", b"last_seq", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LostEvents: _TypeAlias = LostEvents  # noqa: Y015
 
 @_typing.final
 class OpeningBalances(_message.Message):

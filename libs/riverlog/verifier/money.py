@@ -8,9 +8,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from riverlog.cardroom.proto_mapping import LEDGER_KINDS
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.evidence_pb2 import LedgerHold, LedgerTransaction, OpeningBalances
 from riverlog.verifier.findings import GRACE_MS, Findings
+
+MONEY_KINDS = frozenset(
+    (*LEDGER_KINDS, "buy_in_requested", "bought_in", "buy_in_refused", "paid_out")
+)
+"""The events that `MoneyCheck` must be given."""
 
 Entries = list[tuple[str, str, int]]
 """The kind and name of an account, and the amount."""
@@ -43,6 +49,8 @@ class MoneyCheck:
         """
         self.escrow = 0
         """What the ledger's records so far leave at the table."""
+        self.logged_number = 0
+        """The highest ledger number that the log has given."""
         self._up_since_ms = up_since_ms
         self._table_id = table_id
         self._findings = findings
@@ -54,6 +62,10 @@ class MoneyCheck:
         self._asked_before: dict[str, BuyInRequested] = {}
         """Buy-ins from before the period that the log has not answered."""
         self._opening: tuple[int, OpeningBalances] | None = None
+        self._lost_seq = 0
+        self._lost_number: int | None = 0
+        """Where the lost events' ledger numbers end. None until a later event shows it."""
+        self._lost_before = False
 
     @property
     def on_its_way(self) -> bool:
@@ -62,9 +74,21 @@ class MoneyCheck:
             return True
         return any(not a.overdue for a in (*self._numbered.values(), *self._holds.values()))
 
+    @property
+    def unanswered_holds(self) -> list[int]:
+        """The sequence numbers of the buy-ins whose record in the ledger has not been given."""
+        return [awaited.seq for awaited in self._holds.values() if awaited.in_ledger is None]
+
     def open(self, seq: int, balances: OpeningBalances) -> None:
         self._lead_in, self._opening = False, (seq, balances)
         self.escrow = sum(balances.escrow.values())
+
+    def lose(self, last_seq: int) -> None:
+        """The events up to here cannot be read, so nothing is known of their part of the ledger."""
+        self._findings.skipped["the ledger against events that cannot be read"] += 1
+        self._lost_seq, self._lost_number = last_seq, None
+        self._holds.clear()
+        self._lost_before |= self._lead_in
 
     def event(self, event: Event) -> None:
         match event.WhichOneof("kind"):
@@ -99,17 +123,19 @@ class MoneyCheck:
     def transaction(self, transaction: LedgerTransaction, last_seq: int) -> None:
         self._count(transaction)
         awaited = self._numbered.pop(transaction.ledger_number, None)
-        if awaited is None:
-            self._unexplained(transaction, last_seq)
-        else:
+        if awaited is not None:
             self._known_paid = max(self._known_paid, transaction.ledger_number)
             self._compare(awaited, transaction)
+        elif (
+            self._lost_number is not None and not 0 < transaction.ledger_number <= self._lost_number
+        ):
+            self._unexplained(transaction, last_seq)
 
     def hold(self, hold: LedgerHold) -> None:
         self._count(hold.transaction)
         awaited, held = self._holds.get(hold.hold_id), hold.HasField("transaction")
         if awaited is None or awaited.in_ledger is not None:
-            if held:
+            if held and not 0 < hold.seq <= self._lost_seq:
                 self._unexplained(hold.transaction, hold.seq)
             return
         awaited.in_ledger = held
@@ -134,7 +160,7 @@ class MoneyCheck:
 
     def check_opening(self) -> None:
         """Last of all, since a buy-in from before the period may be answered within it."""
-        if self._opening is None:
+        if self._opening is None or self._lost_before:
             return
         seq, balances = self._opening
         if not balances.complete:
@@ -152,6 +178,9 @@ class MoneyCheck:
         self.escrow += sum(entry.amount for entry in transaction.entries if entry.kind == "escrow")
 
     def _expect(self, event: Event, number: int, kind: str, entries: Entries) -> None:
+        self.logged_number = max(self.logged_number, number)
+        if self._lost_number is None:
+            self._lost_number = number - 1
         for account, name, amount in entries:
             if account == "escrow" and self._lead_in:
                 self._escrow_before[name] += amount

@@ -1,22 +1,57 @@
-"""Checks one table: its hash chain here, then the rules and the money."""
+"""Checks one table: its rows and their hash chain here, then the rules and the money."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from google.protobuf.message import DecodeError
 
 from riverlog.cardroom.proto_mapping import recovery_of
-from riverlog.log import FIRST_HASH
+from riverlog.log import FIRST_HASH, SEARCHED_KINDS, BrokenLog, StoredRow, unpack
 from riverlog.v1.events_pb2 import Event
-from riverlog.v1.evidence_pb2 import Evidence, LoggedEvent
+from riverlog.v1.evidence_pb2 import Evidence, HandSecret, LoggedEvent, LoggedRows
 from riverlog.v1.game_pb2 import Recovery
 from riverlog.verifier.checkpoints import SignedHead, contradiction
 from riverlog.verifier.findings import Findings
-from riverlog.verifier.money import MoneyCheck
+from riverlog.verifier.money import MONEY_KINDS, MoneyCheck
 from riverlog.verifier.rules import RulesCheck
 
 NO_TABLE = "the log does not have the table"
+TABLE_RECORDS = frozenset(("rows", "event", "lost", "opening_balances", "hold", "transaction"))
+"""The kinds of evidence that come between a table's start and its end."""
+
+_NOTED_KINDS = MONEY_KINDS | {"hand_started", "hand_voided", "deck_replaced", "table_closed"}
+_WRONG_COLUMNS = "the row's type, hand or time is not its event's"
+
+SecretOf = Callable[[Event | None, Event], HandSecret | None]
+"""Gives a hand's secret, for the event that started it, if any did, and the one that settles it."""
+
+
+class Row(StoredRow, Protocol):
+    """With the columns that are for searching."""
+
+    @property
+    def section(self) -> int:
+        """The hand of its last event."""
+
+    @property
+    def types(self) -> str: ...
+
+
+class _GivenRow(NamedTuple):
+    log_id: str
+    seq: int
+    event_count: int | None
+    section: int
+    types: str
+    time_ms: int
+    payload: bytes
+    hash: bytes
+
+
+class SettledHand(NamedTuple):
+    started: Event
+    settled: Event
 
 
 class Replacement(NamedTuple):
@@ -40,81 +75,196 @@ class TableCheck:
     ) -> None:
         self.table_id = table_id
         self.seq = self.events = self.hands = 0
+        self.hash = FIRST_HASH
+        """As the last row has it. Empty after events that cannot be read."""
         self.money = MoneyCheck(table_id, findings, lead_in=lead_in, up_since_ms=up_since_ms)
         self.replacements: list[Replacement] = []
         self._rules = RulesCheck(table_id, findings)
         self._findings = findings
         self._signed = signed or {}
-        self._hash = FIRST_HASH
         self._lead_in = lead_in
-        self._chain_broken = self._closed = False
-        self._just_voided = ""
+        self._chain_broken = self._closed = self._lost_some = False
+        self._started: Event | None = None
+        self._settled: list[SettledHand] = []
+        self._voided = (0, "")
+        """The last event that voided a hand in doubt, and that hand."""
 
     @property
     def strands_escrow(self) -> str | None:
         """Why WIN in escrow here will never be paid out, if that is so."""
-        if not self.events:
+        if self._lost_some and not self._chain_broken:
+            pass  # A table loads without what has gone to the archive.
+        elif not (self.events or self._chain_broken):
             return NO_TABLE
-        if self._chain_broken or self._rules.broken:
+        elif self._chain_broken or self._rules.broken:
             return "the table's log is broken"
         return "the table has closed" if self._closed and not self.money.on_its_way else None
 
     def take(self, record: Evidence) -> None:
-        """Take one of the records between a table's start and its end."""
+        """Take one of the `TABLE_RECORDS`."""
         match record.WhichOneof("kind"):
+            case "transaction":
+                self.money.transaction(record.transaction, self.seq)
+            case "rows":
+                self._given_rows(record.rows)
             case "event":
-                self._event(record.event)
+                self._given_event(record.event)
+            case "hold":
+                self.money.hold(record.hold)
             case "opening_balances":
                 self._lead_in = False
                 self.money.open(self.seq + 1, record.opening_balances)
-            case "hold":
-                self.money.hold(record.hold)
-            case "transaction":
-                self.money.transaction(record.transaction, self.seq)
+            case "lost":
+                self.skip(record.lost.last_seq, record.lost.reason)
 
-    def _event(self, row: LoggedEvent) -> None:
-        seq, payload, digest = row.seq, row.payload, row.hash
-        if seq != self.seq + 1:
-            self._find(self.seq + 1, f"the log jumps from event {self.seq} to event {seq}")
+    def take_rows(self, rows: Iterable[Row], secret_of: SecretOf) -> list[SettledHand]:
+        """Check the log's next rows, and return the hands that they settle."""
+        for row in rows:
+            self._row(row, secret_of)
+        settled, self._settled = self._settled, []
+        return settled
+
+    def skip(self, last_seq: int, reason: str) -> None:
+        """Go on after events that cannot be read."""
+        what = f"events {self.seq + 1} to {last_seq} cannot be read"
+        self._findings.add_always(self.table_id, self.seq + 1, f"{what}: {reason}")
+        if any(self.seq < seq <= last_seq for seq in self._signed):
+            self._findings.skipped["signed heads among events that cannot be read"] += 1
+        self._chain_broken |= self._rules.broken and not self._lost_some
+        self.seq, self.hash, self._started, self._lost_some = last_seq, b"", None, True
+        self._rules.give_up()
+        self.money.lose(last_seq)
+
+    def _given_rows(self, given: LoggedRows) -> None:
+        table_id, secrets = self.table_id, {secret.hand: secret for secret in given.secrets}
+        rows = [
+            _GivenRow(
+                table_id,
+                row.seq,
+                row.event_count or (0 if row.HasField("event_count") else None),
+                row.hand,
+                row.types,
+                row.time_ms,
+                row.payload,
+                row.hash,
+            )
+            for row in given.rows
+        ]
+        self.take_rows(rows, lambda _, settled: secrets.get(settled.hand))
+
+    def _given_event(self, row: LoggedEvent) -> None:
+        columns = row.seq, None, row.hand, row.type, row.time_ms, row.payload, row.hash
+        self.take_rows(
+            [_GivenRow(self.table_id, *columns)],
+            lambda *_: HandSecret(secret=row.secret, missing_key_id=row.missing_key_id),
+        )
+
+    def _row(self, row: Row, secret_of: SecretOf) -> None:
+        try:
+            payloads = unpack(row)
+        except BrokenLog as error:
+            self._find(self.seq + 1, str(error))
             self._rules.give_up()
-        elif sha256(self._hash + payload).digest() != digest:
-            self._find(seq, "the hash does not follow from the event and the hash before it")
             self._chain_broken = True
+            self._compare_signed(row.seq, row.hash)
+            self.seq, self.hash = max(row.seq, 0), row.hash
+            return
+        first_seq = row.seq - len(payloads) + 1
+        self._follow_chain(row, first_seq, payloads)
+        table_id, time_ms, check_rules = self.table_id, row.time_ms, self._rules.check
+        packed, named, in_place = row.event_count is not None, [], True
+        for seq, payload in enumerate(payloads, first_seq):
+            try:
+                event = Event.FromString(payload)
+            except DecodeError:
+                self._find(seq, "the payload is not an event")
+                self._rules.give_up()
+                in_place = False
+                continue
+            kind = event.WhichOneof("kind") or ""
+            if kind in SEARCHED_KINDS or not packed:
+                named.append(kind)
+            if event.seq != seq or event.table_id != table_id:
+                self._find(seq, "the event belongs in another place")
+                self._rules.give_up()
+                in_place = False
+            elif event.time_ms != time_ms or (
+                seq == row.seq
+                and in_place
+                and (event.hand != row.section or " ".join(named) != row.types)
+            ):
+                self._find(seq, _WRONG_COLUMNS)
+            check_rules(event, self._note(event, kind, secret_of) if kind in _NOTED_KINDS else None)
+            if kind in MONEY_KINDS:
+                self.money.event(event)
+
+    def _follow_chain(self, row: Row, first_seq: int, payloads: list[bytes]) -> None:
+        last_seq, digest, linked = row.seq, self.hash, bool(self.hash) or not self._lost_some
+        if first_seq != self.seq + 1:
+            self._find(self.seq + 1, f"the log jumps from event {self.seq} to event {first_seq}")
+            self._rules.give_up()
+        elif linked:
+            for seq, payload in enumerate(payloads, first_seq):
+                digest = sha256(digest + payload).digest()
+                if seq in self._signed and seq != last_seq:
+                    self._compare_signed(seq, digest)
+            if digest != row.hash:
+                self._find(first_seq, _wrong_hash(first_seq, last_seq))
+                self._chain_broken = True
+        elif any(seq in self._signed for seq in range(first_seq, last_seq)):
+            self._findings.skipped["signed heads among events that cannot be read"] += 1
+        if last_seq in self._signed:
+            self._compare_signed(last_seq, row.hash)
+        self.seq, self.hash = max(last_seq, 0), row.hash
+        self.events += len(payloads)
+
+    def _compare_signed(self, seq: int, digest: bytes) -> None:
         if reason := contradiction(self._signed.get(seq, ()), digest):
             self._find(seq, reason)
-        self.seq, self._hash = seq, digest
-        self.events += 1
-        try:
-            event = Event.FromString(payload)
-        except DecodeError:
-            self._find(seq, "the payload is not an event")
-            self._rules.give_up()
-            return
-        kind = event.WhichOneof("kind")
-        if (event.table_id, event.seq) != (self.table_id, seq):
-            self._find(seq, "the event belongs in another place")
-            self._rules.give_up()
-        elif (kind, event.hand, event.time_ms) != (row.type, row.hand, row.time_ms):
-            self._find(seq, "the row's type, hand or time is not its event's")
-        if kind == "hand_settled" and not self._lead_in:
-            self.hands += 1
-            if row.missing_key_id:
-                self._findings.skipped[f"cards, for want of deck key {row.missing_key_id!r}"] += 1
-            elif not row.secret:
-                self._find(seq, "the hand's sealed secret does not open")
+
+    def _note(self, event: Event, kind: str, secret_of: SecretOf) -> bytes | None:
+        """Returns the secret, for an event that settles a hand."""
+        if kind == "hand_started":
+            self._started = event
+        elif kind == "hand_settled" and not self._lead_in:
+            return self._settle(event, secret_of)
+        elif kind == "hand_voided" and event.hand_voided.doubt:
+            self._voided = (event.seq, event.hand_voided.hand_id)
         elif kind == "deck_replaced" and not self._lead_in:
             self._list_replacement(event)
-        self._closed |= kind == "table_closed"
-        self._just_voided = event.hand_voided.hand_id if event.hand_voided.doubt else ""
-        self._rules.check(event, row.secret)
-        self.money.event(event)
+        elif kind == "table_closed":
+            self._closed = True
+        return None
+
+    def _settle(self, event: Event, secret_of: SecretOf) -> bytes:
+        self.hands += 1
+        started = self._started if self._started and self._started.hand == event.hand else None
+        if started is not None:
+            self._settled.append(SettledHand(started, event))
+        elif self._lost_some and self._started is None:
+            return b""  # Its sealed secret is among the lost events.
+        given = secret_of(started, event) or HandSecret()
+        if given.missing_key_id:
+            self._findings.skipped[f"cards, for want of deck key {given.missing_key_id!r}"] += 1
+        elif not given.secret:
+            self._find(event.seq, "the hand's sealed secret does not open")
+        return given.secret
 
     def _list_replacement(self, event: Event) -> None:
         try:
             recovery = recovery_of(event)
         except ValueError:
             return  # No hand has such a number, and the rules say so.
-        self.replacements.append(Replacement(self.table_id, recovery, self._just_voided))
+        seq, hand_id = self._voided
+        voided = hand_id if seq == event.seq - 1 else ""
+        self.replacements.append(Replacement(self.table_id, recovery, voided))
 
     def _find(self, seq: int, reason: str) -> None:
-        self._findings.add(self.table_id, seq, reason)
+        self._findings.add(self.table_id, max(seq, 0), reason)
+
+
+def _wrong_hash(first_seq: int, last_seq: int) -> str:
+    """A row has one hash, which cannot tell which of its events was changed."""
+    if first_seq == last_seq:
+        return "the hash does not follow from the event and the hash before it"
+    return f"the hash does not follow from events {first_seq} to {last_seq} and the hash before"

@@ -12,9 +12,9 @@ from riverlog.verifier.cashier import CashierCheck
 from riverlog.verifier.checkpoints import CASHIER, SignedHead, SignedHeads
 from riverlog.verifier.escrow import EscrowCheck
 from riverlog.verifier.findings import Findings
-from riverlog.verifier.table import Replacement, TableCheck
+from riverlog.verifier.table import TABLE_RECORDS, Replacement, TableCheck
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """What this release writes. It reads every version up to this one."""
 MAX_FINDINGS = 10_000
 MAX_REPLACEMENTS = 100_000
@@ -81,7 +81,7 @@ class Verifier:
         match record.WhichOneof("kind"), self._table:
             case _ if self._ended:
                 raise UnreadableEvidence("it goes on after its end")
-            case "event" | "hold" | "transaction" | "opening_balances", TableCheck() as table:
+            case kind, TableCheck() as table if kind in TABLE_RECORDS:
                 table.take(record)
             case "table_end", TableCheck() as table:
                 self._end_table(table)

@@ -53,7 +53,7 @@ def verify(
     if bundle and table:
         raise CannotRun("A bundle is checked whole; make one of that table with `audit bundle`.")
     keys = read_public_keys(public_key) if public_key else None
-    request = ReadEvidenceRequest(table_id=table)
+    request = ReadEvidenceRequest(whole_rows=True, table_id=table)
     source = _from_file(bundle) if bundle else _from_service(request, data_dir, address, token)
     started_ms = SystemClock().now_ms()
     try:
@@ -91,7 +91,7 @@ def bundle(
         raise CannotRun(f"{output} is not a file.")
     if not output.parent.is_dir():
         raise CannotRun(f"The folder {output.parent} does not exist.")
-    request = ReadEvidenceRequest(table_id=table, from_ms=from_ms, to_ms=to_ms)
+    request = ReadEvidenceRequest(whole_rows=True, table_id=table, from_ms=from_ms, to_ms=to_ms)
     tables = 0
     # Only a whole bundle replaces the file, and only its owner can read it.
     with (

@@ -1,6 +1,6 @@
 """The stream of evidence for everything, one table or one period, in the verifier's order."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from riverlog.clock import Clock
 from riverlog.ids import table_not_found
@@ -9,12 +9,16 @@ from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import Evidence
 from riverlog.verifier.verifier import FORMAT_VERSION
 from riverlog_audit.instance_guard import bind_to_instance
+from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.log.source import LogSource
 from riverlog_audit.verify.checkpointer import Checkpointer
 from riverlog_audit.verify.ledger_evidence import LedgerEvidence
 from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 
+_EVENT_BY_EVENT = 2
+"""The last version of the format in which each event is a record."""
 _TABLES_PER_READ = 1_000
 # A table that only the ledger or a checkpoint still knows of must be looked for too.
 _TABLES = """
@@ -27,10 +31,7 @@ _TABLES = """
     LEFT JOIN riverlog_table.log_tables t USING (table_id)
     WHERE %(table)s IN ('', table_id)
         AND (%(from)s = 0 OR %(from)s <= (
-            SELECT time_ms FROM riverlog_table.log_events WHERE table_id = t.table_id AND seq = head
-        ))
-        AND (%(to)s = 0 OR %(to)s > (
-            SELECT time_ms FROM riverlog_table.log_events WHERE table_id = t.table_id AND seq = 1
+            SELECT time_ms FROM riverlog_table.log_rows WHERE table_id = t.table_id AND seq = head
         ))
 """
 
@@ -42,24 +43,26 @@ class EvidenceSource:
         deck_seal: DeckSeal | None,
         checkpointer: Checkpointer,
         clock: Clock,
+        logs: Callable[[Database], LogSource] = PostgresLogSource,
     ) -> None:
+        self._logs = logs
         self._database = database
         self._deck_seal = deck_seal
         self._checkpointer = checkpointer
         self._clock = clock
 
     async def read(self, asked: ReadEvidenceRequest) -> AsyncIterator[list[Evidence]]:
-        values = {"table": asked.table_id, "from": asked.from_ms, "to": asked.to_ms}
+        values = {"table": asked.table_id, "from": asked.from_ms}
         period = bool(asked.from_ms or asked.to_ms)
         started_ms, database = self._clock.now_ms(), await bind_to_instance(self._database)
-        ledger = LedgerEvidence(database)
+        logs, ledger = self._logs(database), LedgerEvidence(database)
         [(tables, events)] = await database.scan(
             f"SELECT count(*), coalesce(sum(head), 0) FROM ({_TABLES}) chosen", values
         )
         if asked.table_id and not tables and not period:
             raise table_not_found()
         scope = pb.Scope(
-            version=FORMAT_VERSION,
+            version=FORMAT_VERSION if asked.whole_rows else _EVENT_BY_EVENT,
             time_ms=started_ms,
             table_id=asked.table_id,
             from_ms=asked.from_ms,
@@ -75,12 +78,11 @@ class EvidenceSource:
             f"{_TABLES} AND table_id > %(after)s ORDER BY table_id LIMIT {_TABLES_PER_READ}",
             {**values, "after": after},
         ):
-            for after, _ in found:
-                yield [Evidence(table_id=after)]
-                table = TableEvidence(database, self._deck_seal, after, asked.from_ms, asked.to_ms)
+            table_ids = [table_id for table_id, _ in found]
+            for after, mark in zip(table_ids, await ledger.marks(table_ids), strict=True):
+                table = TableEvidence(logs, ledger, self._deck_seal, asked, after, mark)
                 async for records in table.read():
                     yield records
-                yield [Evidence(table_end=True)]
         if not asked.table_id:
             async for records in _cashier(ledger, asked.from_ms, asked.to_ms):
                 yield records

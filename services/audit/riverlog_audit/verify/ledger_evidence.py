@@ -1,12 +1,14 @@
 """Reads the ledger, through the wallet's views, as evidence."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, LiteralString
+from typing import Any, Final, LiteralString, NamedTuple, Protocol
+
+from psycopg.rows import TupleRow
 
 from riverlog.v1 import evidence_pb2 as pb
-from riverlog_runtime.postgres.database import Database, Parameters
+from riverlog_runtime.postgres.database import Database
 
-_ROWS_PER_READ = 1_000
+ROWS_PER_READ: Final = 1_000
 _ACCOUNTS_PER_READ = 50_000
 _TRANSACTION: LiteralString = """
     t.transaction_id, t.time_ms, t.kind, t.actor, t.reference, t.table_id, t.ledger_number, t.note,
@@ -51,37 +53,99 @@ def _account(row: Sequence[Any]) -> pb.LedgerAccount:
     )
 
 
+class Mark(NamedTuple):
+    """Where a table's log and its part of the ledger ended, at one instant."""
+
+    head: int
+    last_number: int
+    last_hold_seq: int
+
+
+class HoldsWanted(NamedTuple):
+    table_id: str
+    after_seq: int
+    last_seq: int
+    also_seqs: Sequence[int] = ()
+    """Earlier ones, which were not there when they were last asked for."""
+
+
+class NumbersWanted(NamedTuple):
+    table_id: str
+    after: int
+    last: int
+
+
+class TableLedgers(Protocol):
+    """Each call answers for many tables, in the order asked."""
+
+    async def marks(self, table_ids: Sequence[str]) -> list[Mark]: ...
+
+    async def holds(self, wanted: Sequence[HoldsWanted]) -> list[list[pb.LedgerHold]]: ...
+
+    async def numbered(self, wanted: Sequence[NumbersWanted]) -> list[list[pb.LedgerTransaction]]:
+        """The first `ROWS_PER_READ` of each table's settlements and releases."""
+
+
 class LedgerEvidence:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def numbered(self, table_id: str, after: int, last: int) -> list[pb.LedgerTransaction]:
-        """The next page of a table's settlements and releases."""
-        return await self._transactions(
-            """
-            WHERE t.table_id = %s AND t.ledger_number > %s AND t.ledger_number <= %s
-            ORDER BY t.ledger_number LIMIT %s
-            """,
-            (table_id, after, last, _ROWS_PER_READ),
-        )
-
-    async def holds(
-        self, table_id: str, after_seq: int, last_seq: int, also: Sequence[int]
-    ) -> list[pb.LedgerHold]:
+    async def marks(self, table_ids: Sequence[str]) -> list[Mark]:
+        # One statement, so that a ledger that is ahead of its log is so in truth.
         found = await self._database.fetch(
+            """
+            SELECT
+                (SELECT coalesce(max(seq), 0) FROM riverlog_table.log_rows
+                    WHERE table_id = given.table_id),
+                (SELECT coalesce(max(ledger_number), 0) FROM riverlog_wallet.ledger_transactions
+                    WHERE table_id = given.table_id AND ledger_number IS NOT NULL),
+                (SELECT coalesce(max(seq), 0) FROM riverlog_wallet.ledger_holds
+                    WHERE table_id = given.table_id)
+            FROM unnest(%b::text[]) WITH ORDINALITY AS given (table_id, place) ORDER BY place
+            """,
+            (list(table_ids),),
+        )
+        return list(map(Mark._make, found))
+
+    async def holds(self, wanted: Sequence[HoldsWanted]) -> list[list[pb.LedgerHold]]:
+        ranges = [
+            (place, each.table_id, after, last)
+            for place, each in enumerate(wanted)
+            for after, last in [
+                (each.after_seq, each.last_seq),
+                *((seq - 1, seq) for seq in each.also_seqs if seq <= each.after_seq),
+            ]
+        ]
+        holds: list[list[pb.LedgerHold]] = [[] for _ in wanted]
+        for place, hold_id, seq, *moved in await self._in_ranges(
             f"""
-            SELECT h.hold_id, h.seq, {_TRANSACTION}
+            SELECT h.hold_id, h.seq AS number, {_TRANSACTION}
             FROM riverlog_wallet.ledger_holds h
             LEFT JOIN riverlog_wallet.ledger_transactions t USING (transaction_id)
-            WHERE h.table_id = %s AND (h.seq > %s AND h.seq <= %s OR h.seq = ANY(%s::bigint[]))
+            WHERE h.table_id = given.table_id AND h.seq > given.after AND h.seq <= given.last
             ORDER BY h.seq
             """,
-            (table_id, after_seq, last_seq, list(also)),
-        )
-        return [
-            pb.LedgerHold(hold_id=row[0], seq=row[1], transaction=_transaction(row[2:]))
-            for row in found
-        ]
+            ranges,
+        ):
+            hold = pb.LedgerHold(hold_id=hold_id, seq=seq, transaction=_transaction(moved))
+            holds[place].append(hold)
+        return holds
+
+    async def numbered(self, wanted: Sequence[NumbersWanted]) -> list[list[pb.LedgerTransaction]]:
+        pages: list[list[pb.LedgerTransaction]] = [[] for _ in wanted]
+        for place, _, *moved in await self._in_ranges(
+            f"""
+            SELECT t.ledger_number AS number, {_TRANSACTION}
+            FROM riverlog_wallet.ledger_transactions t
+            WHERE t.table_id = given.table_id
+                AND t.ledger_number > given.after AND t.ledger_number <= given.last
+            ORDER BY t.ledger_number LIMIT {ROWS_PER_READ}
+            """,
+            [(place, *each) for place, each in enumerate(wanted)],
+        ):
+            if transaction := _transaction(moved):
+                pages[place].append(transaction)
+        return pages
 
     async def escrow_before(self, table_id: str, seq: int, number: int) -> dict[str, int]:
         """A table's escrow after the holds before `seq`, and the records up to `number`."""
@@ -122,7 +186,7 @@ class LedgerEvidence:
             LEFT JOIN riverlog_wallet.ledger_transactions t USING (transaction_id)
             WHERE c.number > %s ORDER BY c.number LIMIT %s
             """,
-            (after, _ROWS_PER_READ),
+            (after, ROWS_PER_READ),
         ):
             yield [
                 pb.LedgerLink(number=row[0], hash=row[1], transaction=_transaction(row[2:]))
@@ -132,8 +196,9 @@ class LedgerEvidence:
 
     async def strays(self) -> list[pb.LedgerTransaction]:
         """Transactions and entries that reading every table and the chain would not come across."""
-        strays = await self._transactions(
-            """
+        found = await self._database.scan(
+            f"""
+            SELECT {_TRANSACTION} FROM riverlog_wallet.ledger_transactions t
             WHERE NOT EXISTS (
                 SELECT FROM riverlog_wallet.ledger_chain WHERE transaction_id = t.transaction_id
             ) AND NOT EXISTS (
@@ -146,9 +211,9 @@ class LedgerEvidence:
             )
             LIMIT %s
             """,
-            (_ROWS_PER_READ,),
-            whole_scan=True,
+            (ROWS_PER_READ,),
         )
+        strays = [transaction for row in found if (transaction := _transaction(row))]
         orphans = await self._database.scan(
             """
             SELECT DISTINCT transaction_id FROM riverlog_wallet.ledger_entries e
@@ -158,7 +223,7 @@ class LedgerEvidence:
             )
             LIMIT %s
             """,
-            (_ROWS_PER_READ,),
+            (ROWS_PER_READ,),
         )
         return strays + [pb.LedgerTransaction(transaction_id=orphan) for (orphan,) in orphans]
 
@@ -185,15 +250,24 @@ class LedgerEvidence:
             """,
             {"after": after, "table": table_id, "most": _ACCOUNTS_PER_READ},
         ):
-            for start in range(0, len(found), _ROWS_PER_READ):
-                yield [_account(row) for row in found[start : start + _ROWS_PER_READ]]
+            for start in range(0, len(found), ROWS_PER_READ):
+                yield [_account(row) for row in found[start : start + ROWS_PER_READ]]
             if len(found) < _ACCOUNTS_PER_READ:
                 return
             after = found[-1][0]
 
-    async def _transactions(
-        self, clauses: LiteralString, values: Parameters, *, whole_scan: bool = False
-    ) -> list[pb.LedgerTransaction]:
-        query = f"SELECT {_TRANSACTION} FROM riverlog_wallet.ledger_transactions t {clauses}"
-        found = await (self._database.scan if whole_scan else self._database.fetch)(query, values)
-        return [transaction for row in found if (transaction := _transaction(row))]
+    async def _in_ranges(
+        self, query: LiteralString, ranges: Sequence[tuple[int, str, int, int]]
+    ) -> list[TupleRow]:
+        if not ranges:
+            return []
+        return await self._database.fetch(
+            f"""
+            SELECT given.place, found.*
+            FROM unnest(%b::bigint[], %b::text[], %b::bigint[], %b::bigint[])
+                AS given (place, table_id, after, last)
+            CROSS JOIN LATERAL ({query}) found
+            ORDER BY given.place, found.number
+            """,
+            list(map(list, zip(*ranges, strict=True))),
+        )

@@ -1,152 +1,224 @@
-"""One table's evidence: its events, each page followed by the ledger's records that answer it.
+"""One table's evidence: its rows, each page followed by the ledger's records that answer it.
 
 Nothing is read in a long transaction. Log and ledger only grow, and the ledger is read after the
 log, so whatever the log says that the wallet has done is there to be found.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
 
 from google.protobuf.message import DecodeError
-from psycopg.rows import TupleRow
 
-from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
+from riverlog.cardroom.proto_mapping import ledger_number_of
 from riverlog.ids import hand_id_of
+from riverlog.log import FIRST_HASH, SEARCHED_KINDS, BrokenLog, link, unpack
 from riverlog.v1 import evidence_pb2 as pb
-from riverlog.v1.events_pb2 import Event, Sealed
+from riverlog.v1.audit_pb2 import ReadEvidenceRequest
+from riverlog.v1.events_pb2 import Event
 from riverlog.v1.evidence_pb2 import Evidence
-from riverlog_audit.verify.ledger_evidence import LedgerEvidence
+from riverlog_audit.log.source import LogSource, Stretch
+from riverlog_audit.verify.ledger_evidence import HoldsWanted, LedgerEvidence, Mark, NumbersWanted
 from riverlog_runtime.crypto.sealing import DeckSeal, MissingKey, SealError
-from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.owned_log.store import Record
 
-_EVENTS_PER_READ = 1_000
-_NOTED = {"buy_in_requested", "hand_started", *LEDGER_KINDS}
+_ROWS_PER_READ = 2_000
+_PAYLOAD_BYTES_PER_ANSWER = 512 * 1024
+"""Unpacked and with their hashes, that many still fit in a gRPC message and a bundle's record."""
+
+
+def open_secret(deck_seal: DeckSeal | None, table_id: str, started: Event) -> pb.HandSecret | None:
+    """For a hand that has been settled. None if the box does not open, which is a finding."""
+    number, sealed = started.hand, started.hand_started.secret
+    try:
+        if deck_seal is None:
+            raise MissingKey
+        secret = deck_seal.open(hand_id_of(table_id, number), sealed)
+    except MissingKey:
+        return pb.HandSecret(hand=number, missing_key_id=sealed.key_id)
+    except SealError:
+        return None
+    return pb.HandSecret(hand=number, secret=secret)
 
 
 class TableEvidence:
-    """Keeps its place, so each `read` gives only what is new."""
-
     def __init__(
         self,
-        database: Database,
+        logs: LogSource,
+        ledger: LedgerEvidence,
         deck_seal: DeckSeal | None,
+        asked: ReadEvidenceRequest,
         table_id: str,
-        from_ms: int = 0,
-        to_ms: int = 0,
+        mark: Mark,
     ) -> None:
-        self.seq = 0
-        self._database = database
-        self._ledger = LedgerEvidence(database)
+        self._logs = logs
+        self._ledger = ledger
         self._deck_seal = deck_seal
         self._table_id = table_id
-        self._from_ms = from_ms
+        self._mark = mark
+        self._whole_rows = asked.whole_rows
+        self._from_ms = asked.from_ms
         """0 once the period has begun."""
-        self._to_ms = to_ms
-        self._logged_number = 0
-        self._given_number = 0
-        self._holds_given_seq = 0
-        self._last_hold_seq = 0
-        """The ledger's, as of the log's head."""
-        self._open_holds: set[int] = set()
-        self._sealed_secret = (0, Sealed())
-
-    @property
-    def awaiting_ledger(self) -> bool:
-        return bool(self._open_holds) or self._given_number < self._logged_number
+        self._to_ms = asked.to_ms
+        self._seq, self._hash = 0, FIRST_HASH
+        self._logged_number = self._given_number = self._given_hold_seq = 0
+        self._started: Event | None = None
 
     async def read(self) -> AsyncIterator[list[Evidence]]:
-        # One statement, so that a ledger that is ahead of this log is so in truth.
-        [(head, last_number, self._last_hold_seq)] = await self._database.fetch(
-            """
-            SELECT
-                (SELECT coalesce(max(seq), 0) FROM riverlog_table.log_events
-                    WHERE table_id = %(t)s),
-                (SELECT coalesce(max(ledger_number), 0) FROM riverlog_wallet.ledger_transactions
-                    WHERE table_id = %(t)s AND ledger_number IS NOT NULL),
-                (SELECT coalesce(max(seq), 0) FROM riverlog_wallet.ledger_holds
-                    WHERE table_id = %(t)s)
-            """,
-            {"t": self._table_id},
-        )
-        while rows := await self._rows(head):
-            records: list[Evidence] = []
-            for seq, payload, digest, kind, hand, time_ms in rows:
-                if 0 < self._to_ms <= time_ms:
-                    yield records + await self._answers(self._logged_number, self.seq)
-                    return
-                if 0 < self._from_ms <= time_ms:
-                    records.append(await self._begin_period(last_number))
-                records.append(record := Evidence())
-                row = record.event  # Filled in place, which takes half as long as keywords do.
-                row.seq, row.payload, row.hash = seq, payload, digest
-                row.type, row.hand, row.time_ms = kind, hand, time_ms
-                self.seq = seq
-                if kind in _NOTED:
-                    self._note(row)
-            yield records + await self._answers(self._logged_number, self.seq)
-        last_seq = max(self._last_hold_seq, head)
-        yield await self._answers(max(last_number, self._logged_number), last_seq)
-
-    async def _rows(self, head: int) -> list[TupleRow]:
-        if self.seq >= head:
-            return []
-        return await self._database.fetch(
-            """
-            SELECT seq, payload, hash, type, greatest(hand, 0), time_ms
-            FROM riverlog_table.log_events
-            WHERE table_id = %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s
-            """,
-            (self._table_id, self.seq, head, _EVENTS_PER_READ),
-        )
-
-    def _note(self, row: pb.LoggedEvent) -> None:
-        if row.type == "buy_in_requested":
-            if not self._from_ms:
-                self._open_holds.add(row.seq)
+        """Nothing, for a table that opened after the period."""
+        mark, records = self._mark, [Evidence(table_id=self._table_id)]
+        last_number, last_seq = mark.last_number, max(mark.last_hold_seq, mark.head)
+        while self._seq < mark.head:
+            stretch = Stretch(self._table_id, self._seq, mark.head)
+            [found] = await self._logs.rows([stretch], _ROWS_PER_READ)
+            rows = _before(self._to_ms, found) if self._to_ms else found
+            async for record in self._records(rows):
+                records += record
+                yield records
+                records = []
+            if len(rows) < len(found):
+                last_number, last_seq = 0, self._seq
+            if len(rows) < len(found) or not found:
+                break
+            if self._seq < mark.head:
+                async for answers in self._answers(self._logged_number, self._seq):
+                    yield answers
+        if self._to_ms and not self._seq:
             return
-        try:
-            event = Event.FromString(row.payload)
-        except DecodeError:
-            return  # The verifier says so.
-        self._logged_number = max(self._logged_number, min(ledger_number_of(event), 1 << 62))
-        if event.HasField("hand_started"):
-            self._sealed_secret = (event.hand, event.hand_started.secret)
-        elif event.HasField("hand_settled") and not self._from_ms:
-            self._open_secret(row, event.hand)
+        async for answers in self._answers(max(last_number, self._logged_number), last_seq):
+            yield records + answers
+            records = []
+        yield [*records, Evidence(table_end=True)]
 
-    def _open_secret(self, row: pb.LoggedEvent, settled_hand: int) -> None:
-        number, sealed = self._sealed_secret
-        if number != settled_hand:
+    async def _records(self, rows: list[Record]) -> AsyncIterator[list[Evidence]]:
+        if self._from_ms:
+            lead_in = _before(self._from_ms, rows)
+            for part in _parts(lead_in):
+                yield self._given(part)
+            if rows := rows[len(lead_in) :]:
+                yield [await self._begin_period()]
+        for part in _parts(rows):
+            yield self._given(part)
+
+    def _given(self, rows: Sequence[Record]) -> list[Evidence]:
+        # Only what a row says that it holds is looked for. The verifier checks that it says so.
+        secrets = [secret for row in rows if row.types for secret in self._note(row)]
+        if self._whole_rows:
+            records = [_as_rows(rows, secrets)]
+        else:
+            records = _as_events(self._hash, rows, secrets)
+        self._seq, self._hash = rows[-1].seq, rows[-1].hash
+        return records
+
+    def _note(self, row: Record) -> Iterator[pb.HandSecret]:
+        if row.event_count is None and row.types not in SEARCHED_KINDS:
             return
-        try:
-            if self._deck_seal is None:
-                raise MissingKey
-            row.secret = self._deck_seal.open(hand_id_of(self._table_id, number), sealed)
-        except MissingKey:
-            row.missing_key_id = sealed.key_id
-        except SealError:
-            pass  # A settlement with no secret is a finding.
+        with suppress(BrokenLog, DecodeError):  # The verifier says so.
+            for event in map(Event.FromString, unpack(row)):
+                kind = event.WhichOneof("kind")
+                if kind == "hand_started":
+                    self._started = event
+                elif kind in SEARCHED_KINDS:
+                    number = min(ledger_number_of(event), 1 << 62)
+                    self._logged_number = max(self._logged_number, number)
+                    if kind == "hand_settled" and (secret := self._secret(event.hand)):
+                        yield secret
 
-    async def _begin_period(self, last_number: int) -> Evidence:
-        self._from_ms = 0
-        self._given_number, self._holds_given_seq = self._logged_number, self.seq
-        escrow = await self._ledger.escrow_before(self._table_id, self.seq + 1, self._logged_number)
-        complete = last_number >= self._logged_number
+    def _secret(self, settled_hand: int) -> pb.HandSecret | None:
+        if self._from_ms or self._started is None or self._started.hand != settled_hand:
+            return None
+        return open_secret(self._deck_seal, self._table_id, self._started)
+
+    async def _begin_period(self) -> Evidence:
+        self._from_ms, number = 0, self._logged_number
+        self._given_number, self._given_hold_seq = number, self._seq
+        escrow = await self._ledger.escrow_before(self._table_id, self._seq + 1, number)
+        complete = self._mark.last_number >= number
         return Evidence(opening_balances=pb.OpeningBalances(escrow=escrow, complete=complete))
 
-    async def _answers(self, last_number: int, last_seq: int) -> list[Evidence]:
+    async def _answers(self, last_number: int, last_seq: int) -> AsyncIterator[list[Evidence]]:
         if self._from_ms:
-            return []
-        records = []
-        if self._open_holds or self._holds_given_seq < min(last_seq, self._last_hold_seq):
-            holds = await self._ledger.holds(
-                self._table_id, self._holds_given_seq, last_seq, sorted(self._open_holds)
-            )
-            self._open_holds -= {hold.seq for hold in holds}
-            records += [Evidence(hold=hold) for hold in holds]
-        self._holds_given_seq = max(self._holds_given_seq, last_seq)
-        while self._given_number < last_number and (
-            page := await self._ledger.numbered(self._table_id, self._given_number, last_number)
-        ):
+            return
+        if self._given_hold_seq < min(last_seq, self._mark.last_hold_seq):
+            wanted = HoldsWanted(self._table_id, self._given_hold_seq, last_seq)
+            [holds] = await self._ledger.holds([wanted])
+            yield [Evidence(hold=hold) for hold in holds]
+        self._given_hold_seq = max(self._given_hold_seq, last_seq)
+        while self._given_number < last_number:
+            numbers = NumbersWanted(self._table_id, self._given_number, last_number)
+            [page] = await self._ledger.numbered([numbers])
+            if not page:
+                return
             self._given_number = page[-1].ledger_number
-            records += [Evidence(transaction=transaction) for transaction in page]
-        return records
+            yield [Evidence(transaction=transaction) for transaction in page]
+
+
+def _before(time_ms: int, rows: list[Record]) -> list[Record]:
+    return list(takewhile(lambda row: row.time_ms < time_ms, rows))
+
+
+def _parts(rows: list[Record]) -> Iterator[list[Record]]:
+    start = size = 0
+    for end, row in enumerate(rows, 1):
+        size += len(row.payload)
+        if size >= _PAYLOAD_BYTES_PER_ANSWER or end == len(rows):
+            yield rows[start:end]
+            start, size = end, 0
+
+
+def _as_rows(rows: Sequence[Record], secrets: Sequence[pb.HandSecret]) -> Evidence:
+    record = Evidence()
+    record.rows.secrets.extend(secrets)
+    add = record.rows.rows.add
+    for _, seq, count, hand, types, time_ms, payload, digest in rows:
+        row = add()  # Filled in place, which takes half as long as keywords do.
+        row.seq, row.hand, row.time_ms, row.payload, row.hash = seq, hand, time_ms, payload, digest
+        if types:
+            row.types = types
+        if count is not None:
+            row.event_count = count
+    return record
+
+
+def _as_events(
+    digest: bytes, rows: Sequence[Record], secrets: Sequence[pb.HandSecret]
+) -> list[Evidence]:
+    by_hand, records = {secret.hand: secret for secret in secrets}, []
+    for row in rows:
+        for logged in _events_of(digest, row):
+            if logged.type == "hand_settled" and (secret := by_hand.get(logged.hand)):
+                logged.secret, logged.missing_key_id = secret.secret, secret.missing_key_id
+            records.append(Evidence(event=logged))
+        digest = row.hash
+    return records
+
+
+def _events_of(digest: bytes, row: Record) -> list[pb.LoggedEvent]:
+    """The last has the row's own hash and hand, so that a verifier sees what is wrong with them."""
+    whole = pb.LoggedEvent(
+        seq=row.seq,
+        payload=row.payload,
+        hash=row.hash,
+        type=row.types,
+        hand=max(row.section, 0),
+        time_ms=row.time_ms,
+    )
+    try:
+        payloads = [] if row.event_count is None else unpack(row)
+    except BrokenLog:
+        return [whole]
+    events = []
+    for seq, payload in enumerate(payloads, row.seq - len(payloads) + 1):
+        digest = link(digest, payload)
+        logged = pb.LoggedEvent(seq=seq, payload=payload, hash=digest, time_ms=row.time_ms)
+        with suppress(DecodeError):
+            event = Event.FromString(payload)
+            logged.type, logged.hand = event.WhichOneof("kind") or "", event.hand
+        events.append(logged)
+    if not events:
+        return [whole]
+    last = events[-1]
+    last.hash, last.hand = whole.hash, whole.hand
+    if " ".join(each.type for each in events if each.type in SEARCHED_KINDS) != row.types:
+        last.type = f"one of: {row.types}"
+    return events
