@@ -126,8 +126,7 @@ class TableCheck:
 
     def skip(self, last_seq: int, reason: str) -> None:
         """Go on after events that cannot be read."""
-        what = f"events {self.seq + 1} to {last_seq} cannot be read"
-        self._findings.add_always(self.table_id, self.seq + 1, f"{what}: {reason}")
+        self._findings.add_always(self.table_id, self.seq + 1, reason)
         if any(self.seq < seq <= last_seq for seq in self._signed):
             self._findings.skipped["signed heads among events that cannot be read"] += 1
         self._chain_broken |= self._rules.broken and not self._lost_some

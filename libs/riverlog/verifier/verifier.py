@@ -36,6 +36,15 @@ class Report:
     skipped: list[str] = field(default_factory=list)
 
 
+def check_account(account: LedgerAccount, findings: Findings) -> None:
+    name = f"the {account.kind} account {account.name}".rstrip()
+    if str(account.balance) != account.entries_sum:
+        reason = f"{name} holds {account.balance}, but its entries sum to {account.entries_sum}"
+        findings.add(account.table_id, 0, reason)
+    elif account.balance < 0 and account.kind != "outside":
+        findings.add(account.table_id, 0, f"{name} is overdrawn")
+
+
 class Verifier:
     def __init__(
         self,
@@ -104,7 +113,7 @@ class Verifier:
                 reason = f"transaction {stray.transaction_id} belongs to no event and no chain"
                 self._findings.add(stray.table_id, 0, reason)
             case "account", None:
-                self._check_account(record.account)
+                check_account(record.account, self._findings)
                 self._escrow.account(record.account)
             case "end", None:
                 self._ended = True
@@ -158,14 +167,6 @@ class Verifier:
                 self._keep(Finding(table_id=chain, seq=length + 1, reason=reason))
                 return
             self._skip("signed heads that are newer than the evidence")
-
-    def _check_account(self, account: LedgerAccount) -> None:
-        name = f"the {account.kind} account {account.name}".rstrip()
-        if str(account.balance) != account.entries_sum:
-            reason = f"{name} holds {account.balance}, but its entries sum to {account.entries_sum}"
-            self._findings.add(account.table_id, 0, reason)
-        elif account.balance < 0 and account.kind != "outside":
-            self._findings.add(account.table_id, 0, f"{name} is overdrawn")
 
     def _keep(self, finding: Finding) -> None:
         if len(self._report.findings) < MAX_FINDINGS:

@@ -19,6 +19,7 @@ from riverlog.v1.events_pb2 import Event
 from riverlog.v1.evidence_pb2 import Evidence
 from riverlog_audit.log.source import LogSource, Stretch
 from riverlog_audit.verify.ledger_evidence import HoldsWanted, LedgerEvidence, Mark, NumbersWanted
+from riverlog_runtime.archive.objects import DamagedObject
 from riverlog_runtime.crypto.sealing import DeckSeal, MissingKey, SealError
 from riverlog_runtime.owned_log.store import Record
 
@@ -69,12 +70,16 @@ class TableEvidence:
         mark, records = self._mark, [Evidence(table_id=self._table_id)]
         last_number, last_seq = mark.last_number, max(mark.last_hold_seq, mark.head)
         while self._seq < mark.head:
-            stretch = Stretch(self._table_id, self._seq, mark.head)
-            [found] = await self._logs.rows([stretch], _ROWS_PER_READ)
+            found = await self._page()
+            if isinstance(found, DamagedObject):
+                self._seq = max(found.last_seq, self._seq + 1)
+                lost = Evidence(lost=pb.LostEvents(last_seq=self._seq, reason=str(found)))
+                yield [*records, lost] if self._whole_rows else records
+                records = []
+                continue
             rows = _before(self._to_ms, found) if self._to_ms else found
-            async for record in self._records(rows):
-                records += record
-                yield records
+            async for given in self._records(rows):
+                yield records + given
                 records = []
             if len(rows) < len(found):
                 last_number, last_seq = 0, self._seq
@@ -89,6 +94,18 @@ class TableEvidence:
             yield records + answers
             records = []
         yield [*records, Evidence(table_end=True)]
+
+    async def _page(self) -> list[Record] | DamagedObject:
+        """The next rows, or what is wrong with the object that holds them."""
+        last_seq = self._mark.head
+        while True:
+            try:
+                stretch = Stretch(self._table_id, self._seq, last_seq)
+                return (await self._logs.rows([stretch], _ROWS_PER_READ))[0]
+            except DamagedObject as damaged:
+                if not self._seq + 1 < damaged.first_seq <= last_seq:
+                    return damaged
+                last_seq = damaged.first_seq - 1
 
     async def _records(self, rows: list[Record]) -> AsyncIterator[list[Evidence]]:
         if self._from_ms:
