@@ -147,7 +147,7 @@ async def test_nobody_gets_the_hand_in_play(stack, game, auditor, tmp_path):
 
     audit(stack, "bundle", tmp_path / "bundle", "--table", game.id)
     with (tmp_path / "bundle").open("rb") as file:
-        opened = [record.event.secret for record in read_bundle(file.read) if record.event.secret]
+        opened = [each.secret for record in read_bundle(file.read) for each in record.rows.secrets]
     assert opened == Truth(stack, game.id).secrets[:12]
     report = audit_json(stack, "verify", "--table", game.id)
     assert (report["ok"], report["hands"], report["escrow"]) == (True, 12, 60_000)

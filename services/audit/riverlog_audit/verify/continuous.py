@@ -5,7 +5,6 @@ What it remembers holds for one database. On another, it verifies the open table
 
 import asyncio
 from functools import partial
-from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge
 
@@ -14,14 +13,15 @@ from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import Finding
 from riverlog.verifier.cashier import CashierCheck
 from riverlog.verifier.findings import Findings
-from riverlog.verifier.table import TableCheck
 from riverlog.verifier.verifier import Verifier
 from riverlog_audit.instance_guard import InstanceBoundDatabase
 from riverlog_audit.job_cursors import JobCursor, save_cursors, unfinished
+from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.log.source import Stretch
 from riverlog_audit.verify.evidence import EvidenceSource
 from riverlog_audit.verify.finding_log import FindingLog
+from riverlog_audit.verify.followed_table import FollowedTable, read_ledger
 from riverlog_audit.verify.ledger_evidence import LedgerEvidence
-from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.postgres.restores import latest_restore
@@ -36,11 +36,6 @@ _VERIFIED = Counter("riverlog_audit_events_verified", "New events that have been
 _ROUND_ENDED = Gauge("riverlog_audit_verified_timestamp_seconds", "When it last caught up.")
 
 
-class _Watched(NamedTuple):
-    evidence: TableEvidence
-    check: TableCheck
-
-
 class _Progress:
     """How far the rounds have come in one history."""
 
@@ -49,7 +44,7 @@ class _Progress:
         self.since_ms = since_ms
         """Money that was on its way in a backup gets its whole time from here."""
         self.found: list[Finding] = []
-        self.watched: dict[str, _Watched] = {}
+        self.watched: dict[str, FollowedTable] = {}
         self.cashier = CashierCheck(Findings(self.found.append))
 
 
@@ -98,7 +93,7 @@ class ContinuousVerifier:
         ):
             return
         since_ms = (await self._progress_in(database)).since_ms
-        stream = self._source.read(ReadEvidenceRequest())
+        stream = self._source.read(ReadEvidenceRequest(whole_rows=True))
         verifier = Verifier((await anext(stream))[0].scope, up_since_ms=since_ms)
         async for records in stream:
             for record in records:
@@ -131,16 +126,17 @@ class ContinuousVerifier:
         """Whether the table had new events."""
         # It is put back only after a whole read: a failed one leaves the two out of step.
         findings = Findings(progress.found.append)
-        watched = progress.watched.pop(cursor.table_id, None) or _Watched(
-            TableEvidence(database, self._deck_seal, cursor.table_id),
-            TableCheck(cursor.table_id, findings, up_since_ms=progress.since_ms),
+        watched = progress.watched.pop(cursor.table_id, None) or FollowedTable(
+            cursor.table_id, findings, self._deck_seal, up_since_ms=progress.since_ms
         )
-        evidence, check = watched
+        check, logs = watched.check, PostgresLogSource(database)
         started_ms, before = self._clock.now_ms(), check.events
-        if evidence.seq < cursor.head or evidence.awaiting_ledger:
-            async for records in evidence.read():
-                for record in records:
-                    check.take(record)
+        while watched.seq < cursor.head or watched.awaiting_ledger:
+            [rows] = await logs.rows([Stretch(cursor.table_id, watched.seq)], 1_000)
+            watched.take(rows)
+            await read_ledger(LedgerEvidence(database), [watched])
+            if len(rows) < 1_000:
+                break
         check.money.check_overdue(started_ms)
         _VERIFIED.inc(check.events - before)
         progress.watched[cursor.table_id] = watched
