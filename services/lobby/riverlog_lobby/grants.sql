@@ -16,3 +16,6 @@ GRANT SELECT ON riverlog_wallet.ledger_wallets, riverlog_wallet.ledger_mode TO {
 GRANT USAGE ON SCHEMA riverlog_table TO {role};
 GRANT SELECT ON riverlog_table.latest_restore TO {role};
 GRANT EXECUTE ON FUNCTION riverlog_table.report_loss() TO {role};
+
+-- To note where a table's log stands before a buy-in is sent, so that a retry knows where to look.
+GRANT SELECT ON riverlog_table.log_tables TO {role};

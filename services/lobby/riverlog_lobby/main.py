@@ -103,7 +103,7 @@ def _wire_tables(
     rooms, watchers = Rooms(settings), Watchers()
     projection = Projection(stores.projection, settings.table_address, watchers, host)
     tables = projection.tables
-    assignments = Assignments(stores.seating, projection.known_version, host.entropy)
+    assignments = Assignments(stores.seating, host.entropy)
     seating = Seating(rooms, assignments, tables, wallets, projection, host.entropy)
     moves = TableMoves(rooms, assignments, tables, wallets, projection, seating, host.clock)
     lobby = LobbyService(stores.table_list, rooms, watchers, seating, moves)

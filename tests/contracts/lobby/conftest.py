@@ -10,6 +10,7 @@ from pydantic import SecretStr
 
 from riverlog_lobby.main import postgres_stores
 from riverlog_runtime.postgres.database import Database
+from tests.harness.stored_events import INSERT_ROW
 from tests.simulator.stores.eras import EraRow
 from tests.simulator.stores.lobby import memory_stores
 from tests.simulator.world.database import MemoryDatabase, Session
@@ -54,6 +55,11 @@ class InPostgres:
             [restore_id],
         )
 
+    def log_reaches(self, table_id, seq):
+        add = "INSERT INTO riverlog_table.tables (table_id, partition) VALUES (%s, 0)"
+        self._sql(add, [table_id])
+        self._sql(INSERT_ROW, (table_id, seq, 1, 0, "", 0, b"", bytes(32)))
+
 
 class TickingClock:
     """No two readings are the same, as with Postgres's microseconds."""
@@ -85,6 +91,10 @@ class InMemory:
     def restore(self, restore_id):
         with self._database.transaction():
             self._database.table("table.eras")[1] = EraRow(1, restore_id, lost=True)
+
+    def log_reaches(self, table_id, seq):
+        with self._database.transaction():
+            self._database.table("table.heads")[table_id] = seq
 
 
 @pytest.fixture(params=["postgres", "memory"])

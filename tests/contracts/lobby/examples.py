@@ -90,9 +90,9 @@ def request(player_id, command_id="1"):
     return SeatRequest(player_id, command_id, b"digest")
 
 
-async def assign(stores, seat_request, table_id, known=(0, 0)):
+async def assign(stores, seat_request, table_id):
     async with stores.seating.transaction() as transaction:
-        return await transaction.assign(seat_request, table_id, "take", Version(*known))
+        return await transaction.assign(seat_request, table_id, "take")
 
 
 async def count_copy(stores, seat_request):

@@ -62,10 +62,10 @@ async def test_an_assignment_has_the_settings_until_its_table_opens(stores):
     )
 
 
-async def test_an_assignment_starts_from_the_later_version(stores):
-    await write(stores, "t", version=(5, 20))
-    assert (await assign(stores, FIRST, "t", known=(4, 99)))[2:4] == (5, 20)
-    assert (await assign(stores, SECOND, "t", known=(5, 21)))[2:4] == (5, 21)
+async def test_an_assignment_starts_from_the_head_of_the_log(backend, stores):
+    await write(stores, "long", version=(5, 20))
+    backend.log_reaches("long", 9_000)
+    assert (await assign(stores, FIRST, "long"))[2:4] == (5, 9_000)
 
 
 async def test_refusals_count_down_to_nothing_and_no_further(stores):

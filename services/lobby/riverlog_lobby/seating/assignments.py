@@ -18,18 +18,14 @@ from riverlog_lobby.accounts.players import session_ended
 from riverlog_lobby.ids import new_id
 from riverlog_lobby.seating.requests import SeatRequest, check_may_sit
 from riverlog_lobby.seating.store import Assignment, Move, SeatingStore, SeatingTransaction
-from riverlog_lobby.tables.occupancy import Version
 
 Choose = Callable[[SeatingTransaction], Awaitable[str]]
 """Names a table that has a row, or refuses. It must not wait for another service."""
 
 
 class Assignments:
-    def __init__(
-        self, store: SeatingStore, known_version: Callable[[str], Version], entropy: Entropy
-    ) -> None:
+    def __init__(self, store: SeatingStore, entropy: Entropy) -> None:
         self._store = store
-        self._known_version = known_version
         self._entropy = entropy
 
     async def claim(self, request: SeatRequest, choose: Choose) -> Assignment:
@@ -43,8 +39,7 @@ class Assignments:
                     return assignment
             await _check_not_overtaken(transaction, request)
             table_id = await choose(transaction)
-            known, take_seat_id = self._known_version(table_id), self._table_command_id()
-            if assignment := await transaction.assign(request, table_id, take_seat_id, known):
+            if assignment := await transaction.assign(request, table_id, self._table_command_id()):
                 return assignment
             raise unavailable("The table")  # The log has lost it, and its row has just gone.
 

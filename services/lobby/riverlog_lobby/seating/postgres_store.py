@@ -10,7 +10,7 @@ from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.postgres_store import lock_player
 from riverlog_lobby.seating.requests import SeatRequest
 from riverlog_lobby.seating.store import UNDER_WAY, Assignment, Move, PlannedTable, SeatSearch
-from riverlog_lobby.tables.occupancy import PLAYING, Version
+from riverlog_lobby.tables.occupancy import PLAYING
 from riverlog_lobby.tables.postgres_store import SETTINGS_COLUMNS, settings_row
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, require_instance
@@ -53,20 +53,17 @@ class PostgresSeatingTransaction:
         return row[0], Assignment(*row[1:]) if row[1] else None
 
     async def assign(
-        self, request: SeatRequest, table_id: str, take_seat_id: str, known: Version
+        self, request: SeatRequest, table_id: str, take_seat_id: str
     ) -> Assignment | None:
         cursor = await self._connection.execute(
             f"""
-            WITH chosen AS (SELECT * FROM tables WHERE table_id = %s), known AS (
-                SELECT recovery_ms, seq FROM chosen UNION SELECT %s, %s
-                ORDER BY recovery_ms DESC, seq DESC LIMIT 1
-            ), assigned AS (
+            WITH chosen AS (SELECT * FROM tables WHERE table_id = %s), assigned AS (
                 INSERT INTO bindings (
                     player_id, command_id, digest, table_id, take_seat_id, after_recovery_ms,
                     after_seq, unrefused, bound_at
                 )
-                SELECT %s, %s, %s, table_id, %s, known.recovery_ms, known.seq, 1, now()
-                FROM chosen, known
+                SELECT %s, %s, %s, table_id, %s, recovery_ms, coalesce(head, 0), 1, now()
+                FROM chosen LEFT JOIN riverlog_table.log_tables USING (table_id)
                 ON CONFLICT (player_id, command_id) DO UPDATE SET
                     table_id = excluded.table_id, take_seat_id = excluded.take_seat_id,
                     after_recovery_ms = excluded.after_recovery_ms,
@@ -76,7 +73,7 @@ class PostgresSeatingTransaction:
             )
             SELECT {_ASSIGNMENT_COLUMNS} FROM assigned JOIN chosen USING (table_id)
             """,
-            (table_id, *known, *request, take_seat_id),
+            (table_id, *request, take_seat_id),
         )
         row = await cursor.fetchone()
         return Assignment(*row) if row else None

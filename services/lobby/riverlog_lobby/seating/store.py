@@ -11,7 +11,6 @@ from typing import NamedTuple, Protocol
 from riverlog.v1.game_pb2 import TableSettings
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.seating.requests import SeatRequest
-from riverlog_lobby.tables.occupancy import Version
 
 UNDER_WAY = timedelta(seconds=15)
 """For how long after it was last sent an unanswered `TakeSeat` is expected to take a seat."""
@@ -69,9 +68,9 @@ class SeatingTransaction(Protocol):
         """Count one more copy as sent, and return the row's digest and assignment."""
 
     async def assign(
-        self, request: SeatRequest, table_id: str, take_seat_id: str, known: Version
+        self, request: SeatRequest, table_id: str, take_seat_id: str
     ) -> Assignment | None:
-        """With one copy sent, after the later of `known` and the table's row; None without one."""
+        """With one copy sent, after the last event in the table's log. None if it has no row."""
 
     async def count_refusal(self, request: SeatRequest, take_seat_id: str) -> int | None:
         """How many copies are left, or None if it is seated or has another `TakeSeat` by now."""

@@ -30,16 +30,17 @@ class MemorySeatingTransaction:
         row = self._save(request, row, unrefused=row.unrefused + 1, touched_at=self._rows.now())
         return row.digest, self._assignment(row) if row.table_id else None
 
-    async def assign(self, request, table_id, take_seat_id, known):
+    async def assign(self, request, table_id, take_seat_id):
         table, now = self._rows.tables.get(table_id), self._rows.now()
         if table is None:
             return None
+        head = self._rows.database.table("table.heads").get(table_id, 0)
         row = self._save(
             request,
             self._find(request) or RequestRow(request.digest, now),
             table_id=table_id,
             take_seat_id=take_seat_id,
-            after=max(table.version, known),
+            after=table.version._replace(seq=head),
             unrefused=1,
             touched_at=now,
             assigned_at=now,
