@@ -7,6 +7,8 @@ TABLE_STREAM = "RIVERLOG_TABLES"
 ALL_TABLES = "riverlog.table.*"
 CUT_OFF_SUBJECT = "riverlog.cut_off"
 """Carries the `Beat` of a gateway that is cut off from some tables. Not kept."""
+SEATING_SUBJECT = "riverlog.seating"
+"""Carries an `Update` with no hand and no happenings, when a table's seating changes. Not kept."""
 
 
 def table_subject(table_id: str) -> str:

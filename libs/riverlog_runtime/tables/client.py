@@ -212,6 +212,25 @@ class TableClient:
                 raise unavailable(_NAME)
         return heads
 
+    async def seating_digests(
+        self, partitions: Sequence[int], after_id: str, last_id: str
+    ) -> dict[str, bytes]:
+        """Of the open tables in that range of ids, but for those whose owner does not answer."""
+        request = pb.GetSeatingDigestsRequest(
+            partitions=partitions, after_id=after_id, last_id=last_id
+        )
+        owners = {self._owners[partition] for partition in partitions}
+        calls = [
+            link.stub.GetSeatingDigests(request, metadata=self._metadata, timeout=LATE_S)
+            for address, link in self._links.items()
+            if address in owners
+        ]
+        digests: dict[str, bytes] = {}
+        for answer in await asyncio.gather(*calls, return_exceptions=True):
+            if not isinstance(answer, BaseException):
+                digests.update(zip(answer.table_ids, answer.digests, strict=True))
+        return digests
+
     def _take_cut_off(self) -> list[str]:
         long_ago, cut_off, self._late = self._clock.monotonic_s() - LATE_S, self._late, set()
         for table_ids, since in self._reading_since.values():

@@ -31,6 +31,7 @@ from riverlog_table.tables.owned_table import OwnedTable, TableStep
 from riverlog_table.tables.owned_tables import OwnedTables
 from riverlog_table.tables.payer import Payer
 from riverlog_table.tables.runner import TableRunner
+from riverlog_table.tables.seating_announcer import SeatingAnnouncer
 from riverlog_table.tables.set_aside import SetAside
 
 
@@ -68,7 +69,10 @@ def wire(
     payer = Payer(host.channel(settings.wallet_address), host.credential, reader)
     outages = Outages(host.bus, clock)
     set_aside = SetAside(registry)
-    runner = TableRunner(commits, leases, outages, publisher, payer, marks, set_aside, clock)
+    seating = SeatingAnnouncer(host.bus, registry)
+    runner = TableRunner(
+        commits, leases, outages, publisher, seating, payer, marks, set_aside, clock
+    )
     secrets = DeckSeal(settings.deck_keys, nonces=entropy)
     cards = HoleCardSeal(settings.hole_card_keys, nonces=entropy)
     tables = OwnedTables(
@@ -76,7 +80,7 @@ def wire(
     )
     beats = GatewayBeats(host.bus, outages, registry, runner)
 
-    service = TableOwnerService(tables, leases, beats, reader, publisher, clock)
+    service = TableOwnerService(tables, leases, beats, reader, publisher, seating, clock)
     host.add(dealer_pb2.DESCRIPTOR.services_by_name["DealerService"], service)
     for work in (
         leases.run,
@@ -86,6 +90,7 @@ def wire(
         runner.follow_publisher,
         runner.follow_payer,
         marks.run,
+        seating.run,
         beats.listen,
     ):
         host.spawn(work)

@@ -24,6 +24,7 @@ from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.log.reader import LogReader
 from riverlog_table.tables.owned_table import OwnedTable, logged_id
 from riverlog_table.tables.owned_tables import OwnedTables
+from riverlog_table.tables.seating_announcer import SeatingAnnouncer
 
 MAX_RESUME_EVENTS = 5_000
 
@@ -44,6 +45,7 @@ class TableOwnerService:
         beats: GatewayBeats,
         reader: LogReader,
         publisher: Publisher[OwnedTable],
+        seating: SeatingAnnouncer,
         clock: Clock,
     ) -> None:
         self._tables = tables
@@ -51,6 +53,7 @@ class TableOwnerService:
         self._beats = beats
         self._reader = reader
         self._publisher = publisher
+        self._seating = seating
         self._clock = clock
 
     async def link(
@@ -133,6 +136,13 @@ class TableOwnerService:
         if elsewhere:
             heads |= await self._reader.heads(elsewhere)
         return pb.GetHeadsResponse(heads=heads)
+
+    async def get_seating_digests(
+        self, request: pb.GetSeatingDigestsRequest, _: Caller
+    ) -> pb.GetSeatingDigestsResponse:
+        held = set(self._leases.held()).intersection(request.partitions)
+        digests = self._seating.digests(held, request.after_id, request.last_id)
+        return pb.GetSeatingDigestsResponse(table_ids=digests, digests=digests.values())
 
     async def get_leases(self, _request: pb.GetLeasesRequest, _: Caller) -> pb.GetLeasesResponse:
         return pb.GetLeasesResponse(addresses=await self._leases.owners())

@@ -50,6 +50,11 @@ class DealerServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsResponse.FromString,
                 _registered_method=True)
+        self.GetSeatingDigests = channel.unary_unary(
+                '/riverlog.internal.v1.DealerService/GetSeatingDigests',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.FromString,
+                _registered_method=True)
         self.GetLeases = channel.unary_unary(
                 '/riverlog.internal.v1.DealerService/GetLeases',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesRequest.SerializeToString,
@@ -87,6 +92,13 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSeatingDigests(self, request, context):
+        """From the lobby: a digest of the seating at the open tables that this replica owns.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetLeases(self, request, context):
         """Which replica owns which partition.
         """
@@ -118,6 +130,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.GetHeads,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsResponse.SerializeToString,
+            ),
+            'GetSeatingDigests': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSeatingDigests,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.SerializeToString,
             ),
             'GetLeases': grpc.unary_unary_rpc_method_handler(
                     servicer.GetLeases,
@@ -212,6 +229,33 @@ class DealerService:
             '/riverlog.internal.v1.DealerService/GetHeads',
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSeatingDigests(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DealerService/GetSeatingDigests',
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class DealerServiceStub:
     """A table's picture now, with what happened since a sequence number."""
     GetHeads: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetHeadsRequest, _dealer_pb2.GetHeadsResponse]
     """The last committed sequence numbers of tables."""
+    GetSeatingDigests: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]
+    """From the lobby: a digest of the seating at the open tables that this replica owns."""
     GetLeases: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]
     """Which replica owns which partition."""
     GetFormerHeads: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]
@@ -55,6 +57,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """A table's picture now, with what happened since a sequence number."""
     GetHeads: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetHeadsRequest, _dealer_pb2.GetHeadsResponse]  # type: ignore[assignment]
     """The last committed sequence numbers of tables."""
+    GetSeatingDigests: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]  # type: ignore[assignment]
+    """From the lobby: a digest of the seating at the open tables that this replica owns."""
     GetLeases: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]  # type: ignore[assignment]
     """Which replica owns which partition."""
     GetFormerHeads: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]  # type: ignore[assignment]
@@ -86,6 +90,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.GetHeadsResponse, _abc.Awaitable[_dealer_pb2.GetHeadsResponse]]:
         """The last committed sequence numbers of tables."""
+
+    @_abc_1.abstractmethod
+    def GetSeatingDigests(
+        self,
+        request: _dealer_pb2.GetSeatingDigestsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.GetSeatingDigestsResponse, _abc.Awaitable[_dealer_pb2.GetSeatingDigestsResponse]]:
+        """From the lobby: a digest of the seating at the open tables that this replica owns."""
 
     @_abc_1.abstractmethod
     def GetLeases(

@@ -18,6 +18,7 @@ from riverlog_runtime.nats.bus import table_subject
 from riverlog_runtime.owned_log.eras import Era
 from riverlog_runtime.owned_log.log import Head, Message, OwnedLog
 from riverlog_runtime.owned_log.store import Record, Snapshot
+from riverlog_runtime.tables.seating import KEEP_THE_SEATING
 from riverlog_table.clocks.player_clocks import PlayerClocks
 from riverlog_table.log.reader import StoredTable
 from riverlog_table.log.snapshots import EVENTS_PER_SNAPSHOT, encode_state
@@ -57,6 +58,7 @@ class TableStep:
     ledger_events: tuple[Event, ...] = ()
     """For the wallet to apply."""
     snapshot: Snapshot | None = None
+    may_change_seating: bool = False
 
 
 class OwnedTable(OwnedLog):
@@ -81,6 +83,8 @@ class OwnedTable(OwnedLog):
         self.unchecked_after_ms: int | None = None
         """If set, the stream may hold events from after this time that the log has lost."""
         self.committed_batch = self._picture.after(()).SerializeToString() + self._cards
+        self.seating_digest = b""
+        """As last announced."""
         self.committed_ledger_number = table.state.ledger_number
         self.paid_ledger_number: int | None = None
         """The wallet's cursor, once it has told us."""
@@ -94,6 +98,7 @@ class OwnedTable(OwnedLog):
         self.clocks.note_step(now_ms)
         state = self.table.state
         kinds = [event.WhichOneof("kind") or "" for event in events]
+        step.may_change_seating = not KEEP_THE_SEATING.issuperset(kinds)
         picture, stored = self._picture.after(kinds), TableBatch()
         update, add_stored, digest = picture.update, stored.events.add, self._hash
         update.first_seq = first_seq = state.seq - len(events) + 1

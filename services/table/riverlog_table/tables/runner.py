@@ -28,6 +28,7 @@ from riverlog_table.log.doubts import recovery_id
 from riverlog_table.metrics import HANDS, RECOVERIES
 from riverlog_table.tables.owned_table import HoldWaiter, OwnedTable, Respond, TableStep, logged_id
 from riverlog_table.tables.payer import Payer
+from riverlog_table.tables.seating_announcer import SeatingAnnouncer
 from riverlog_table.tables.set_aside import SetAside
 
 log = structlog.get_logger()
@@ -56,6 +57,7 @@ class TableRunner:
         leases: LogLeases,
         outages: Outages,
         publisher: Publisher[OwnedTable],
+        seating: SeatingAnnouncer,
         payer: Payer,
         marks: MarkWriter[OwnedTable],
         set_aside: SetAside,
@@ -65,6 +67,7 @@ class TableRunner:
         self._leases = leases
         self._outages = outages
         self._publisher = publisher
+        self._seating = seating
         self._payer = payer
         self._marks = marks
         self._set_aside = set_aside
@@ -178,6 +181,8 @@ class TableRunner:
         if batch is not None:
             owned.committed_seq, owned.committed_batch = batch.last_seq, batch.data
             self._publisher.add(owned, batch)
+        if step.may_change_seating:
+            self._seating.add(owned)
         for buy_in in step.holds:
             self._ask_wallet(owned, buy_in)
         for event in step.ledger_events:
@@ -243,6 +248,7 @@ class TableRunner:
         if (hand := owned.table.state.live_hand) and hand.stuck:
             log.error("a hand cannot be replayed; void it", hand=hand.started.hand_id)
         self._publisher.add(owned)
+        self._seating.add(owned)
         self._payer.resume(owned)
         for hold in owned.table.state.holds.values():
             self._ask_wallet(owned, hold.request)
