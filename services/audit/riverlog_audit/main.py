@@ -8,6 +8,7 @@ from riverlog_audit.api.history_service import HistoryService
 from riverlog_audit.history.card_access_log import CardAccessLog
 from riverlog_audit.history.hand_reader import HandReader
 from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.log.postgres import PostgresLogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_audit.settings import AuditSettings
 from riverlog_audit.verify.checkpointer import Checkpointer
@@ -37,7 +38,8 @@ def wire(settings: AuditSettings, host: Host, database: Database) -> None:
     host.spawn(leases.run)
     host.before_stop(leases.retire)
     indexer = Indexer(database)
-    hand_reader = HandReader(database, deck_seal)
+    log_source = PostgresLogSource(database)
+    hand_reader = HandReader(log_source, deck_seal)
     names = PlayerNames(host, settings.lobby_address)
     card_access_log = CardAccessLog(database, clock)
     finding_log = FindingLog(database)
@@ -49,12 +51,15 @@ def wire(settings: AuditSettings, host: Host, database: Database) -> None:
 
     host.add(
         history_pb2.DESCRIPTOR.services_by_name["HistoryService"],
-        HistoryService(database, indexer, hand_reader, names, card_access_log, settings.currency),
+        HistoryService(
+            database, log_source, indexer, hand_reader, names, card_access_log, settings.currency
+        ),
     )
     host.add(
         audit_pb2.DESCRIPTOR.services_by_name["AuditService"],
         AuditService(
             database,
+            log_source,
             indexer,
             hand_reader,
             evidence,

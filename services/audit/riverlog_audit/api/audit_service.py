@@ -15,6 +15,7 @@ from riverlog_audit.history.hand_reader import HandReader
 from riverlog_audit.history.table_replay import replay_table
 from riverlog_audit.index.indexer import Indexer
 from riverlog_audit.index.search import check_filter, select
+from riverlog_audit.log.source import LogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_audit.reports.chip_flows import rank_flows
 from riverlog_audit.reports.shuffle_bias import measure_bias
@@ -48,6 +49,7 @@ class AuditService:
     def __init__(
         self,
         database: Database,
+        log_source: LogSource,
         indexer: Indexer,
         hand_reader: HandReader,
         evidence: EvidenceSource,
@@ -57,6 +59,7 @@ class AuditService:
         card_access_log: CardAccessLog,
     ) -> None:
         self._database = database
+        self._log_source = log_source
         self._indexer = indexer
         self._hand_reader = hand_reader
         self._evidence = evidence
@@ -73,7 +76,7 @@ class AuditService:
         check_table_id(request.table_id)
         with self._long_calls.admit(caller):
             state, time_ms = await replay_table(
-                self._database, request.table_id, min(request.seq or _LAST, _LAST)
+                self._database, self._log_source, request.table_id, min(request.seq or _LAST, _LAST)
             )
         if not state.seq:
             raise table_not_found()

@@ -29,6 +29,7 @@ from riverlog_audit.index.search import (
     hand_not_found,
     select,
 )
+from riverlog_audit.log.source import LogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
@@ -46,6 +47,7 @@ class HistoryService:
     def __init__(
         self,
         database: Database,
+        log_source: LogSource,
         indexer: Indexer,
         hand_reader: HandReader,
         names: PlayerNames,
@@ -53,6 +55,7 @@ class HistoryService:
         currency: str,
     ) -> None:
         self._database = database
+        self._log_source = log_source
         self._indexer = indexer
         self._search = Search(database)
         self._hand_reader = hand_reader
@@ -91,7 +94,7 @@ class HistoryService:
     async def get_proof(self, request: pb.GetProofRequest, caller: Caller) -> pb.GetProofResponse:
         hand = await self._hand(request.hand_id, request, caller)
         proof = build_proof(hand.table_id, hand.number, hand.started, hand.secret, hand.seen_cards)
-        proof.replacements.extend(await replacements_of(self._database, hand))
+        proof.replacements.extend(await replacements_of(self._search, self._log_source, hand))
         return pb.GetProofResponse(proof=proof)
 
     async def export_hands(

@@ -8,17 +8,20 @@ from google.protobuf.message import DecodeError
 
 from riverlog.cardroom.hand_replay import HAND_KINDS, FinishedHand
 from riverlog.errors import Refusal
-from riverlog.log import BrokenLog
+from riverlog.log import BrokenLog, unpack
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event
 from riverlog_audit.index.search import IndexedHand
+from riverlog_audit.log.source import LAST_SEQ, LogSource, Stretch
 from riverlog_runtime.crypto.sealing import DeckSeal, SealError
-from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.owned_log.store import Record
 
 log = structlog.get_logger()
 
 _EVENTS_AFTER_THE_END = 200
 """How far after a hand's settlement to look for cards shown by choice."""
+_EVENTS_BETWEEN_HANDS = 20
+"""The next hand has nearly always begun by then, so that the rest need not be read."""
 
 
 def unreadable(what: str, cause: Exception | str) -> Refusal:
@@ -38,43 +41,59 @@ def reading(hand_id: str) -> Iterator[None]:
 
 
 class HandReader:
-    def __init__(self, database: Database, deck_seal: DeckSeal | None) -> None:
-        self._database = database
+    def __init__(self, source: LogSource, deck_seal: DeckSeal | None) -> None:
+        self._source = source
         self._deck_seal = deck_seal
 
     async def read(self, hands: Sequence[IndexedHand], viewer: str | None) -> list[FinishedHand]:
-        found = await self._database.fetch(
-            """
-            SELECT ARRAY(
-                SELECT payload FROM riverlog_table.log_events
-                WHERE table_id = given.table_id AND seq BETWEEN given.first AND given.last + %s
-                    AND hand = given.number AND type = ANY(%s)
-                ORDER BY seq
-            )
-            FROM unnest(%s::text[], %s::bigint[], %s::bigint[], %s::bigint[])
-                WITH ORDINALITY AS given (table_id, number, first, last, place)
-            ORDER BY place
-            """,
-            (
-                _EVENTS_AFTER_THE_END,
-                list(HAND_KINDS),
-                [hand.summary.table_id for hand in hands],
-                [hand.summary.number for hand in hands],
-                [hand.key.first_seq for hand in hands],
-                [hand.last_seq for hand in hands],
-            ),
-        )
-        return [
-            self._open(hand.key.hand_id, payloads, viewer)
-            for hand, (payloads,) in zip(hands, found, strict=True)
-        ]
+        found = await self._rows(hands, _EVENTS_BETWEEN_HANDS)
+        unsure = [n for n, hand in enumerate(hands) if _may_go_on(hand, found[n])]
+        further = await self._rows([hands[n] for n in unsure], _EVENTS_AFTER_THE_END)
+        for n, rows in zip(unsure, further, strict=True):
+            found[n] = rows
+        return [self._open(hand, rows, viewer) for hand, rows in zip(hands, found, strict=True)]
 
-    def _open(self, hand_id: str, payloads: list[bytes], viewer: str | None) -> FinishedHand:
+    async def _rows(self, hands: Sequence[IndexedHand], beyond: int) -> list[list[Record]]:
+        if not hands:
+            return []
+        wanted = [
+            Stretch(h.summary.table_id, h.key.first_seq - 1, min(h.last_seq + beyond, LAST_SEQ))
+            for h in hands
+        ]
+        try:
+            return await self._source.rows(wanted, max(s.last_seq - s.after_seq for s in wanted))
+        except BrokenLog as error:
+            what = f"Hand {hands[0].key.hand_id}" if len(hands) == 1 else "Some of the hands"
+            raise unreadable(what, error) from None
+
+    def _open(self, hand: IndexedHand, rows: list[Record], viewer: str | None) -> FinishedHand:
+        hand_id = hand.key.hand_id
         if self._deck_seal is None:
             raise unreadable(f"Hand {hand_id}", "the audit service has no deck key")
         with reading(hand_id):
-            events = [Event.FromString(payload) for payload in payloads]
+            events = list(_events_of(hand.summary.number, rows))
             if not any(event.hand_settled.hand_id == hand_id for event in events):
                 raise BrokenLog("the log does not hold its end")
             secret = self._deck_seal.open(hand_id, events[0].hand_started.secret)
             return FinishedHand(events, secret, viewer)
+
+
+def _may_go_on(hand: IndexedHand, rows: list[Record]) -> bool:
+    """Whether the rows end before both the next hand and the log do."""
+    return (
+        bool(rows)
+        and rows[-1].section <= hand.summary.number
+        and rows[-1].seq >= hand.last_seq + _EVENTS_BETWEEN_HANDS
+    )
+
+
+def _events_of(number: int, rows: list[Record]) -> Iterator[Event]:
+    """One step can end a hand and begin the next, so a row can hold events of both."""
+    for row in rows:
+        # A row of the first release names its one event, whatever the kind.
+        if row.event_count is not None or (row.section == number and row.types in HAND_KINDS):
+            for event in map(Event.FromString, unpack(row)):
+                if event.hand == number and event.WhichOneof("kind") in HAND_KINDS:
+                    yield event
+        if row.section > number:
+            return

@@ -2,26 +2,26 @@
 
 from riverlog.cardroom.hand_replay import FinishedHand
 from riverlog.cardroom.proto_mapping import recovery_of
+from riverlog.log import unpack
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.game_pb2 import Recovery
 from riverlog_audit.history.hand_reader import reading
-from riverlog_runtime.postgres.database import Database
+from riverlog_audit.index.search import Search
+from riverlog_audit.log.source import LogSource, Stretch
+
+_ROWS_PER_READ = 100
 
 
-async def replacements_of(database: Database, hand: FinishedHand) -> list[Recovery]:
+async def replacements_of(search: Search, source: LogSource, hand: FinishedHand) -> list[Recovery]:
     """Oldest first. A deck is committed when the hand before it starts, so they all follow that."""
-    found = await database.fetch(
-        """
-        SELECT payload FROM riverlog_table.log_events
-        WHERE table_id = %(table)s AND type = 'deck_replaced' AND seq < %(start)s
-            AND seq > coalesce((
-                SELECT seq FROM riverlog_table.log_events
-                WHERE table_id = %(table)s AND type = 'hand_started' AND seq < %(start)s
-                ORDER BY seq DESC LIMIT 1
-            ), 0)
-        ORDER BY seq
-        """,
-        {"table": hand.table_id, "start": hand.events[0].seq},
-    )
+    after_seq = await search.start_of_hand_before(hand.table_id, hand.number)
+    last_seq, found = hand.events[0].seq - 1, list[Recovery]()
     with reading(hand.started.hand_id):
-        return [recovery_of(Event.FromString(payload)) for (payload,) in found]
+        while after_seq < last_seq:
+            wanted = Stretch(hand.table_id, after_seq, last_seq)
+            [rows] = await source.rows([wanted], _ROWS_PER_READ, ["deck_replaced"])
+            events = (Event.FromString(payload) for row in rows for payload in unpack(row))
+            found += [recovery_of(event) for event in events if event.HasField("deck_replaced")]
+            after_seq = rows[-1].seq if len(rows) == _ROWS_PER_READ else last_seq
+    # The index has no voided hand, so the stretch can hold the replacements of those too.
+    return [recovery for recovery in found if recovery.hand_number == hand.number]

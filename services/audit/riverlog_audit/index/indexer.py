@@ -6,12 +6,14 @@ from contextlib import suppress
 import structlog
 from google.protobuf.message import DecodeError
 
-from riverlog.cardroom.hand_replay import summary_of
 from riverlog.errors import Refusal
-from riverlog.ids import hand_id_of, is_id
+from riverlog.log import BrokenLog, unpack
 from riverlog.v1.events_pb2 import Event
+from riverlog_audit.index.entries import entry_of, insert_entries
 from riverlog_audit.instance_guard import bind_to_instance
 from riverlog_audit.job_cursors import JobCursor, moved, save_cursors
+from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.log.source import Stretch
 from riverlog_runtime.postgres.database import Database
 
 log = structlog.get_logger()
@@ -24,6 +26,8 @@ _EVENTS_PER_READ = 20_000
 _EVENTS_PER_IDLE_READ = 300
 """While nobody waits, it works in small pieces with rests between, and holds up no play."""
 _EVENTS_PER_TABLE = 2_000
+_EVENTS_PER_HAND = 1_000
+_KINDS = ("hand_started", "hand_settled")
 
 
 class Indexer:
@@ -77,7 +81,7 @@ class Indexer:
             return cursor.head
         found = await database.fetch(
             """
-            SELECT seq FROM riverlog_table.log_events
+            SELECT seq FROM riverlog_table.log_rows
             WHERE table_id = %s AND seq > %s AND seq < %s ORDER BY seq OFFSET %s LIMIT 1
             """,
             (cursor.table_id, cursor.seq, cursor.head, _EVENTS_PER_TABLE),
@@ -87,60 +91,26 @@ class Indexer:
     async def _index(
         self, database: Database, cursors: list[JobCursor], reached: list[JobCursor]
     ) -> None:
-        found = await database.fetch(
-            """
-            SELECT given.table_id, started.seq, settled.seq, started.payload, settled.payload
-            FROM unnest(%s::text[], %s::bigint[], %s::bigint[]) AS given (table_id, after, last)
-            CROSS JOIN LATERAL (
-                SELECT seq, payload FROM riverlog_table.log_events
-                WHERE table_id = given.table_id AND seq > given.after AND seq <= given.last
-                    AND type = 'hand_settled'
-                ORDER BY seq
-            ) settled
-            CROSS JOIN LATERAL (
-                SELECT seq, payload FROM riverlog_table.log_events
-                WHERE table_id = given.table_id AND seq < settled.seq AND type = 'hand_started'
-                ORDER BY seq DESC LIMIT 1
-            ) started
-            """,
-            ([m.table_id for m in cursors], [m.seq for m in cursors], [m.seq for m in reached]),
-        )
-        hands, players = [], []
-        for table_id, first_seq, last_seq, start_payload, end_payload in found:
-            try:
-                start, end = Event.FromString(start_payload), Event.FromString(end_payload)
-                summary = summary_of(start, end.hand_settled, end.time_ms)
-                if summary.hand_id != hand_id_of(table_id, end.hand) or not all(
-                    is_id(player.profile.player_id) for player in summary.players
-                ):
-                    raise ValueError("its ids are malformed")
-            except (DecodeError, ValueError) as error:
-                # The verifier reports it; one damaged hand must not stop the index.
-                log.warning("a hand cannot be indexed", table=table_id, error=str(error))
-                continue
-            key = (summary.ended_ms, first_seq, summary.hand_id)
-            hands.append((*key, table_id, last_seq, summary.pot, summary.SerializeToString()))
-            players += [(*key, player.profile.player_id, player.net) for player in summary.players]
+        # A hand that ends after the cursor can have begun before it.
+        wanted = [
+            Stretch(cursor.table_id, max(cursor.seq - _EVENTS_PER_HAND, 0), end.seq)
+            for cursor, end in zip(cursors, reached, strict=True)
+        ]
+        most = _EVENTS_PER_HAND + _EVENTS_PER_TABLE + 1
+        found = await PostgresLogSource(database).rows(wanted, most, _KINDS)
+        entries = []
+        for cursor, rows in zip(cursors, found, strict=True):
+            start = Event()
+            for row in rows:
+                try:
+                    for event in map(Event.FromString, unpack(row)):
+                        if event.HasField("hand_started"):
+                            start = event
+                        elif event.HasField("hand_settled") and row.seq > cursor.seq:
+                            entries.append(entry_of(cursor.table_id, start, event))
+                except (BrokenLog, DecodeError, ValueError) as error:
+                    # The verifier reports it; one damaged hand must not stop the index.
+                    log.warning("a hand cannot be indexed", table=row.log_id, error=str(error))
         async with database.transaction() as connection:
-            if players:
-                await connection.execute(
-                    """
-                    INSERT INTO hands
-                        (ended_ms, first_seq, hand_id, table_id, last_seq, pot, summary)
-                    SELECT * FROM unnest(
-                        %b::bigint[], %b::bigint[], %b::text[], %b::text[], %b::bigint[],
-                        %b::bigint[], %b::bytea[]
-                    ) ORDER BY 3 ON CONFLICT DO NOTHING
-                    """,
-                    list(map(list, zip(*hands, strict=True))),
-                )
-                await connection.execute(
-                    """
-                    INSERT INTO hand_players (ended_ms, first_seq, hand_id, player_id, net)
-                    SELECT * FROM unnest(
-                        %b::bigint[], %b::bigint[], %b::text[], %b::text[], %b::bigint[]
-                    ) ON CONFLICT DO NOTHING
-                    """,
-                    list(map(list, zip(*players, strict=True))),
-                )
+            await insert_entries(connection, entries)
             await save_cursors(connection, _JOB, reached)

@@ -128,6 +128,13 @@ class Search:
         found = await self._database.fetch(query, {**values, "most": most})
         return [IndexedHand(Key(*row[:3]), row[3], _summary(row[2], row[4])) for row in found]
 
+    async def start_of_hand_before(self, table_id: str, number: int) -> int:
+        """The first event of the table's last finished hand before that one, or 0."""
+        found = await self._database.fetch(
+            "SELECT first_seq FROM hands WHERE hand_id = %s", (f"{table_id}-{number - 1}",)
+        )
+        return found[0][0] if found else 0
+
     async def pages(
         self, wanted: Selection, *, newest_first: bool
     ) -> AsyncIterator[list[IndexedHand]]:
