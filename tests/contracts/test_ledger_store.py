@@ -17,7 +17,15 @@ from riverlog_runtime.postgres.restores import DATABASE_INSTANCE
 from riverlog_wallet.ledger.accounts import lock_outside
 from riverlog_wallet.store.postgres import PostgresLedgerStore
 from riverlog_wallet.store.protocol import ConstraintViolation
-from riverlog_wallet.store.rows import Answer, ChainHead, Cursor, Hold, PlayerStatus, Transaction
+from riverlog_wallet.store.rows import (
+    Answer,
+    ChainHead,
+    Cursor,
+    Hold,
+    NewAccount,
+    PlayerStatus,
+    Transaction,
+)
 from tests.simulator.stores.wallet import MemoryLedgerStore
 from tests.simulator.world.database import MemoryDatabase, Session
 from tests.wallet.client import new_id
@@ -86,10 +94,10 @@ async def game(store):
     """Ann and Bo were granted 100 each, and have bought in at table t for 40."""
     async with store.transaction() as session:
         g = SimpleNamespace(outside=await lock_outside(session))
-        g.ann = await session.open_account("available", "ann", "ann", None)
-        g.bo = await session.open_account("available", "bo", "bo", None)
-        g.a = await session.open_account("escrow", "t-1", "ann", "t")
-        g.b = await session.open_account("escrow", "t-2", "bo", "t")
+        g.ann = await open_account(session, "available", "ann", "ann", None)
+        g.bo = await open_account(session, "available", "bo", "bo", None)
+        g.a = await open_account(session, "escrow", "t-1", "ann", "t")
+        g.b = await open_account(session, "escrow", "t-2", "bo", "t")
         posted = [
             Transaction("welcome_grant", "lobby", "ann", [(g.ann, 100), (g.outside, -100)]),
             Transaction("welcome_grant", "lobby", "bo", [(g.bo, 100), (g.outside, -100)]),
@@ -98,6 +106,10 @@ async def game(store):
         ]
         g.ids = await session.insert_transactions(posted, 1_000)
     return g
+
+
+async def open_account(session, kind, name, player_id, table_id):
+    return (await session.open_accounts(kind, [NewAccount(name, player_id, table_id)])).get(name)
 
 
 def hand(number, *entries, table="t"):
@@ -123,20 +135,22 @@ async def refused(store, write):
 
 async def test_an_account_is_opened_once_and_read_by_kind_and_name(store, game):
     async with store.transaction() as session:
-        assert await session.open_account("available", "ann", "ann", None) is None
-        await session.open_rake_accounts(["t"])
+        assert await open_account(session, "available", "ann", "ann", None) is None
+        await open_account(session, "rake", "t", None, "t")
+        both = [NewAccount("u", None, "u"), NewAccount("t", None, "t"), NewAccount("u", None, "u")]
+        assert list(await session.open_accounts("rake", both)) == ["u"]
+        assert await session.open_accounts("rake", []) == {}
         assert (await session.read_accounts("rake", ["t"]))["t"][1:] == ("rake", "t", None, "t", 0)
         found = await session.read_accounts("escrow", ["t-1", "t-9", "ann"], lock=True)
         assert found == {"t-1": game.a._replace(balance=40)}
         assert await session.read_accounts("escrow", []) == {}
         assert (await lock_outside(session)).balance == -200
-    await refused(store, lambda session: session.open_rake_accounts(["t"]))
 
 
 async def test_holdings_sum_the_funded_sittings_by_table(store, game):
     async with store.transaction() as session:
-        again = await session.open_account("escrow", "t-3", "ann", "t")
-        elsewhere = await session.open_account("escrow", "u-1", "ann", "u")
+        again = await open_account(session, "escrow", "t-3", "ann", "t")
+        elsewhere = await open_account(session, "escrow", "u-1", "ann", "u")
     await post(
         store,
         Transaction("buy_in", "table", "t-3", [(game.ann, -1), (again, 1)], "t"),
@@ -233,13 +247,12 @@ async def test_a_hold_keeps_its_one_answer(store, game):
     granted = Hold("t-1", "t", 1, "ann", "t-1", 40, game.ids[2], None)
     denied = Hold("t-5", "t", 5, "ann", "t-1", 70, None, 0)
     async with store.transaction() as session:
-        await session.insert_hold(granted)
-        await session.insert_hold(denied)
-        found = [await session.find_hold(hold_id) for hold_id in ("t-1", "t-5", "t-6")]
-    assert found == [granted, denied, None]
+        await session.insert_holds([granted, denied])
+        found = await session.find_holds(["t-1", "t-5", "t-6"])
+    assert found == {"t-1": granted, "t-5": denied}
     unanswered = denied._replace(hold_id="t-6", seq=6, available=None)
-    await refused(store, lambda session: session.insert_hold(denied))
-    await refused(store, lambda session: session.insert_hold(unanswered))
+    await refused(store, lambda session: session.insert_holds([denied]))
+    await refused(store, lambda session: session.insert_holds([unanswered]))
 
 
 async def test_a_reference_keeps_its_one_answer_in_each_scope(store, game):
@@ -256,13 +269,12 @@ async def test_the_chain_has_one_link_for_a_number_and_for_a_transaction(store, 
     first, second, third = (ChainHead(number, bytes([number]) * 32) for number in (1, 2, 3))
     async with store.transaction() as session:
         assert await session.chain_head() == (0, FIRST_HASH)
-        await session.insert_link(first, game.ids[0])
-        await session.insert_link(second, game.ids[1])
+        await session.insert_links([(first, game.ids[0]), (second, game.ids[1])])
         assert await session.chain_head() == second
         asked = (first, first._replace(hash=second.hash), third)
         assert [await session.chain_holds(head) for head in asked] == [True, False, False]
-    await refused(store, lambda session: session.insert_link(second, game.ids[2]))
-    await refused(store, lambda session: session.insert_link(third, game.ids[1]))
+    await refused(store, lambda session: session.insert_links([(second, game.ids[2])]))
+    await refused(store, lambda session: session.insert_links([(third, game.ids[1])]))
 
 
 async def test_a_status_is_the_lobbys(backend, store):
@@ -270,11 +282,10 @@ async def test_a_status_is_the_lobbys(backend, store):
     backend.add_player(guest, account_pb2.ROLE_PLAYER, guest=True, suspended=True)
     backend.add_player(auditor, account_pb2.ROLE_AUDITOR, guest=False, suspended=False)
     async with store.transaction() as session:
-        assert [await session.lock_player_status(each) for each in (guest, auditor, "nobody")] == [
-            PlayerStatus(deleted=False, suspended=True, staff=False, guest=True),
-            PlayerStatus(deleted=False, suspended=False, staff=True, guest=False),
-            None,
-        ]
+        assert await session.lock_player_statuses([guest, auditor, "nobody"]) == {
+            guest: PlayerStatus(deleted=False, suspended=True, staff=False, guest=True),
+            auditor: PlayerStatus(deleted=False, suspended=False, staff=True, guest=False),
+        }
 
 
 async def test_another_instance_of_the_database_is_unavailable(backend, store):

@@ -64,7 +64,7 @@ SAFEGUARDS = {
             (record_batch, "check_cursor", _always(True)),
             (MemoryLedger, "check_unique_keys", _always(None)),
         ],
-        "remembered-refusals": [(holds, "remember_refused_hold", _nothing)],
+        "remembered-refusals": [(holds, "remember_refused_holds", _nothing)],
         "gap-filling": [(TableFeed, "_fill", _fill_no_gap)],
         "fresh-clock": [(outages, "restart_clocks", _always([]))],
         "fresh-deck": [(TableRunner, "recover", _always(None))],

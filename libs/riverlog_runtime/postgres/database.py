@@ -45,6 +45,11 @@ _CONNECTION = {
 }
 
 
+def columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
+    """At least one row, as the arrays from which `unnest` makes the rows again."""
+    return [list(column) for column in zip(*rows, strict=True)]
+
+
 def _migrations_of(service: str) -> set[str]:
     files = (resources.files(f"riverlog_{service}") / "migrations").iterdir()
     return {file.name.removesuffix(".sql") for file in files if file.name.endswith(".sql")}

@@ -124,6 +124,7 @@ def _wire_accounts(
     sessions = Sessions(store, restores, settings, clock, entropy)
     sign_up = SignUp(store, restores, sessions, wallets)
     ended = EndedSessions(store, restores, sessions, clock)
+    host.spawn(sign_up.run)
     host.spawn(ended.follow_restores)
     host.spawn(partial(fill_in_skeletons_early, store))
 

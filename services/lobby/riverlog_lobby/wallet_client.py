@@ -17,7 +17,7 @@ from riverlog_runtime.rpc.callers import Caller
 
 _TIMEOUT_S = 3.0
 _CATCH_UP_INTERVAL_S = 1.0
-_OPENED_AT_ONCE = 20
+_OPENED_AT_ONCE = 100
 _LEFT_TO_SIGN_UP = timedelta(seconds=1)
 """For so long, a new player's wallet is left to the call that added them."""
 
@@ -30,16 +30,22 @@ class WalletClient:
         self._store = store
         host.spawn(self._catch_up)
 
-    async def open(self, player_id: str) -> bool:
-        """Open the wallet if that is possible now, and say whether it was."""
+    async def open(self, *player_ids: str) -> bool:
+        """Open the wallets if that is possible now, and say whether it was."""
+        waiting = list(player_ids)
         try:
             # Account and wallet must be in one database, though a failover may come in between.
-            instance = await self._store.instance_with_player(player_id)
+            instance = await self._store.instance_with_players(waiting)
             if instance is None:
                 return False
-            request = pb.OpenWalletRequest(player_id=player_id, instance=instance)
-            await self._stub.OpenWallet(request, metadata=self._metadata, timeout=_TIMEOUT_S)
-            await self._store.note_wallet_open(player_id, instance)
+            while waiting:
+                request = pb.OpenWalletRequest(
+                    player_id=waiting[0], more_player_ids=waiting[1:], instance=instance
+                )
+                call = self._stub.OpenWallet(request, metadata=self._metadata, timeout=_TIMEOUT_S)
+                opened = 1 + (await call).more_opened
+                await self._store.note_wallets_open(waiting[:opened], instance)
+                del waiting[:opened]
         except (grpc.aio.AioRpcError, Refusal):
             return False
         return True
@@ -84,4 +90,4 @@ class WalletClient:
 
     async def _open_some(self) -> bool:
         waiting = await self._store.players_without_wallet(_LEFT_TO_SIGN_UP, _OPENED_AT_ONCE)
-        return any(await asyncio.gather(*(self.open(player_id) for player_id in waiting)))
+        return bool(waiting) and await self.open(*waiting)

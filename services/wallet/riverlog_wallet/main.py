@@ -23,6 +23,7 @@ from riverlog_wallet.payments.restores import LastPayment, watch_for_restores
 from riverlog_wallet.settings import WalletSettings
 from riverlog_wallet.store.postgres import PostgresLedgerStore
 from riverlog_wallet.store.protocol import LedgerStore
+from riverlog_wallet.table_money.holds import Holds
 
 
 async def build(settings: WalletSettings, host: GrpcHost) -> None:
@@ -43,16 +44,18 @@ def wire(
     """Both stores lead to one ledger. `stop` is called if the settings do not fit its mode."""
     ledger = Ledger(write_store, host.clock, host.bus)
     play_money = PlayMoney(ledger, settings)
+    holds = Holds(ledger)
     last_payment = LastPayment()
     mode_check = ModeCheck(read_store, settings, stop)
 
-    escrow = EscrowService(ledger, read_store, play_money)
+    escrow = EscrowService(ledger, read_store, play_money, holds)
     wallet = WalletService(read_store, play_money)
     cashier = CashierService(Cashier(ledger, last_payment))
     host.add(escrow_pb2.DESCRIPTOR.services_by_name["EscrowService"], escrow)
     host.add(wallet_pb2.DESCRIPTOR.services_by_name["WalletService"], wallet)
     host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], cashier)
 
+    host.spawn(holds.run)
     host.spawn(mode_check.run)
     host.spawn(partial(watch_for_restores, read_store, last_payment))
     host.ready_when(lambda: mode_check.passed)

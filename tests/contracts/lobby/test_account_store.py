@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from riverlog_lobby.accounts.store import Ending
+from riverlog_lobby.accounts.store import Ending, NewGuest
 from tests.contracts.lobby.examples import add_players, hash_of, player, session
 
 HOUR = timedelta(hours=1)
@@ -25,6 +25,20 @@ async def test_a_registered_name_is_taken_and_a_guests_is_not(stores, connection
     assert found == {"a": player("a"), "b": player("b", registered=True)}
     assert await connection.lock_skeleton("skeleton") == ["an"]
     assert await connection.lock_skeleton("other") == []
+
+
+async def test_guests_are_added_with_their_sessions_but_for_registered_names(stores, connection):
+    await connection.add_player(player("r", registered=True), "an", "an's")
+    names = {"a": ("bo", "bo's"), "b": ("an", "other"), "c": ("other", "an's"), "d": ("bo", "bo's")}
+    guests = [
+        NewGuest(player(i), *name, session(f"of {i}", i, restore_id="old"))
+        for i, name in names.items()
+    ]
+    assert await connection.add_guests(guests) == {"a", "d"}
+    assert await stores.accounts.find_players(list(names)) == {"a": player("a"), "d": player("d")}
+    assert [await connection.sessions_of(i) for i in names] == [["of a"], [], [], ["of d"]]
+    assert await connection.lock_holder(hash_of("of d")) == (player("d"), "old")
+    assert await connection.lock_skeleton("bo's") == []
 
 
 async def test_a_failed_transaction_leaves_nothing(stores, connection):
@@ -56,14 +70,14 @@ async def test_suspension_is_one_players(backend, stores, connection):
 
 async def test_a_wallet_is_noted_open_only_on_the_same_instance(backend, stores):
     store = stores.accounts
-    await add_players(stores, "b", "a", "c")
+    await add_players(stores, "b", "a", "c", "d")
     assert await store.players_without_wallet(HOUR, 9) == []
     backend.let_pass(2 * HOUR)
     assert await store.players_without_wallet(HOUR, 2) == ["b", "a"]
-    assert await store.instance_with_player("nobody") is None
-    instance = await store.instance_with_player("a")
-    await store.note_wallet_open("a", instance)
-    await store.note_wallet_open("b", instance + 1)
+    assert await store.instance_with_players(["a", "nobody"]) is None
+    instance = await store.instance_with_players(["a", "d"])
+    await store.note_wallets_open(["d", "a"], instance)
+    await store.note_wallets_open(["b"], instance + 1)
     assert await store.players_without_wallet(HOUR, 9) == ["b", "c"]
 
 

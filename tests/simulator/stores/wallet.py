@@ -121,17 +121,13 @@ class MemoryLedger:
         self._statements = database.table("wallet.statements")
         self._statement_lengths = database.table("wallet.statement_lengths")
 
-    async def open_account(self, kind, name, player_id, table_id):
-        if (kind, name) in self._accounts:
-            return None
-        account = Account(len(self._accounts) + 2, kind, name, player_id, table_id, 0)
-        self._accounts[kind, name] = account
-        return account
-
-    async def open_rake_accounts(self, table_ids):
-        for table_id in table_ids:
-            opened = await self.open_account("rake", table_id, None, table_id)
-            _require(opened, "accounts_name_kind_key")
+    async def open_accounts(self, kind, accounts):
+        opened = {}
+        for new in sorted(accounts):
+            if (kind, new.name) not in self._accounts:
+                account = Account(len(self._accounts) + 2, kind, *new, 0)
+                opened[new.name] = self._accounts[kind, new.name] = account
+        return opened
 
     async def read_accounts(self, kind, names, *, lock=False):
         return {name: account for name in names if (account := self._account(kind, name))}
@@ -139,11 +135,15 @@ class MemoryLedger:
     async def read_holdings(self, player_ids):
         return {player_id: self._holdings(player_id) for player_id in player_ids}
 
-    async def lock_player_status(self, player_id):
-        row = self._database.table("lobby.players").get(player_id)
-        if row is None:
-            return None
-        return PlayerStatus(False, row.suspended, row.player.role != ROLE_PLAYER, row.player.guest)
+    async def lock_player_statuses(self, player_ids):
+        rows = self._database.table("lobby.players")
+        return {
+            each: PlayerStatus(
+                False, row.suspended, row.player.role != ROLE_PLAYER, row.player.guest
+            )
+            for each in player_ids
+            if (row := rows.get(each))
+        }
 
     async def insert_transactions(self, transactions, time_ms):
         return [self._insert(transaction, time_ms) for transaction in transactions]
@@ -160,14 +160,15 @@ class MemoryLedger:
     async def save_cursors(self, cursors):
         self._cursors.update(cursors)
 
-    async def find_hold(self, hold_id):
-        return self._holds.get(hold_id)
+    async def find_holds(self, hold_ids):
+        return {each: self._holds[each] for each in hold_ids if each in self._holds}
 
-    async def insert_hold(self, hold):
-        _require(hold.hold_id not in self._holds, "holds_pkey")
-        _require(hold.amount > 0, "holds_amount_check")
-        _require((hold.transaction_id is None) != (hold.available is None), "holds_check")
-        self._holds[hold.hold_id] = hold
+    async def insert_holds(self, holds):
+        for hold in holds:
+            _require(hold.hold_id not in self._holds, "holds_pkey")
+            _require(hold.amount > 0, "holds_amount_check")
+            _require((hold.transaction_id is None) != (hold.available is None), "holds_check")
+            self._holds[hold.hold_id] = hold
 
     async def find_answer(self, scope, reference):
         return self._answers.get((scope, reference))
@@ -180,10 +181,11 @@ class MemoryLedger:
     async def chain_head(self):
         return self._chain.get(len(self._chain), ChainHead(0, FIRST_HASH))
 
-    async def insert_link(self, head, transaction_id):
-        _require(head.number not in self._chain, "chain_pkey")
-        self._claim("chain_transaction_id_key", transaction_id)
-        self._chain[head.number] = head
+    async def insert_links(self, links):
+        for head, transaction_id in links:
+            _require(head.number not in self._chain, "chain_pkey")
+            self._claim("chain_transaction_id_key", transaction_id)
+            self._chain[head.number] = head
 
     async def chain_holds(self, head):
         return self._chain.get(head.number) == head

@@ -26,7 +26,7 @@ from riverlog.v1 import events_pb2 as riverlog_dot_v1_dot_events__pb2
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/wallet.proto\"J\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"\x14\n\x12OpenWalletResponse\"\x84\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"/\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"D\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"\'\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\xc6\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse2\xee\x03\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/wallet.proto\"c\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x17\n\x0fmore_player_ids\x18\x03 \x03(\tB\x0b\n\t_instance\")\n\x12OpenWalletResponse\x12\x13\n\x0bmore_opened\x18\x01 \x01(\r\"\x84\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"/\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"D\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"\'\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\xc6\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse2\xee\x03\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,31 +36,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._loaded_options = None
   _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_options = b'8\001'
   _globals['_OPENWALLETREQUEST']._serialized_start=111
-  _globals['_OPENWALLETREQUEST']._serialized_end=185
-  _globals['_OPENWALLETRESPONSE']._serialized_start=187
-  _globals['_OPENWALLETRESPONSE']._serialized_end=207
-  _globals['_HOLDREQUEST']._serialized_start=210
-  _globals['_HOLDREQUEST']._serialized_end=342
-  _globals['_HOLDRESPONSE']._serialized_start=344
-  _globals['_HOLDRESPONSE']._serialized_end=391
-  _globals['_APPLYREQUEST']._serialized_start=393
-  _globals['_APPLYREQUEST']._serialized_end=495
-  _globals['_TABLERECORDS']._serialized_start=497
-  _globals['_TABLERECORDS']._serialized_end=565
-  _globals['_APPLYRESPONSE']._serialized_start=567
-  _globals['_APPLYRESPONSE']._serialized_end=633
-  _globals['_TABLECURSOR']._serialized_start=635
-  _globals['_TABLECURSOR']._serialized_end=704
-  _globals['_GETHOLDINGSREQUEST']._serialized_start=706
-  _globals['_GETHOLDINGSREQUEST']._serialized_end=745
-  _globals['_GETHOLDINGSRESPONSE']._serialized_start=748
-  _globals['_GETHOLDINGSRESPONSE']._serialized_end=946
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=901
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=946
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=948
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=995
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=997
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1025
-  _globals['_ESCROWSERVICE']._serialized_start=1028
-  _globals['_ESCROWSERVICE']._serialized_end=1522
+  _globals['_OPENWALLETREQUEST']._serialized_end=210
+  _globals['_OPENWALLETRESPONSE']._serialized_start=212
+  _globals['_OPENWALLETRESPONSE']._serialized_end=253
+  _globals['_HOLDREQUEST']._serialized_start=256
+  _globals['_HOLDREQUEST']._serialized_end=388
+  _globals['_HOLDRESPONSE']._serialized_start=390
+  _globals['_HOLDRESPONSE']._serialized_end=437
+  _globals['_APPLYREQUEST']._serialized_start=439
+  _globals['_APPLYREQUEST']._serialized_end=541
+  _globals['_TABLERECORDS']._serialized_start=543
+  _globals['_TABLERECORDS']._serialized_end=611
+  _globals['_APPLYRESPONSE']._serialized_start=613
+  _globals['_APPLYRESPONSE']._serialized_end=679
+  _globals['_TABLECURSOR']._serialized_start=681
+  _globals['_TABLECURSOR']._serialized_end=750
+  _globals['_GETHOLDINGSREQUEST']._serialized_start=752
+  _globals['_GETHOLDINGSREQUEST']._serialized_end=791
+  _globals['_GETHOLDINGSRESPONSE']._serialized_start=794
+  _globals['_GETHOLDINGSRESPONSE']._serialized_end=992
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=947
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=992
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=994
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=1041
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=1043
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1071
+  _globals['_ESCROWSERVICE']._serialized_start=1074
+  _globals['_ESCROWSERVICE']._serialized_end=1568
 # @@protoc_insertion_point(module_scope)

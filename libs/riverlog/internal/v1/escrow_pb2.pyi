@@ -22,25 +22,31 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class OpenWalletRequest(_message.Message):
-    """A new player."""
+    """New players."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
+    MORE_PLAYER_IDS_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
-    """The player."""
+    """The first of them."""
     instance: _builtins.int
-    """As in `HoldRequest`, for the database that holds the account."""
+    """As in `HoldRequest`, for the database that holds the accounts."""
+    @_builtins.property
+    def more_player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The others."""
+
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         instance: _builtins.int | None = ...,
+        more_player_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "instance", b"instance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "instance", b"instance", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "instance", b"instance", "more_player_ids", b"more_player_ids", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
     _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
@@ -50,16 +56,21 @@ Global___OpenWalletRequest: _TypeAlias = OpenWalletRequest  # noqa: Y015
 
 @_typing.final
 class OpenWalletResponse(_message.Message):
-    """The wallet is open."""
+    """The first player's wallet is open."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    MORE_OPENED_FIELD_NUMBER: _builtins.int
+    more_opened: _builtins.int
+    """So are those of this many of `more_player_ids`, from its start. Ask again for the rest."""
     def __init__(
         self,
+        *,
+        more_opened: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["more_opened", b"more_opened"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

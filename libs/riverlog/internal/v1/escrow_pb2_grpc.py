@@ -67,7 +67,7 @@ class EscrowServiceServicer:
     """
 
     def OpenWallet(self, request, context):
-        """Open a player's wallet, with the welcome grant if play money is on.
+        """Open players' wallets, each with the welcome grant if play money is on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,7 +34,7 @@ class EscrowServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> EscrowServiceAsyncStub: ...
     OpenWallet: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.OpenWalletRequest, _escrow_pb2.OpenWalletResponse]
-    """Open a player's wallet, with the welcome grant if play money is on."""
+    """Open players' wallets, each with the welcome grant if play money is on."""
     Hold: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.HoldRequest, _escrow_pb2.HoldResponse]
     """Move available WIN to a sitting's escrow. The answer to a hold's id never changes."""
     Apply: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]
@@ -50,7 +50,7 @@ class EscrowServiceAsyncStub(EscrowServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     OpenWallet: _aio.UnaryUnaryMultiCallable[_escrow_pb2.OpenWalletRequest, _escrow_pb2.OpenWalletResponse]  # type: ignore[assignment]
-    """Open a player's wallet, with the welcome grant if play money is on."""
+    """Open players' wallets, each with the welcome grant if play money is on."""
     Hold: _aio.UnaryUnaryMultiCallable[_escrow_pb2.HoldRequest, _escrow_pb2.HoldResponse]  # type: ignore[assignment]
     """Move available WIN to a sitting's escrow. The answer to a hold's id never changes."""
     Apply: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]  # type: ignore[assignment]
@@ -69,7 +69,7 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _escrow_pb2.OpenWalletRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_escrow_pb2.OpenWalletResponse, _abc.Awaitable[_escrow_pb2.OpenWalletResponse]]:
-        """Open a player's wallet, with the welcome grant if play money is on."""
+        """Open players' wallets, each with the welcome grant if play money is on."""
 
     @_abc_1.abstractmethod
     def Hold(

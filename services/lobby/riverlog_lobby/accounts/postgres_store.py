@@ -7,9 +7,10 @@ from typing import LiteralString
 
 from psycopg.rows import TupleRow
 
+from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog_lobby.accounts.players import Player
-from riverlog_lobby.accounts.store import Ending, KnownRestore, NewSession, SessionHolder
-from riverlog_runtime.postgres.database import Connection, Database, Parameters
+from riverlog_lobby.accounts.store import Ending, KnownRestore, NewGuest, NewSession, SessionHolder
+from riverlog_runtime.postgres.database import Connection, Database, Parameters, columns
 from riverlog_runtime.postgres.restores import (
     DATABASE_INSTANCE,
     Restore,
@@ -62,6 +63,39 @@ class PostgresAccountConnection:
             (*player, name_key, skeleton, name_key),
         )
         return bool(cursor.rowcount)
+
+    async def add_guests(self, guests: list[NewGuest]) -> set[str]:
+        rows = [
+            (player.name, player.bot, name_key, skeleton, *session[:-1])
+            for player, name_key, skeleton, session in guests
+        ]
+        found = await self._fetch(
+            """
+            WITH allowed AS MATERIALIZED (
+                SELECT * FROM unnest(
+                    %b::text[], %b::boolean[], %b::text[], %b::text[], %b::text[], %b::text[],
+                    %b::bytea[], %b::bigint[], %b::text[]
+                ) AS guest (
+                    name, bot, key, skeleton, session_id, player_id,
+                    refresh_hash, access_expires_ms, restore_id
+                )
+                WHERE NOT EXISTS (
+                    SELECT FROM players WHERE name_key = key AND password_hash IS NOT NULL
+                ) AND NOT EXISTS (
+                    SELECT FROM players WHERE name_skeleton = skeleton AND password_hash IS NOT NULL
+                )
+            ), added AS (
+                INSERT INTO players (player_id, name, name_key, bot, role)
+                SELECT player_id, name, key, bot, %s FROM allowed
+            )
+            INSERT INTO sessions
+                (session_id, player_id, refresh_hash, access_expires_ms, restore_id)
+            SELECT session_id, player_id, refresh_hash, access_expires_ms, restore_id FROM allowed
+            RETURNING player_id
+            """,
+            (*columns(rows), ROLE_PLAYER),
+        )
+        return {player_id for (player_id,) in found}
 
     async def is_suspended(self, player_id: str) -> bool:
         query = "SELECT 1 FROM players WHERE player_id = %s AND suspended"
@@ -272,16 +306,22 @@ class PostgresAccountStore:
         )
         return [player_id for (player_id,) in found]
 
-    async def instance_with_player(self, player_id: str) -> int | None:
-        query = f"SELECT {DATABASE_INSTANCE} FROM players WHERE player_id = %s"
-        found = await self._database.fetch(query, (player_id,))
-        return found[0][0] if found else None
+    async def instance_with_players(self, player_ids: list[str]) -> int | None:
+        found = await self._database.fetch(
+            f"SELECT {DATABASE_INSTANCE} FROM players WHERE player_id = ANY(%b::text[])",
+            (player_ids,),
+        )
+        return found[0][0] if len(found) == len(player_ids) else None
 
-    async def note_wallet_open(self, player_id: str, instance: int) -> None:
+    async def note_wallets_open(self, player_ids: list[str], instance: int) -> None:
+        # In the order in which the wallet locks them.
         await self._database.fetch(
             f"""
-            UPDATE players SET wallet_open = true
-            WHERE player_id = %s AND {DATABASE_INSTANCE} = %s
+            UPDATE players SET wallet_open = true WHERE player_id = ANY(ARRAY(
+                SELECT player_id FROM players
+                WHERE player_id = ANY(%b::text[]) AND {DATABASE_INSTANCE} = %s
+                ORDER BY player_id FOR NO KEY UPDATE
+            ))
             """,
-            (player_id, instance),
+            (player_ids, instance),
         )

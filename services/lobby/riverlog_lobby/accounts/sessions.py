@@ -54,19 +54,17 @@ class Sessions:
                 raise not_decided()
             freshest_first = await connection.sessions_of(player.player_id)
             await self.end(connection, freshest_first[MAX_SESSIONS - 1 :])
+        row, session = self.draw(era, player)
+        await connection.add_session(row)
+        return session
+
+    def draw(self, era: Era, player: Player) -> tuple[NewSession, Session]:
+        """A session, which nobody may be given before its row has been committed."""
         session_id, expires_ms = new_id(self._entropy), self._expires_ms(era)
         token = base64.urlsafe_b64encode(self._entropy(_REFRESH_TOKEN_BYTES)).decode().rstrip("=")
-        await connection.add_session(
-            NewSession(
-                session_id,
-                player.player_id,
-                _hash_of(token),
-                expires_ms,
-                era.restore_id,
-                _lapse_of(player),
-            )
-        )
-        return self._session(player, session_id, token, expires_ms)
+        terms = (expires_ms, era.restore_id, _lapse_of(player))
+        row = NewSession(session_id, player.player_id, _hash_of(token), *terms)
+        return row, self._session(player, session_id, token, expires_ms)
 
     async def refresh(self, token: str) -> Session:
         if not token:

@@ -1,12 +1,13 @@
-"""Adds a player, with a first session and a wallet."""
+"""Adds a player, with a first session and a wallet. Guests who come together share the work."""
 
 from riverlog.v1.account_pb2 import Session
 from riverlog_lobby.accounts.names import Name, fill_in_skeletons, name_taken, refuse_lookalike
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.restore_check import RestoreCheck
 from riverlog_lobby.accounts.sessions import Sessions
-from riverlog_lobby.accounts.store import AccountConnection, AccountStore
+from riverlog_lobby.accounts.store import AccountConnection, AccountStore, NewGuest
 from riverlog_lobby.wallet_client import WalletClient
+from riverlog_runtime.process.batcher import Batcher
 
 
 class SignUp:
@@ -17,8 +18,15 @@ class SignUp:
         self._restores = restores
         self._sessions = sessions
         self._wallets = wallets
+        self._guests = Batcher("The lobby", self._add_guests)
+
+    async def run(self) -> None:
+        await self._guests.run()
 
     async def add(self, player: Player, name: Name) -> Session:
+        # A guest who was left out goes the long way, which says what is wrong with the name.
+        if player.guest and (session := await self._guests.submit((player, name))):
+            return session
         await fill_in_skeletons(self._store)
         async with self._restores.transaction(self._store) as (connection, era):
             await refuse_lookalike(connection, name)
@@ -26,6 +34,18 @@ class SignUp:
             session = await self._sessions.start(connection, era, player)
         await self._wallets.open(player.player_id)
         return session
+
+    async def _add_guests(self, asked: list[tuple[Player, Name]]) -> list[Session | None]:
+        await fill_in_skeletons(self._store)
+        guests, sessions = [], {}
+        async with self._restores.connection(self._store) as (connection, era):
+            for player, name in asked:
+                row, sessions[player.player_id] = self._sessions.draw(era, player)
+                guests.append(NewGuest(player, name.key, name.skeleton, row))
+            added = await connection.add_guests(guests)
+        if added:
+            await self._wallets.open(*sorted(added))
+        return [session if player_id in added else None for player_id, session in sessions.items()]
 
 
 async def add_player(connection: AccountConnection, player: Player, name: Name) -> None:

@@ -17,6 +17,13 @@ class NewSession(NamedTuple):
     lapses_in: timedelta | None
 
 
+class NewGuest(NamedTuple):
+    player: Player
+    name_key: str
+    skeleton: str
+    session: NewSession
+
+
 class SessionHolder(NamedTuple):
     player: Player
     restore_id: str
@@ -47,6 +54,12 @@ class AccountConnection(Protocol):
 
     async def add_player(self, player: Player, name_key: str, skeleton: str | None) -> bool:
         """False if a registered name has that key."""
+
+    async def add_guests(self, guests: list[NewGuest]) -> set[str]:
+        """Add those whose key and skeleton no registered name has, and return their ids.
+
+        It locks no name: a guest keeps nobody from registering one, and so may count as earlier.
+        """
 
     async def is_suspended(self, player_id: str) -> bool: ...
 
@@ -110,8 +123,8 @@ class AccountStore(Protocol):
     async def players_without_wallet(self, older_than: timedelta, most: int) -> list[str]:
         """Oldest first."""
 
-    async def instance_with_player(self, player_id: str) -> int | None:
-        """The database's instance, if it has the player."""
+    async def instance_with_players(self, player_ids: list[str]) -> int | None:
+        """The database's instance, if it has them all."""
 
-    async def note_wallet_open(self, player_id: str, instance: int) -> None:
+    async def note_wallets_open(self, player_ids: list[str], instance: int) -> None:
         """Does nothing on another instance."""

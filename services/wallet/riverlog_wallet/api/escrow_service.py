@@ -6,30 +6,38 @@ from riverlog_runtime.rpc.callers import Caller
 from riverlog_wallet.ids import check_id, signed_in
 from riverlog_wallet.ledger.mode import is_play_money
 from riverlog_wallet.ledger.posting import Ledger
+from riverlog_wallet.limits import MAX_WALLETS_PER_CALL
 from riverlog_wallet.payments.play_money import PlayMoney
 from riverlog_wallet.payments.restores import release_withdrawals
 from riverlog_wallet.store.protocol import LedgerStore
 from riverlog_wallet.table_money.apply import apply
-from riverlog_wallet.table_money.holds import hold
+from riverlog_wallet.table_money.holds import Holds
 
 
 class EscrowService:
-    def __init__(self, ledger: Ledger, store: LedgerStore, play_money: PlayMoney) -> None:
+    def __init__(
+        self, ledger: Ledger, store: LedgerStore, play_money: PlayMoney, holds: Holds
+    ) -> None:
         self._ledger = ledger
         self._store = store
         self._play_money = play_money
+        self._holds = holds
 
     async def open_wallet(
         self, request: internal.OpenWalletRequest, caller: Caller
     ) -> internal.OpenWalletResponse:
         check_id(request.player_id, "player_id", "player")
-        await self._play_money.open_wallet(request.player_id, caller.service, request.instance)
-        return internal.OpenWalletResponse()
+        more = request.more_player_ids[: MAX_WALLETS_PER_CALL - 1]
+        for player_id in more:
+            check_id(player_id, "more_player_ids", "player")
+        player_ids = [request.player_id, *more]
+        await self._play_money.open_wallets(player_ids, caller.service, request.instance)
+        return internal.OpenWalletResponse(more_opened=len(more))
 
     async def hold(self, request: internal.HoldRequest, caller: Caller) -> internal.HoldResponse:
         with logged("hold", request.command_id, request.buy_in.player_id) as line:
             line.update(table=request.table_id, hold=request.buy_in.hold_id)
-            answer = await hold(self._ledger, request, caller.service)
+            answer = await self._holds.hold(request, caller.service)
             if not answer.held:
                 line["outcome"] = "REASON_NOT_ENOUGH_WIN"
             return answer

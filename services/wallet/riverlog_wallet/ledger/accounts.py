@@ -2,7 +2,7 @@
 
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_wallet.store.protocol import LedgerSession
-from riverlog_wallet.store.rows import Account
+from riverlog_wallet.store.rows import Account, NewAccount
 
 
 async def lock_wallet(session: LedgerSession, player_id: str) -> Account | None:
@@ -16,10 +16,8 @@ async def lock_outside(session: LedgerSession) -> Account:
 async def rake_accounts(session: LedgerSession, table_ids: list[str]) -> dict[str, Account]:
     """Each table has its own, so that tables never wait for each other. They must be locked."""
     found = await session.read_accounts("rake", table_ids)
-    if missing := [table_id for table_id in table_ids if table_id not in found]:
-        await session.open_rake_accounts(missing)
-        found |= await session.read_accounts("rake", missing)
-    return found
+    missing = [NewAccount(each, None, each) for each in table_ids if each not in found]
+    return found | await session.open_accounts("rake", missing)
 
 
 async def read_balance(session: LedgerSession, player_id: str) -> Balance:

@@ -12,9 +12,13 @@ from riverlog_wallet.store.rows import PlayerStatus
 _UNKNOWN = PlayerStatus(deleted=False, suspended=False, staff=False, guest=True)
 
 
-async def lock_status(session: LedgerSession, player_id: str) -> PlayerStatus:
+async def lock_statuses(session: LedgerSession, player_ids: list[str]) -> dict[str, PlayerStatus]:
     """An id that the lobby does not know has no password, and so counts as a guest's."""
-    return await session.lock_player_status(player_id) or _UNKNOWN
+    return dict.fromkeys(player_ids, _UNKNOWN) | await session.lock_player_statuses(player_ids)
+
+
+async def lock_status(session: LedgerSession, player_id: str) -> PlayerStatus:
+    return (await lock_statuses(session, [player_id]))[player_id]
 
 
 def may_buy_in(status: PlayerStatus) -> bool:

@@ -15,6 +15,7 @@ from riverlog_wallet.ledger.posting import Posting
 from riverlog_wallet.limits import (
     MAX_SUPPLY,
 )
+from riverlog_wallet.store.protocol import LedgerSession
 from riverlog_wallet.store.rows import (
     Account,
     Answer,
@@ -38,24 +39,50 @@ class Payment(NamedTuple):
 
 async def post_payment(posting: Posting, wallet: Account, payment: Payment) -> Outcome:
     """Move the WIN and add its link to the chain. The wallet must be locked."""
-    session = posting.session
-    kind, actor, reference, player_id, amount, note = payment
-    if wallet.balance + amount < 0:
-        message = f"The wallet has {wallet.balance:,} WIN available, not {-amount:,}."
+    if wallet.balance + payment.amount < 0:
+        message = f"The wallet has {wallet.balance:,} WIN available, not {-payment.amount:,}."
         reason = errors_pb2.REASON_NOT_ENOUGH_WIN
         return Refusal(reason, message, limit=wallet.balance, field="amount")
-    outside = await lock_outside(session)
-    if amount > (room := MAX_SUPPLY + outside.balance):
-        message = f"The ledger holds at most {MAX_SUPPLY:,} WIN, and has room for {room:,} more."
-        return Refusal(errors_pb2.REASON_AMOUNT_TOO_LARGE, message, limit=room, field="amount")
-    entries = [(wallet, amount), (outside, -amount)]
-    [transaction_id], time_ms = await posting.post(
-        [Transaction(kind, actor, reference, entries, note=note)]
-    )
-    last, last_hash = await session.chain_head()
-    link = Link(last + 1, transaction_id, time_ms, amount, kind, player_id, actor, reference, note)
-    await session.insert_link(ChainHead(link.number, link_hash(last_hash, link)), transaction_id)
-    return transaction_id
+    return (await post_payments(posting, {payment: wallet}))[payment]
+
+
+async def post_payments(
+    posting: Posting, wallets: dict[Payment, Account]
+) -> dict[Payment, Outcome]:
+    """Like `post_payment` for each in turn, where none would overdraw its wallet."""
+    outside = await lock_outside(posting.session)
+    room = MAX_SUPPLY + outside.balance
+    outcomes: dict[Payment, Outcome] = {}
+    transactions: dict[Payment, Transaction] = {}
+    for payment, wallet in wallets.items():
+        kind, actor, reference, _, amount, note = payment
+        if amount > room:
+            outcomes[payment] = _no_room(room)
+        else:
+            room -= amount
+            entries = [(wallet, amount), (outside, -amount)]
+            transactions[payment] = Transaction(kind, actor, reference, entries, note=note)
+    if transactions:
+        ids, time_ms = await posting.post(list(transactions.values()))
+        posted = dict(zip(transactions, ids, strict=True))
+        await _extend_chain(posting.session, posted, time_ms)
+        outcomes.update(posted)
+    return outcomes
+
+
+def _no_room(room: int) -> Refusal:
+    message = f"The ledger holds at most {MAX_SUPPLY:,} WIN, and has room for {room:,} more."
+    return Refusal(errors_pb2.REASON_AMOUNT_TOO_LARGE, message, limit=room, field="amount")
+
+
+async def _extend_chain(session: LedgerSession, posted: dict[Payment, int], time_ms: int) -> None:
+    head, links = await session.chain_head(), []
+    for (kind, actor, reference, player_id, amount, note), transaction_id in posted.items():
+        place = (head.number + 1, transaction_id, time_ms)
+        link = Link(*place, amount, kind, player_id, actor, reference, note)
+        head = ChainHead(link.number, link_hash(head.hash, link))
+        links.append((head, transaction_id))
+    await session.insert_links(links)
 
 
 async def remember_outcome(

@@ -8,7 +8,7 @@ from riverlog.v1.wallet_pb2 import ClaimRefillResponse
 from riverlog_wallet.ids import player_not_found
 from riverlog_wallet.ledger.accounts import lock_wallet, read_balance
 from riverlog_wallet.ledger.mode import is_play_money
-from riverlog_wallet.ledger.player_status import lock_status, why_not_paid
+from riverlog_wallet.ledger.player_status import lock_status, lock_statuses, why_not_paid
 from riverlog_wallet.ledger.posting import Ledger, Posting
 from riverlog_wallet.limits import (
     REFILL_INTERVAL_MS,
@@ -18,9 +18,11 @@ from riverlog_wallet.payments.payment import (
     Payment,
     outcome_of,
     post_payment,
+    post_payments,
     remember_outcome,
 )
 from riverlog_wallet.settings import WalletSettings
+from riverlog_wallet.store.rows import NewAccount
 
 log = structlog.get_logger()
 
@@ -30,16 +32,22 @@ class PlayMoney:
         self._ledger = ledger
         self._settings = settings
 
-    async def open_wallet(self, player_id: str, actor: str, instance: int) -> None:
+    async def open_wallets(self, player_ids: list[str], actor: str, instance: int) -> None:
         async with self._ledger.posting(instance) as posting:
             session = posting.session
             amount = self._settings.welcome_grant if await is_play_money(session) else 0
-            wallet = await session.open_account("available", player_id, player_id, None)
-            status = await lock_status(session, player_id)
-            if wallet is not None and amount and not why_not_paid(status, play_money=True):
-                grant = Payment("welcome_grant", actor, player_id, player_id, amount)
-                if isinstance(outcome := await post_payment(posting, wallet, grant), Refusal):
-                    log.error("no welcome grant", player=player_id, cause=str(outcome))
+            asked = [NewAccount(player_id, player_id, None) for player_id in player_ids]
+            opened = await session.open_accounts("available", asked)
+            statuses = await lock_statuses(session, player_ids)
+            grants = {
+                Payment("welcome_grant", actor, player_id, player_id, amount): wallet
+                for player_id, wallet in opened.items()
+                if amount and not why_not_paid(statuses[player_id], play_money=True)
+            }
+            outcomes = await post_payments(posting, grants) if grants else {}
+        for grant, outcome in outcomes.items():
+            if isinstance(outcome, Refusal):
+                log.error("no welcome grant", player=grant.player_id, cause=str(outcome))
 
     async def claim_refill(self, player_id: str, command_id: str) -> ClaimRefillResponse:
         async with self._ledger.posting() as posting:

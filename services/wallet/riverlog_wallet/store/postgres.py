@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
 
 import psycopg
 
 from riverlog.ledger import FIRST_HASH
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_runtime.postgres import restores
-from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_runtime.postgres.database import Connection, Database, columns
 from riverlog_runtime.postgres.restores import Restore
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
 from riverlog_wallet.store.rows import (
@@ -20,6 +19,7 @@ from riverlog_wallet.store.rows import (
     Cursor,
     Hold,
     Holdings,
+    NewAccount,
     PlayerStatus,
     StatementLine,
     Transaction,
@@ -27,11 +27,9 @@ from riverlog_wallet.store.rows import (
 
 _COLUMNS = "account_id, kind, name, player_id, table_id, balance"
 _OPEN = f"""
-    INSERT INTO accounts (kind, name, player_id, table_id) VALUES (%s, %s, %s, %s)
+    INSERT INTO accounts (kind, name, player_id, table_id)
+    SELECT %s, * FROM unnest(%b::text[], %b::text[], %b::text[])
     ON CONFLICT DO NOTHING RETURNING {_COLUMNS}
-"""
-_OPEN_RAKES = """
-    INSERT INTO accounts (kind, name, table_id) SELECT 'rake', id, id FROM unnest(%b::text[]) id
 """
 _READ = f"SELECT {_COLUMNS} FROM accounts WHERE kind = %s AND name = ANY(%b::text[])"
 _LOCK = _READ + " ORDER BY name FOR NO KEY UPDATE"
@@ -45,7 +43,9 @@ _HOLDINGS = """
     ) escrow ON true
     WHERE wallet.kind = 'available' AND wallet.name = ANY(%b::text[])
 """
-_LOCK_STATUS = "SELECT deleted, suspended, staff, guest FROM lock_standing(%s)"
+_LOCK_STATUSES = """
+    SELECT id, deleted, suspended, staff, guest FROM unnest(%b::text[]) id, lock_standing(id)
+"""
 # The index `funded_escrows` holds only the sittings of the moment, however long the ledger.
 _IN_ESCROW = """
     SELECT coalesce(sum(balance), 0), count(*) FROM accounts WHERE funded AND kind = 'escrow'
@@ -125,8 +125,13 @@ _SAVE_CURSORS = """
     DO UPDATE SET ledger_number = excluded.ledger_number, fault = excluded.fault
 """
 _HOLD = "hold_id, table_id, seq, player_id, sitting_id, amount, transaction_id, available"
-_FIND_HOLD = f"SELECT {_HOLD} FROM holds WHERE hold_id = %s"
-_INSERT_HOLD = f"INSERT INTO holds ({_HOLD}) VALUES (%s, %s, %s, %s, %s, %s, %s, %s)"
+_FIND_HOLDS = f"SELECT {_HOLD} FROM holds WHERE hold_id = ANY(%b::text[])"
+_INSERT_HOLDS = f"""
+    INSERT INTO holds ({_HOLD}) SELECT * FROM unnest(
+        %b::text[], %b::text[], %b::bigint[], %b::text[], %b::text[], %b::bigint[], %b::bigint[],
+        %b::bigint[]
+    )
+"""
 
 _ANSWER = "player_id, amount, note, transaction_id, refusal"
 _FIND_ANSWER = f"SELECT {_ANSWER} FROM answers WHERE scope = %s AND reference = %s"
@@ -135,7 +140,10 @@ _INSERT_ANSWER = f"""
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
 """
 _HEAD = "SELECT number, hash FROM chain ORDER BY number DESC LIMIT 1"
-_LINK = "INSERT INTO chain (number, transaction_id, hash) VALUES (%s, %s, %s)"
+_LINKS = """
+    INSERT INTO chain (number, hash, transaction_id)
+    SELECT * FROM unnest(%b::bigint[], %b::bytea[], %b::bigint[])
+"""
 _IN_CHAIN = "SELECT FROM chain WHERE number = %s AND hash = %s"
 _IS_RECONCILED = "SELECT FROM reconciled WHERE restore_id = %s"
 _RECONCILE = """
@@ -187,15 +195,15 @@ class _Session:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    async def open_account(
-        self, kind: AccountKind, name: str, player_id: str, table_id: str | None
-    ) -> Account | None:
-        rows = await self._connection.execute(_OPEN, (kind, name, player_id, table_id))
-        row = await rows.fetchone()
-        return None if row is None else Account(*row)
-
-    async def open_rake_accounts(self, table_ids: list[str]) -> None:
-        await self._connection.execute(_OPEN_RAKES, (table_ids,))
+    async def open_accounts(
+        self, kind: AccountKind, accounts: Sequence[NewAccount]
+    ) -> dict[str, Account]:
+        if not accounts:
+            return {}
+        # An insert waits for another of the same name, so they too go in the order of locks.
+        parameters = (kind, *columns(sorted(accounts)))
+        rows = await self._connection.execute(_OPEN, parameters, binary=True)
+        return {row[2]: Account(*row) for row in await rows.fetchall()}
 
     async def read_accounts(
         self, kind: AccountKind, names: Collection[str], *, lock: bool = False
@@ -217,9 +225,9 @@ class _Session:
                 escrow[table_id] = held
         return holdings
 
-    async def lock_player_status(self, player_id: str) -> PlayerStatus | None:
-        row = await (await self._connection.execute(_LOCK_STATUS, (player_id,))).fetchone()
-        return None if row is None else PlayerStatus(*row)
+    async def lock_player_statuses(self, player_ids: list[str]) -> dict[str, PlayerStatus]:
+        rows = await self._connection.execute(_LOCK_STATUSES, (sorted(player_ids),), binary=True)
+        return {row[0]: PlayerStatus(*row[1:]) for row in await rows.fetchall()}
 
     async def insert_transactions(
         self, transactions: Sequence[Transaction], time_ms: int
@@ -233,7 +241,7 @@ class _Session:
             for place, transaction in enumerate(transactions, 1)
             for position, (account, amount) in enumerate(transaction.entries, 1)
         ]
-        parameters = (*_columns(heads), time_ms, *_columns(entries))
+        parameters = (*columns(heads), time_ms, *columns(entries))
         rows = await self._connection.execute(_POST, parameters, binary=True)
         [(ids,)] = await rows.fetchall()
         return list(ids)
@@ -258,12 +266,12 @@ class _Session:
             parameters = (list(cursors), list(numbers), list(faults))
             await self._connection.execute(_SAVE_CURSORS, parameters)
 
-    async def find_hold(self, hold_id: str) -> Hold | None:
-        row = await (await self._connection.execute(_FIND_HOLD, (hold_id,))).fetchone()
-        return None if row is None else Hold(*row)
+    async def find_holds(self, hold_ids: list[str]) -> dict[str, Hold]:
+        rows = await self._connection.execute(_FIND_HOLDS, (hold_ids,), binary=True)
+        return {row[0]: Hold(*row) for row in await rows.fetchall()}
 
-    async def insert_hold(self, hold: Hold) -> None:
-        await self._connection.execute(_INSERT_HOLD, hold)
+    async def insert_holds(self, holds: Sequence[Hold]) -> None:
+        await self._connection.execute(_INSERT_HOLDS, columns(holds))
 
     async def find_answer(self, scope: str, reference: str) -> Answer | None:
         row = await (await self._connection.execute(_FIND_ANSWER, (scope, reference))).fetchone()
@@ -278,8 +286,9 @@ class _Session:
         row = await (await self._connection.execute(_HEAD)).fetchone()
         return ChainHead(*row or (0, FIRST_HASH))
 
-    async def insert_link(self, head: ChainHead, transaction_id: int) -> None:
-        await self._connection.execute(_LINK, (head.number, transaction_id, head.hash))
+    async def insert_links(self, links: Sequence[tuple[ChainHead, int]]) -> None:
+        rows = [(*head, transaction_id) for head, transaction_id in links]
+        await self._connection.execute(_LINKS, columns(rows))
 
     async def chain_holds(self, head: ChainHead) -> bool:
         return bool((await self._connection.execute(_IN_CHAIN, head)).rowcount)
@@ -298,7 +307,3 @@ class _Session:
 
     async def mark_reconciled(self, restore_id: str, operator_id: str, time_ms: int) -> None:
         await self._connection.execute(_RECONCILE, (restore_id, time_ms, operator_id))
-
-
-def _columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
-    return [list(column) for column in zip(*rows, strict=True)]

@@ -1,7 +1,7 @@
 """What the wallet asks of its store. Any call can raise the refusal UNAVAILABLE.
 
 Locks are always taken in one order, so no two calls deadlock: tables by id, then wallets by
-player, then the player's status, then the outside.
+player, then the players' statuses, then the outside.
 
 A retry takes its locks too, and commits. That writes to Postgres's log, so the retry waits for a
 synchronous standby, and never vouches for a first attempt that the standby lacks.
@@ -20,6 +20,7 @@ from riverlog_wallet.store.rows import (
     Cursor,
     Hold,
     Holdings,
+    NewAccount,
     PlayerStatus,
     StatementLine,
     Transaction,
@@ -35,13 +36,10 @@ class LedgerSession(Protocol):
 
     # Accounts
 
-    async def open_account(
-        self, kind: AccountKind, name: str, player_id: str, table_id: str | None
-    ) -> Account | None:
-        """The new account, which nobody else sees before the commit; None if it was there."""
-
-    async def open_rake_accounts(self, table_ids: list[str]) -> None:
-        """None of the tables may have one yet."""
+    async def open_accounts(
+        self, kind: AccountKind, accounts: Sequence[NewAccount]
+    ) -> dict[str, Account]:
+        """Those that were not there, by name. Nobody else sees them before the commit."""
 
     async def read_accounts(
         self, kind: AccountKind, names: Collection[str], *, lock: bool = False
@@ -51,8 +49,8 @@ class LedgerSession(Protocol):
     async def read_holdings(self, player_ids: list[str]) -> dict[str, Holdings]:
         """All as of one moment. A player with no wallet has nothing."""
 
-    async def lock_player_status(self, player_id: str) -> PlayerStatus | None:
-        """The lobby cannot change it before the commit. None if it does not know the player."""
+    async def lock_player_statuses(self, player_ids: list[str]) -> dict[str, PlayerStatus]:
+        """Of those whom the lobby knows. It cannot change them before the commit."""
 
     # Transactions
 
@@ -75,10 +73,10 @@ class LedgerSession(Protocol):
     async def save_cursors(self, cursors: dict[str, Cursor]) -> None:
         """By table. The tables must be locked."""
 
-    async def find_hold(self, hold_id: str) -> Hold | None: ...
+    async def find_holds(self, hold_ids: list[str]) -> dict[str, Hold]: ...
 
-    async def insert_hold(self, hold: Hold) -> None:
-        """Its id must be new."""
+    async def insert_holds(self, holds: Sequence[Hold]) -> None:
+        """Their ids must be new."""
 
     # Payments
 
@@ -92,8 +90,8 @@ class LedgerSession(Protocol):
     async def chain_head(self) -> ChainHead:
         """Number 0 with `FIRST_HASH` while the chain is empty."""
 
-    async def insert_link(self, head: ChainHead, transaction_id: int) -> None:
-        """Its number and its transaction must be new to the chain."""
+    async def insert_links(self, links: Sequence[tuple[ChainHead, int]]) -> None:
+        """Each with its transaction's id. Its number and that id must be new to the chain."""
 
     async def chain_holds(self, head: ChainHead) -> bool:
         """Whether the chain has a link with that number and hash."""

@@ -19,6 +19,12 @@ class Account(NamedTuple):
     """When it was read."""
 
 
+class NewAccount(NamedTuple):
+    name: str
+    player_id: str | None
+    table_id: str | None
+
+
 class Holdings(NamedTuple):
     balance: Balance
     escrow: dict[str, int]

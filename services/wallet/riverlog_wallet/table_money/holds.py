@@ -1,30 +1,72 @@
-"""Holds: available WIN moves to a sitting's escrow, or does not, and the answer never changes."""
+"""Holds: available WIN moves to a sitting's escrow, or does not, and the answer never changes.
+
+Holds that come together share a commit, if they have no player, sitting or id in common. So none
+of them changes what another is judged by.
+"""
+
+from typing import NamedTuple
 
 from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.escrow_pb2 import HoldRequest, HoldResponse
 from riverlog.v1 import errors_pb2
+from riverlog_runtime.process.batcher import Batcher
 from riverlog_wallet.ids import belongs_to, check_id
-from riverlog_wallet.ledger.accounts import lock_wallet
-from riverlog_wallet.ledger.player_status import lock_status, may_buy_in
+from riverlog_wallet.ledger.player_status import lock_statuses, may_buy_in
 from riverlog_wallet.ledger.posting import Ledger, Posting
-from riverlog_wallet.store.protocol import LedgerSession
-from riverlog_wallet.store.rows import (
-    Account,
-    Hold,
-    Transaction,
-)
+from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
+from riverlog_wallet.store.rows import Account, Hold, NewAccount, Transaction
+
+_Outcome = HoldResponse | Exception
 
 
-async def hold(ledger: Ledger, request: HoldRequest, actor: str) -> HoldResponse:
-    _check(request)
-    async with ledger.posting(request.instance) as posting:
-        # A hold's id names its table, so this lock also puts racing duplicates in line.
-        await posting.session.lock_tables([request.table_id])
-        first_answer = await _first_answer(posting.session, request)
-        return await _judge(posting, request, actor) if first_answer is None else first_answer
+class _Asked(NamedTuple):
+    hold_id: str
+    table_id: str
+    player_id: str
+    sitting_id: str
+    amount: int
+    instance: int
+    actor: str
+
+    def answered(self, transaction_id: int | None, available: int | None) -> Hold:
+        key = (self.hold_id, self.table_id, int(self.hold_id.rpartition("-")[2]))
+        return Hold(*key, self.player_id, self.sitting_id, self.amount, transaction_id, available)
 
 
-def _check(request: HoldRequest) -> None:
+class Holds:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._batcher = Batcher("The wallet", self._answer_all)
+
+    async def run(self) -> None:
+        await self._batcher.run()
+
+    async def hold(self, request: HoldRequest, actor: str) -> HoldResponse:
+        return await self._batcher.submit(_read(request, actor))
+
+    async def _answer_all(self, batch: list[_Asked]) -> list[_Outcome]:
+        outcomes: dict[int, _Outcome] = {}
+        waiting = dict(enumerate(batch))
+        while places := _independent(waiting):
+            group = [waiting.pop(place) for place in places]
+            outcomes.update(zip(places, await self._answer_or_split(group), strict=True))
+        return [outcomes[place] for place in range(len(batch))]
+
+    async def _answer_or_split(self, group: list[_Asked]) -> list[_Outcome]:
+        """What the database refuses of one hold must not fail the others."""
+        try:
+            async with self._ledger.posting(group[0].instance) as posting:
+                outcomes = await _answer(posting, group)
+        except ConstraintViolation as violation:
+            if len(group) == 1:
+                return [violation]
+            return [each for asked in group for each in await self._answer_or_split([asked])]
+        except Refusal as refusal:
+            return [refusal] * len(group)
+        return [outcomes[asked] for asked in group]
+
+
+def _read(request: HoldRequest, actor: str) -> _Asked:
     buy_in = request.buy_in
     check_id(request.table_id, "table_id", "table")
     check_id(buy_in.player_id, "buy_in.player_id", "player")
@@ -35,63 +77,94 @@ def _check(request: HoldRequest) -> None:
     if buy_in.amount < 1:
         message = f"A hold must be at least 1 WIN, not {buy_in.amount:,}."
         raise Refusal(errors_pb2.REASON_AMOUNT_TOO_SMALL, message, limit=1, field="buy_in.amount")
+    terms = (buy_in.player_id, buy_in.sitting_id, buy_in.amount)
+    return _Asked(buy_in.hold_id, request.table_id, *terms, request.instance, actor)
 
 
-async def _first_answer(session: LedgerSession, request: HoldRequest) -> HoldResponse | None:
-    buy_in = request.buy_in
-    first = await session.find_hold(buy_in.hold_id)
-    if first is None:
-        return None
-    contents = (buy_in.player_id, buy_in.sitting_id, buy_in.amount)
-    if (first.player_id, first.sitting_id, first.amount) != contents:
+def _independent(waiting: dict[int, _Asked]) -> list[int]:
+    """The places of the first hold, and of the later ones that can share its commit."""
+    places: list[int] = []
+    seen: set[str] = set()
+    for place, asked in waiting.items():
+        ids = (asked.hold_id, asked.sitting_id, asked.player_id)
+        if not places or (seen.isdisjoint(ids) and asked.instance == waiting[places[0]].instance):
+            places.append(place)
+        seen.update(ids)
+    return places
+
+
+async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, _Outcome]:
+    session = posting.session
+    # A hold's id names its table, so this lock also puts racing duplicates in line.
+    await session.lock_tables(list(dict.fromkeys(asked.table_id for asked in group)))
+    known = await session.find_holds([asked.hold_id for asked in group])
+    escrows = await session.read_accounts("escrow", [asked.sitting_id for asked in group])
+    outcomes: dict[_Asked, _Outcome] = {}
+    for asked in group:
+        if first := known.get(asked.hold_id):
+            outcomes[asked] = _first_answer(first, asked)
+        elif (escrow := escrows.get(asked.sitting_id)) and escrow.player_id != asked.player_id:
+            outcomes[asked] = invalid("buy_in.player_id", "The sitting belongs to another player.")
+    if new := [asked for asked in group if asked not in outcomes]:
+        outcomes.update(await _judge(posting, new, escrows))
+    return outcomes
+
+
+def _first_answer(first: Hold, asked: _Asked) -> _Outcome:
+    if first != asked.answered(first.transaction_id, first.available):
         message = "This hold's id was already used with another player, sitting or amount."
-        raise Refusal(errors_pb2.REASON_ID_REUSED, message, field="buy_in.hold_id")
+        return Refusal(errors_pb2.REASON_ID_REUSED, message, field="buy_in.hold_id")
     return HoldResponse(held=first.available is None, available=first.available or 0)
 
 
-async def _judge(posting: Posting, request: HoldRequest, actor: str) -> HoldResponse:
-    session, buy_in = posting.session, request.buy_in
-    escrow = (await session.read_accounts("escrow", [buy_in.sitting_id])).get(buy_in.sitting_id)
-    if escrow is not None and escrow.player_id != buy_in.player_id:
-        raise invalid("buy_in.player_id", "The sitting belongs to another player.")
-    wallet = await lock_wallet(session, buy_in.player_id)
-    status = await lock_status(session, buy_in.player_id)
-    available = wallet.balance if wallet and may_buy_in(status) else 0
-    if wallet is None or available < buy_in.amount:
-        await remember_refused_hold(session, request, available)
-        return HoldResponse(held=False, available=available)
-    escrow = escrow or await _open_escrow(session, request)
-    entries = [(wallet, -buy_in.amount), (escrow, buy_in.amount)]
-    posted = await posting.post(
-        [Transaction("buy_in", actor, buy_in.hold_id, entries, request.table_id)]
-    )
-    await remember_granted_hold(session, request, posted.transaction_ids[0])
-    return HoldResponse(held=True)
+async def _judge(
+    posting: Posting, group: list[_Asked], escrows: dict[str, Account]
+) -> dict[_Asked, HoldResponse]:
+    session, player_ids = posting.session, [asked.player_id for asked in group]
+    wallets = await session.read_accounts("available", player_ids, lock=True)
+    statuses = await lock_statuses(session, player_ids)
+    answers = {}
+    for asked in group:
+        wallet = wallets.get(asked.player_id)
+        available = wallet.balance if wallet and may_buy_in(statuses[asked.player_id]) else 0
+        held = available >= asked.amount
+        answers[asked] = HoldResponse(held=held, available=0 if held else available)
+    if refused := [a.answered(None, answers[a].available) for a in group if not answers[a].held]:
+        await remember_refused_holds(session, refused)
+    if granted := [asked for asked in group if answers[asked].held]:
+        escrows = escrows | await _open_escrows(session, granted, escrows)
+        posted = await posting.post(
+            [_buy_in(a, wallets[a.player_id], escrows[a.sitting_id]) for a in granted]
+        )
+        numbered = zip(granted, posted.transaction_ids, strict=True)
+        await remember_granted_holds(session, [a.answered(number, None) for a, number in numbered])
+    return answers
 
 
-async def _open_escrow(session: LedgerSession, request: HoldRequest) -> Account:
-    sitting_id, player_id = request.buy_in.sitting_id, request.buy_in.player_id
-    escrow = await session.open_account("escrow", sitting_id, player_id, request.table_id)
-    if escrow is None:
-        raise RuntimeError(f"the escrow of {sitting_id} was opened without its table's lock")
-    return escrow
+async def _open_escrows(
+    session: LedgerSession, granted: list[_Asked], escrows: dict[str, Account]
+) -> dict[str, Account]:
+    missing = [
+        NewAccount(asked.sitting_id, asked.player_id, asked.table_id)
+        for asked in granted
+        if asked.sitting_id not in escrows
+    ]
+    opened = await session.open_accounts("escrow", missing)
+    if len(opened) < len(missing):
+        raise RuntimeError("an escrow was opened without its table's lock")
+    return opened
 
 
-async def remember_granted_hold(
-    session: LedgerSession, request: HoldRequest, transaction_id: int
-) -> None:
+def _buy_in(asked: _Asked, wallet: Account, escrow: Account) -> Transaction:
+    entries = [(wallet, -asked.amount), (escrow, asked.amount)]
+    return Transaction("buy_in", asked.actor, asked.hold_id, entries, asked.table_id)
+
+
+async def remember_granted_holds(session: LedgerSession, holds: list[Hold]) -> None:
     """Or a retry would take the WIN a second time."""
-    await session.insert_hold(_row(request, transaction_id, None))
+    await session.insert_holds(holds)
 
 
-async def remember_refused_hold(
-    session: LedgerSession, request: HoldRequest, available: int
-) -> None:
+async def remember_refused_holds(session: LedgerSession, holds: list[Hold]) -> None:
     """Or a late duplicate could take WIN for a buy-in that the table has given up."""
-    await session.insert_hold(_row(request, None, available))
-
-
-def _row(request: HoldRequest, transaction_id: int | None, available: int | None) -> Hold:
-    buy_in = request.buy_in
-    key = (buy_in.hold_id, request.table_id, int(buy_in.hold_id.rpartition("-")[2]))
-    return Hold(*key, buy_in.player_id, buy_in.sitting_id, buy_in.amount, transaction_id, available)
+    await session.insert_holds(holds)

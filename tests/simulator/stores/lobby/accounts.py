@@ -36,7 +36,20 @@ class MemoryAccountConnection(MemoryStore):
         return list(self._rows.names_by_skeleton[skeleton])
 
     @statement
+    def add_guests(self, guests):
+        added = set()
+        for player, name_key, skeleton, session in guests:
+            lookalikes = list(self._rows.names_by_skeleton[skeleton])
+            if not lookalikes and self._add_player(player, name_key, None):
+                self._add_session(session)
+                added.add(player.player_id)
+        return added
+
+    @statement
     def add_player(self, player, name_key, skeleton):
+        return self._add_player(player, name_key, skeleton)
+
+    def _add_player(self, player, name_key, skeleton):
         rows, player_id = self._rows, player.player_id
         if name_key in rows.registered_names:
             return False
@@ -57,6 +70,9 @@ class MemoryAccountConnection(MemoryStore):
 
     @statement
     def add_session(self, session):
+        self._add_session(session)
+
+    def _add_session(self, session):
         rows, (session_id, player_id, refresh_hash, *terms, lapses_in) = self._rows, session
         check(player_id in rows.players, "a session has a player")
         check(session_id not in rows.sessions, "a session's id is unique")
@@ -185,13 +201,14 @@ class MemoryAccountStore(MemoryStore):
         return sorted((i for i in added if added[i] < before), key=added.get)[:most]
 
     @statement
-    def instance_with_player(self, player_id):
-        return self._database.instance if player_id in self._rows.players else None
+    def instance_with_players(self, player_ids):
+        return self._database.instance if all(i in self._rows.players for i in player_ids) else None
 
     @statement
-    def note_wallet_open(self, player_id, instance):
+    def note_wallets_open(self, player_ids, instance):
         if instance == self._database.instance:
-            self._rows.without_wallet.pop(player_id, None)
+            for player_id in player_ids:
+                self._rows.without_wallet.pop(player_id, None)
 
 
 def _holder(rows, session_id):
