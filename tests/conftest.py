@@ -7,10 +7,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.harness import servers
 from tests.harness.players import Player
 from tests.harness.stack import Backends, Stack
+
+# Hypothesis mixes in the literals of every imported module, so that any edit would change a seeded
+# test's examples. It has no setting for that.
+_NO_LITERALS = providers._local_constants
+providers._get_local_constants = lambda: _NO_LITERALS
 
 _running: list[Stack] = []
 

@@ -135,6 +135,17 @@ class AnyCommands(RuleBasedStateMachine):
         for kind in kinds:
             self.attempt(player, {kind: {}})
 
+    @precondition(lambda self: self.room.turn.id)
+    @rule()
+    def all_call_down_and_the_absent_sit_in(self):
+        room, number = self.room, self.room.view.hand.number
+        while room.turn.id and room.view.hand.number == number:
+            room.check_or_call()
+            self.replay_equals_live_state_and_chips_are_conserved()
+        for seat in room.view.seats:
+            if seat.status == view_pb2.SEAT_STATUS_SITTING_OUT:
+                self.attempt(seat.player_id, {"sit_in": {}})
+
     @rule(player=players)
     def leave_before_the_wallet_answers(self, player):
         self.attempt(player, {"top_up": {"amount": 1}})
@@ -143,6 +154,15 @@ class AnyCommands(RuleBasedStateMachine):
     @rule(player=players)
     def wait_for_a_seat(self, player):
         self.attempt(player, {"join_waiting_list": {}})
+
+    @precondition(lambda self: self.room.turn.id)
+    @rule(player=players, gives_up=st.booleans())
+    def a_seat_is_freed_while_somebody_waits(self, player, gives_up):
+        room = self.room
+        self.attempt(player, {"join_waiting_list": {}})
+        self.attempt(room.seat(room.turn.seat).player_id, {"leave": {}})
+        if gives_up:
+            self.attempt(player, {"leave_waiting_list": {}})
 
     @rule(player=players, choice=st.integers(0, 5), amount=st.sampled_from([0, 50, 100]))
     def choose_in_advance(self, player, choice, amount):

@@ -31,8 +31,8 @@ MAX_RESUME_EVENTS = 5_000
 _MAX_UNSENT_REPLIES = 50_000
 _REPLIES_PER_MESSAGE = 500
 
-_Replies = BatchQueue[tuple[pb.Reply | None, bytes | None] | None]
-"""None says that the caller has stopped sending, or does not read. No reply answers a beat."""
+_Replies = BatchQueue[tuple[int | None, Result | None, bytes | None] | None]
+"""Tags, results and batches. A beat has no tag. None says that the caller has gone."""
 
 
 class TableOwnerService:
@@ -66,22 +66,23 @@ class TableOwnerService:
             while True:
                 items = await replies.take(_REPLIES_PER_MESSAGE)
                 response = pb.LinkResponse(cannot_publish=self._publisher.failing)
+                add_reply, add_batch = response.replies.add, response.batches.append
                 for item in items:
                     if item is None:
                         await reading
                         return
-                    reply, batch = item
-                    if reply is not None:
-                        response.replies.append(reply)
+                    tag, result, batch = item
+                    if tag is not None:
+                        add_reply(tag=tag, result=result)
                     if batch is not None:
-                        response.batches.append(batch)
+                        add_batch(batch)
                 yield response
         finally:
             reading.cancel()
 
     async def _take_orders(self, requests: AsyncIterator[bytes], replies: _Replies) -> None:
         def respond(order: pb.Order, result: Result | None, batch: bytes | None) -> None:
-            replies.put((pb.Reply(tag=order.tag, result=result), batch))
+            replies.put((order.tag, result, batch))
             if result is not None and order.command.id:
                 kind = order.command.WhichOneof("kind") or "seed"
                 log_result(kind, logged_id(order), order.player_id, result)
@@ -98,7 +99,7 @@ class TableOwnerService:
                     gateway_id = request.beat.gateway_id
                     self._beats.hear(request.beat)
                     if self._publisher.failing:
-                        replies.put((None, None))
+                        replies.put((None, None, None))
         finally:
             self._beats.part_with(gateway_id)
 
