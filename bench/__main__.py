@@ -4,46 +4,23 @@ import argparse
 import json
 import resource
 import sys
-from collections.abc import Awaitable, Callable
-from functools import partial
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
-import uvloop
 from rich.console import Console
-from rich.table import Table
+from rich.markup import escape
+from rich.table import Column, Table
 
 from bench import plot
-from bench.benchmarks import crowd, engine, growth, ledger, log, noisy_neighbours, soak, throughput
+from bench.catalogue import GOALS, benchmarks, run_one
 from bench.figures import Figures
-from bench.stack import Failed
-from riverlog_runtime.process.garbage_collector import calm_collector
-
-_TARGETS = {
-    "engine": ("actions/s", "pokerkit", "≥", 6),
-    "log": ("events/s", "eventsourcing", "≥", 20),
-    "ledger": ("entries/s", "pgbench", "≥", 3),
-    "grpc": ("actions/s", "the floor", "≥", 0.6),
-    "websocket": ("actions/s", "the floor", "≥", 0.6),
-    "crowd": ("p99 ms", "the floor", "≤", 3),
-}
-
-
-def _benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[Figures]]]:
-    return {
-        "engine": engine.run,
-        "log": log.run,
-        "ledger": ledger.run,
-        "grpc": partial(throughput.run, "grpc"),
-        "websocket": partial(throughput.run, "websocket"),
-        "crowd": partial(crowd.run, crowd_transport),
-        "growth": growth.run,
-        "neighbours": noisy_neighbours.run,
-        "soak": soak.run,
-    }
 
 
 def _arguments() -> argparse.Namespace:
-    known = list(_benchmarks(""))
+    known = list(benchmarks(""))
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("keys", nargs="*", default=known, help=f"any of {', '.join(known)}")
     parser.add_argument("--scale", type=float, default=1, help="0.02 to 1: shrink sizes and times")
@@ -60,54 +37,61 @@ def _arguments() -> argparse.Namespace:
 
 def _short(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} {_short(each)}" for name, each in value.items())
+        return ", ".join(
+            f"{name} ({_short(each)})" if isinstance(each, dict) else f"{name} {_short(each)}"
+            for name, each in value.items()
+        )
     if isinstance(value, list | tuple):
         return f"({' '.join(map(_short, value))})"
     if isinstance(value, float):
-        return f"{value:,.{0 if value >= 100 else 1}f}"
-    return f"{value:,}"
+        return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+    return f"{value:,}" if type(value) is int else escape(str(value))
 
 
 def _show(results: dict[str, Figures]) -> None:
-    details = Table("Key", "Figure", "Value", box=None)
-    ratios = Table("Key", "Unit", "Ours", "Peer", "Beside", "Ratio", "Target", "", box=None)
+    details = Table("Key", Column("Figure", overflow="fold"), "Value", box=None)
     for key, figures in results.items():
         for name, value in figures.items():
-            if name not in ("ours", "peer", "ratio"):
+            if name not in ("ratio", "targets"):
                 details.add_row(key, name, _short(value))
-        if key in _TARGETS:
-            (unit, peer, sign, target), ratio = _TARGETS[key], figures["ratio"]
-            reached = ratio >= target if sign == "≥" else ratio <= target
-            ratios.add_row(
-                *(key, unit, _short(figures["ours"]), _short(figures["peer"]), peer),
-                *(f"{ratio:.2f}", f"{sign} {target}", "[green]met" if reached else "[red]missed"),
-            )
-    Console(highlight=False).print(*(table for table in (details, ratios) if table.rows))
+    verdicts = Table("Key", "What", "Measured", "Target", "", box=None)
+    for goal in GOALS:
+        if goal.key in results:
+            judged = goal.judge(results[goal.key])
+            verdict = "[green]met" if judged["met"] else "[red]missed"
+            measured = "failed" if judged["value"] is None else _short(judged["value"])
+            verdicts.add_row(goal.key, goal.what, measured, f"{goal.sign} {goal.target:,}", verdict)
+    Console(highlight=False).print(*(table for table in (details, verdicts) if table.rows))
+
+
+def _run_apart(key: str, arguments: argparse.Namespace) -> Figures:
+    """In a process of its own, so that what one leaves behind cannot slow or stop the next."""
+    started = time.monotonic()
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        try:
+            figures = process.submit(run_one, key, arguments.crowd, arguments.scale).result()
+        except Exception as failure:
+            traceback.print_exc()
+            figures = {"failed": repr(failure)}
+    targets = [goal.judge(figures) for goal in GOALS if goal.key == key]
+    return figures | {"targets": targets, "took_s": round(time.monotonic() - started)}
 
 
 def main() -> int:
     arguments = _arguments()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    calm_collector()
     results: dict[str, Figures] = {}
-
-    async def run_all() -> None:
+    try:
         for key in arguments.keys:
             print(f"Running {key}", file=sys.stderr)
-            results[key] = await _benchmarks(arguments.crowd)[key](arguments.scale)
+            results[key] = _run_apart(key, arguments)
             arguments.out.write_text(json.dumps(results, indent=2) + "\n")
-
-    try:
-        uvloop.run(run_all())
-    except Failed as failure:
-        print(failure, file=sys.stderr)
-        return 1
     finally:
         _show(results)
-    if arguments.plot and "crowd" in results:
+    if arguments.plot and "curve" in results.get("crowd", {}):
         plot.draw(results["crowd"], arguments.plot)
-    return 0
+    return int(any("failed" in figures for figures in results.values()))
 
 
 if __name__ == "__main__":

@@ -1,27 +1,52 @@
 """A `riverlog up` of the benchmark's own, and what its processes use."""
 
+import asyncio
 import json
+import os
+import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from riverlog.ids import PARTITIONS
 from riverlog_cli.local.supervisor import base_environment
 from tests.harness.metrics_port import samples
-from tests.harness.stack import Stack
+from tests.harness.stack import Stack, environment_with
+from tests.harness.waiting import wait_until
 
 # All the players come from one address, and none may go broke. Nothing else is changed.
 _SETTINGS = {"requests_per_second": "2000", "welcome_grant": "1000000000"}
 
 
+_WAIT_S = 120
+_BYTES = """
+    SELECT relnamespace::regnamespace::text, sum(pg_total_relation_size(oid)) FROM pg_class
+    WHERE relkind IN ('r', 'm') AND relnamespace::regnamespace::text ~ '^riverlog_' GROUP BY 1
+"""
+_SHARES = """
+    SELECT count(*) FROM riverlog_{0}.leases JOIN riverlog_{0}.replicas USING (replica_id)
+    WHERE expires_at > now() GROUP BY replica_id
+"""
+
+
 class Failed(Exception):
     """The run went wrong, so its figure would mean nothing."""
+
+
+async def until(what: str, check: Callable[[], object], timeout_s: float = _WAIT_S) -> None:
+    """Looks seldom, and from a thread, so that the players are not held up."""
+    deadline = time.monotonic() + timeout_s
+    while not await asyncio.to_thread(check):
+        if time.monotonic() > deadline:
+            raise Failed(f"Waited {timeout_s:.0f} s in vain until {what}.")
+        await asyncio.sleep(0.5)
 
 
 @dataclass
@@ -64,12 +89,51 @@ class MeasuredStack(Stack):
         [value] = (sample.value for sample in samples(self, process) if sample.name == name)
         return value
 
-    def verify(self) -> dict[str, Any]:
-        done = self.cli("audit", "verify", "--json")
+    def by_replica(self, service: str, name: str) -> list[float]:
+        return [self.metric(process, name) for process in self.replicas_of(service)]
+
+    def bytes_by_schema(self) -> dict[str, int]:
+        """Tables with their indexes and TOAST, free space included."""
+        return {name.removeprefix("riverlog_"): int(size) for name, size in self.sql(_BYTES)}
+
+    def report_of(self, *command: object) -> dict[str, Any]:
+        done = self.cli(*command, "--json")
         if done.returncode:
-            raise Failed(f"`audit verify` failed: {done.stdout[:2000]}{done.stderr}")
+            raise Failed(f"{command} failed: {done.stdout[:2000]}{done.stderr}")
         report: dict[str, Any] = json.loads(done.stdout)
         return report
+
+    def verify(self, *options: object) -> dict[str, Any]:
+        return self.report_of("audit", "verify", *options)
+
+    def restart(self, **settings: str) -> None:
+        self.stop()
+        self._environment = environment_with(**_SETTINGS | settings)
+        self.start()
+
+    async def balanced(self, service: str, replicas: int = 2) -> None:
+        shares = [(PARTITIONS // replicas,)] * replicas
+        query = _SHARES.format(service)
+        await until(f"the {service} replicas had equal shares", lambda: self.sql(query) == shares)
+
+    @asynccontextmanager
+    async def killed(self, *names: str) -> AsyncIterator[None]:
+        """SIGKILL these. `up` is suspended meanwhile, so they come back only afterwards."""
+        old = {name: self.pid(name) for name in names}
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            for pid in old.values():
+                os.kill(pid, signal.SIGKILL)
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+        for name, pid in old.items():
+            self.record.pids[name] = await asyncio.to_thread(self._successor, name, pid)
+        await asyncio.to_thread(self.wait_ready)
+
+    def _successor(self, name: str, pid: int) -> int:
+        wait_until(lambda: self.pids()[name] != pid)
+        return self.pid(name)
 
 
 @contextmanager
@@ -83,10 +147,10 @@ def child(command: list[str], environment: Mapping[str, str]) -> Iterator[subpro
 
 
 @contextmanager
-def running_stack(**settings: str) -> Iterator[MeasuredStack]:
+def running_stack(up_args: Sequence[str] = (), /, **settings: str) -> Iterator[MeasuredStack]:
     """With a Postgres and a NATS of its own. Keywords are settings, in lower case."""
     with tempfile.TemporaryDirectory(prefix="riverlog-bench-") as folder:
-        stack = MeasuredStack(Path(folder, "data"), **_SETTINGS | settings)
+        stack = MeasuredStack(Path(folder, "data"), *up_args, **_SETTINGS | settings)
         try:
             stack.start()
             yield stack

@@ -1,6 +1,11 @@
-"""`growth`: costs at ten tables, and again when they and their records are ten times older."""
+"""`growth`: costs at ten tables, and again when they and their records are ten times older.
+
+Then `riverlog audit verify` checks all their hands, on one core and on all.
+"""
 
 import asyncio
+import os
+import resource
 import statistics
 import time
 from collections.abc import Awaitable, Callable
@@ -11,6 +16,7 @@ from bench.figures import Figures
 from bench.load.measurement import at_pace
 from bench.load.targets import Riverlog, bearer, riverlog
 from bench.servers import unserved_host
+from bench.stack import MeasuredStack
 from riverlog.v1.account_pb2 import SignInRequest
 from riverlog.v1.history_pb2 import HandFilter, SearchHandsRequest
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
@@ -25,10 +31,6 @@ _YOUNG_HANDS = 400
 _PACE_S = 0.05
 _REPEATS = 5
 _HANDS = "SELECT count(*) FROM riverlog_wallet.transactions WHERE kind = 'settlement'"
-_BYTES = """
-    SELECT sum(pg_total_relation_size(oid)) FROM pg_class
-    WHERE relkind = 'r' AND relnamespace::regnamespace::text = 'riverlog_{}'
-"""
 
 
 async def _median_ms(target: Riverlog, call: Callable[[str], Awaitable[object]]) -> float:
@@ -79,20 +81,48 @@ async def _costs_after(target: Riverlog, hands: int, scale: float) -> Figures:
         }
 
 
+def _verify_on(cores: set[int], stack: MeasuredStack) -> Figures:
+    """The command inherits this thread's cores. The servers that feed it may use any."""
+
+    def cpu_s() -> dict[str, float]:
+        used = stack.processes.cpu_s()
+        feeding = {name: used[name] for name in ("audit", "gateway", "postgres")}
+        return feeding | {"command": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])}
+
+    allowed = os.sched_getaffinity(0)
+    before, started = cpu_s(), time.perf_counter()
+    os.sched_setaffinity(0, cores)
+    try:
+        hands = stack.verify("--jobs", len(cores))["hands"]
+    finally:
+        os.sched_setaffinity(0, allowed)
+    elapsed_s = time.perf_counter() - started
+    used = {name: after - before[name] for name, after in cpu_s().items()}
+    return {
+        "cores": len(cores),
+        "hands_per_s": hands / elapsed_s,
+        "cpu_us_per_hand": {name: 1e6 * each / hands for name, each in used.items()},
+        "hands_per_cpu_s_with_the_servers": hands / sum(used.values()),
+    }
+
+
 async def run(scale: float) -> Figures:
     async with riverlog("websocket") as target:
         await target.open_tables(_TABLES, _PACE_S)
         young = await _costs_after(target, round(_YOUNG_HANDS * scale), scale)
         old = await _costs_after(target, 10 * young["hands"], scale)
-        started = time.perf_counter()
-        hands = (await asyncio.to_thread(target.stack.verify))["hands"]
+        cores = os.sched_getaffinity(0)
+        one = await asyncio.to_thread(_verify_on, {min(cores)}, target.stack)
+        several = await asyncio.to_thread(_verify_on, cores, target.stack)
+        hands = old["hands"]
         return {
             "young": young,
             "old": old,
-            "audit_hands_per_s": hands / (time.perf_counter() - started),
+            "audit_hands_per_s": one["hands_per_s"],
+            "verify_on_one_core": one,
+            "verify_on_all_cores": several,
             "actions_per_hand": target.tally.actions / hands,
             "bytes_per_hand": {
-                schema: target.stack.number(_BYTES.format(schema)) / hands
-                for schema in ("table", "wallet", "audit")
+                schema: size / hands for schema, size in target.stack.bytes_by_schema().items()
             },
         }

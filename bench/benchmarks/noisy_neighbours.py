@@ -34,7 +34,7 @@ async def _sign_in_until(target: Riverlog, name: str, until: float, outcomes: Co
 
 
 async def run(scale: float) -> Figures:
-    length_s, names = 20 * scale, [f"player {n}" for n in range(round(_ACCOUNTS * scale))]
+    length_s, names = 10 * scale, [f"player {n}" for n in range(round(_ACCOUNTS * scale))]
     async with riverlog("websocket") as target:
         for name in names:
             await target.accounts.Register(RegisterRequest(name=name, password=_PASSWORD))

@@ -1,4 +1,4 @@
-"""`soak`: the services' memory over ten minutes in which players and tables come and go.
+"""`soak`: the services' memory over two minutes in which players and tables come and go.
 
 Every two seconds, five new tables of new players open, and the five oldest of fifty are left.
 """
@@ -9,7 +9,7 @@ import time
 from bench.figures import Figures
 from bench.load.targets import riverlog
 
-_LENGTH_S, _SAMPLES = 600, 10
+_LENGTH_S, _SAMPLES = 120, 10
 _WAVE, _WAVES_AT_ONCE, _WAVE_S = 5, 10, 2.0
 _INTERVAL_S = 0.2
 

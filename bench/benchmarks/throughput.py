@@ -1,15 +1,27 @@
-"""`grpc` and `websocket`: actions a second at 200 full tables, with no thinking time."""
+"""`grpc` and `websocket`: actions a second at 200 full tables, with no thinking time.
+
+A shared machine's speed wanders, so each of Riverlog's runs is set against the floor's runs before
+and after it, and the median of those ratios counts.
+"""
+
+from statistics import fmean
 
 from bench.figures import Figures, ratio
 from bench.load.measurement import Measurement, at_pace
 from bench.load.targets import Target, floor, riverlog
+from bench.stack import Failed
 
-_SEATING_INTERVAL_S = 4.0
+_RUNS = 3
+_SEATING_INTERVAL_S = 2.0
+_LENGTH_S = 20
+_SHORTEST_S = 6
+"""Even a trial must span a round of the audit service."""
+_KEEPING_UP = 0.9
 
 
 async def _flat_out(target: Target, scale: float) -> Measurement:
     await target.open_tables(round(200 * scale), _SEATING_INTERVAL_S * scale)
-    return await at_pace(target, 0, 45 * scale)
+    return await at_pace(target, 0, max(_LENGTH_S * scale, _SHORTEST_S))
 
 
 async def _on_the_floor(transport: str, scale: float) -> Measurement:
@@ -17,18 +29,44 @@ async def _on_the_floor(transport: str, scale: float) -> Measurement:
         return await _flat_out(skeleton, scale)
 
 
-async def run(transport: str, scale: float) -> Figures:
-    """The floor runs before and after, as a shared machine's speed wanders."""
-    before = await _on_the_floor(transport, scale)
-    async with riverlog(transport) as target:
-        ours = await _flat_out(target, scale)
-        audit_lag_s = target.audit_lag_s()
-    after = await _on_the_floor(transport, scale)
+def with_audit_paid(measured: Measurement) -> float:
+    """Actions a second, had the audit service left nothing for later on a saturated machine.
+
+    All of Postgres's CPU is taken to be on its behalf, which errs against Riverlog.
+    """
+    if not measured.verified_share:
+        raise Failed("The audit service verified nothing.")
+    used = sum(measured.cpu_us.values())
+    owed = max(1 / measured.verified_share - 1, 0)
+    postponed = owed * (measured.cpu_us["audit"] + measured.cpu_us["postgres"])
+    return measured.actions_per_s * used / (used + postponed)
+
+
+def _beside(ours: Measurement, before: Measurement, after: Measurement, lag_s: float) -> Figures:
     return ratio(
-        ours.actions_per_s,
-        (before.actions_per_s + after.actions_per_s) / 2,
+        with_audit_paid(ours),
+        fmean((before.actions_per_s, after.actions_per_s)),
         peer_before_and_after=[before.actions_per_s, after.actions_per_s],
         cpu_us=ours.cpu_us,
         peer_cpu_us={name: (used + after.cpu_us[name]) / 2 for name, used in before.cpu_us.items()},
-        audit_lag_s=audit_lag_s,
+        audit_lag_s=lag_s,
+        verified_share=ours.verified_share,
+        actions_per_s_as_played=ours.actions_per_s,
     )
+
+
+async def run(transport: str, scale: float) -> Figures:
+    runs, before = [], await _on_the_floor(transport, scale)
+    for _ in range(_RUNS):
+        async with riverlog(transport) as target:
+            ours = await _flat_out(target, scale)
+            audit_lag_s = target.audit_lag_s()
+        after = await _on_the_floor(transport, scale)
+        runs.append(_beside(ours, before, after, audit_lag_s))
+        before = after
+    median = sorted(runs, key=lambda each: each["ratio"])[_RUNS // 2]
+    shown = ("ratio", "ours", "peer", "verified_share", "audit_lag_s")
+    return median | {
+        "audit_kept_up": all(each["verified_share"] >= _KEEPING_UP for each in runs),
+        "runs": {name: [each[name] for each in runs] for name in shown},
+    }

@@ -17,30 +17,36 @@ class Measurement(NamedTuple):
     max_ms: float
     cpu_us: dict[str, float]
     """For each action, by process."""
+    verified_share: float
+    """The events that the audit service verified in the period, to those that were written."""
 
 
 async def measure(
     target: Target, during: Awaitable[object], tables: Sequence[Table] = ()
 ) -> Measurement:
     """The latencies are those at `tables`, or at all."""
+    written_before, verified_before = await asyncio.to_thread(target.count_events)
     for table in target.tables:
         table.latencies_s.clear()
+        table.answered_at.clear()
     cpu_before, actions_before = target.processes.cpu_s(), target.tally.actions
     started = time.perf_counter()
     await during
     elapsed_s, actions = time.perf_counter() - started, target.tally.actions - actions_before
     cpu = target.processes.cpu_s()
-    target.tally.check()
     tables = tables or target.tables
+    target.tally.check()
     if not all(table.latencies_s for table in tables):
         raise Failed("A table made no action.")
     latencies = sorted(1000 * each for table in tables for each in table.latencies_s)
+    written, verified = await asyncio.to_thread(target.count_events)
     return Measurement(
         actions / elapsed_s,
         latencies[len(latencies) // 2],
         latencies[len(latencies) * 99 // 100],
         latencies[-1],
         {name: 1e6 * (cpu[name] - cpu_before[name]) / actions for name in cpu},
+        (verified - verified_before) / (written - written_before) if written else 1.0,
     )
 
 

@@ -19,6 +19,7 @@ from riverlog.v1.view_pb2 import TableView, Update
 
 SEATS = 6
 
+_RETRY_S = 0.1
 _FOLDS, _RAISES = 0.45, 0.12
 _RAISING = (game.ACTION_KIND_BET, game.ACTION_KIND_RAISE)
 
@@ -27,6 +28,9 @@ _RAISING = (game.ACTION_KIND_BET, game.ACTION_KIND_RAISE)
 class Tally:
     actions: int = 0
     errors: list[str] = field(default_factory=list)
+    retrying: bool = False
+    """While a replica comes or goes, a refusal that asks for a retry gets one, and is no error."""
+    retries: int = 0
 
     def check(self) -> None:
         if self.errors:
@@ -56,10 +60,16 @@ class Player:
     async def ask(self, command: Command) -> None:
         """Return when the answer has come, which is never before the command's update."""
         command.id, command.table_id = f"c{next(self._ids)}", self._table_id
-        self._answer = asyncio.Future()
-        await self._connection.send(PlayRequest(command=command).SerializeToString())
-        if (result := await self._answer).HasField("error"):
-            self._tally.errors.append(result.error.message)
+        while True:
+            self._answer = asyncio.Future()
+            await self._connection.send(PlayRequest(command=command).SerializeToString())
+            if not (result := await self._answer).HasField("error"):
+                return
+            if not (result.error.retryable and self._tally.retrying):
+                self._tally.errors.append(result.error.message)
+                return
+            self._tally.retries += 1
+            await asyncio.sleep(_RETRY_S)
 
     async def act(self, view: TableView, chance: random.Random) -> None:
         turn, draw = view.hand.turn, chance.random()
@@ -115,6 +125,8 @@ class Table:
         self.players: list[Player] = []
         self.latencies_s: list[float] = []
         """From when each action was due until its player saw it."""
+        self.answered_at: list[float] = []
+        """When each of those actions was answered."""
         self._tally = tally
         self._chance = chance
         self._turn: tuple[Player, TableView] | None = None
@@ -159,4 +171,5 @@ class Table:
                 (player, view), self._turn, self._due = self._turn, None, due + self.interval_s
                 await player.act(view, self._chance)
                 self._tally.actions += 1
-                self.latencies_s.append(time.perf_counter() - due)
+                self.answered_at.append(now := time.perf_counter())
+                self.latencies_s.append(now - due)

@@ -73,6 +73,10 @@ class Target(ABC):
             await asyncio.gather(*(player.close() for player in players))
         self.tables = [table for table in self.tables if table not in tables]
 
+    def count_events(self) -> tuple[float, float]:
+        """How many have been written, and how many verified, where anything verifies."""
+        return 0, 0
+
     @abstractmethod
     async def _fill_table(self) -> Table: ...
 
@@ -90,6 +94,11 @@ class Riverlog(Target):
     async def guest(self) -> str:
         created = await self.accounts.CreateGuest(CreateGuestRequest(bot=True))
         return created.session.access_token
+
+    def count_events(self) -> tuple[float, float]:
+        written = self.stack.by_replica("table", "riverlog_table_commit_events_sum")
+        verified = self.stack.by_replica("audit", "riverlog_audit_events_verified_total")
+        return sum(written), sum(verified)
 
     def audit_lag_s(self) -> float:
         """How long ago the audit service last finished verifying all that was new."""
@@ -132,8 +141,8 @@ class Floor(Target):
 
 
 @asynccontextmanager
-async def riverlog(transport: str, **settings: str) -> AsyncIterator[Riverlog]:
-    with running_stack(**settings) as stack:
+async def riverlog(transport: str, *up_args: str, **settings: str) -> AsyncIterator[Riverlog]:
+    with running_stack(up_args, **settings) as stack:
         target = Riverlog(stack, transport)
         async with target.channel:
             yield target
