@@ -4,6 +4,7 @@ import asyncio
 import signal
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import grpc
 
@@ -14,17 +15,25 @@ from bench.stack import Failed, MeasuredStack, until
 from riverlog.v1.lobby_pb2 import ListTablesRequest
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
 from riverlog.v1.table_pb2 import Command, Leave
+from tests.harness.waiting import wait_until
 
 _TABLES, _INTERVAL_S = 200, 0.5
 _LENGTH_S = 15
 _PATIENCE_S = 60
-_WORK = {"audit": "riverlog_audit_events_verified_total", "lobby": "LOBBY_METRIC"}
+_WORK = {
+    "audit": "riverlog_audit_events_verified_total",
+    "lobby": "riverlog_lobby_seating_changes_total",
+}
 _A_TABLE_OF_EACH_AUDIT = """
     SELECT DISTINCT ON (replica_id) table_id
     FROM riverlog_table.log_tables JOIN riverlog_audit.leases USING (partition)
     WHERE table_id = ANY(%s)
 """
-_ROWS_AFTER = "SELECT seq FROM riverlog_table.events WHERE table_id = %s AND seq > %s ORDER BY seq"
+# The table's next append must follow its last row.
+_NEW_BUT_NOT_LAST = """
+    SELECT seq FROM riverlog_table.events WHERE table_id = %s AND seq > %s
+    ORDER BY seq DESC OFFSET 1 LIMIT 1
+"""
 _HEAD = "SELECT head FROM riverlog_table.log_tables WHERE table_id = %s"
 _ALTER = "UPDATE riverlog_table.events SET hash = sha256(hash) WHERE table_id = %s AND seq = %s"
 _FOUND = "SELECT DISTINCT table_id FROM riverlog_audit.findings"
@@ -54,10 +63,8 @@ def _plant_findings(stack: MeasuredStack, table_ids: list[str]) -> set[str]:
         raise Failed("One audit replica has all the tables.")
     heads = {table_id: stack.sql(_HEAD, [table_id])[0][0] for table_id in chosen}
     for table_id, head in heads.items():
-        # Not the last row, which the table's next append must follow.
-        while len(newer := stack.sql(_ROWS_AFTER, [table_id, head])) < 2:
-            time.sleep(0.1)
-        stack.sql(_ALTER, [table_id, newer[0][0]])
+        [(seq,)] = wait_until(partial(stack.sql, _NEW_BUT_NOT_LAST, [table_id, head]))
+        stack.sql(_ALTER, [table_id, seq])
     return set(chosen)
 
 
@@ -88,8 +95,7 @@ async def _lose_one_of_each(target: Riverlog) -> Figures:
     with ExitStack() as survivor:
         survivor.enter_context(stack.frozen("audit-1"))
         stack.kill("audit-0", signal.SIGSTOP)
-        async with asyncio.timeout(_PATIENCE_S):
-            planted = await asyncio.to_thread(_plant_findings, stack, [t.id for t in kept])
+        planted = await asyncio.to_thread(_plant_findings, stack, [t.id for t in kept])
         async with stack.killed("audit-0", "lobby-0"):
             survivor.close()
             killed_at = time.monotonic()

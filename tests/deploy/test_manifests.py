@@ -136,10 +136,17 @@ def test_replicas_are_spread_and_leave_one_at_a_time(manifests):
         assert all(selects(each["labelSelector"], workload.labels) for each in spreads)
 
 
-def test_applying_again_does_not_undo_an_autoscaler(manifests):
-    assert autoscalers(manifests)
+def test_every_service_has_an_autoscaler_that_applying_again_does_not_undo(manifests):
+    assert set(autoscalers(manifests)) == set(SERVICES)
     for name in autoscalers(manifests):
         assert "replicas" not in manifests.workloads[name].spec
+
+
+def test_the_manual_gives_each_services_replicas(manifests):
+    column = {"self-contained": 2, "production": 3}[manifests.overlay]
+    for name in SERVICES:
+        [row] = re.findall(rf"^\| {name} \| \d+ to .*", MANUAL, re.MULTILINE)
+        assert row.split("|")[column].strip() == "{} to {}".format(*replica_range(manifests, name))
 
 
 def test_the_manual_gives_the_most_connections_and_postgres_allows_them(manifests):

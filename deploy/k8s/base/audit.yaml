@@ -3,8 +3,6 @@ kind: Deployment
 metadata:
   name: audit
 spec:
-  # No autoscaler: a sweep keeps a core busy, and is no sign that more replicas are needed.
-  replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: audit}
   template:
@@ -41,3 +39,24 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: audit}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: audit
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: audit}
+  minReplicas: 2
+  maxReplicas: 3
+  metrics:
+    # A replica is one event loop, so it is full at about one core, whatever it requests.
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: AverageValue, averageValue: 600m}
+  behavior:
+    # A replica that gains partitions reads their open tables again, so it shrinks slowly.
+    scaleDown:
+      stabilizationWindowSeconds: 900
+      policies:
+        - {type: Pods, value: 1, periodSeconds: 300}

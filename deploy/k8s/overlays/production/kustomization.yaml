@@ -28,6 +28,12 @@ patches:
     patch: |
       - {op: replace, path: /spec/minReplicas, value: 3}
       - {op: replace, path: /spec/maxReplicas, value: 8}
+  - target: {kind: HorizontalPodAutoscaler, name: audit}
+    patch: |
+      - {op: replace, path: /spec/maxReplicas, value: 6}
+  - target: {kind: HorizontalPodAutoscaler, name: lobby|wallet}
+    patch: |
+      - {op: replace, path: /spec/maxReplicas, value: 4}
   # The namespace that Prometheus's pods are in.
   - target: {kind: NetworkPolicy, name: metrics}
     patch: |

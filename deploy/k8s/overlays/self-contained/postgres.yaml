@@ -25,7 +25,7 @@ spec:
       containers:
         - name: postgres
           image: postgres:17-alpine
-          args: [postgres, -c, max_connections=200]
+          args: [postgres, -c, max_connections=250]
           env:
             - {name: POSTGRES_USER, value: riverlog}
             - {name: POSTGRES_DB, value: riverlog}
