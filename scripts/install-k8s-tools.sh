@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what `make check-k8s` runs, from conda-forge into .tools.
+# Installs what `make check-k8s` runs, and the tests' S3 server, from conda-forge into .tools.
 set -eu
 . scripts/packages.sh
 
@@ -23,3 +23,4 @@ install k8s kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose ac
 # The oldest Postgres that Riverlog runs on, and the one in the manifests, to upgrade between them.
 install postgres-15 postgresql=15
 install postgres-17 postgresql=17
+install seaweedfs seaweedfs=4

@@ -134,6 +134,21 @@ groups:
         annotations:
           summary: Verification last caught up {{ $value | humanizeDuration }} ago.
 
+      # A table that cannot be archived is tried again every ten minutes.
+      - alert: RiverlogArchiveFailing
+        expr: increase(riverlog_archive_failures_total[15m]) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to use the archive."
+
+      - alert: RiverlogArchiveBehind
+        expr: max(riverlog_archive_lag_seconds) > 21600
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Archiving is {{ $value | humanizeDuration }} behind.
+
       - alert: RiverlogStreamsNearLimit
         expr: riverlog_gateway_streams / riverlog_gateway_streams_limit > 0.8
         for: 5m

@@ -14,6 +14,7 @@ from typing import Annotated
 
 import typer
 
+from riverlog_cli.deployment.archive import ACCESS, archive_share, checked_place
 from riverlog_cli.deployment.setting_names import refuse_unknown_names
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import sync_folder, write_private
@@ -43,7 +44,8 @@ def secrets(
 ) -> None:
     """Generate every key, password and certificate for Kubernetes or Compose.
 
-    For a Postgres of your own, set RIVERLOG_POSTGRES_DSN to the database and its owner.
+    For a Postgres of your own, set RIVERLOG_POSTGRES_DSN to the database and its owner. For an
+    archive, set RIVERLOG_ARCHIVE_URL and its keys.
     """
     refuse_unknown_names()
     names, summary = _renew(folder) if renew_certificates else _generate(folder)
@@ -91,10 +93,11 @@ def _certificates(folder: Path) -> tuple[dict[str, str], datetime]:
 
 
 def _share_out(owner_dsn: str) -> dict[str, _Settings]:
-    from riverlog_cli.local.process_settings import own_secrets
+    from riverlog_cli.local.process_settings import own_secrets, settings_in
     from riverlog_runtime.postgres.migrate import password_setting
 
-    made = generate_secrets()
+    checked_place()
+    made = generate_secrets() | {k: v for k, v in settings_in(os.environ).items() if k in ACCESS}
     servers = {"nats": {"NATS_TOKEN": made[NATS_TOKEN], "NATS_ROUTE_PASSWORD": generate_password()}}
     if not owner_dsn:
         servers["postgres"] = {"POSTGRES_PASSWORD": made[POSTGRES_PASSWORD]}
@@ -103,7 +106,7 @@ def _share_out(owner_dsn: str) -> dict[str, _Settings]:
     services = {name: own_secrets(s, made, owner_dsn, nats_url) for name, s in SERVICES.items()}
     passwords = [password_setting(name) for name, s in SERVICES.items() if s.has_schema]
     migrate = {"RIVERLOG_POSTGRES_DSN": owner_dsn} | {name: made[name] for name in passwords}
-    return {**services, "migrate": migrate, **servers}
+    return {**services, "migrate": migrate | archive_share("migrate", made), **servers}
 
 
 def _as_lines(settings: _Settings) -> str:

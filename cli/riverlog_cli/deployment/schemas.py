@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from riverlog_cli.deployment.archive import ARCHIVER_PASSWORD
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.services import SERVICES
 
@@ -21,6 +22,8 @@ def migrate_services(owner_dsn: str, settings: Mapping[str, str] = os.environ) -
         if service.has_schema
     ]
     try:
-        return runtime.migrate(owner_dsn, schemas)
+        return runtime.migrate(
+            owner_dsn, schemas, archiver_password=settings.get(ARCHIVER_PASSWORD)
+        )
     except runtime.MigrationError as error:
         raise CannotRun(str(error)) from None

@@ -74,6 +74,7 @@ class DataFolder:
         self.secrets = self.path / "secrets.json"
         self.postgres = self.path / "postgres"
         self.nats = self.path / "nats"
+        self.archive = self.path / "archive"
         self.stamp = self.path / "stamp"
         self.logs = self.path / "logs"
         self.processes_lock = self.path / "processes.lock"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from riverlog_cli.deployment.archive import ACCESS, ARCHIVER_PASSWORD, archive_share
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import StackRecord, service_of
 from riverlog_cli.services import SERVICES, Service
@@ -19,6 +20,8 @@ _DEFAULTS = {
 _WITHHELD = {
     *(PREFIX + key for service in SERVICES.values() for key in service.keys),
     *(password_setting(name) for name in SERVICES),
+    *ACCESS,
+    ARCHIVER_PASSWORD,
     "RIVERLOG_POSTGRES_DSN",
     "RIVERLOG_ADVERTISE_ADDRESS",
     "RIVERLOG_HTTP_ADDRESS",
@@ -62,7 +65,7 @@ def own_secrets(
             settings["RIVERLOG_POSTGRES_DSN"] = role_dsn(owner_dsn, service.name, password)
         except MigrationError as error:
             raise CannotRun(str(error)) from None
-    return settings
+    return settings | archive_share(service.name, secrets)
 
 
 def _public_keys(signing_keys: str) -> str:

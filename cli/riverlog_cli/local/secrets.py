@@ -3,6 +3,7 @@
 import json
 import secrets
 
+from riverlog_cli.deployment.archive import ARCHIVER_PASSWORD
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private
 from riverlog_cli.services import SERVICES
@@ -45,6 +46,7 @@ def generate_secrets() -> dict[str, str]:
         POSTGRES_PASSWORD,
         NATS_TOKEN,
         "RIVERLOG_SERVICE_TOKEN",
+        ARCHIVER_PASSWORD,
     ]
     passwords += [password_setting(name) for name, s in SERVICES.items() if s.has_schema]
     rings = {name: KeyRing.generate().to_setting() for name in _KEY_RINGS}

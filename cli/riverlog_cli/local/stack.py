@@ -13,10 +13,12 @@ import grpc
 
 from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
 from riverlog.v1 import account_pb2
+from riverlog_cli.deployment.archive import ARCHIVER_PASSWORD, URL
 from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.deployment.setting_names import suggestion_for, unknown_names
 from riverlog_cli.errors import COULD_NOT_RUN, CannotRun
 from riverlog_cli.local import secrets
+from riverlog_cli.local.archive import archive_defaults
 from riverlog_cli.local.copy_detection import Stamp
 from riverlog_cli.local.data_dir import DataFolder, StackRecord, service_of
 from riverlog_cli.local.ports import HOST, claim_port, free_port
@@ -66,6 +68,7 @@ class _Stack:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._ask_to_stop)
         self._check_given()
+        self._given |= archive_defaults(folder, self._given)
         self._supervisor = resources.enter_context(Supervisor(folder))
         addresses, http_addresses = _choose_addresses(options)
         self._secrets = secrets.ensure_secrets(folder)
@@ -136,9 +139,12 @@ class _Stack:
 
     def _migrate(self) -> None:
         """The one step that may wait without end, on a lock; a signal has to break into it."""
+        passwords = self._secrets | self._given
+        if URL not in self._given:
+            del passwords[ARCHIVER_PASSWORD]
         self._migrating = True
         try:
-            migrate_services(self._record.postgres_dsn, self._secrets | self._given)
+            migrate_services(self._record.postgres_dsn, passwords)
         finally:
             self._migrating = False
 

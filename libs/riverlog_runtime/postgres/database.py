@@ -32,7 +32,7 @@ _MAX_WAITING = 2_000
 _PROBE_INTERVAL_S = 0.5
 _PROBE_PATIENCE_S = 3.0
 _SCAN_S = 600
-_CONNECTION = {
+CONNECTION_OPTIONS: dict[str, Any] = {
     "autocommit": True,
     # Of several hosts, take the primary.
     "target_session_attrs": "read-write",
@@ -76,7 +76,7 @@ class Database:
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             dsn.get_secret_value(),
             connection_class=Connection,
-            kwargs=_CONNECTION,
+            kwargs=CONNECTION_OPTIONS,
             configure=_ask_for_warnings,
             min_size=2,
             max_size=max_connections,

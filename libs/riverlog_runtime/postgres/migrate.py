@@ -22,6 +22,7 @@ from yoyo.backends.core.postgresql import PostgresqlPsycopgBackend
 from yoyo.connections import parse_uri
 
 from riverlog_runtime.postgres.roles import Connection, RoleOutOfReach, role_exists, set_up_role
+from riverlog_runtime.process.settings import ARCHIVER
 from riverlog_runtime.process.settings import password_setting as password_setting
 
 LOCK_WAIT_MS = 200
@@ -61,8 +62,12 @@ def role_dsn(owner_dsn: str, service: str, password: str) -> str:
 
 
 def migrate(
-    owner_dsn: str, schemas: Sequence[Schema], patience_s: float = PATIENCE_S
+    owner_dsn: str,
+    schemas: Sequence[Schema],
+    patience_s: float = PATIENCE_S,
+    archiver_password: str | None = None,
 ) -> list[Migrated]:
+    """The archiver's role is made only once it is given a password."""
     with _connect(owner_dsn) as connection:
         try:
             # A server may give every session a time-out, which a migration could exceed.
@@ -74,7 +79,10 @@ def migrate(
             )
             _wait_for_other_runs(connection)
             _check_passwords(connection, schemas)
-            return [_migrate_schema(connection, owner_dsn, each, patience_s) for each in schemas]
+            done = [_migrate_schema(connection, owner_dsn, each, patience_s) for each in schemas]
+            if archiver_password or _has_archiver(connection):
+                _set_up_archiver(connection, owner_dsn, archiver_password)
+            return done
         except RoleOutOfReach as fault:
             raise MigrationError(_explain(connection, schemas, fault)) from None
         except psycopg.errors.InsufficientPrivilege as error:
@@ -182,6 +190,24 @@ def _migrate_schema(
     return Migrated(schema.service, name, role, [migration.id for migration in pending])
 
 
+def _has_archiver(connection: Connection) -> bool:
+    return role_exists(connection, f"{connection.info.dbname}_{ARCHIVER}")
+
+
+def _set_up_archiver(connection: Connection, dsn: str, password: str | None) -> None:
+    """It can call one function, and can read or write no table."""
+    role = _role_name(connection.info.dbname, ARCHIVER)
+    grants = sql.SQL(
+        "GRANT CONNECT ON DATABASE {database} TO {role};"
+        "GRANT USAGE ON SCHEMA riverlog_table TO {role};"
+        "GRANT EXECUTE ON FUNCTION riverlog_table.drop_archived TO {role}"
+    )
+    with connection.transaction():
+        set_up_role(connection, role, "riverlog_table", password, partial(_open, dsn))
+        database = sql.Identifier(connection.info.dbname)
+        connection.execute(grants.format(database=database, role=sql.Identifier(role)))
+
+
 def _insist(transaction: Callable[[], None], what: str, patience_s: float) -> None:
     deadline = time.monotonic() + patience_s
     while True:
@@ -214,6 +240,8 @@ class _Backend(PostgresqlPsycopgBackend):  # type: ignore[misc]
 
 def _explain(connection: Connection, schemas: Sequence[Schema], fault: RoleOutOfReach) -> str:
     roles = [_role_name(connection.info.dbname, schema.service) for schema in schemas]
+    if _has_archiver(connection):
+        roles.append(_role_name(connection.info.dbname, ARCHIVER))
     grant = sql.SQL("GRANT {} TO {} WITH ADMIN OPTION").format(
         sql.SQL(", ").join(map(sql.Identifier, roles)), sql.Identifier(connection.info.user)
     )

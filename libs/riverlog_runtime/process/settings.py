@@ -10,6 +10,9 @@ from pydantic_settings import SettingsError as UnreadableSetting
 
 Address = Annotated[str, Field(pattern=r"^\S+:\d{1,5}$")]
 
+ARCHIVER = "archiver"
+"""Named like a service's role, it is the one that may drop rows which have been archived."""
+
 
 class SettingsError(Exception):
     """A setting is missing or wrong. The text names it, and never shows its value."""

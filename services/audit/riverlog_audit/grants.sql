@@ -14,3 +14,7 @@ GRANT SELECT ON
     riverlog_wallet.ledger_tables, riverlog_wallet.ledger_mode
 TO {role};
 GRANT SELECT ON riverlog_table.latest_restore TO {role};
+
+-- The archiver notes when to look at a table again. Another role drops the rows.
+GRANT SELECT ON riverlog_table.log_objects, riverlog_table.log_archive TO {role};
+GRANT SELECT, UPDATE (waiting_since_ms) ON riverlog_table.archive_queue TO {role};

@@ -5,16 +5,18 @@ from functools import partial
 from riverlog.v1 import audit_pb2, history_pb2
 from riverlog_audit.api.audit_service import AuditService
 from riverlog_audit.api.history_service import HistoryService
+from riverlog_audit.archive.archiver import start_archiving
 from riverlog_audit.history.card_access_log import CardAccessLog
 from riverlog_audit.history.hand_reader import HandReader
 from riverlog_audit.index.indexer import Indexer
-from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.log.archived import ArchivedLogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_audit.settings import AuditSettings
 from riverlog_audit.verify.checkpointer import Checkpointer
 from riverlog_audit.verify.continuous import ContinuousVerifier
 from riverlog_audit.verify.evidence import EvidenceSource
 from riverlog_audit.verify.finding_log import FindingLog
+from riverlog_runtime.archive.archive import Archive
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.partitions.leases import Leases
 from riverlog_runtime.partitions.postgres import PostgresLeaseConnection, PostgresLeaseStore
@@ -38,7 +40,10 @@ def wire(settings: AuditSettings, host: Host, database: Database) -> None:
     host.spawn(leases.run)
     host.before_stop(leases.retire)
     indexer = Indexer(database)
-    log_source = PostgresLogSource(database)
+    archive = Archive.from_settings(settings, clock)
+    start_archiving(settings, host, database, archive, leases.held)
+    logs = partial(ArchivedLogSource, archive)
+    log_source = logs(database)
     hand_reader = HandReader(log_source, deck_seal)
     names = PlayerNames(host, settings.lobby_address)
     card_access_log = CardAccessLog(database, clock)
@@ -46,7 +51,7 @@ def wire(settings: AuditSettings, host: Host, database: Database) -> None:
     checkpointer = Checkpointer(
         database, settings.checkpoint_keys, finding_log, clock, settings.checkpoint_interval_s
     )
-    evidence = EvidenceSource(database, deck_seal, checkpointer, clock)
+    evidence = EvidenceSource(database, deck_seal, checkpointer, clock, logs)
     verifier = ContinuousVerifier(database, deck_seal, evidence, finding_log, clock)
 
     host.add(

@@ -1,15 +1,16 @@
 """The audit service's settings."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, model_validator
 
 from riverlog.history.export.money import CURRENCY_PATTERN
+from riverlog_runtime.archive.settings import ArchiveSettings
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
 
 
-class AuditSettings(ServiceSettings):
+class AuditSettings(ServiceSettings, ArchiveSettings):
     postgres_dsn: SecretStr
     lobby_address: Address
     checkpoint_keys: KeyRing
@@ -18,3 +19,15 @@ class AuditSettings(ServiceSettings):
     currency: Annotated[str, Field(pattern=f"^({CURRENCY_PATTERN})?$")] = ""
     checkpoint_interval_s: Annotated[float, Field(ge=1, le=86_400)] = 60
     sweep_interval_s: Annotated[float, Field(ge=1, le=31 * 86_400)] = 6 * 3_600
+    archive_after_s: Annotated[float, Field(ge=1, le=3_650 * 86_400)] = 7 * 86_400
+    archive_paused: bool = False
+    archiver_postgres_password: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _check_archiver(self) -> Self:
+        if self.archive_url and not (self.archive_paused or self.archiver_postgres_password):
+            raise ValueError(
+                "RIVERLOG_ARCHIVE_URL needs RIVERLOG_ARCHIVER_POSTGRES_PASSWORD, "
+                "here and for `riverlog migrate`"
+            )
+        return self

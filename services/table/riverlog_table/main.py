@@ -3,13 +3,14 @@
 from functools import partial
 
 from riverlog.internal.v1 import dealer_pb2
+from riverlog_runtime.archive.archive import Archive
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from riverlog_runtime.nats.bus import ALL_TABLES, TABLE_STREAM, KeptStream
 from riverlog_runtime.nats.jetstream import JetStream
 from riverlog_runtime.owned_log.group_commit import GroupCommit
 from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.marks import MarkWriter
-from riverlog_runtime.owned_log.postgres import PostgresEraConnection, PostgresLogStore
+from riverlog_runtime.owned_log.postgres import PostgresEraConnection
 from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_runtime.owned_log.registry import LogRegistry
 from riverlog_runtime.owned_log.store import EraConnection, LogStore
@@ -20,6 +21,7 @@ from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_runtime.process.host import Host
 from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.clocks.outages import Outages
+from riverlog_table.log.archived import ArchivedLogStore
 from riverlog_table.log.backlog import TableBacklog
 from riverlog_table.log.doubts import Doubts
 from riverlog_table.log.reader import LogReader
@@ -39,7 +41,9 @@ async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve an append or a lease.
     writing = Database(settings.postgres_dsn, host, max_connections=4)
     reading = Database(settings.postgres_dsn, host, max_connections=6)
-    log_store = PostgresLogStore(writing, reading)
+    archive = Archive.from_settings(settings, host.clock)
+    host.spawn(partial(archive.keep_checking, reading))
+    log_store = ArchivedLogStore(writing, reading, archive)
     host.resources.push_async_callback(log_store.close)
     stream = JetStream(
         host.nats, TABLE_STREAM, ALL_TABLES, settings.stream_max_bytes, settings.stream_replicas

@@ -4,11 +4,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from riverlog_runtime.archive.settings import ArchiveSettings
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
 
 
-class TableServiceSettings(ServiceSettings):
+class TableServiceSettings(ServiceSettings, ArchiveSettings):
     postgres_dsn: SecretStr
     wallet_address: Address
     deck_keys: KeyRing

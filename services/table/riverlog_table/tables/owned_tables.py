@@ -18,6 +18,7 @@ from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import BrokenLog
 from riverlog.v1 import errors_pb2
 from riverlog.v1.table_pb2 import Result
+from riverlog_runtime.archive.objects import ArchiveUnavailable
 from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
 from riverlog_runtime.owned_log.eras import Era
 from riverlog_runtime.owned_log.leases import LogLeases
@@ -150,7 +151,7 @@ class OwnedTables:
                     self._runner.rule(owned, *self._voids.pop(table_id))
                 self._resume(owned)
         except Exception as fault:
-            trace = None if isinstance(fault, BrokenLog) else fault
+            trace = None if isinstance(fault, BrokenLog | ArchiveUnavailable) else fault
             log.error("a table cannot be loaded", table=table_id, error=str(fault), exc_info=trace)
             self._set_aside.add(table_id)
         if void := self._voids.pop(table_id, None):
@@ -183,6 +184,8 @@ class OwnedTables:
                 async with self._loads:
                     stored = await self._reader.load(table_id)
                 verdict = await self._doubts.judge(stored, era) if stored else Verdict()
+            except ArchiveUnavailable:
+                raise  # Its orders would wait in the room that all tables' loads share.
             except Refusal:
                 await asyncio.sleep(_RETRY_S)
                 continue

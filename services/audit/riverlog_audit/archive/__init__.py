@@ -1,0 +1,1 @@
+"""Archives old rows: `queue` finds them, `archiver` copies them, and `dropper` drops them."""
