@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.state import TableState
-from riverlog.cardroom.views import KeptPicture, picture_of
+from riverlog.cardroom.views import picture_after, picture_of
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
 from riverlog.v1 import events_pb2, game_pb2, view_pb2
@@ -71,7 +71,7 @@ class AnyCommands(RuleBasedStateMachine):
             dict(enumerate(stacks, 1)), seats=seats, timing=timing, max_buy_in=3_000, **options
         )
         self.replica = TableState(TABLE_ID)
-        self.kept_picture = KeptPicture(self.replica)
+        self.picture = b""
         self.escrow = Counter()
         self.last_accepted = self.last_logged = None
 
@@ -246,8 +246,9 @@ class AnyCommands(RuleBasedStateMachine):
             for net in event.hand_settled.nets:
                 self.escrow[net.sitting_id] += net.net
         assert self.replica == room.state
-        kept = self.kept_picture.after([event.WhichOneof("kind") for event in step])
-        assert kept == picture_of(room.state)
+        redrawn = picture_after(room.state, self.picture, [e.WhichOneof("kind") for e in step])
+        assert redrawn == picture_of(room.state)
+        self.picture = redrawn.SerializeToString()
         held = {sitting: amount for sitting, amount in self.escrow.items() if amount}
         seats = room.state.seats.values()
         assert held == {s.sitting_id: s.stack + s.incoming for s in seats if s.stack + s.incoming}

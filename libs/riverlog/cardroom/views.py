@@ -23,6 +23,29 @@ def picture_of(state: TableState) -> TableBatch:
     return batch
 
 
+def picture_after(state: TableState, last_picture: bytes, kinds: Iterable[str]) -> TableBatch:
+    """The same, for less work, given a serialised earlier one and the kinds of all events since."""
+    hand = state.live_hand
+    if hand is None or not _BETTING.issuperset(kinds):
+        return picture_of(state)
+    batch = TableBatch.FromString(last_picture)
+    update = batch.update
+    update.last_seq = state.seq
+    del update.happenings[:]
+    table = update.table
+    table.pause_until_ms = state.pause_until_ms
+    for drawn in table.seats[:]:
+        if drawn.dealt_in:
+            seat = state.seats[drawn.seat]
+            drawn.time_bank_ms = seat.time_bank_ms
+            _draw_stake(hand, hand.players[seat.sitting_id], drawn)
+    drawn_hand = table.hand
+    for field in ("board", "pots", "turn"):
+        drawn_hand.ClearField(field)
+    _draw_play(hand, drawn_hand)
+    return batch
+
+
 def sealed_cards_of(state: TableState) -> bytes:
     """The latest hand's hole cards, as a serialised batch. Protobuf merges it into a picture."""
     batch = TableBatch()
@@ -52,46 +75,6 @@ def tell_one(update: view.Update, event: ev.Event, kind: str) -> None:
     elif (teller := _TELLERS.get(kind)) and (told := teller(event)):
         told.seq, told.time_ms = event.seq, event.time_ms
         update.happenings.append(told)
-
-
-class KeptPicture:
-    """`picture_of` after each step. While only bets change, the rest is not drawn again."""
-
-    def __init__(self, state: TableState) -> None:
-        self._state = state
-        self._draw()
-
-    def after(self, kinds: Iterable[str]) -> TableBatch:
-        """Given the kinds of all events since the last call, whose batch this may overwrite."""
-        state, hand = self._state, self._state.live_hand
-        if hand is None or not _BETTING.issuperset(kinds):
-            self._draw()
-            return self._batch
-        self._update.last_seq = state.seq
-        self._table.pause_until_ms = state.pause_until_ms
-        del self._update.happenings[:]
-        for seat, player, drawn in self._dealt_in:
-            drawn.time_bank_ms = seat.time_bank_ms
-            _draw_stake(hand, player, drawn)
-        self._hand.ClearField("board")
-        self._hand.ClearField("pots")
-        self._hand.ClearField("turn")
-        _draw_play(hand, self._hand)
-        return self._batch
-
-    def _draw(self) -> None:
-        # This also frees what has been overwritten, which protobuf keeps as long as its message.
-        state = self._state
-        self._batch = picture_of(state)
-        self._update = self._batch.update
-        self._table = self._update.table
-        self._hand = self._table.hand
-        players = state.hand.players if state.hand else {}
-        self._dealt_in = [
-            (seat := state.seats[drawn.seat], players[seat.sitting_id], drawn)
-            for drawn in self._table.seats
-            if drawn.dealt_in
-        ]
 
 
 def _draw_table(state: TableState, table: view.TableView) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.table import Table
-from riverlog.cardroom.views import KeptPicture, sealed_cards_of, tell_one
+from riverlog.cardroom.views import picture_after, picture_of, sealed_cards_of, tell_one
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import SEARCHED_KINDS, link, pack
 from riverlog.v1.events_pb2 import BuyInRequested, Event
@@ -78,11 +78,11 @@ class OwnedTable(OwnedLog):
         self._hash = stored.hash
         self._snapshot_seq = stored.snapshot_seq
         self._cards = sealed_cards_of(table.state)
-        self._picture = KeptPicture(table.state)
+        self._picture = picture_of(table.state).SerializeToString()
 
         self.unchecked_after_ms: int | None = None
         """If set, the stream may hold events from after this time that the log has lost."""
-        self.committed_batch = self._picture.after(()).SerializeToString() + self._cards
+        self.committed_batch = self._picture + self._cards
         self.seating_digest = b""
         """As last announced."""
         self.committed_ledger_number = table.state.ledger_number
@@ -99,7 +99,7 @@ class OwnedTable(OwnedLog):
         state = self.table.state
         kinds = [event.WhichOneof("kind") or "" for event in events]
         step.may_change_seating = not KEEP_THE_SEATING.issuperset(kinds)
-        picture, stored = self._picture.after(kinds), TableBatch()
+        picture, stored = picture_after(state, self._picture, kinds), TableBatch()
         update, add_stored, digest = picture.update, stored.events.add, self._hash
         update.first_seq = first_seq = state.seq - len(events) + 1
         update.time_ms = now_ms
@@ -117,8 +117,8 @@ class OwnedTable(OwnedLog):
         step.records.append(
             Record(self.id, state.seq, len(events), state.hands, types, now_ms, packed, digest)
         )
-        # Protobuf merges the three parts.
-        data = picture.SerializeToString() + stored.SerializeToString() + self._cards
+        self._picture = picture.SerializeToString()
+        data = self._picture + stored.SerializeToString() + self._cards  # Protobuf merges them.
         step.batch = Message(first_seq, state.seq, data)
         if state.seq - self._snapshot_seq >= EVENTS_PER_SNAPSHOT or state.closed:
             step.snapshot = Snapshot(state.seq, self._hash, encode_state(state))
