@@ -129,8 +129,11 @@ class OwnedTables:
                 await asyncio.sleep(_RETRY_S)
                 continue
             for table_id in table_ids:
-                if table_id not in self._tables and table_id not in self._set_aside:
-                    self._begin_loading(table_id)
+                # They queue one by one, so that a table with an order need not wait for all.
+                async with self._loads:
+                    if table_id not in self._tables and table_id not in self._set_aside:
+                        self._begin_loading(table_id)
+                await asyncio.sleep(0)
             return
 
     def _begin_loading(self, table_id: str) -> list[tuple[Order, Respond]]:
