@@ -81,6 +81,7 @@ class TableListing(_message.Message):
     FREE_SEATS_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     PLAYING_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     free_seats: _builtins.int
@@ -89,6 +90,8 @@ class TableListing(_message.Message):
     """How many players wait for one."""
     playing: _builtins.int
     """How many seated players are dealt in, or wait for the big blind. Hands need two."""
+    paused: _builtins.bool
+    """An operator has paused the table, or is closing it, so it deals no new hand."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """Its settings."""
@@ -101,10 +104,11 @@ class TableListing(_message.Message):
         free_seats: _builtins.int = ...,
         waiting: _builtins.int = ...,
         playing: _builtins.int = ...,
+        paused: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["free_seats", b"free_seats", "playing", b"playing", "settings", b"settings", "table_id", b"table_id", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["free_seats", b"free_seats", "paused", b"paused", "playing", b"playing", "settings", b"settings", "table_id", b"table_id", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

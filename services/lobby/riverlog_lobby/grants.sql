@@ -5,6 +5,10 @@ GRANT SELECT, INSERT,
 GRANT SELECT, UPDATE (last_number) ON ending_counter TO {role};
 GRANT SELECT, INSERT, DELETE ON ended_sessions TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON sessions, tables, places, bindings, guesses TO {role};
+GRANT SELECT, INSERT, UPDATE, DELETE ON replicas TO {role};
+GRANT SELECT, UPDATE (replica_id, epoch) ON leases TO {role};
+GRANT SELECT, INSERT, DELETE ON place_changes TO {role};
+GRANT EXECUTE ON FUNCTION write_tables(jsonb) TO {role};
 GRANT SELECT, INSERT ON admin_actions TO {role};
 GRANT SELECT, INSERT, UPDATE (sessions_ended) ON restores TO {role};
 

@@ -23,6 +23,7 @@ from riverlog_lobby.cleanup.postgres_store import PostgresCleanupStore
 from riverlog_lobby.cleanup.store import CleanupStore
 from riverlog_lobby.directory_service import DirectoryService
 from riverlog_lobby.lobby_service import LobbyService
+from riverlog_lobby.metrics import PARTITIONS
 from riverlog_lobby.seating.assignments import Assignments
 from riverlog_lobby.seating.move_table import TableMoves
 from riverlog_lobby.seating.postgres_store import PostgresSeatingStore
@@ -35,12 +36,18 @@ from riverlog_lobby.staff.new_accounts import NewStaffAccounts
 from riverlog_lobby.staff.postgres_store import PostgresStaffStore
 from riverlog_lobby.staff.service import AdminService
 from riverlog_lobby.staff.store import StaffStore
+from riverlog_lobby.tables.live_list import LiveList
+from riverlog_lobby.tables.places import PlacesPublisher
 from riverlog_lobby.tables.postgres_store import PostgresTableListStore
 from riverlog_lobby.tables.projection import Projection
+from riverlog_lobby.tables.reconciler import Reconciler
 from riverlog_lobby.tables.rooms import Rooms
 from riverlog_lobby.tables.store import TableListStore
 from riverlog_lobby.tables.watchers import Watchers
 from riverlog_lobby.wallet_client import WalletClient
+from riverlog_runtime.partitions.leases import Leases
+from riverlog_runtime.partitions.postgres import PostgresLeaseConnection, PostgresLeaseStore
+from riverlog_runtime.partitions.store import LeaseConnection, LeaseStore
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.process.grpc_host import GrpcHost, run_service
 from riverlog_runtime.process.host import Host
@@ -54,6 +61,7 @@ class Stores(NamedTuple):
     projection: TableListStore
     """The same rows as `table_list`, for writing them."""
     cleanup: CleanupStore
+    leases: LeaseStore[LeaseConnection]
 
 
 class PasswordsAndStaff(NamedTuple):
@@ -82,6 +90,7 @@ def postgres_stores(database: Database, background: Database) -> Stores:
         table_list=PostgresTableListStore(database),
         projection=PostgresTableListStore(background),
         cleanup=PostgresCleanupStore(background),
+        leases=PostgresLeaseStore(background, PostgresLeaseConnection),
     )
 
 
@@ -91,17 +100,37 @@ def wire(
     stores: Stores,
     passwords_and_staff: PasswordsAndStaff | None = None,
 ) -> None:
-    wallets = WalletClient(settings.wallet_address, stores.accounts, host)
-    tables = _wire_tables(settings, host, stores, wallets)
+    leases = Leases(stores.leases, host.clock, host.entropy)
+    host.spawn(leases.run)
+    host.before_stop(leases.retire)
+    PARTITIONS.set_function(lambda: len(leases.held()))
+
+    def leads() -> bool:
+        """The holder of the first partition runs the jobs that belong to no table."""
+        return leases.epoch_of(0) is not None
+
+    wallets = WalletClient(settings.wallet_address, stores.accounts, leads, host)
+    tables = _wire_tables(settings, host, stores, leases, wallets)
     _wire_accounts(settings, host, stores.accounts, passwords_and_staff, tables, wallets)
-    host.spawn(CleanupJob(stores.cleanup, tables, host.clock).run)
+    host.spawn(CleanupJob(stores.cleanup, tables, leads, host.clock).run)
 
 
 def _wire_tables(
-    settings: LobbySettings, host: Host, stores: Stores, wallets: WalletClient
+    settings: LobbySettings,
+    host: Host,
+    stores: Stores,
+    leases: Leases[LeaseConnection],
+    wallets: WalletClient,
 ) -> TableClient:
     rooms, watchers = Rooms(settings), Watchers()
-    projection = Projection(stores.projection, settings.table_address, watchers, host)
+    places = PlacesPublisher(stores.projection, leases.held, host.bus)
+    live = LiveList(watchers, places, host.clock)
+    projection = Projection(stores.projection, settings.table_address, leases, live, host)
+    reconciler = Reconciler(stores.projection, leases.held, projection, live, host.clock)
+    for work in (projection.listen, projection.run, reconciler.run, places.run):
+        host.spawn(work)
+    host.ready_when(lambda: reconciler.loaded)
+
     tables = projection.tables
     assignments = Assignments(stores.seating, host.entropy)
     seating = Seating(rooms, assignments, tables, wallets, projection, host.entropy)

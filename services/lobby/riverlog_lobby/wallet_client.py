@@ -1,6 +1,7 @@
 """The lobby's calls to the wallet. Signing up does not depend on the wallet being there."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
@@ -23,7 +24,11 @@ _LEFT_TO_SIGN_UP = timedelta(seconds=1)
 
 
 class WalletClient:
-    def __init__(self, address: str, store: AccountStore, host: Host) -> None:
+    def __init__(
+        self, address: str, store: AccountStore, leads: Callable[[], bool], host: Host
+    ) -> None:
+        """`leads` says whether this is the replica that opens the wallets left unopened."""
+        self._leads = leads
         self._stub = EscrowServiceStub(host.channel(address))
         self._metadata = host.credential.metadata()
         self._credential = host.credential
@@ -85,7 +90,7 @@ class WalletClient:
         while True:
             await asyncio.sleep(_CATCH_UP_INTERVAL_S)
             with suppress(Refusal):
-                while await self._open_some():
+                while self._leads() and await self._open_some():
                     pass
 
     async def _open_some(self) -> bool:

@@ -18,7 +18,8 @@ from tests.simulator.world.database import MemoryDatabase, Session
 _EMPTY = """
     SET search_path = riverlog_lobby;
     DELETE FROM tables; DELETE FROM bindings; DELETE FROM sessions; DELETE FROM players;
-    DELETE FROM ended_sessions; DELETE FROM restores; UPDATE ending_counter SET last_number = 0;
+    DELETE FROM ended_sessions; DELETE FROM restores; DELETE FROM place_changes;
+    UPDATE ending_counter SET last_number = 0;
     DELETE FROM riverlog_table.eras WHERE number > 0;
     UPDATE riverlog_table.serving SET origin = (SELECT origin FROM riverlog_table.this_database);
     RESET search_path
@@ -27,6 +28,7 @@ _TIMES = {
     "players": ["created_at"],
     "sessions": ["lapses_at"],
     "tables": ["created_at", "closed_at"],
+    "place_changes": ["changed_at"],
     "bindings": ["touched_at", "asked_at", "bound_at"],
 }
 

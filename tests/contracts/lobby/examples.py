@@ -1,5 +1,6 @@
 """Players, sessions, tables and requests, put in through the stores."""
 
+from datetime import timedelta
 from hashlib import sha256
 
 from riverlog.v1.account_pb2 import ROLE_PLAYER
@@ -9,12 +10,13 @@ from riverlog.v1.view_pb2 import (
     SEAT_STATUS_PLAYING,
     SEAT_STATUS_SITTING_OUT,
     TableView,
+    Update,
 )
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.store import NewSession
 from riverlog_lobby.seating.requests import SeatRequest
 from riverlog_lobby.seating.store import PlannedTable
-from riverlog_lobby.tables.occupancy import Version, occupancy_of
+from riverlog_lobby.tables.occupancy import occupancy_of
 
 _USUAL = {
     "room_id": "a",
@@ -61,7 +63,7 @@ async def write(
     paused=False,
     **changes,
 ):
-    """Write a table's picture. Each letter is a player."""
+    """Write a table's picture. Each letter is a player. Returns those whose places changed."""
     statuses = dict.fromkeys(playing, SEAT_STATUS_PLAYING)
     statuses |= dict.fromkeys(out, SEAT_STATUS_SITTING_OUT)
     statuses |= dict.fromkeys(buying, SEAT_STATUS_BUYING_IN)
@@ -76,8 +78,17 @@ async def write(
         waiting_list=list(waiting),
         closed=closed,
         paused=paused,
+        recovery={"time_ms": version[0]},
     )
-    return await stores.projection.write([(Version(*version), occupancy_of(table_id, view))])
+    update = Update(table_id=table_id, last_seq=version[1], table=view)
+    await stores.projection.write([occupancy_of(update)])
+    return await take_place_changes(stores)
+
+
+async def take_place_changes(stores):
+    changes = await stores.projection.place_changes(list(range(256)), timedelta(days=1), 99)
+    await stores.projection.delete_place_changes(list(changes))
+    return set(changes.values())
 
 
 async def plan(stores, table_id, creator_id="z", code=None, quick=False, most=100):
@@ -101,4 +112,4 @@ async def count_copy(stores, seat_request):
 
 
 async def unclosed(stores):
-    return sorted(table.table_id for table in await stores.projection.unclosed_tables())
+    return [table.table_id for table in await stores.projection.unclosed_tables("", 99)]

@@ -32,6 +32,15 @@ async def test_lapsed_sessions_and_expired_endings_go(backend, stores):
     assert (last, ending.session_id) == (2, "listed")
 
 
+async def test_a_players_latest_place_change_stays(backend, stores):
+    await stores.projection.add_place_changes(list("abab"))
+    backend.let_pass(2 * HOUR)
+    await stores.projection.add_place_changes(list("bb"))
+    await stores.cleanup.delete_repeated_place_changes(HOUR)
+    changes = await stores.projection.place_changes(list(range(256)), HOUR, 9)
+    assert "".join(changes.values()) == "abb"
+
+
 async def test_a_closed_table_stays_while_a_request_may_be_retried(backend, stores):
     await add_players(stores, "a", "b")
     for table_id, player_id in (("retried", "a"), ("forgotten", "b")):

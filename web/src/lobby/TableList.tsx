@@ -43,12 +43,12 @@ export function TableList({ roomId }: { roomId: string }) {
 
 function Row({ table, closedAtMs, own }: Listed & { own: boolean }) {
   const { lobby } = words();
-  const { settings, freeSeats, waiting, playing } = table;
+  const { settings, freeSeats, waiting, playing, paused } = table;
   if (!settings) return null;
   const closed = closedAtMs !== undefined;
   const taken = closed ? 0 : settings.seats - freeSeats;
   const mayJoin = freeSeats > 0 && !isStaff(player.value);
-  const activity = playing > 1 ? lobby.dealing : lobby.idle;
+  const activity = playing > 1 && !paused ? lobby.dealing : lobby.idle;
   return (
     <tr class={closed ? "closed" : undefined}>
       <th scope="row">

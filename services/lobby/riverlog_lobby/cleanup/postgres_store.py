@@ -18,6 +18,16 @@ class PostgresCleanupStore:
         await self._delete("ended_sessions", "access_expires_ms < %s", endings_before_ms)
         await self._delete("guesses", "greatest(full_at, known_until) < now()")
 
+    async def delete_repeated_place_changes(self, older_than: timedelta) -> None:
+        repeated = """
+            changed_at < now() - %s AND EXISTS (
+                SELECT FROM place_changes later
+                WHERE later.player_id = place_changes.player_id
+                    AND later.number > place_changes.number
+            )
+        """
+        await self._delete("place_changes", repeated, older_than)
+
     async def delete_assignments(self, untouched_for: timedelta) -> None:
         await self._delete("bindings", "touched_at < now() - %s", untouched_for)
 

@@ -8,6 +8,9 @@ class CleanupStore(Protocol):
     async def delete_expired(self, endings_before_ms: int) -> None:
         """Lapsed sessions, password attempts that no longer count, and endings expired by then."""
 
+    async def delete_repeated_place_changes(self, older_than: timedelta) -> None:
+        """Those whose player has a later one. They pile up while NATS is away."""
+
     async def delete_assignments(self, untouched_for: timedelta) -> None: ...
 
     async def delete_closed_tables(self, closed_for: timedelta) -> None:

@@ -112,7 +112,7 @@ class Seating:
         while not (assignment := await self._assignments.claim(request, choose)).seated:
             sends += 1
             try:
-                await self._take_seat(request, assignment, buy_in, code)
+                seq = await self._take_seat(request, assignment, buy_in, code)
             except Refusal as refusal:
                 if refusal.error.retryable or refusal.reason == reasons.REASON_INTERNAL:
                     raise
@@ -124,24 +124,25 @@ class Seating:
                 if not released:  # Another replica has sent a copy too; let its answer come.
                     await asyncio.sleep(_COPY_WAIT_S * self._entropy(1)[0] / 255)
             else:
-                await self._projection.catch_up(assignment.table_id)
+                await self._projection.catch_up(assignment.table_id, seq)
                 await self._assignments.note_seated(request, assignment)
                 break
         return assignment
 
     async def _take_seat(
         self, request: SeatRequest, assignment: Assignment, buy_in: int, code: str
-    ) -> None:
+    ) -> int:
+        """Returns the sequence number in the table's answer, or 0 if it was not asked again."""
         player_id = request.player_id
         if assignment.unrefused > 1 and await self._has_bought_in(player_id, assignment):
-            return
+            return 0
         command = Command(
             id=assignment.take_seat_id,
             table_id=assignment.table_id,
             take_seat=TakeSeat(buy_in=buy_in, invitation_code=assignment.invitation_code or code),
         )
         opening = _opening(player_id, assignment)
-        await self._tables.send(
+        return await self._tables.send(
             player_id, command, opening, request.command_id, assignment.instance
         )
 

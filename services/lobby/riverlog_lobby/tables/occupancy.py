@@ -1,6 +1,5 @@
 """What the lobby keeps of a table's picture: who is where, and nothing of the play."""
 
-import hashlib
 from typing import NamedTuple
 
 from riverlog.v1.lobby_pb2 import TableListing
@@ -8,14 +7,11 @@ from riverlog.v1.view_pb2 import (
     SEAT_STATUS_PLAYING,
     SEAT_STATUS_UNSPECIFIED,
     SEAT_STATUS_WAITING_FOR_BIG_BLIND,
-    SeatStatus,
-    TableView,
     Update,
 )
+from riverlog_runtime.tables.seating import seating_digest
 
 PLAYING = (SEAT_STATUS_PLAYING, SEAT_STATUS_WAITING_FOR_BIG_BLIND)
-
-Outline = tuple[list[tuple[str, int, SeatStatus.ValueType, int]], list[str], bool, bool]
 
 
 class Version(NamedTuple):
@@ -33,40 +29,33 @@ class Position(NamedTuple):
 
 
 class Occupancy(NamedTuple):
+    version: Version
+    digest: bytes
     listing: TableListing
     creator_id: str
     closed: bool
-    paused: bool
-    """Or closing: either way it deals no more."""
     positions: dict[str, Position]
-    digest: bytes
 
 
-def version_of(update: Update) -> Version:
-    return Version(update.table.recovery.time_ms, update.last_seq)
-
-
-def outline_of(view: TableView) -> Outline:
-    """All that can change in an `Occupancy`, in the form that is cheapest to make and compare."""
-    seats = [(seat.player_id, seat.seat, seat.status, seat.deadline_ms) for seat in view.seats]
-    return seats, view.waiting_list[:], view.closed, view.paused or view.closing
-
-
-def occupancy_of(table_id: str, view: TableView) -> Occupancy:
-    seats, waiting, closed, paused = outline = outline_of(view)
-    line = {player_id: number for number, player_id in enumerate(waiting, start=1)}
+def occupancy_of(update: Update) -> Occupancy:
+    view = update.table
+    line = {player_id: number for number, player_id in enumerate(view.waiting_list, start=1)}
     positions = {
         player_id: Position(0, SEAT_STATUS_UNSPECIFIED, 0, number)
         for player_id, number in line.items()
     }
-    for player_id, seat, status, deadline_ms in seats:
-        positions[player_id] = Position(seat, status, deadline_ms, line.get(player_id, 0))
+    for seat in view.seats:
+        number = line.get(seat.player_id, 0)
+        positions[seat.player_id] = Position(seat.seat, seat.status, seat.deadline_ms, number)
     listing = TableListing(
-        table_id=table_id,
+        table_id=update.table_id,
         settings=view.settings,
-        free_seats=view.settings.seats - len(seats),
-        waiting=len(waiting),
-        playing=sum(status in PLAYING for _, _, status, _ in seats),
+        free_seats=view.settings.seats - len(view.seats),
+        waiting=len(line),
+        playing=sum(position.status in PLAYING for position in positions.values()),
+        paused=view.paused or view.closing,
     )
-    digest = hashlib.blake2b(repr(outline).encode(), digest_size=12).digest()
-    return Occupancy(listing, view.creator_id, closed, paused, {} if closed else positions, digest)
+    version, closed = Version(view.recovery.time_ms, update.last_seq), view.closed
+    return Occupancy(
+        version, seating_digest(view), listing, view.creator_id, closed, {} if closed else positions
+    )

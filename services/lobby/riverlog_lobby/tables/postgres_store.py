@@ -1,49 +1,78 @@
 """`TableListStore` in Postgres."""
 
+from collections.abc import Sequence
+from datetime import timedelta
+
+from psycopg.types.json import Jsonb
+
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import TableSettings
 from riverlog_lobby.tables.occupancy import PLAYING, Occupancy, Version
 from riverlog_lobby.tables.rooms import has_no_pauses
-from riverlog_lobby.tables.store import InvitedTable, UnclosedTable
-from riverlog_runtime.postgres.database import Connection, Database
+from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
+from riverlog_runtime.postgres.database import Database
 
 _LISTING_COLUMNS = f"""
-    t.table_id, t.settings, t.free_seats, t.waiting,
+    t.table_id, t.settings, t.free_seats, t.waiting, t.paused,
     (SELECT count(*) FROM places WHERE table_id = t.table_id AND status IN {PLAYING})
 """
 SETTINGS_COLUMNS = "settings, room_id, stake, seats, min_buy_in, max_buy_in, private, no_pauses"
-_PICTURE_COLUMNS = "table_id, creator_id, recovery_ms, seq, digest, free_seats, waiting, paused"
 
 
 class PostgresTableListStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def write(self, tables: list[tuple[Version, Occupancy]]) -> set[str]:
-        async with self._database.transaction() as connection:
-            newer = await _write_listings(connection, tables)
-            rewritten = [table for _, table in tables if table.listing.table_id in newer]
-            return await _write_places(connection, rewritten) if rewritten else set()
+    async def write(self, tables: Sequence[Occupancy]) -> None:
+        pictures = Jsonb([_picture_of(table) for table in tables])
+        await self._database.fetch("SELECT FROM write_tables(%s)", (pictures,))
 
-    async def delete_lost(self, table_ids: list[str]) -> set[str]:
-        found = await self._database.fetch(
+    async def rewind(self, table_id: str, lost: Version, to: Version) -> None:
+        await self._database.fetch(
+            """
+            UPDATE tables SET recovery_ms = %s, seq = %s, digest = ''
+            WHERE table_id = %s AND recovery_ms = %s AND seq = %s
+            """,
+            (*to, table_id, *lost),
+        )
+
+    async def delete_lost(self, table_ids: list[str]) -> None:
+        await self._database.fetch(
             """
             WITH gone AS (
                 DELETE FROM tables WHERE table_id = ANY(%s) AND seq > 0 RETURNING table_id
             )
+            INSERT INTO place_changes (player_id)
             SELECT player_id FROM places JOIN gone USING (table_id)
             """,
             (table_ids,),
         )
-        return {player_id for (player_id,) in found}
 
-    async def unclosed_tables(self) -> list[UnclosedTable]:
+    async def unclosed_tables(self, after_id: str, most: int) -> list[UnclosedTable]:
         found = await self._database.fetch(
-            "SELECT table_id, recovery_ms, seq, digest FROM tables WHERE closed_at IS NULL"
+            """
+            SELECT table_id, recovery_ms, seq, digest FROM tables
+            WHERE closed_at IS NULL AND table_id > %s ORDER BY table_id LIMIT %s
+            """,
+            (after_id, most),
         )
         return [
             UnclosedTable(table_id, Version(recovery_ms, seq), digest)
             for table_id, recovery_ms, seq, digest in found
+        ]
+
+    async def open_tables(self, table_ids: list[str]) -> list[OpenTable]:
+        found = await self._database.fetch(
+            f"""
+            SELECT recovery_ms, seq, digest,
+                ARRAY(SELECT player_id FROM places WHERE table_id = t.table_id), {_LISTING_COLUMNS}
+            FROM tables t WHERE table_id = ANY(%s) AND closed_at IS NULL AND seq > 0
+            """,
+            (table_ids,),
+        )
+        return [
+            OpenTable(Version(recovery_ms, seq), digest, _listing_of(*listing), player_ids)
+            for recovery_ms, seq, digest, player_ids, *listing in found
         ]
 
     async def list_public(
@@ -95,9 +124,32 @@ class PostgresTableListStore:
             )
         return places
 
+    async def add_place_changes(self, player_ids: list[str]) -> None:
+        statement = "INSERT INTO place_changes (player_id) SELECT unnest(%s::text[])"
+        await self._database.fetch(statement, (player_ids,))
+
+    async def place_changes(
+        self, partitions: list[int], overdue: timedelta, most: int
+    ) -> dict[int, str]:
+        # The partitions go as bytes, as psycopg takes longer over a list than Postgres over it all.
+        found = await self._database.fetch(
+            """
+            SELECT number, player_id FROM place_changes
+            WHERE position(substr(sha256(convert_to(player_id, 'UTF8')), 1, 1) IN %s) > 0
+                OR changed_at < now() - %s
+            ORDER BY number LIMIT %s
+            """,
+            (bytes(partitions), overdue, most),
+        )
+        return dict(found)
+
+    async def delete_place_changes(self, numbers: list[int]) -> list[int]:
+        statement = "DELETE FROM place_changes WHERE number = ANY(%s::bigint[]) RETURNING number"
+        return [number for (number,) in await self._database.fetch(statement, (numbers,))]
+
 
 def _listing_of(
-    table_id: str, settings: bytes, free_seats: int, waiting: int, playing: int
+    table_id: str, settings: bytes, free_seats: int, waiting: int, paused: bool, playing: int
 ) -> pb.TableListing:
     return pb.TableListing(
         table_id=table_id,
@@ -105,6 +157,7 @@ def _listing_of(
         free_seats=free_seats,
         waiting=waiting,
         playing=playing,
+        paused=paused,
     )
 
 
@@ -122,85 +175,20 @@ def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, in
     )
 
 
-async def _write_listings(
-    connection: Connection, tables: list[tuple[Version, Occupancy]]
-) -> set[str]:
-    """Write each table as of its version, and return those whose rows were behind that."""
-    rows = [
-        (
-            table.listing.table_id,
-            table.creator_id,
-            *version,
-            table.digest,
-            table.listing.free_seats,
-            table.listing.waiting,
-            table.paused,
-            table.closed,
-            *settings_row(table.listing.settings),
-        )
-        for version, table in tables
-    ]
-    # Replicas lock rows in the order of their ids, so they cannot deadlock. At the same version,
-    # digests differ where the row is from a release that kept less of the picture.
-    cursor = await connection.execute(
-        f"""
-        INSERT INTO tables AS t ({_PICTURE_COLUMNS}, closed_at, {SETTINGS_COLUMNS})
-        SELECT {_PICTURE_COLUMNS}, CASE WHEN closed THEN now() END, {SETTINGS_COLUMNS}
-        FROM unnest(
-            %s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::bytea[], %s::int[], %s::int[],
-            %s::bool[], %s::bool[], %s::bytea[], %s::text[], %s::bigint[], %s::int[], %s::bigint[],
-            %s::bigint[], %s::bool[], %s::bool[]
-        ) AS given ({_PICTURE_COLUMNS}, closed, {SETTINGS_COLUMNS})
-        ORDER BY table_id
-        ON CONFLICT (table_id) DO UPDATE SET
-            creator_id = excluded.creator_id, recovery_ms = excluded.recovery_ms,
-            seq = excluded.seq, digest = excluded.digest, free_seats = excluded.free_seats,
-            waiting = excluded.waiting, paused = excluded.paused, no_pauses = excluded.no_pauses,
-            closed_at = CASE
-                WHEN excluded.closed_at IS NOT NULL THEN coalesce(t.closed_at, excluded.closed_at)
-            END
-        WHERE (excluded.recovery_ms, excluded.seq, excluded.digest <> t.digest)
-            > (t.recovery_ms, t.seq, false)
-        RETURNING table_id
-        """,
-        [list(column) for column in zip(*rows, strict=True)],
-    )
-    return {table_id for (table_id,) in await cursor.fetchall()}
-
-
-async def _write_places(connection: Connection, tables: list[Occupancy]) -> set[str]:
-    """Make these tables' places what is given, and return the players whose rows changed."""
-    table_ids = [table.listing.table_id for table in tables]
-    rows = [
-        (table.listing.table_id, player_id, *position)
-        for table in tables
-        for player_id, position in table.positions.items()
-    ]
-    columns = [[row[column] for row in rows] for column in range(6)]
-    cursor = await connection.execute(
-        """
-        WITH given (table_id, player_id, seat, status, deadline_ms, waiting_position) AS (
-            SELECT * FROM unnest(
-                %s::text[], %s::text[], %s::int[], %s::int[], %s::bigint[], %s::int[]
-            )
-        ), gone AS (
-            DELETE FROM places
-            WHERE table_id = ANY(%s)
-                AND (table_id, player_id) NOT IN (SELECT table_id, player_id FROM given)
-            RETURNING player_id
-        ), changed AS (
-            INSERT INTO places AS p (
-                table_id, player_id, seat, status, deadline_ms, waiting_position
-            )
-            SELECT * FROM given
-            ON CONFLICT (table_id, player_id) DO UPDATE SET
-                seat = excluded.seat, status = excluded.status,
-                deadline_ms = excluded.deadline_ms, waiting_position = excluded.waiting_position
-            WHERE p IS DISTINCT FROM excluded
-            RETURNING player_id
-        )
-        SELECT player_id FROM gone UNION SELECT player_id FROM changed
-        """,
-        (*columns, table_ids),
-    )
-    return {player_id for (player_id,) in await cursor.fetchall()}
+def _picture_of(table: Occupancy) -> dict[str, object]:
+    """For the function `write_tables`."""
+    listing = table.listing
+    serialised, *searched = settings_row(listing.settings)
+    settings = ("\\x" + serialised.hex(), *searched)
+    return {
+        **table.version._asdict(),
+        **dict(zip(SETTINGS_COLUMNS.split(", "), settings, strict=True)),
+        "table_id": listing.table_id,
+        "creator_id": table.creator_id,
+        "digest": "\\x" + table.digest.hex(),
+        "free_seats": listing.free_seats,
+        "waiting": listing.waiting,
+        "paused": listing.paused,
+        "closed": table.closed,
+        "positions": {player_id: at._asdict() for player_id, at in table.positions.items()},
+    }

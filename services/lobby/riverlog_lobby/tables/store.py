@@ -1,5 +1,10 @@
-"""What the table list needs of the database. A failure is the refusal UNAVAILABLE."""
+"""What the table list needs of the database. A failure is the refusal UNAVAILABLE.
 
+Whatever changes a player's places also notes a place change, in the same commit.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple, Protocol
 
 from riverlog.v1.lobby_pb2 import Places, TableFilter, TableListing
@@ -13,26 +18,37 @@ class UnclosedTable(NamedTuple):
     digest: bytes
 
 
+class OpenTable(NamedTuple):
+    version: Version
+    digest: bytes
+    listing: TableListing
+    player_ids: list[str]
+
+
 class InvitedTable(NamedTuple):
     listing: TableListing
     closed: bool
 
 
 class TableListStore(Protocol):
-    async def write(self, tables: list[tuple[Version, Occupancy]]) -> set[str]:
-        """Write those whose rows are behind, and return the players whose places changed.
+    async def write(self, tables: Sequence[Occupancy]) -> None:
+        """Write those whose rows are behind: at a lower version, or with only another digest."""
 
-        A row is behind if its version is lower, or is the same with another digest.
-        """
+    async def rewind(self, table_id: str, lost: Version, to: Version) -> None:
+        """If the row is still at `lost`, put it just behind `to`."""
 
-    async def delete_lost(self, table_ids: list[str]) -> set[str]:
-        """Delete tables that the log has lost, and return the players who had places there.
+    async def delete_lost(self, table_ids: list[str]) -> None:
+        """Delete tables that the log has lost.
 
         Their assignments go too, so a retry finds a seat afresh. A row that was never written
         stays, as its command may still open the table.
         """
 
-    async def unclosed_tables(self) -> list[UnclosedTable]: ...
+    async def unclosed_tables(self, after_id: str, most: int) -> list[UnclosedTable]:
+        """In the order of their ids."""
+
+    async def open_tables(self, table_ids: list[str]) -> list[OpenTable]:
+        """Those of them that have opened and not closed."""
 
     async def list_public(
         self, wanted: TableFilter, after: tuple[int, str], most: int
@@ -44,3 +60,16 @@ class TableListStore(Protocol):
 
     async def read_places(self, player_ids: list[str], most_each: int) -> dict[str, Places]:
         """For every player asked about, with the oldest table first."""
+
+    async def add_place_changes(self, player_ids: list[str]) -> None: ...
+
+    async def place_changes(
+        self, partitions: list[int], overdue: timedelta, most: int
+    ) -> dict[int, str]:
+        """Player ids by the changes' numbers, oldest first: of those partitions, or overdue.
+
+        A player's partition is the first byte of the SHA-256 of their id.
+        """
+
+    async def delete_place_changes(self, numbers: list[int]) -> list[int]:
+        """Returns those that were still there."""

@@ -1,6 +1,7 @@
 """The lobby's stores in memory: one module for each, on the tables and indexes in `rows`."""
 
 from riverlog_lobby.main import Stores, wire
+from tests.simulator.stores.leases import MemoryLeaseStore
 from tests.simulator.stores.lobby.accounts import MemoryAccountStore
 from tests.simulator.stores.lobby.cleanup import MemoryCleanupStore
 from tests.simulator.stores.lobby.seating import MemorySeatingStore
@@ -14,6 +15,7 @@ def memory_stores(session):
         table_list=MemoryTableListStore(session),
         projection=MemoryTableListStore(session),
         cleanup=MemoryCleanupStore(session),
+        leases=MemoryLeaseStore(session, "lobby"),
     )
 
 

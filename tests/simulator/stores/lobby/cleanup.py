@@ -15,6 +15,14 @@ class MemoryCleanupStore(MemoryStore):
                 del rows.endings[ending.number]
 
     @statement
+    def delete_repeated_place_changes(self, older_than):
+        changes, before = sorted(self._rows.place_changes.items()), self._rows.now() - older_than
+        latest = {player_id: number for number, (player_id, _) in changes}
+        for number, (player_id, changed_at) in changes:
+            if changed_at < before and number != latest[player_id]:
+                del self._rows.place_changes[number]
+
+    @statement
     def delete_assignments(self, untouched_for):
         self._delete_untouched(list(self._rows.requests), untouched_for)
 

@@ -114,6 +114,8 @@ class LobbyRows:
         self.unclosed_tables = table("unclosed_tables")
         self.invitations = table("invitations")
         self.places_of_player = Index(table("places_of_player"))
+        self.place_changes = table("place_changes")
+        """(player id, time), by number."""
         self.requests = table("requests")
         """By (player id, command id)."""
         self.unseated_requests = table("unseated_requests")
@@ -131,7 +133,6 @@ class LobbyRows:
         return row
 
     def save_table(self, row):
-        """Returns the players whose places have changed."""
         check(0 <= row.free_seats <= row.settings.seats, "free seats are among the seats")
         before = self.tables.get(row.table_id)
         was = before.positions if before else {}
@@ -146,7 +147,12 @@ class LobbyRows:
                 self.places_of_player.add(player_id, row.table_id)
             else:
                 self.places_of_player.discard(player_id, row.table_id)
-        return changed
+        self.add_place_changes(changed)
+
+    def add_place_changes(self, player_ids):
+        for player_id in player_ids:
+            number = self.counters["place_changes"] = self.counters.get("place_changes", 0) + 1
+            self.place_changes[number] = player_id, self.now()
 
     def delete_table(self, table_id):
         row = self.tables.pop(table_id)
@@ -154,6 +160,7 @@ class LobbyRows:
         self.invitations.pop(row.invitation_code, None)
         for player_id in row.positions:
             self.places_of_player.discard(player_id, table_id)
+        self.add_place_changes(row.positions)
         for key in self.requests_of_table[table_id]:
             self.delete_request(key)
 

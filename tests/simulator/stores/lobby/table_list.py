@@ -1,18 +1,19 @@
 """`TableListStore` in memory."""
 
 from copy import copy
+from hashlib import sha256
 
 from riverlog.v1.lobby_pb2 import Places, TableListing
-from riverlog_lobby.tables.store import InvitedTable, UnclosedTable
+from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
 from tests.simulator.stores.lobby.rows import MemoryStore, TableRow, statement
 
 
 class MemoryTableListStore(MemoryStore):
     @statement
     def write(self, tables):
-        moved, now = set(), self._rows.now()
-        for version, table in tables:
-            listing = table.listing
+        now = self._rows.now()
+        for table in tables:
+            version, listing = table.version, table.listing
             row = self._rows.tables.get(listing.table_id)
             if row is None:
                 row = TableRow(listing.table_id, "", copy(listing.settings), 0, now, {})
@@ -24,26 +25,35 @@ class MemoryTableListStore(MemoryStore):
                 digest=table.digest,
                 free_seats=listing.free_seats,
                 waiting=listing.waiting,
-                paused=table.paused,
+                paused=listing.paused,
                 positions=dict(table.positions),
                 closed_at=(row.closed_at or now) if table.closed else None,
             )
-            moved.update(self._rows.save_table(written))
-        return moved
+            self._rows.save_table(written)
+
+    @statement
+    def rewind(self, table_id, lost, to):
+        if (row := self._rows.tables.get(table_id)) and row.version == lost:
+            self._rows.save_table(row._replace(version=to, digest=b""))
 
     @statement
     def delete_lost(self, table_ids):
-        displaced = set()
         for table_id in table_ids:
             if (row := self._rows.tables.get(table_id)) and row.version.seq:
-                displaced.update(row.positions)
                 self._rows.delete_table(table_id)
-        return displaced
 
     @statement
-    def unclosed_tables(self):
-        rows = self._rows.unclosed_tables.values()
-        return [UnclosedTable(row.table_id, row.version, row.digest) for row in rows]
+    def unclosed_tables(self, after_id, most):
+        rows = sorted(row for row in self._rows.unclosed_tables.values() if row.table_id > after_id)
+        return [UnclosedTable(row.table_id, row.version, row.digest) for row in rows[:most]]
+
+    @statement
+    def open_tables(self, table_ids):
+        return [
+            OpenTable(row.version, row.digest, _listing(row), list(row.positions))
+            for row in map(self._rows.unclosed_tables.get, table_ids)
+            if row and row.version.seq
+        ]
 
     @statement
     def list_public(self, wanted, after, most):
@@ -77,6 +87,24 @@ class MemoryTableListStore(MemoryStore):
                 )
         return found
 
+    @statement
+    def add_place_changes(self, player_ids):
+        self._rows.add_place_changes(player_ids)
+
+    @statement
+    def place_changes(self, partitions, overdue, most):
+        found = [
+            (number, player_id)
+            for number, (player_id, changed_at) in sorted(self._rows.place_changes.items())
+            if sha256(player_id.encode()).digest()[0] in partitions
+            or changed_at < self._rows.now() - overdue
+        ]
+        return dict(found[:most])
+
+    @statement
+    def delete_place_changes(self, numbers):
+        return [number for number in numbers if self._rows.place_changes.pop(number, None)]
+
 
 def _listing(row):
     return TableListing(
@@ -85,4 +113,5 @@ def _listing(row):
         free_seats=row.free_seats,
         waiting=row.waiting,
         playing=row.playing,
+        paused=row.paused,
     )
