@@ -1,12 +1,13 @@
 """The benchmarks by key, and the targets that their figures are held to."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import uvloop
 
 from bench.benchmarks import (
+    closed,
     crowd,
     engine,
     growth,
@@ -38,6 +39,7 @@ def benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[Fi
         "seating": seating.run,
         "takeover": takeover.run,
         "scale-out": scale_out.run,
+        "closed": closed.run,
         "neighbours": noisy_neighbours.run,
         "soak": soak.run,
     }
@@ -64,7 +66,9 @@ class Goal(NamedTuple):
 
     def judge(self, figures: Figures) -> Figures:
         """A figure that a failed benchmark did not get to is None, and misses its target."""
-        value: Any = reduce(lambda at, name: (at or {}).get(name), self.figure.split("."), figures)
+        value: Any = figures
+        for name in self.figure.split("."):
+            value = (value or {}).get(name)
         met = value is not None and (
             value >= self.target if self.sign == "≥" else value <= self.target
         )
@@ -90,4 +94,7 @@ GOALS = (
     Goal("scale-out", "busier lobby's share", "lobby.largest_share", "≤", 0.6),
     Goal("scale-out", "listings lost", "listings_lost", "≤", 0),
     Goal("scale-out", "findings lost", "findings_lost", "≤", 0),
+    # No growth, but for what two runs of the same work differ by.
+    Goal("closed", "CPU, to that with none", "cpu_ratio", "≤", 1.2),
+    Goal("closed", "rows read, likewise", "rows_read_ratio", "≤", 1.2),
 )

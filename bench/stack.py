@@ -17,6 +17,7 @@ import psutil
 
 from riverlog.ids import PARTITIONS
 from riverlog_cli.local.supervisor import base_environment
+from riverlog_runtime.owned_log.store import Record
 from tests.harness.metrics_port import samples
 from tests.harness.stack import Stack, environment_with
 from tests.harness.waiting import wait_until
@@ -29,6 +30,10 @@ _WAIT_S = 120
 _BYTES = """
     SELECT relnamespace::regnamespace::text, sum(pg_total_relation_size(oid)) FROM pg_class
     WHERE relkind IN ('r', 'm') AND relnamespace::regnamespace::text ~ '^riverlog_' GROUP BY 1
+"""
+_ROWS = """
+    SELECT table_id, seq, event_count, hand, types, time_ms, payload, hash
+    FROM riverlog_table.log_rows ORDER BY table_id, seq
 """
 _SHARES = """
     SELECT count(*) FROM riverlog_{0}.leases JOIN riverlog_{0}.replicas USING (replica_id)
@@ -91,6 +96,10 @@ class MeasuredStack(Stack):
 
     def by_replica(self, service: str, name: str) -> list[float]:
         return [self.metric(process, name) for process in self.replicas_of(service)]
+
+    def log_rows(self) -> list[Record]:
+        """Those in Postgres, in order."""
+        return list(map(Record._make, self.sql(_ROWS)))
 
     def bytes_by_schema(self) -> dict[str, int]:
         """Tables with their indexes and TOAST, free space included."""

@@ -8,9 +8,10 @@ from bench.load.measurement import Measurement, at_pace, measure
 from bench.load.players import SEATS
 from bench.load.targets import Riverlog, Target, floor, riverlog
 from bench.stack import Failed, MeasuredStack, child
+from riverlog.log import unpack
+from riverlog.v1.events_pb2 import Event
 from riverlog_cli.local.ports import HOST, free_port
 from tests.harness.stack import RIVERLOG
-from tests.harness.stored_events import ROWS, events_in
 
 _PLAYERS = 10_000
 _INTERVAL_S = 4.0
@@ -65,7 +66,8 @@ async def _with_two_table_replicas(target: Riverlog, scale: float) -> Figures:
 
 
 def _check_no_time_outs(stack: MeasuredStack, asked: int) -> None:
-    logged = sum(event.HasField("player_acted") for event in events_in(stack.sql(ROWS)))
+    events = (Event.FromString(payload) for row in stack.log_rows() for payload in unpack(row))
+    logged = sum(event.HasField("player_acted") for event in events)
     if logged != asked:
         raise Failed(f"The tables made {logged - asked:,} actions that no player asked for.")
 

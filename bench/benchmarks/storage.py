@@ -4,9 +4,9 @@ import asyncio
 
 from bench.figures import Figures
 from bench.stack import Failed, MeasuredStack, running_stack, until
-from tests.harness.stored_events import count_query
 
 _TABLES, _HANDS = 10, 3_000
+_SETTLED = "SELECT count(*) FROM riverlog_table.events WHERE type ~ 'hand_settled'"
 _INDEXED = "SELECT count(*) FROM riverlog_audit.hands"
 _ROWS = "SELECT count(*) FROM riverlog_table.events"
 _ARCHIVED_BYTES = "SELECT sum(size) FROM riverlog_table.log_objects"
@@ -36,7 +36,7 @@ async def run(scale: float) -> Figures:
         empty = stack.bytes_by_schema()
         simulate = ("simulate", "--tables", _TABLES, "--hands", round(_HANDS * scale))
         played = await asyncio.to_thread(stack.report_of, *simulate)
-        hands = stack.number(count_query("hand_settled"))
+        hands = stack.number(_SETTLED)
         await until("every hand was indexed", lambda: stack.number(_INDEXED) == hands)
         fresh = stack.bytes_by_schema()
 

@@ -143,10 +143,16 @@ class Floor(Target):
 @asynccontextmanager
 async def riverlog(transport: str, *up_args: str, **settings: str) -> AsyncIterator[Riverlog]:
     with running_stack(up_args, **settings) as stack:
-        target = Riverlog(stack, transport)
-        async with target.channel:
+        async with playing_at(stack, transport) as target:
             yield target
-            await target.close_tables(target.tables)
+
+
+@asynccontextmanager
+async def playing_at(stack: MeasuredStack, transport: str) -> AsyncIterator[Riverlog]:
+    target = Riverlog(stack, transport)
+    async with target.channel:
+        yield target
+        await target.close_tables(target.tables)
 
 
 @asynccontextmanager
