@@ -1,4 +1,4 @@
-GRANT SELECT, INSERT ON hands, hand_players, checkpoints, findings, looks TO {role};
+GRANT SELECT, INSERT ON hands, player_hours, checkpoints, findings, looks TO {role};
 GRANT SELECT, INSERT, UPDATE ON marks, heads TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, progress TO {role};
 GRANT SELECT, UPDATE (replica_id, epoch) ON leases TO {role};

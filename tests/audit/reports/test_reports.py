@@ -2,13 +2,15 @@
 
 import random
 
+import psycopg
 import pytest
 
 from riverlog.cardroom.dealer import Dealer
 from riverlog.cardroom.state import TableState
 from riverlog.cardroom.table import Table
 from riverlog.fairness import deck
-from riverlog.log import FIRST_HASH, chain
+from riverlog.ids import partition_of
+from riverlog.log import FIRST_HASH
 from riverlog.v1 import events_pb2, game_pb2
 from riverlog.v1.table_pb2 import Command
 from riverlog_runtime.crypto.keys import KeyRing
@@ -16,6 +18,7 @@ from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal
 from tests.audit.auditing import audit_json
 from tests.cardroom.room import TIMING
 from tests.harness.players import Game
+from tests.harness.stored_events import INSERT_ROW, row_of
 
 
 async def test_a_dumping_pair_ranks_first_among_honest_bots(simulated, join):
@@ -69,29 +72,23 @@ def plant_table(stack, table_id, favoured_share):
     terms = {"stake": 2, "seats": 2, "min_buy_in": 20, "max_buy_in": 400}
     terms["timing"] = {**TIMING, "hand_pause_ms": 0}
     players, sit = ["a" * 16, "b" * 16], Command(id="sit", take_seat={"buy_in": 400})
-    events = table.open(
-        events_pb2.TableOpened(settings=terms, creator_id=players[0]), sit, 1
-    ).events
-    events += table.command(players[1], sit, 1).events
-    for hold_id in list(table.state.holds):
-        events += table.hold_granted(hold_id, 1)
+    opened = events_pb2.TableOpened(settings=terms, creator_id=players[0])
+    steps = [table.open(opened, sit, 1).events, table.command(players[1], sit, 1).events]
+    steps += [table.hold_granted(hold_id, 1) for hold_id in list(table.state.holds)]
     for number in range(520):
         turn = table.state.hand.turn
         fold = Command(id=str(number), act={"turn": turn.id, "kind": game_pb2.ACTION_KIND_FOLD})
-        events += table.command(players[turn.seat - 1], fold, 1).events
-    stored, digest = [], FIRST_HASH
-    for event in events:
-        _, payload, digest = chain(digest, event)
-        stored.append((event.seq, event.hand, event.WhichOneof("kind"), payload, digest))
-    stack.sql(
-        """
-        INSERT INTO riverlog_table.events (seq, hand, type, payload, hash, table_id, time, epoch)
-        SELECT *, %s, now(), 1
-        FROM unnest(%s::bigint[], %s::bigint[], %s::text[], %s::bytea[], %s::bytea[])
-        """,
-        (table_id, *map(list, zip(*stored, strict=True))),
-    )
-    stack.sql("INSERT INTO riverlog_table.tables VALUES (%s, 0, 0, 0, true)", (table_id,))
+        steps.append(table.command(players[turn.seat - 1], fold, 1).events)
+    rows = []
+    for events in steps:
+        rows.append(row_of(rows[-1].hash if rows else FIRST_HASH, events))
+    with psycopg.connect(stack.postgres_dsn) as connection:
+        connection.cursor().executemany(INSERT_ROW, rows)
+        connection.execute(
+            "INSERT INTO riverlog_table.tables (table_id, partition, retired)"
+            " VALUES (%s, %s, true)",
+            (table_id, partition_of(table_id)),
+        )
 
 
 @pytest.mark.parametrize(("table_id", "share", "status"), [("f" * 16, 0, 0), ("r" * 16, 0.1, 1)])

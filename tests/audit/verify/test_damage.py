@@ -8,6 +8,7 @@ import json
 import pytest
 
 from riverlog.v1.evidence_pb2 import SignedCheckpoint
+from riverlog_audit.index.packing import pack_id
 from tests.audit.auditing import audit, audit_json
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
@@ -73,7 +74,8 @@ def test_a_hand_that_cannot_be_retold_is_named(stack):
     event.player_acted.seat = 99
     change(stack, table, event.seq, "payload = %s", event.SerializeToString())
     stack.sql(
-        "UPDATE riverlog_audit.hands SET summary = '\\xff' WHERE hand_id = %s", (f"{table}-2",)
+        "UPDATE riverlog_audit.hands SET results = '\\xff' WHERE table_id = %s AND number = 2",
+        (pack_id(table),),
     )
     for hand in (f"{table}-1", f"{table}-2"):
         for command in (("show",), ("export", "--format", "phh", "--hand")):

@@ -19,12 +19,11 @@ from riverlog_audit.history.card_access_log import CardAccessLog
 from riverlog_audit.history.hand_reader import HandReader, reading
 from riverlog_audit.history.replaced_decks import replacements_of
 from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.index.queries import Key, Selection
 from riverlog_audit.index.search import (
     KEY_PATTERN,
     IndexedHand,
-    Key,
     Search,
-    Selection,
     check_filter,
     hand_not_found,
     select,

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import AsyncIterator
-from typing import Any, LiteralString, NamedTuple
-
-from google.protobuf.message import DecodeError
+from contextlib import suppress
+from typing import NamedTuple
 
 from riverlog.errors import Refusal, invalid
-from riverlog.ids import is_id
+from riverlog.ids import hand_id_of, is_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.history_pb2 import HandFilter, HandSummary
+from riverlog_audit.index.entries import Entry
+from riverlog_audit.index.packing import pack_id, unpack_id
+from riverlog_audit.index.queries import PAGE_SETTINGS, Key, Selection, page_of_hands
 from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
@@ -18,36 +20,12 @@ HAND_ID = r"[a-z2-7]{16}-\d{1,18}"
 KEY_PATTERN = rf"(\d{{1,18}})/(\d{{1,18}})/({HAND_ID})"
 
 _HANDS_PER_READ = 100
-_CONDITIONS: dict[str, LiteralString] = {
-    "table_id": "h.table_id = %(table_id)s",
-    "hand_id": "h.hand_id = %(hand_id)s",
-    "from_ms": "{k}.ended_ms >= %(from_ms)s",
-    "to_ms": "{k}.ended_ms < %(to_ms)s",
-    "min_pot": "h.pot >= %(min_pot)s",
-    "max_pot": "h.pot <= %(max_pot)s",
-}
-
-
-class Key(NamedTuple):
-    """The order of hands. Several of one table can end in the same millisecond."""
-
-    ended_ms: int
-    first_seq: int
-    hand_id: str
 
 
 class IndexedHand(NamedTuple):
     key: Key
     last_seq: int
     summary: HandSummary
-
-
-class Selection(NamedTuple):
-    """A filter whose players have been looked up."""
-
-    filter: HandFilter
-    player_ids: list[str] | None
-    """Only hands that one of these was dealt into. None lets all through."""
 
 
 def hand_not_found() -> Refusal:
@@ -73,32 +51,17 @@ async def select(wanted: HandFilter, names: PlayerNames, caller: Caller) -> Sele
     return Selection(wanted, [each for each in holders if wanted.player_id in ("", each)])
 
 
-def matching(
-    wanted: Selection, player: LiteralString = "ANY(%(player_ids)s)"
-) -> tuple[LiteralString, LiteralString, dict[str, Any]]:
-    """A FROM and WHERE clause over `hands h`, the alias to order by, and the values.
-
-    A hand comes once for each of the wanted players in it. `player` is what their id must equal.
-    """
-    values = {field: value for field in _CONDITIONS if (value := getattr(wanted.filter, field))}
-    by_player = wanted.player_ids is not None
-    alias: LiteralString = "k" if by_player else "h"
-    join: LiteralString = (
-        f" JOIN hand_players k ON k.hand_id = h.hand_id AND k.player_id = {player}"
-        if by_player
-        else ""
-    )
-    conditions = [_CONDITIONS[field].format(k=alias) for field in values]
-    clauses: LiteralString = f"FROM hands h{join} WHERE {' AND '.join(['true', *conditions])}"
-    return clauses, alias, {**values, "player_ids": wanted.player_ids}
-
-
-def _summary(hand_id: str, stored: bytes) -> HandSummary:
+def _indexed(entry: Entry) -> IndexedHand:
     try:
-        return HandSummary.FromString(stored)
-    except DecodeError:
-        message = f"Hand {hand_id} cannot be read: its row in the audit's index is damaged."
+        summary = entry.summary()
+    except ValueError:
+        what = "A hand"
+        with suppress(ValueError):
+            what = f"Hand {hand_id_of(unpack_id(entry.table_id), entry.number)}"
+        message = f"{what} cannot be read: its row in the audit's index is damaged."
         raise Refusal(errors_pb2.REASON_RECORD_UNREADABLE, message) from None
+    key = Key(entry.ended_ms, entry.first_seq, summary.hand_id)
+    return IndexedHand(key, entry.first_seq + entry.span, summary)
 
 
 class Search:
@@ -108,30 +71,22 @@ class Search:
     async def page(
         self, wanted: Selection, most: int, after: Key | None = None, *, newest_first: bool = True
     ) -> list[IndexedHand]:
-        clauses, alias, values = matching(wanted, "wanted.player_id")
-        columns = [f"{alias}.ended_ms", f"{alias}.first_seq", f"{alias}.hand_id"]
-        beyond, direction = ("<", "DESC") if newest_first else (">", "ASC")
-        if after is not None:
-            clauses += f" AND ({', '.join(columns)}) {beyond} (%(ms)s, %(seq)s, %(id)s)"
-            values |= {"ms": after.ended_ms, "seq": after.first_seq, "id": after.hand_id}
-        query: LiteralString = (
-            f"SELECT h.ended_ms, h.first_seq, h.hand_id, h.last_seq, h.summary {clauses}"
-            f" ORDER BY {', '.join(f'{column} {direction}' for column in columns)} LIMIT %(most)s"
-        )
-        if wanted.player_ids is not None:
-            # A page for each player, merged: the index is in order only within one player's hands.
-            query = f"""
-                SELECT DISTINCT ON (1, 2, 3) found.*
-                FROM unnest(%(player_ids)s::text[]) AS wanted (player_id), LATERAL ({query}) found
-                ORDER BY 1 {direction}, 2 {direction}, 3 {direction} LIMIT %(most)s
-            """
-        found = await self._database.fetch(query, {**values, "most": most})
-        return [IndexedHand(Key(*row[:3]), row[3], _summary(row[2], row[4])) for row in found]
+        query, values = page_of_hands(wanted, most, after, newest_first)
+        async with self._database.transaction() as connection:
+            await connection.execute(PAGE_SETTINGS, prepare=False)
+            # Not prepared, as the best index depends on the filter's values.
+            cursor = await connection.execute(query, values, prepare=False, binary=True)
+            found = await cursor.fetchall()
+        return [_indexed(Entry(*row)) for row in found]
 
     async def start_of_hand_before(self, table_id: str, number: int) -> int:
         """The first event of the table's last finished hand before that one, or 0."""
         found = await self._database.fetch(
-            "SELECT first_seq FROM hands WHERE hand_id = %s", (f"{table_id}-{number - 1}",)
+            """
+            SELECT first_seq FROM hands WHERE table_id = %s AND number < %s
+            ORDER BY number DESC LIMIT 1
+            """,
+            (pack_id(table_id), number),
         )
         return found[0][0] if found else 0
 

@@ -3,7 +3,8 @@
 from riverlog.fairness.bias import Tally
 from riverlog.v1 import audit_pb2 as pb
 from riverlog_audit.history.hand_reader import HandReader
-from riverlog_audit.index.search import Search, Selection
+from riverlog_audit.index.queries import Selection
+from riverlog_audit.index.search import Search
 from riverlog_runtime.postgres.database import Database
 
 MAX_SHUFFLE_HANDS = 100_000
