@@ -2,7 +2,7 @@
 
 import pytest
 
-from riverlog.log import FIRST_HASH, chain
+from riverlog.log import FIRST_HASH, link
 from riverlog.v1.evidence_pb2 import Evidence, Scope
 from riverlog.verifier.findings import GRACE_MS, MAX_FINDINGS_PER_TABLE
 from riverlog.verifier.verifier import FORMAT_VERSION, UnreadableEvidence, Verifier
@@ -13,7 +13,7 @@ def table_records(room):
     """The log, and a ledger that has held every buy-in and paid nothing out."""
     records, digest = [Evidence(table_id=TABLE_ID)], FIRST_HASH
     for event in room.log:
-        _, payload, digest = chain(digest, event)
+        digest = link(digest, payload := event.SerializeToString())
         row = {"seq": event.seq, "type": event.WhichOneof("kind"), "time_ms": event.time_ms}
         records.append(
             Evidence(event={**row, "hand": event.hand, "payload": payload, "hash": digest})
