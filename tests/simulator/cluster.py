@@ -14,7 +14,8 @@ from tests.simulator.world.host import SimulatedHost
 
 TABLES = ("table-0", "table-1")
 GATEWAYS = ("gateway-0", "gateway-1")
-NAMES = (*TABLES, *GATEWAYS, "wallet", "lobby")
+LOBBIES = ("lobby-0", "lobby-1")
+NAMES = (*TABLES, *GATEWAYS, "wallet", *LOBBIES)
 PUBLIC_ADDRESS = "gateway:1"
 
 _WIRES = {
@@ -67,6 +68,7 @@ class Cluster:
             ),
         }
         world.network.balanced[PUBLIC_ADDRESS] = [f"{name}:1" for name in GATEWAYS]
+        world.network.replicated["lobby:1"] = [f"{name}:1" for name in LOBBIES]
 
     def start(self, name):
         service = name.partition("-")[0]

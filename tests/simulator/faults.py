@@ -4,7 +4,7 @@ import asyncio
 from contextlib import contextmanager
 from functools import partial
 
-from tests.simulator.cluster import GATEWAYS, NAMES, TABLES
+from tests.simulator.cluster import GATEWAYS, LOBBIES, NAMES, TABLES
 
 _LONGEST_S = 14.0
 """Longer than a lease, a keepalive, a wait for Postgres and a short turn."""
@@ -48,7 +48,7 @@ async def crash(among, scene):
 
 
 async def terminate(scene):
-    name = scene.take((*TABLES, *GATEWAYS))
+    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES))
     await scene.cluster.hosts[name].terminate()
     await scene.last(f"{name} is stopped")
     scene.cluster.start(name)
@@ -81,13 +81,13 @@ async def partition_one_way(scene):
 
 
 async def cut_from_database(scene):
-    name = scene.take((*TABLES, "wallet", "lobby"))
+    name = scene.take((*TABLES, "wallet", *LOBBIES))
     with _setting(scene.cluster.hosts[name].session, "cut_off", True):
         await scene.last(f"the statements of {name} are held up")
 
 
 async def cut_from_bus(scene):
-    name = scene.take((*TABLES, *GATEWAYS))
+    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES))
     scene.cluster.hosts[name].bus.cut_off(True)
     await scene.last(f"{name} cannot reach NATS")
     scene.cluster.hosts[name].bus.cut_off(False)

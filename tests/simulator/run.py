@@ -5,12 +5,12 @@ import itertools
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from riverlog.client import Client
 from riverlog.client.bots.simulation import Simulation
 from riverlog.client.world import World as ClientWorld
 from tests.simulator import faults
 from tests.simulator.checks import check_run
 from tests.simulator.cluster import NAMES, PUBLIC_ADDRESS, Cluster
+from tests.simulator.lobby_check import ListingClient, LobbyCheck
 from tests.simulator.recorder import Recorder
 from tests.simulator.safeguards import SAFEGUARDS
 from tests.simulator.world.host import VirtualClock, World
@@ -46,6 +46,7 @@ async def _run(seed, fault_count, loop):
     world.database.synchronous = dice.random() < 0.3
     world.network.taps.append(recorder)
     cluster = Cluster(world, dice.choice(({}, _SHORT_CLOCKS, _SHORT_CLOCKS)))
+    lobby = LobbyCheck(cluster)
     seats = dice.choice(_SEATS)
     tables = 6 // seats
     recorder.say(f"{tables} tables of {seats}; synchronous={world.database.synchronous}")
@@ -69,6 +70,7 @@ async def _run(seed, fault_count, loop):
             await faults.strike(names, cluster, recorder, dice)
             struck += len(names)
             await _play_on(bots, recorder, complain)
+            await lobby.settle(complain)
         bots.stop.set()
         await playing
         await asyncio.sleep(2)
@@ -92,7 +94,7 @@ def _connector(world):
         player = Process(f"player-{next(numbers)}")
         channel = world.network.channel(player, PUBLIC_ADDRESS)
         around = ClientWorld(channel, VirtualClock(), world.dice(player.name))
-        return Client(PUBLIC_ADDRESS, patience_s=patience_s, _world=around)
+        return ListingClient(PUBLIC_ADDRESS, patience_s=patience_s, _world=around)
 
     return connect
 

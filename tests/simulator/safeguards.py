@@ -7,6 +7,7 @@ from unittest.mock import patch
 from riverlog.cardroom import table as pure_table
 from riverlog.cardroom.rules import outages
 from riverlog_gateway.watch.update_builder import Parts
+from riverlog_lobby.tables.reconciler import Reconciler
 from riverlog_runtime.tables.feed import TableFeed
 from riverlog_table.tables.runner import TableRunner
 from riverlog_wallet.table_money import holds, record_batch
@@ -68,6 +69,7 @@ SAFEGUARDS = {
         "gap-filling": [(TableFeed, "_fill", _fill_no_gap)],
         "fresh-clock": [(outages, "restart_clocks", _always([]))],
         "fresh-deck": [(TableRunner, "recover", _always(None))],
+        "reconciling": [(Reconciler, "_mend", _nothing)],
         "own-cards": [(Parts, "seen_by", _first_players_part)],
     }.items()
 }

@@ -43,8 +43,10 @@ class Network:
         request can be doubled. A player's own line is not ours to answer for, and has no faults."""
         self.balanced = {}
         """The public addresses, each of which stands for several others."""
+        self.replicated = {}
+        """Services' addresses, each of which stands for those of its replicas that are alive."""
         self.taps = []
-        """Each hears a stream's requests as they are sent, and all responses as they arrive."""
+        """Each hears all requests as they are sent, and all responses as they arrive."""
         self._listeners = {}
         self._calls = {}
 
@@ -71,6 +73,8 @@ class Network:
     def find(self, address):
         if address in self.balanced:
             address = self.dice.choice(self.balanced[address])
+        elif alive := [each for each in self.replicated.get(address, ()) if self.find(each)[0]]:
+            address = self.dice.choice(alive)
         process, handlers = self._listeners.get(address, (None, ()))
         return (None, ()) if process is None or process.dead else (process, handlers)
 
@@ -192,7 +196,7 @@ class _Call:
         found = (each.service(_Asked(method.path)) for each in handlers)
         self._served = _Served(self, next(filter(None, found), None), tuple(metadata or ()))
         self._requests = _Pipe(self, self.caller, self.callee, self._served.receive)
-        self._requests.send(None if request is None else method.serialise(request))
+        self._requests.send(None if request is None else self._serialise(request))
         if timeout is not None:
             late = _Status(grpc.StatusCode.DEADLINE_EXCEEDED)
             self._deadline = asyncio.get_running_loop().call_later(timeout, self._give_up, late)
@@ -240,9 +244,7 @@ class _Call:
     async def write(self, request):
         if self._status is not None:
             raise asyncio.InvalidStateError("RPC already finished.")
-        data = self._method.serialise(request)
-        for tap in self.network.taps:
-            tap.hear_request(self.caller, self._method.path, data)
+        data = self._serialise(request)
         if self._requests:
             self._requests.send(data)
 
@@ -256,6 +258,12 @@ class _Call:
 
     def __await__(self):
         return self.read().__await__()
+
+    def _serialise(self, request):
+        data = self._method.serialise(request)
+        for tap in self.network.taps:
+            tap.hear_request(self.caller, self._method.path, data)
+        return data
 
     def _give_up(self, status):
         if self._status is not None:
