@@ -1,7 +1,9 @@
 """The NetworkPolicies let through every call that the settings lead to, and no other."""
 
+import shutil
+
 from riverlog_cli.services import SERVICES
-from tests.deploy.manifests import MANAGED_HOST, POD_IP, addresses_in, selects
+from tests.deploy.manifests import MANAGED_HOST, POD_IP, addresses_in, render, selects
 
 
 def rules_for(manifests, workload, direction):
@@ -80,3 +82,16 @@ def test_only_dns_and_calls_to_a_managed_postgres_go_out(manifests):
         expected |= {("outside", p) for h, p in calls_of(manifests, workload) if h == MANAGED_HOST}
         found = peers(manifests, workload, "egress")
         assert {each for each in found if each[0] not in manifests.workloads} == expected, name
+
+
+def test_the_archives_component_lets_out_only_those_who_read_it(manifests, tmp_path):
+    shutil.copytree(manifests.folder.parents[2], tmp_path / "deploy")
+    overlay = tmp_path / "deploy" / "k8s" / "overlays" / manifests.overlay
+    text = (overlay / "kustomization.yaml").read_text()
+    listed = "components:\n  - ../../archive\n"
+    text = text.replace("components:\n", listed) if "components:" in text else text + listed
+    (overlay / "kustomization.yaml").write_text(text)
+    added = render(overlay)
+    ways_out = {name: peers(added, each, "egress") for name, each in added.workloads.items()}
+    assert {name for name in ways_out if ("outside", 443) in ways_out[name]} == {"table", "audit"}
+    assert added.environment(added.workloads["audit"])["RIVERLOG_ARCHIVE_AFTER_S"]

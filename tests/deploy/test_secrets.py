@@ -1,4 +1,5 @@
 import json
+import shutil
 import stat
 import subprocess
 
@@ -7,6 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from riverlog_cli.services import SERVICES
 from tests.deploy.manifests import MANAGED_DSN
+from tests.harness.manual import blocks, shell
 from tests.harness.stack import riverlog
 
 
@@ -44,6 +46,29 @@ def test_each_secret_is_only_in_the_files_of_those_who_need_it(folder):
     assert holders("postgres", "POSTGRES_PASSWORD") == {"postgres", "migrate"}
     for name in ("table", "wallet", "lobby", "audit"):
         assert holders("migrate", f"RIVERLOG_{name.upper()}_POSTGRES_PASSWORD") == {name, "migrate"}
+
+
+def test_an_archive_is_set_up_for_a_new_deployment_or_added_to_an_old_one(folder, tmp_path):
+    assert "ARCHIVE" not in str(read(folder))
+    settings = {
+        "archive_url": "s3://poker/log?region=eu-west-1&endpoint=https://s3.example.com",
+        "archive_access_key_id": "key-id",
+        "archive_secret_access_key": "a/secret+key",
+    }
+    access = {f"RIVERLOG_{name.upper()}": value for name, value in settings.items()}
+    assert riverlog("secrets", tmp_path / "new", **settings).returncode == 0
+    shutil.copytree(folder, tmp_path / "secrets")
+    shell(*blocks("archive.md", "Turn it on"), tmp_path, access)
+    for files in (read(tmp_path / "new"), read(tmp_path / "secrets")):
+        name = "RIVERLOG_ARCHIVER_POSTGRES_PASSWORD"
+        password = {name: files["migrate"][name]}
+        assert len(password[name]) >= 48
+        held = {n: {k: v for k, v in f.items() if "ARCHIVE" in k} for n, f in files.items()}
+        assert {n: each for n, each in held.items() if each} == {
+            "table": access,
+            "audit": access | password,
+            "migrate": password,
+        }
 
 
 def test_neither_other_users_nor_git_see_them(folder):

@@ -14,6 +14,8 @@ resources:
 
 components:
   - tls
+  # With an archive in S3, so that the log does not stay in Postgres for ever: docs/archive.md.
+  # - ../../archive
 
 images:
   - {name: riverlog, newName: registry.example.com/riverlog, newTag: 0.1.0} # YOURS
