@@ -91,3 +91,20 @@ def test_the_best_five_come_most_significant_first(cards, five):
 def test_bad_cards_are_named(cards, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate(cards)
+
+
+def test_the_best_five_are_the_first_five_that_are_as_strong():
+    chance = random.Random(5)
+    # Small decks make the rare ranks, and cards of equal value, common.
+    decks = [DECK, DECK[:16] + DECK[-4:], DECK[-20:], DECK[::4], DECK[:24:2] + DECK[-4::2]]
+    ranks = set()
+    for _ in range(3_000):
+        cards = chance.sample(chance.choice(decks), chance.randint(5, 7))
+        strength = evaluate(cards)
+        five = next(five for five in combinations(cards, 5) if evaluate(five) == strength)
+        values = [card[0] for card in five]
+        order = "A23456789TJQK" if set(values) == set("A2345") else "23456789TJQKA"
+        in_order = sorted(five, key=lambda card: (-values.count(card[0]), -order.index(card[0])))
+        assert best_five(cards) == tuple(in_order)
+        ranks.add(rank_of(strength))
+    assert ranks == set(Rank)

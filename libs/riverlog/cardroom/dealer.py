@@ -66,10 +66,9 @@ class Dealer:
 
     def seal_hole_cards(self, started: ev.HandStarted, number: int) -> None:
         """Complete a `HandStarted` with each player's cards."""
-        for index, player in enumerate(started.players):
-            cards = self.hole_cards(started, number, index)
-            sealed = self._cards.seal(started.hand_id, player.seat, player.player_id, cards)
-            player.cards.CopyFrom(sealed)
+        hand_id, dealt = started.hand_id, self._deal(started, number).hole_cards
+        for player, cards in zip(started.players, dealt, strict=True):
+            player.cards.CopyFrom(self._cards.seal(hand_id, player.seat, player.player_id, cards))
 
     def hole_cards(self, started: ev.HandStarted, number: int, player: int) -> list[str]:
         return list(self._deal(started, number).hole_cards[player])

@@ -18,13 +18,13 @@ LEDGER_KINDS = frozenset({"hand_settled", "cashed_out", "buy_in_returned"})
 
 def engine_for(started: ev.HandStarted) -> Hand:
     """The hand with its blinds posted."""
-    settings = started.settings
-    blinds = {started.small_blind_seat: settings.stake // 2, started.big_blind_seat: settings.stake}
-    standard = settings.min_raise == game.MIN_RAISE_STANDARD
+    settings, players = started.settings, list(started.players)
+    stake, standard = settings.stake, settings.min_raise == game.MIN_RAISE_STANDARD
+    blinds = {started.small_blind_seat: stake // 2, started.big_blind_seat: stake}
     return Hand(
-        [player.stack for player in started.players],
-        blinds=[blinds.get(player.seat, 0) for player in started.players],
-        big_blind=settings.stake,
+        [player.stack for player in players],
+        blinds=[blinds.get(player.seat, 0) for player in players],
+        big_blind=stake,
         min_raise=MinRaise.STANDARD if standard else MinRaise.DOUBLE,
     )
 

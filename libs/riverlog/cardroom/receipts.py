@@ -6,6 +6,8 @@ owner remembers it, and names it in the cause of that later command, for the own
 
 from hashlib import sha256
 
+from google.protobuf.message import Message
+
 from riverlog.cardroom.state import Receipt, TableState
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
@@ -33,6 +35,8 @@ class UnloggedReceipts:
         """These are never named, as the log must not betray a choice in advance."""
 
     def find(self, cause: Cause) -> Receipt | None:
+        if not (self._unchanged or self._choices):
+            return None
         return _find(self._unchanged, cause) or _find(self._choices, cause)
 
     def keep(self, cause: Cause, receipt: Receipt, *, choice: bool) -> None:
@@ -50,14 +54,21 @@ class UnloggedReceipts:
 
 
 def cause_of(player_id: str, command: Command) -> Cause:
-    return Cause(player_id=player_id, command_id=command.id, digest=digest_of(command))
+    cause = Cause()
+    cause.player_id, cause.command_id, cause.digest = player_id, command.id, digest_of(command)
+    return cause
 
 
 def digest_of(command: Command) -> bytes:
     """The seed is left out: a retry may carry a newer one. Unknown fields are dropped."""
     command.DiscardUnknownFields()
     kind = command.WhichOneof("kind") or ""
-    contents = getattr(command, kind).SerializeToString(deterministic=True) if kind else b""
+    return digest_of_ask(kind, getattr(command, kind) if kind else None)
+
+
+def digest_of_ask(kind: str, ask: Message | None) -> bytes:
+    """For the part of a command that its field `kind` holds, which has no unknown fields."""
+    contents = b"" if ask is None else ask.SerializeToString(deterministic=True)
     return sha256(kind.encode() + b"/" + contents).digest()[:_DIGEST_BYTES]
 
 
@@ -66,12 +77,13 @@ def find_receipt(state: TableState, cause: Cause) -> Receipt | None:
 
 
 def keep_receipt(state: TableState, event: Event) -> None:
-    cause, time_ms = event.cause, event.time_ms
-    for earlier in cause.unlogged:
-        receipt = Receipt(earlier.digest, earlier.seq, time_ms)
-        _keep(state.receipts, cause.player_id, earlier.command_id, receipt)
-    receipt = Receipt(cause.digest, event.seq, time_ms)
-    _keep(state.receipts, cause.player_id, cause.command_id, receipt)
+    cause, time_ms, receipts = event.cause, event.time_ms, state.receipts
+    player_id = cause.player_id
+    if unlogged := cause.unlogged:
+        for earlier in unlogged:
+            receipt = Receipt(earlier.digest, earlier.seq, time_ms)
+            _keep(receipts, player_id, earlier.command_id, receipt)
+    _keep(receipts, player_id, cause.command_id, Receipt(cause.digest, event.seq, time_ms))
 
 
 def not_enough_win(available: int) -> Refusal:
@@ -80,7 +92,8 @@ def not_enough_win(available: int) -> Refusal:
 
 
 def _find(receipts: _Receipts, cause: Cause) -> Receipt | None:
-    receipt = receipts.get(cause.player_id, {}).get(cause.command_id)
+    own = receipts.get(cause.player_id)
+    receipt = own.get(cause.command_id) if own else None
     if receipt is not None and receipt.digest != cause.digest:
         message = "This id was already used for another command; give each command a new id."
         raise Refusal(errors_pb2.REASON_ID_REUSED, message, field="id")

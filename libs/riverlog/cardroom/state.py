@@ -3,6 +3,7 @@
 Only `evolve` changes it. The fields are plain data or events, so a snapshot stores it as it is.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -220,10 +221,16 @@ class TableState:
 
     def seat_deadlines_ms(self) -> list[int]:
         """Of the top-up questions, seat holds, sit-outs and seat offers that are running."""
-        deadlines = [waiter.deadline_ms for waiter in self.waiting.values()]
+        deadlines = []
+        for waiter in self.waiting.values():
+            if waiter.deadline_ms:
+                deadlines.append(waiter.deadline_ms)
         for seat in self.seats.values():
-            deadlines += (seat.prompt_deadline_ms, seat.sit_out_deadline_ms)
-        return [deadline for deadline in deadlines if deadline]
+            if seat.prompt_deadline_ms:
+                deadlines.append(seat.prompt_deadline_ms)
+            if seat.sit_out_deadline_ms:
+                deadlines.append(seat.sit_out_deadline_ms)
+        return deadlines
 
     def players_deadlines_ms(self) -> list[int]:
         """The ends of all the clocks that run against players."""
@@ -242,4 +249,6 @@ class TableState:
 
     def clockwise_from(self, number: int) -> list[Seat]:
         """The taken seats from the left of `number`, which itself comes last."""
-        return sorted(self.seats.values(), key=lambda seat: (seat.number <= number, seat.number))
+        numbers, seats = sorted(self.seats), self.seats
+        first = bisect_right(numbers, number)
+        return [seats[each] for each in numbers[first:] + numbers[:first]]

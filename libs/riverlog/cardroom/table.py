@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from riverlog.cardroom.dealer import Cards, Dealer
-from riverlog.cardroom.evolve import evolve
+from riverlog.cardroom.evolve import evolve_next
 from riverlog.cardroom.receipts import UnloggedReceipts, cause_of, find_receipt
 from riverlog.cardroom.rules import dealing, outages, rate_limits, seating, turns
 from riverlog.cardroom.rules.rulings import decide_ruling
@@ -26,8 +26,8 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.table_pb2 import Choice, Command
 
+_BETTING = Phase.BETTING
 _DECIDERS: dict[str, Callable[[TableState, str, Any, int], list[Event]]] = {
-    "act": turns.act,
     "take_seat": seating.take_seat,
     "top_up": seating.top_up,
     "answer_top_up": seating.answer_top_up,
@@ -50,6 +50,8 @@ def decide(
     if has_seed:
         dealing.check_seed(command.seed)
     kind = command.WhichOneof("kind") or ""
+    if kind == "act":  # The one command that needs no limit on its rate: it takes a turn.
+        return turns.act(state, player_id, command.act, now_ms)
     if kind in _DECIDERS:
         events = _DECIDERS[kind](state, player_id, getattr(command, kind), now_ms)
         if events:
@@ -79,8 +81,9 @@ def due(
         if hand.refund_due is not None:
             player, amount = hand.refund_due
             return [Event(bet_returned=ev.BetReturned(seat=hand.seats[player], amount=amount))]
-        if hand.engine.phase is Phase.BETTING and hand.engine.to_act is not None:
-            events = turns.due_for_turn(state, hand, hand.engine.to_act, choices, now_ms, heard_ms)
+        engine = hand.engine
+        if engine.phase is _BETTING and engine.to_act is not None:
+            events = turns.due_for_turn(state, hand, engine.to_act, choices, now_ms, heard_ms)
         else:
             events = dealing.due_for_dealer(state, hand, dealer, now_ms)
         if events:
@@ -124,12 +127,13 @@ class Table:
         if receipt := find_receipt(state, cause) or self._unlogged.find(cause):
             return Outcome([], receipt)
         events = decide(state, player_id, command, self._dealer, now_ms)
-        choosing = command.HasField("choose_in_advance")
+        kind = command.WhichOneof("kind")
+        choosing = kind == "choose_in_advance"
         if choosing:
             self._choose(AdvanceChoice(command.choose_in_advance, cause))
         if events:
             events[0].cause.CopyFrom(cause)
-            if not command.HasField("act"):
+            if kind != "act":
                 self._unlogged.name_in(events[0].cause)
             self._apply(events, now_ms)
         if command.HasField("seed") and (
@@ -142,7 +146,7 @@ class Table:
         events += self.tick(now_ms)
         if (receipt := find_receipt(state, cause)) is None:
             receipt = Receipt(cause.digest, state.seq, now_ms)
-            if command.WhichOneof("kind"):  # A lone seed names its deck, so it is safe to repeat.
+            if kind:  # A lone seed names its deck, so it is safe to repeat.
                 self._unlogged.keep(cause, receipt, choice=choosing)
         return Outcome(events, receipt)
 
@@ -205,12 +209,14 @@ class Table:
         """
         state = self.state
         heard_ms = now_ms if self.heard_ms is None else min(now_ms, self.heard_ms)
-        own = [state.pause_until_ms]
+        deadlines = [each for each in state.players_deadlines_ms() if each > heard_ms]
+        if state.pause_until_ms > now_ms:
+            deadlines.append(state.pause_until_ms)
         if not state.seats and not state.closed:
-            own.append(state.empty_since_ms + state.settings.timing.idle_ms)
-        deadlines = [deadline for deadline in own if deadline > now_ms]
-        deadlines += (deadline for deadline in state.players_deadlines_ms() if deadline > heard_ms)
-        return min(deadlines, default=None)
+            idle_ms = state.empty_since_ms + state.settings.timing.idle_ms
+            if idle_ms > now_ms:
+                deadlines.append(idle_ms)
+        return min(deadlines) if deadlines else None
 
     def _adopt_rules(self, now_ms: int) -> list[Event]:
         """An open table plays by this release's rules, whichever release wrote its log."""
@@ -230,19 +236,18 @@ class Table:
     def _apply(self, events: list[Event], now_ms: int) -> list[Event]:
         state = self.state
         for event in events:
+            kind = event.WhichOneof("kind") or ""
             event.table_id = state.table_id
             event.seq = state.seq + 1
             event.time_ms = now_ms
-            event.hand = state.hands + event.HasField("hand_started")
-            evolve(state, event)
+            event.hand = state.hands + (kind == "hand_started")
+            evolve_next(state, event, kind)
             if self._choices:
-                self._drop_spent_choices(event)
+                self._drop_spent_choices(event, kind)
         return events
 
-    def _drop_spent_choices(self, event: Event) -> None:
-        if event.HasField("player_acted"):
-            self._choices.pop(self.state.seats[event.player_acted.seat].player_id, None)
-        elif event.HasField("sat_out"):
-            self._choices.pop(self.state.seats[event.sat_out.seat].player_id, None)
-        elif event.HasField("hand_settled") or event.HasField("hand_voided"):
+    def _drop_spent_choices(self, event: Event, kind: str) -> None:
+        if kind in ("player_acted", "sat_out"):
+            self._choices.pop(self.state.seats[getattr(event, kind).seat].player_id, None)
+        elif kind in ("hand_settled", "hand_voided"):
             self._choices.clear()

@@ -19,6 +19,13 @@ MIN_SEED_BYTES = 16
 MAX_SEED_BYTES = 32
 BOARD_CARDS = 5
 
+_BLOCK = 64
+_INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
+_OUTER_PAD = bytes(byte ^ 0x5C for byte in range(256))
+_POSITIONS = [bytes([position]) for position in range(len(DECK))]
+_DRAWS = [(choices - 1, choices, 256 - 256 % choices) for choices in range(len(DECK), 1, -1)]
+"""Each step of a shuffle: the position to fill, the choices, and the first byte that is unfair."""
+
 _Card = TypeVar("_Card")
 
 
@@ -49,9 +56,18 @@ def card_hash(context: bytes, position: int, card: str, card_salt: bytes) -> byt
 
 
 def card_hashes(secret: bytes, context: bytes, order: Sequence[str]) -> list[bytes]:
+    """`card_hash` of each position, with its `salt`.
+
+    The HMAC is spelt out as in RFC 2104, as `hmac` takes longer to set its key up than to hash.
+    """
+    key = (secret if len(secret) <= _BLOCK else sha256(secret).digest()).ljust(_BLOCK, b"\0")
+    inner = key.translate(_INNER_PAD) + b"riverlog/salt" + context
+    outer, label = key.translate(_OUTER_PAD), b"riverlog/card" + context
     return [
-        card_hash(context, position, card, salt(secret, context, position))
-        for position, card in enumerate(order)
+        sha256(
+            label + at + card.encode() + sha256(outer + sha256(inner + at).digest()).digest()
+        ).digest()
+        for at, card in zip(_POSITIONS, order, strict=False)
     ]
 
 
@@ -81,24 +97,23 @@ def deal(
     held = players * hole_cards
     if held + BOARD_CARDS > len(DECK):
         raise ValueError(f"a deck is too small for {players} players with {hole_cards} cards each")
-    cards = [order[position] for position in dealing_order(commitment, seeds)]
+    cards = [order[position] for position in dealing_order(commitment, seeds)[: held + BOARD_CARDS]]
     hands = [cards[player:held:players] for player in range(players)]
-    return Deal(hands, cards[held : held + BOARD_CARDS])
+    return Deal(hands, cards[held:])
 
 
 def _shuffle(key: bytes, label: bytes) -> list[int]:
     """Fisher-Yates from the top. A byte that would favour the low numbers is thrown away."""
     order = list(range(len(DECK)))
-    stream = _keyed_bytes(key, label)
-    for choices in range(len(order), 1, -1):
-        limit = 256 - 256 % choices
+    stream = itertools.chain.from_iterable(_keyed_blocks(key, label))
+    for top, choices, limit in _DRAWS:
         while (byte := next(stream)) >= limit:
             pass
-        top, other = choices - 1, byte % choices
+        other = byte % choices
         order[top], order[other] = order[other], order[top]
     return order
 
 
-def _keyed_bytes(key: bytes, label: bytes) -> Iterator[int]:
+def _keyed_blocks(key: bytes, label: bytes) -> Iterator[bytes]:
     for block in itertools.count():
-        yield from hmac.digest(key, label + block.to_bytes(4, "big"), "sha256")
+        yield hmac.digest(key, label + block.to_bytes(4, "big"), "sha256")

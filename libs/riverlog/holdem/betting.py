@@ -27,6 +27,8 @@ class Move(Enum):
     RAISE = "raise"
     ALL_IN = "all_in"
 
+    __hash__ = object.__hash__  # `Enum`'s own is written in Python, and moves are looked up often.
+
 
 class Phase(Enum):
     BETTING = "betting"

@@ -9,7 +9,7 @@ Its fields are plain data, so it can be stored as it is.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from riverlog.holdem.betting import Action, Betting, MinRaise, Move, Phase
 from riverlog.holdem.cards import card_set
@@ -66,7 +66,7 @@ class Hand(Betting):
         self.min_bet = big_blind if min_bet is None else min_bet
         _check_amounts("stacks", stacks, count, least=1)
         _check_amounts("big_blind and min_bet", (big_blind, self.min_bet), 2, least=1)
-        self.min_raise = MinRaise(min_raise)
+        self.min_raise = min_raise if type(min_raise) is MinRaise else MinRaise(min_raise)
         self.free_showdown = free_showdown
         self.stacks = list(stacks)
         self.chips = sum(stacks)
@@ -98,6 +98,13 @@ class Hand(Betting):
         if not may_deal or len(self.board) == 5:
             return 0
         return 1 if self.board else 3
+
+    def copy(self) -> "Hand":
+        twin = object.__new__(Hand)
+        for name in _FIELDS:
+            value = getattr(self, name)
+            setattr(twin, name, value.copy() if type(value) is list else value)
+        return twin
 
     def act(self, player: int, move: Move, amount: int = 0) -> Action:
         """Judge a move and play it."""
@@ -283,6 +290,9 @@ class Hand(Betting):
             raise ValueError(f"rake_bp is at most {WHOLE_BP}, not {rake_bp}")
         rake = sum(self.paid) * rake_bp // WHOLE_BP if self.board else 0
         return rake if rake_cap is None else min(rake, rake_cap)
+
+
+_FIELDS = [field.name for field in fields(Hand)]
 
 
 def _last_blind(blinds: Sequence[int]) -> int:

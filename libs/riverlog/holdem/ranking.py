@@ -7,7 +7,6 @@ as integers just as they do card by card. There are no tables to build or to loa
 
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import combinations
 
 from riverlog.holdem.cards import RANKS, card_set
 
@@ -41,6 +40,8 @@ _ACE = 1 << 12
     _STRAIGHT_FLUSH,
     _ROYAL_FLUSH,
 ) = (rank << _RANK_SHIFT for rank in Rank)
+_MATCHED = {_PAIR: 2, _TWO_PAIR: 2, _THREE_OF_A_KIND: 3, _FULL_HOUSE: 3, _FOUR_OF_A_KIND: 4}
+"""How many cards there are of each value that makes the rank."""
 
 
 def evaluate(cards: Sequence[str]) -> int:
@@ -72,10 +73,27 @@ def rank_of(strength: int) -> Rank:
 def best_five(cards: Sequence[str]) -> tuple[str, ...]:
     """The five cards that play, most significant first. Of equal cards the earlier one plays."""
     strength = evaluate(cards)
-    five = next(five for five in combinations(cards, 5) if evaluate(five) == strength)
-    values = [card[0] for card in five]
-    order = "A" + RANKS if set(values) == set("A2345") else RANKS
-    return tuple(sorted(five, key=lambda card: (-values.count(card[0]), -order.index(card[0]))))
+    rank, made = strength >> _RANK_SHIFT << _RANK_SHIFT, strength >> _VALUE_BITS & _ONE_SUIT
+    if rank in (_FLUSH, _STRAIGHT_FLUSH, _ROYAL_FLUSH):
+        suits = [card[1] for card in cards]
+        suit = max(suits, key=suits.count)
+        cards = [card for card in cards if card[1] == suit]
+    if rank in (_STRAIGHT, _STRAIGHT_FLUSH, _ROYAL_FLUSH):
+        # Below the deuce, the index comes round to the ace.
+        wanted = [(RANKS[made.bit_length() - 1 - below], 1) for below in range(5)]
+    else:
+        wanted = [(value, _MATCHED[rank]) for value in _values_in(made)]
+        each = 2 if rank == _FULL_HOUSE else 1
+        wanted += [(value, each) for value in _values_in(strength & _ONE_SUIT)]
+    five: list[str] = []
+    for value, count in wanted:
+        five += [card for card in cards if card[0] == value][:count]
+    return tuple(five)
+
+
+def _values_in(values: int) -> list[str]:
+    """Highest first."""
+    return [RANKS[at] for at in range(values.bit_length() - 1, -1, -1) if values >> at & 1]
 
 
 def _suited_strength(values: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from riverlog.cardroom.receipts import digest_of
+from riverlog.cardroom.receipts import digest_of, digest_of_ask
 from riverlog.cardroom.state import TableState
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import table_pb2 as ask
@@ -15,6 +15,8 @@ _WITH_A_CODE = ("take_seat", "join_waiting_list")
 
 def command_behind(state: TableState, event: Event) -> Command | None:
     """None if no command gives such an event, or none that has the cause's digest."""
+    if event.HasField("player_acted"):
+        return _action(state, event)
     for command in _wordings(state, event):
         if (
             not state.rules.digests_known_fields
@@ -27,8 +29,6 @@ def command_behind(state: TableState, event: Event) -> Command | None:
 
 def _wordings(state: TableState, event: Event) -> Iterator[Command]:
     match event.WhichOneof("kind"):
-        case "player_acted":
-            yield from _actions(state, event)
         case "buy_in_requested":
             request = event.buy_in_requested
             if request.sitting_id == request.hold_id:
@@ -55,15 +55,28 @@ def _wordings(state: TableState, event: Event) -> Iterator[Command]:
             yield Command(show_cards=ask.ShowCards(hand_id=state.hand.started.hand_id))
 
 
-def _actions(state: TableState, event: Event) -> Iterator[Command]:
+def _action(state: TableState, event: Event) -> Command | None:
     acted, hand = event.player_acted, state.live_hand
     if hand is None or hand.turn is None:
-        return
-    if acted.kind in (game.ACTION_KIND_BET, game.ACTION_KIND_RAISE):
-        ways = [(game.ACTION_KIND_RAISE, acted.to), (game.ACTION_KIND_BET, acted.to)]
+        return None
+    kind = acted.kind
+    if kind == game.ACTION_KIND_RAISE:
+        ways = [(kind, acted.to), (game.ACTION_KIND_BET, acted.to)]
+    elif kind == game.ACTION_KIND_BET:
+        ways = [(kind, acted.to), (game.ACTION_KIND_RAISE, acted.to)]
     else:
-        ways = [(acted.kind, 0), (acted.kind, acted.paid)]
+        ways = [(kind, 0), (kind, acted.paid)]
     if acted.all_in:
         ways += [(game.ACTION_KIND_ALL_IN, 0), (game.ACTION_KIND_ALL_IN, acted.to)]
-    for kind, amount in ways:
-        yield Command(act=ask.Act(turn=hand.turn.id, kind=kind, amount=amount))
+    command, digest, any_will_do = (
+        Command(),
+        event.cause.digest,
+        not state.rules.digests_known_fields,
+    )
+    act = command.act
+    act.turn = hand.turn.id
+    for way in ways:
+        act.kind, act.amount = way
+        if any_will_do or digest_of_ask("act", act) == digest:
+            return command
+    return None

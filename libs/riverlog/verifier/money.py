@@ -23,8 +23,15 @@ Entries = list[tuple[str, str, int]]
 
 
 def same_entries(transaction: LedgerTransaction, expected: Iterable[tuple[str, str, int]]) -> bool:
-    found = [(entry.kind, entry.name, entry.amount) for entry in transaction.entries]
-    return sorted(e for e in found if e[2]) == sorted(e for e in expected if e[2])
+    return _same(_entries_of(transaction), expected)
+
+
+def _entries_of(transaction: LedgerTransaction) -> Entries:
+    return [(entry.kind, entry.name, entry.amount) for entry in transaction.entries]
+
+
+def _same(found: Entries, expected: Iterable[tuple[str, str, int]]) -> bool:
+    return sorted([e for e in found if e[2]]) == sorted([e for e in expected if e[2]])
 
 
 @dataclass(slots=True)
@@ -121,18 +128,18 @@ class MoneyCheck:
                 self._known_paid = max(self._known_paid, event.paid_out.ledger_number)
 
     def transaction(self, transaction: LedgerTransaction, last_seq: int) -> None:
-        self._count(transaction)
+        entries = self._count(transaction)
         awaited = self._numbered.pop(transaction.ledger_number, None)
         if awaited is not None:
             self._known_paid = max(self._known_paid, transaction.ledger_number)
-            self._compare(awaited, transaction)
+            self._compare(awaited, transaction, entries)
         elif (
             self._lost_number is not None and not 0 < transaction.ledger_number <= self._lost_number
         ):
             self._unexplained(transaction, last_seq)
 
     def hold(self, hold: LedgerHold) -> None:
-        self._count(hold.transaction)
+        entries = self._count(hold.transaction)
         awaited, held = self._holds.get(hold.hold_id), hold.HasField("transaction")
         if awaited is None or awaited.in_ledger is not None:
             if held and not 0 < hold.seq <= self._lost_seq:
@@ -140,7 +147,7 @@ class MoneyCheck:
             return
         awaited.in_ledger = held
         if held:
-            self._compare(awaited, hold.transaction)
+            self._compare(awaited, hold.transaction, entries)
         self._settle_hold(hold.hold_id, awaited)
 
     def check_overdue(self, now_ms: int) -> None:
@@ -174,8 +181,10 @@ class MoneyCheck:
         if dict(balances.escrow) != {sitting: n for sitting, n in logged.items() if n}:
             self._findings.add(self._table_id, seq, "the opening balances differ from the log's")
 
-    def _count(self, transaction: LedgerTransaction) -> None:
-        self.escrow += sum(entry.amount for entry in transaction.entries if entry.kind == "escrow")
+    def _count(self, transaction: LedgerTransaction) -> Entries:
+        entries = _entries_of(transaction)
+        self.escrow += sum([amount for kind, _, amount in entries if kind == "escrow"])
+        return entries
 
     def _expect(self, event: Event, number: int, kind: str, entries: Entries) -> None:
         self.logged_number = max(self.logged_number, number)
@@ -203,8 +212,8 @@ class MoneyCheck:
                     awaited, "the log and the ledger disagree on whether this buy-in was held"
                 )
 
-    def _compare(self, awaited: _Awaited, transaction: LedgerTransaction) -> None:
-        if transaction.kind != awaited.kind or not same_entries(transaction, awaited.entries):
+    def _compare(self, awaited: _Awaited, transaction: LedgerTransaction, entries: Entries) -> None:
+        if transaction.kind != awaited.kind or not _same(entries, awaited.entries):
             reason = f"transaction {transaction.transaction_id} differs from this {awaited.kind}"
             self._find(awaited, reason)
 

@@ -5,11 +5,10 @@ done. This adds the cards: a board or a shown hand that the committed deck does 
 of cards that the engine would have had shown. These wait for the secret, which ends the hand.
 """
 
-from copy import deepcopy
 from typing import NamedTuple
 
 from riverlog.cardroom.dealer import deal_of
-from riverlog.cardroom.evolve import evolve
+from riverlog.cardroom.evolve import check_place, evolve_next
 from riverlog.cardroom.state import TableHand, TableState
 from riverlog.fairness import deck
 from riverlog.holdem import Hand, IllegalAction
@@ -20,6 +19,8 @@ from riverlog.verifier.steps import StepCheck
 
 _NO_SENSE = (LookupError, ValueError, ArithmeticError, StopIteration)
 """What the rules raise on an event that names things that are not there."""
+_SHOWING_CARDS = frozenset(("board_dealt", "cards_shown", "cards_mucked"))
+_ABOUT_CARDS = _SHOWING_CARDS | {"hand_started", "hand_settled"}
 
 
 class _CardEvent(NamedTuple):
@@ -47,21 +48,35 @@ class RulesCheck:
 
     def check(self, event: ev.Event, secret: bytes | None) -> None:
         """`secret` comes with a `HandSettled`, where the cards are to be checked."""
+        if self._state is None:
+            return
+        try:
+            check_place(self._state, event)
+        except BrokenLog as error:
+            self._findings.add(self._table_id, event.seq, str(error))
+            self.give_up()
+        self.check_next(event, event.WhichOneof("kind") or "", secret)
+
+    def check_next(self, event: ev.Event, kind: str, secret: bytes | None) -> None:
+        """For a caller who knows the event's kind, and that it is this table's next."""
         state = self._state
         if state is None:
             return
         try:
-            fault = self._steps.fault(state, event)
+            fault = self._steps.fault(state, event, kind)
         except _NO_SENSE as error:
             fault = f"the rules cannot follow: {error!r}"  # `evolve` may say it better.
-        self._keep_for_the_secret(state.hand, event)
+        if kind in _SHOWING_CARDS and state.hand is not None:
+            engine = state.hand.engine
+            before_muck = engine.copy() if kind == "cards_mucked" else None
+            self._card_events.append(_CardEvent(event, len(engine.board), before_muck))
         try:
-            evolve(state, event)
+            evolve_next(state, event, kind)
             state.invitation_hash = b""  # The log has no codes to check against it.
             if fault:
                 self._findings.add(self._table_id, event.seq, fault)
-            if state.hand is not None:
-                self._follow_cards(state.hand, event, secret)
+            if kind in _ABOUT_CARDS and state.hand is not None:
+                self._follow_cards(state.hand, event, kind, secret)
         except BrokenLog as error:
             self._findings.add(self._table_id, event.seq, str(error))
             self.give_up()
@@ -76,14 +91,10 @@ class RulesCheck:
             ] += 1
         self._state = None
 
-    def _keep_for_the_secret(self, hand: TableHand | None, event: ev.Event) -> None:
-        kind = event.WhichOneof("kind")
-        if hand is not None and kind in ("board_dealt", "cards_shown", "cards_mucked"):
-            engine = deepcopy(hand.engine) if kind == "cards_mucked" else None
-            self._card_events.append(_CardEvent(event, len(hand.engine.board), engine))
-
-    def _follow_cards(self, hand: TableHand, event: ev.Event, secret: bytes | None) -> None:
-        match event.WhichOneof("kind"):
+    def _follow_cards(
+        self, hand: TableHand, event: ev.Event, kind: str, secret: bytes | None
+    ) -> None:
+        match kind:
             case "hand_started":
                 self._card_events, self._dealt = [], None
             case "hand_settled" if secret:

@@ -6,8 +6,6 @@ first event, the table's own code is run for it, and the events are compared. So
 list of conditions here to drift from the first.
 """
 
-from collections.abc import Iterator
-
 from riverlog.cardroom.receipts import find_receipt
 from riverlog.cardroom.rules import dealing, outages, seating, turns
 from riverlog.cardroom.rules.blinds import ready_seats
@@ -59,34 +57,36 @@ class StepCheck:
         self._last = Event()
         """The first event of the step before."""
 
-    def fault(self, state: TableState, event: Event) -> str | None:
+    def fault(self, state: TableState, event: Event, kind: str) -> str | None:
         """What is wrong with an event, judged by the state that it finds."""
-        kind = _kind(event)
         if event.hand != state.hands + (kind == "hand_started"):
             return "the event names the wrong hand"
-        if self._rest:
-            step = self._rest
+        if step := self._rest:
             if _kind(step[0]) != kind:
                 self._rest = []
                 return f"a {_kind(step[0])} is missing here"
         else:
             try:
-                step = self._step_begun_by(state, event)
+                step = self._step_begun_by(state, event, kind)
             except Refusal as refusal:
                 return f"{_reason(kind)}: the table would have refused it ({refusal})"
             finally:
                 self._last = event
-        if not step or _kind(step[0]) != kind:
+        if not step or (step[0] is not event and _kind(step[0]) != kind):
             return _why_not(state, event)
-        self._rest = step[1:]
-        return None if step[0] is event or _same(step[0], event) else _difference(step[0], event)
+        right = step.pop(0)
+        self._rest = step
+        return None if right is event or _same(right, event, kind) else _difference(right, event)
 
-    def _step_begun_by(self, state: TableState, event: Event) -> list[Event]:
-        kind, now_ms = _kind(event), event.time_ms
+    def _step_begun_by(self, state: TableState, event: Event, kind: str) -> list[Event]:
+        """It starts with the event itself, if that has been found right already."""
         if kind == "seed_given":
             return self._seed(state, event)
         if event.HasField("cause"):
-            return _players_step(state, event)
+            return _players_step(state, event, kind)
+        if kind == "turn_started":
+            return _own_step(state, event, kind, {})
+        now_ms = event.time_ms
         match kind:
             case "table_opened" | "rules_adopted":
                 return [event]  # `evolve` knows when these may come.
@@ -112,18 +112,19 @@ class StepCheck:
                 return outages.restart_clocks(state, now_ms)
             case "seat_clocks_restarted":
                 return outages.restart_all_but_the_turn(state, now_ms)
-        return _own_step(state, event, {})
+        return _own_step(state, event, kind, {})
 
     def _seed(self, state: TableState, event: Event) -> list[Event]:
         """It has a cause of its own, or rides on the command before it, or on a choice."""
         given, hand, deck = event.seed_given, state.live_hand, state.next_deck
         player_id = state.seats[given.seat].player_id
-        seed = ask.Seed(commitment=deck.commitment if deck else b"", value=given.value)
+        seed = ask.Seed()
+        seed.commitment, seed.value = deck.commitment if deck else b"", given.value
         dealing.check_seed(seed)
         step = dealing.give_seed(state, player_id, seed)
         if event.HasField("cause"):
             own = event.cause.player_id == player_id and _is_new(state, event.cause)
-            return _caused(step, event.cause) if own else []
+            return _caused(step, event, "seed_given") if own else []
         if (self._last.cause.player_id, self._last.time_ms) != (player_id, event.time_ms):
             if hand is None:
                 return []
@@ -168,7 +169,7 @@ class _LoggedCards:
         return [*dealt, *self._event.board_dealt.cards]
 
 
-def _players_step(state: TableState, event: Event) -> list[Event]:
+def _players_step(state: TableState, event: Event, kind: str) -> list[Event]:
     cause, acted = event.cause, event.player_acted
     if acted.origin == ev.ORIGIN_ADVANCE and (hand := state.live_hand) is not None:
         # The log does not say which choice it was. These two give all that any can.
@@ -176,12 +177,12 @@ def _players_step(state: TableState, event: Event) -> list[Event]:
         chosen = ask.ChooseInAdvance(
             hand_id=hand.started.hand_id, street=hand.street, choice=choice
         )
-        return _own_step(state, event, {cause.player_id: AdvanceChoice(chosen, cause)})
+        return _own_step(state, event, kind, {cause.player_id: AdvanceChoice(chosen, cause)})
     command = command_behind(state, event)
     if command is None or not _is_new(state, cause):
         return []
     cards = _LoggedCards(state, event)
-    return _caused(decide(state, cause.player_id, command, cards, event.time_ms), cause)
+    return _caused(decide(state, cause.player_id, command, cards, event.time_ms), event, kind)
 
 
 def _operators_step(state: TableState, event: Event) -> list[Event]:
@@ -195,26 +196,31 @@ def _operators_step(state: TableState, event: Event) -> list[Event]:
     return decide_ruling(state, by.operator_id, ruling) if by.operator_id else []
 
 
-def _own_step(state: TableState, event: Event, choices: dict[str, AdvanceChoice]) -> list[Event]:
+def _own_step(
+    state: TableState, event: Event, kind: str, choices: dict[str, AdvanceChoice]
+) -> list[Event]:
     """The step that fits the event best, of those that can have been due."""
-    cards, best = _LoggedCards(state, event), list[Event]()
-    for heard_ms in _times_heard(state, event.time_ms):
+    cards, now_ms = _LoggedCards(state, event), event.time_ms
+    best: list[Event] = []
+    heard_ms: int | None = now_ms
+    while heard_ms is not None:
         try:
-            step = due(state, choices, cards, event.time_ms, heard_ms)
+            step = due(state, choices, cards, now_ms, heard_ms)
         except _Hidden as hidden:
             step = [Event(cards_mucked=ev.CardsMucked(seat=hidden.seat))]
-        if step and _same(step[0], event):
-            return [event, *step[1:]]
-        if step and _kind(step[0]) == _kind(event):
+        if step and step[0].WhichOneof("kind") == kind:
+            if _same(step[0], event, kind):
+                step[0] = event
+                return step
             best = best or step
+        heard_ms = _heard_before(state, heard_ms)
     return best
 
 
-def _times_heard(state: TableState, now_ms: int) -> Iterator[int]:
+def _heard_before(state: TableState, heard_ms: int) -> int | None:
     """A clock of a player's may be found to have run out late, but never early."""
-    yield now_ms
-    passed = {deadline for deadline in state.players_deadlines_ms() if 0 < deadline <= now_ms}
-    yield from (deadline - 1 for deadline in sorted(passed, reverse=True))
+    passed = [deadline for deadline in state.players_deadlines_ms() if 0 < deadline <= heard_ms]
+    return max(passed) - 1 if passed else None
 
 
 def _is_new(state: TableState, cause: ev.Cause) -> bool:
@@ -222,9 +228,16 @@ def _is_new(state: TableState, cause: ev.Cause) -> bool:
     return bool(cause.command_id) and find_receipt(state, cause) is None
 
 
-def _caused(step: list[Event], cause: ev.Cause) -> list[Event]:
-    if step:
-        step[0].cause.CopyFrom(cause)
+def _caused(step: list[Event], event: Event, kind: str) -> list[Event]:
+    """The step, as the event's cause gives it."""
+    if (
+        step
+        and step[0].WhichOneof("kind") == kind
+        and getattr(step[0], kind) == getattr(event, kind)
+    ):
+        step[0] = event
+    elif step:
+        step[0].cause.CopyFrom(event.cause)
     return step
 
 
@@ -232,9 +245,9 @@ def _kind(event: Event) -> str:
     return event.WhichOneof("kind") or ""
 
 
-def _same(right: Event, logged: Event) -> bool:
-    kind = _kind(right)
-    if _kind(logged) != kind or right.cause != logged.cause:
+def _same(right: Event, logged: Event, kind: str) -> bool:
+    """Both are of that kind."""
+    if (right.HasField("cause") or logged.HasField("cause")) and right.cause != logged.cause:
         return False
     if kind == "deck_replaced":
         right.deck_replaced.recovery_id = logged.deck_replaced.recovery_id  # It is random.

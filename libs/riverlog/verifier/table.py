@@ -170,7 +170,7 @@ class TableCheck:
             return
         first_seq = row.seq - len(payloads) + 1
         self._follow_chain(row, first_seq, payloads)
-        table_id, time_ms, check_rules = self.table_id, row.time_ms, self._rules.check
+        table_id, time_ms, check_rules = self.table_id, row.time_ms, self._rules.check_next
         packed, named, in_place = row.event_count is not None, [], True
         for seq, payload in enumerate(payloads, first_seq):
             try:
@@ -193,7 +193,10 @@ class TableCheck:
                 and (event.hand != row.section or " ".join(named) != row.types)
             ):
                 self._find(seq, _WRONG_COLUMNS)
-            check_rules(event, self._note(event, kind, secret_of) if kind in _NOTED_KINDS else None)
+            if kind not in _NOTED_KINDS:
+                check_rules(event, kind, None)
+                continue
+            check_rules(event, kind, self._note(event, kind, secret_of))
             if kind in MONEY_KINDS:
                 self.money.event(event)
 

@@ -31,23 +31,32 @@ _PLAY = {
 
 def evolve(state: TableState, event: Event) -> None:
     """Change the state in place. After a `BrokenLog` the state must be thrown away."""
+    check_place(state, event)
+    evolve_next(state, event, event.WhichOneof("kind") or "")
+
+
+def check_place(state: TableState, event: Event) -> None:
     if event.seq != state.seq + 1 or event.table_id != state.table_id:
         raise BrokenLog(f"event {event.seq} of {event.table_id} cannot follow event {state.seq}")
-    kind = event.WhichOneof("kind")
-    if kind is None:
+
+
+def evolve_next(state: TableState, event: Event, kind: str) -> None:
+    """`evolve`, for a caller who knows the event's kind, and that it is this table's next."""
+    if not kind:
         raise UnknownEvent(f"event {event.seq} is of a kind that this release does not know")
     if (kind == "table_opened") != (state.seq == 0):
         raise BrokenLog("a table is opened by its first event, and by no other")
     if event.HasField("cause"):
         keep_receipt(state, event)
-        rate_limits.count_command(state, event)
+        if kind in rate_limits.COUNTED_KINDS:
+            rate_limits.count_command(state, event)
     try:
         _EVOLVERS[kind](state, event)
     except LookupError as error:
         raise BrokenLog(f"{kind} names something that is not at the table: {error}") from error
     except ValueError as error:
         raise BrokenLog(f"{kind} breaks a rule: {error}") from error
-    state.seq = event.seq
+    state.seq += 1
 
 
 def evolve_or_mark_stuck(state: TableState, event: Event) -> None:

@@ -28,9 +28,10 @@ def _deck_committed(state: TableState, event: Event) -> None:
 
 
 def _seed_given(state: TableState, event: Event) -> None:
-    seat = state.seats[event.seed_given.seat]
+    given = event.seed_given
+    seat = state.seats[given.seat]
     require(not seat.seed, "a player's seed was replaced")
-    seat.seed = event.seed_given.value
+    seat.seed = given.value
 
 
 EVOLVERS: dict[str, Evolver] = {

@@ -28,19 +28,19 @@ def _hand_started(state: TableState, event: Event) -> None:
         state.next_deck is not None and state.next_deck.commitment == started.commitment,
         "the hand's deck is not the committed one",
     )
+    players = list(started.players)  # While these live, protobuf need not wrap them again.
     blinds.move_blinds(state, started)
     for seat in state.seats.values():
         seat.seed = b""
     timing = state.settings.timing
-    for player in started.players:
+    refill_ms, most_ms = timing.time_bank_refill_ms, timing.time_bank_ms
+    for player in players:
         seat = state.seats[player.seat]
-        require(
-            (player.sitting_id, player.stack) == (seat.sitting_id, seat.stack),
-            "a stack did not carry over into the hand",
-        )
+        if player.sitting_id != seat.sitting_id or player.stack != seat.stack:
+            raise BrokenLog("a stack did not carry over into the hand")
         seat.sat_out_ms = 0
         rate_limits.allow_another_buy_in(state, seat.player_id)
-        seat.time_bank_ms = min(seat.time_bank_ms + timing.time_bank_refill_ms, timing.time_bank_ms)
+        seat.time_bank_ms = min(seat.time_bank_ms + refill_ms, most_ms)
     state.hand = hand_of(started)
     state.hands += 1
     state.next_deck = None
@@ -48,15 +48,15 @@ def _hand_started(state: TableState, event: Event) -> None:
 
 
 def hand_of(started: ev.HandStarted) -> TableHand:
-    engine = engine_for(started)
-    seats = [player.seat for player in started.players]
-    players = {player.sitting_id: index for index, player in enumerate(started.players)}
+    engine, dealt_in = engine_for(started), list(started.players)
+    seats = [player.seat for player in dealt_in]
+    players = {player.sitting_id: index for index, player in enumerate(dealt_in)}
     return TableHand(started, engine, seats, players, refund_due=engine.refund)
 
 
 def _live(state: TableState, *, ending: bool = False) -> TableHand:
-    hand = state.live_hand
-    if hand is None or (hand.stuck and not ending):
+    hand = state.hand
+    if hand is None or hand.settled is not None or (hand.stuck and not ending):
         raise BrokenLog("no hand is in play")
     return hand
 
@@ -77,14 +77,13 @@ def _clock_restarted(state: TableState, event: Event) -> None:
 
 def _player_acted(state: TableState, event: Event) -> None:
     hand, acted = _live(state), event.player_acted
-    action = hand.engine.act(hand.seats.index(acted.seat), MOVES[acted.kind], acted.to)
-    require(
-        action == (MOVES[acted.kind], acted.paid, acted.to, acted.all_in),
-        "the action's amounts do not follow from the hand",
-    )
+    number, to, engine = acted.seat, acted.to, hand.engine
+    player, move = hand.seats.index(number), MOVES[acted.kind]
+    if engine.act(player, move, to) != (move, acted.paid, to, acted.all_in):
+        raise BrokenLog("the action's amounts do not follow from the hand")
     hand.turn = None
-    hand.refund_due = hand.engine.refund
-    seat = state.seats[acted.seat]
+    hand.refund_due = engine.refund
+    seat = state.seats[number]
     seat.time_bank_ms -= acted.time_bank_used_ms
     seat.time_outs = seat.time_outs + 1 if acted.origin == ev.ORIGIN_TIME_OUT else 0
 
@@ -120,12 +119,14 @@ def _cards_mucked(state: TableState, event: Event) -> None:
 def _hand_settled(state: TableState, event: Event) -> None:
     hand, settled = _live(state, ending=True), event.hand_settled
     require(hand.stuck or hand.engine.phase is Phase.OVER, "the hand was settled before its end")
-    require([net.seat for net in settled.nets] == hand.seats, "the nets are not the players'")
-    require(sum(net.net for net in settled.nets) + settled.rake == 0, "chips were made or lost")
+    nets = list(settled.nets)
+    amounts = [net.net for net in nets]
+    require([net.seat for net in nets] == hand.seats, "the nets are not the players'")
+    require(sum(amounts) + settled.rake == 0, "chips were made or lost")
     count_in_ledger(state, settled.ledger_number)
-    for net in settled.nets:
-        seat = state.seats[net.seat]
-        seat.stack += net.net
+    for number, amount in zip(hand.seats, amounts, strict=True):
+        seat = state.seats[number]
+        seat.stack += amount
         require(seat.stack >= 0, "a player lost more than their stack")
     hand.settled = settled
 

@@ -1,6 +1,7 @@
 """The dealer's part of a hand: starting it, the board, the showdown and the payout.
 
 Each function returns the events that follow, or raises a `Refusal`, and leaves the state alone.
+The common events are filled in place, which takes a third as long as keywords do.
 """
 
 from riverlog.cardroom.dealer import Cards
@@ -9,13 +10,16 @@ from riverlog.cardroom.rules.seating import own_seat
 from riverlog.cardroom.state import TableHand, TableState, street_of
 from riverlog.errors import Refusal, invalid
 from riverlog.fairness.deck import MAX_SEED_BYTES, MIN_SEED_BYTES
-from riverlog.holdem import Phase, PotAward, best_five, evaluate, rank_of
+from riverlog.holdem import Phase, Rank, best_five, evaluate, rank_of
 from riverlog.ids import hand_id_of
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import table_pb2 as commands
 from riverlog.v1.events_pb2 import Event
+
+_OVER = Phase.OVER
+_RANKS = {rank: game.HandRank.Value(f"HAND_RANK_{rank.name}") for rank in Rank}
 
 
 def check_seed(seed: commands.Seed) -> None:
@@ -29,7 +33,10 @@ def give_seed(state: TableState, player_id: str, seed: commands.Seed) -> list[Ev
     seat, deck = state.seat_of(player_id), state.next_deck
     if seat is None or seat.seed or deck is None or deck.commitment != seed.commitment:
         return []
-    return [Event(seed_given=ev.SeedGiven(seat=seat.number, value=seed.value))]
+    event = Event()
+    given = event.seed_given
+    given.seat, given.value = seat.number, seed.value
+    return [event]
 
 
 def show_cards(
@@ -58,31 +65,33 @@ def start_hand(state: TableState, dealer: Cards, now_ms: int, heard_ms: int) -> 
     lineup = next_lineup(state, dealer.draw)
     if lineup is None:
         return []
-    started = ev.HandStarted(
-        hand_id=hand_id_of(state.table_id, state.hands + 1),
-        rules_version=state.rules_version,
-        settings=state.settings,
-        small_blind_seat=lineup.small_blind.number,
-        big_blind_seat=lineup.big_blind.number,
-        commitment=deck.commitment,
-        secret=deck.secret,
-    )
+    event = Event()
+    started = event.hand_started
+    started.hand_id = hand_id_of(state.table_id, state.hands + 1)
+    started.rules_version = state.rules_version
+    started.small_blind_seat = lineup.small_blind.number
+    started.big_blind_seat = lineup.big_blind.number
+    started.commitment = deck.commitment
+    started.settings.CopyFrom(state.settings)
+    started.secret.CopyFrom(deck.secret)
+    add_player, add_seed = started.players.add, started.seeds.add
     for seat in lineup.seats:
-        started.players.add(
-            seat=seat.number, player_id=seat.player_id, sitting_id=seat.sitting_id, stack=seat.stack
-        )
+        player = add_player()
+        player.seat, player.stack = seat.number, seat.stack
+        player.player_id, player.sitting_id = seat.player_id, seat.sitting_id
     for seat in state.clockwise_from(0):
         if seat.seed:
-            started.seeds.add(seat=seat.number, value=seat.seed)
+            seed = add_seed()
+            seed.seat, seed.value = seat.number, seat.seed
     dealer.seal_hole_cards(started, state.hands + 1)
-    return [Event(hand_started=started)]
+    return [event]
 
 
 def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: int) -> list[Event]:
     """The next step of a hand in which nobody is to bet."""
     engine = hand.engine
-    if engine.phase is Phase.OVER:
-        settled = Event(hand_settled=settlement_of(hand, state.ledger_number + 1))
+    if engine.phase is _OVER:
+        settled = _settled(hand, state.ledger_number + 1)
         return [settled, *pause(state.settings.timing.hand_pause_ms, now_ms)]
     if engine.to_act is not None:
         seat = hand.seats[engine.to_act]
@@ -90,42 +99,44 @@ def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: in
         if engine.must_show(engine.to_act, cards):
             return [Event(cards_shown=ev.CardsShown(seat=seat, cards=cards))]
         return [Event(cards_mucked=ev.CardsMucked(seat=seat))]
-    pause_ms = state.settings.timing.street_pause_ms
-    if engine.all_in_runout and pause_ms and not state.pause_until_ms:
+    if (
+        engine.all_in_runout
+        and not state.pause_until_ms
+        and (pause_ms := state.settings.timing.street_pause_ms)
+    ):
         return pause(pause_ms, now_ms)
     if now_ms < state.pause_until_ms:
         return []
     dealt, due = len(engine.board), engine.cards_due
     cards = dealer.board(hand.started, state.hands)[dealt : dealt + due]
-    return [Event(board_dealt=ev.BoardDealt(street=street_of(dealt + due), cards=cards))]
+    event = Event()
+    board = event.board_dealt
+    board.street = street_of(dealt + due)
+    board.cards.extend(cards)
+    return [event]
 
 
-def settlement_of(hand: TableHand, ledger_number: int) -> ev.HandSettled:
+def _settled(hand: TableHand, ledger_number: int) -> Event:
     """It needs only the cards that were shown, so anybody can work it out again."""
-    settings = hand.started.settings
-    settlement = hand.engine.settle(settings.rake_bp, settings.rake_cap or None)
-    return ev.HandSettled(
-        ledger_number=ledger_number,
-        hand_id=hand.started.hand_id,
-        nets=[
-            ev.PlayerNet(seat=player.seat, sitting_id=player.sitting_id, net=stack - player.stack)
-            for player, stack in zip(hand.started.players, settlement.stacks, strict=True)
-        ],
-        rake=settlement.rake,
-        pots=[_pot_result(hand, pot) for pot in settlement.pots],
-    )
-
-
-def _pot_result(hand: TableHand, pot: PotAward) -> game.PotResult:
-    seats = [hand.seats[player] for player in pot.players]
-    result = game.PotResult(amount=pot.amount, rake=pot.rake, seats=seats)
-    for player, amount in pot.shares:
-        winner = result.winners.add(seat=hand.seats[player], amount=amount)
-        if shown := hand.engine.shown[player]:
-            cards = [*shown, *hand.engine.board]
-            winner.rank = game.HandRank.Value(f"HAND_RANK_{rank_of(evaluate(cards)).name}")
-            winner.best_five.extend(best_five(cards))
-    return result
+    started, engine, seats, event = hand.started, hand.engine, hand.seats, Event()
+    settlement = engine.settle(started.settings.rake_bp, started.settings.rake_cap or None)
+    settled = event.hand_settled
+    settled.ledger_number, settled.hand_id = ledger_number, started.hand_id
+    settled.rake = settlement.rake
+    add_net = settled.nets.add
+    for player, stack in zip(started.players, settlement.stacks, strict=True):
+        net = add_net()
+        net.seat, net.sitting_id, net.net = player.seat, player.sitting_id, stack - player.stack
+    for pot in settlement.pots:
+        result = settled.pots.add(amount=pot.amount, rake=pot.rake)
+        result.seats.extend([seats[each] for each in pot.players])
+        for each, amount in pot.shares:
+            winner = result.winners.add(seat=seats[each], amount=amount)
+            if shown := engine.shown[each]:
+                cards = [*shown, *engine.board]
+                winner.rank = _RANKS[rank_of(evaluate(cards))]
+                winner.best_five.extend(best_five(cards))
+    return event
 
 
 def pause(length_ms: int, now_ms: int) -> list[Event]:

@@ -14,8 +14,11 @@ PER_MINUTE = 60
 MAX_PLAYERS = 1_000
 """Those counted at one table; the least recent is forgotten first."""
 
+COUNTED_KINDS = frozenset(
+    ("buy_in_requested", "sat_in", "auto_top_up_set", "waiting_list_joined", "waiting_list_left")
+)
+
 _MINUTE_MS = 60_000
-_STANDING = ("sat_in", "auto_top_up_set", "waiting_list_joined", "waiting_list_left")
 
 
 def check_rate(state: TableState, player_id: str, event: Event, now_ms: int) -> None:
@@ -44,7 +47,8 @@ def count_command(state: TableState, event: Event) -> None:
 
 def allow_another_buy_in(state: TableState, player_id: str) -> None:
     """For a hand dealt, so that even at the fastest table a player can top up after each."""
-    del state.buy_ins_ms.get(player_id, [])[:1]
+    if times := state.buy_ins_ms.get(player_id):
+        del times[0]
 
 
 def _counts_for(state: TableState, event: Event) -> dict[str, list[int]] | None:
@@ -53,4 +57,4 @@ def _counts_for(state: TableState, event: Event) -> dict[str, list[int]] | None:
     kind = event.WhichOneof("kind")
     if kind == "buy_in_requested":
         return state.buy_ins_ms
-    return state.changes_ms if kind in _STANDING else None
+    return state.changes_ms if kind in COUNTED_KINDS else None

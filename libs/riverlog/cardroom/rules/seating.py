@@ -155,11 +155,13 @@ def payouts_made(state: TableState, ledger_number: int) -> list[Event]:
 def due_for_seats(state: TableState, now_ms: int, heard_ms: int) -> Event | None:
     """The next thing that the table itself must do about a seat or the waiting list."""
     hand = state.live_hand
+    playing = hand.players if hand is not None else ()
     for seat in state.seats.values():
-        playing = hand is not None and seat.sitting_id in hand.players
-        if not playing and (event := _due_for_seat(state, seat, now_ms, heard_ms)):
+        if seat.sitting_id in playing:
+            continue
+        if (event := _due_for_seat(state, seat, now_ms, heard_ms)) is not None:
             return event
-    return _due_for_waiting_list(state, now_ms, heard_ms)
+    return _due_for_waiting_list(state, now_ms, heard_ms) if state.waiting else None
 
 
 def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> Event | None:
@@ -170,10 +172,11 @@ def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> 
         return _cash_out(state, seat, game.LEAVE_REASON_ASKED)
     if state.closing:
         return _cash_out(state, seat, game.LEAVE_REASON_TABLE_CLOSED)
-    # Who sits out with no time left has been heard, and must not slip back in before the next beat.
-    no_time_left = seat.sat_out_ms >= settings.timing.sit_out_ms
-    if 0 < seat.sit_out_deadline_ms <= (now_ms if no_time_left else heard_ms):
-        return _cash_out(state, seat, game.LEAVE_REASON_SAT_OUT)
+    if seat.sit_out_deadline_ms > 0:
+        # Who has no time left has been heard, and must not slip back in before the next beat.
+        no_time_left = seat.sat_out_ms >= settings.timing.sit_out_ms
+        if seat.sit_out_deadline_ms <= (now_ms if no_time_left else heard_ms):
+            return _cash_out(state, seat, game.LEAVE_REASON_SAT_OUT)
     if seat.hold_id:
         return None  # The seat is kept until the wallet answers.
     if seat.stack < seat.auto_top_up_to:
