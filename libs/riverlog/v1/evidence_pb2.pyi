@@ -24,7 +24,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Evidence(_message.Message):
     """One piece of evidence. A stream is: `scope`; checkpoints; for each table `table_id`, its events with
     the ledger's records after those that they answer, and `table_end`; then the cashier's chain, stray
-    transactions and accounts; and `end`.
+    transactions and accounts; and `end`. Since version 3, up to 16 tables are open at once and take turns.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -45,7 +45,7 @@ class Evidence(_message.Message):
     ROWS_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """A table's records begin."""
+    """A table's records begin, or go on after another table's."""
     table_end: _builtins.bool
     """The table's records end."""
     end: _builtins.bool

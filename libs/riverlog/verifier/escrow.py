@@ -5,6 +5,7 @@ from collections import Counter
 from riverlog.v1.evidence_pb2 import LedgerAccount, Scope
 from riverlog.verifier.findings import GRACE_MS, Findings
 from riverlog.verifier.table import NO_TABLE, TableCheck
+from riverlog.verifier.tables import Verdict
 
 
 class EscrowCheck:
@@ -18,10 +19,10 @@ class EscrowCheck:
         """Why each table strands its escrow, if it does."""
         self._stranded: Counter[str] = Counter()
 
-    def table(self, table: TableCheck) -> None:
+    def table(self, table: TableCheck | Verdict) -> None:
         self._tables[table.table_id] = table.strands_escrow
         if self._scope.from_ms or self._scope.to_ms:  # A period comes with no accounts.
-            self._hold(table.table_id, table.money.escrow)
+            self._hold(table.table_id, table.escrow)
 
     def account(self, account: LedgerAccount) -> None:
         if account.kind != "escrow" or not account.balance:

@@ -90,13 +90,16 @@ class TableCheck:
         """The last event that voided a hand in doubt, and that hand."""
 
     @property
+    def escrow(self) -> int:
+        return self.money.escrow
+
+    @property
     def strands_escrow(self) -> str | None:
         """Why WIN in escrow here will never be paid out, if that is so."""
-        if self._lost_some and not self._chain_broken:
-            pass  # A table loads without what has gone to the archive.
-        elif not (self.events or self._chain_broken):
+        if not (self.events or self._chain_broken or self._lost_some):
             return NO_TABLE
-        elif self._chain_broken or self._rules.broken:
+        # A table loads without what has gone to the archive, though the rules here cannot.
+        if self._chain_broken or (self._rules.broken and not self._lost_some):
             return "the table's log is broken"
         return "the table has closed" if self._closed and not self.money.on_its_way else None
 

@@ -1,9 +1,10 @@
 """Takes a stream of evidence, one record at a time, and says what is wrong with it.
 
-The same code checks a live system and a bundle. It holds one table at a time, and one signed head
-and one verdict for each table, besides the auditor's own checkpoints.
+The same code checks a live system and a bundle. It holds the open tables, and one signed head and
+one verdict for each table, besides the auditor's own checkpoints.
 """
 
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -11,12 +12,14 @@ from riverlog.v1.evidence_pb2 import Evidence, Finding, LedgerAccount, Scope, Si
 from riverlog.verifier.cashier import CashierCheck
 from riverlog.verifier.checkpoints import CASHIER, SignedHead, SignedHeads
 from riverlog.verifier.escrow import EscrowCheck
-from riverlog.verifier.findings import Findings
-from riverlog.verifier.table import TABLE_RECORDS, Replacement, TableCheck
+from riverlog.verifier.findings import MAX_FINDINGS, Findings
+from riverlog.verifier.table import TABLE_RECORDS, Replacement
+from riverlog.verifier.tables import LocalTableChecks, TableChecks, TableTask, Verdict
 
 FORMAT_VERSION = 3
 """What this release writes. It reads every version up to this one."""
-MAX_FINDINGS = 10_000
+MAX_OPEN_TABLES = 16
+"""Since version 3 tables take turns, so that long ones can be checked side by side."""
 MAX_REPLACEMENTS = 100_000
 
 
@@ -36,6 +39,10 @@ class Report:
     skipped: list[str] = field(default_factory=list)
 
 
+def _out_of_place(kind: str | None) -> UnreadableEvidence:
+    return UnreadableEvidence(f"a record of kind {kind} is out of place")
+
+
 def check_account(account: LedgerAccount, findings: Findings) -> None:
     name = f"the {account.kind} account {account.name}".rstrip()
     if str(account.balance) != account.entries_sum:
@@ -53,6 +60,7 @@ class Verifier:
         public_keys: Mapping[str, bytes] | None = None,
         *,
         up_since_ms: int = 0,
+        tables: TableChecks | None = None,
     ) -> None:
         """`kept` and `public_keys` are what the auditor holds, apart from the stream.
 
@@ -83,55 +91,77 @@ class Verifier:
         self._served = SignedHeads(keys, self._findings, self._heads, latest_only=True)
         self._cashier = CashierCheck(self._findings, self._heads[CASHIER])
         self._escrow = EscrowCheck(scope, self._findings)
-        self._table: TableCheck | None = None
+        self._tables = tables or LocalTableChecks()
+        self._open: dict[str, TableTask] = {}
+        self._table_id = ""
+        """Whose records these are."""
+        self._unjudged: deque[TableTask] = deque()
         self._ended = False
 
     def take(self, record: Evidence) -> None:
-        match record.WhichOneof("kind"), self._table:
-            case _ if self._ended:
-                raise UnreadableEvidence("it goes on after its end")
-            case kind, TableCheck() as table if kind in TABLE_RECORDS:
-                table.take(record)
-            case "table_end", TableCheck() as table:
-                self._end_table(table)
-            case "table_id", None if record.table_id:
-                self._table = TableCheck(
-                    record.table_id,
-                    self._findings,
-                    self._heads.get(record.table_id),
-                    lead_in=self._scope.from_ms > 0,
-                    up_since_ms=self._up_since_ms,
-                )
-            case "checkpoint", None:
+        kind = record.WhichOneof("kind")
+        if self._ended:
+            raise UnreadableEvidence("it goes on after its end")
+        if self._table_id and kind in TABLE_RECORDS:
+            self._tables.take(self._table_id, record)
+        elif self._table_id and kind == "table_end":
+            self._tables.take(self._table_id, record)
+            self._unjudged.append(self._open.pop(self._table_id))
+            self._table_id = ""
+            self._judge_tables(wait=False)
+        elif kind == "table_id" and record.table_id:
+            self._turn_to(record.table_id)
+        elif self._open:
+            raise _out_of_place(kind)
+        else:
+            # So the findings have one order, however long each table's check takes.
+            self._judge_tables(wait=True)
+            self._take_other(kind, record)
+
+    def _turn_to(self, table_id: str) -> None:
+        if self._open and self._scope.version < 3:
+            raise _out_of_place("table_id")
+        if table_id not in self._open:
+            if len(self._open) == MAX_OPEN_TABLES:
+                raise UnreadableEvidence(f"it has more than {MAX_OPEN_TABLES} tables open at once")
+            signed, lead_in = self._heads.pop(table_id, {}), self._scope.from_ms > 0
+            task = TableTask(table_id, signed, lead_in, self._up_since_ms, self._as_of_ms)
+            self._open[table_id] = task
+            self._tables.begin(task)
+        self._table_id = table_id
+
+    def _take_other(self, kind: str | None, record: Evidence) -> None:
+        match kind:
+            case "checkpoint":
                 self._served.take(record.checkpoint, unbroken=self._whole)
-            case "chain_start", None if self._period:
+            case "chain_start" if self._period:
                 self._cashier.start(record.chain_start)
-            case "link", None:
+            case "link":
                 self._cashier.take(record.link)
-            case "stray", None:
+            case "stray":
                 stray = record.stray
                 reason = f"transaction {stray.transaction_id} belongs to no event and no chain"
                 self._findings.add(stray.table_id, 0, reason)
-            case "account", None:
+            case "account":
                 check_account(record.account, self._findings)
                 self._escrow.account(record.account)
-            case "end", None:
+            case "end":
                 self._ended = True
-            case kind, _:
-                raise UnreadableEvidence(f"a record of kind {kind} is out of place")
+            case _:
+                raise _out_of_place(kind)
 
     def finish(self) -> Report:
         if not self._ended:
             raise UnreadableEvidence("it ends too soon")
         self._report.escrow = self._escrow.finish()
         if not self._scope.table_id:
-            self._check_length(CASHIER, self._cashier.number, "the cashier's chain")
+            self._check_length(CASHIER, self._heads[CASHIER], self._cashier.number)
         absent = [t for t in self._heads if t and self._scope.table_id in ("", t)]
         if absent and self._scope.from_ms:
             self._skip("signed tables that are absent, as they may have ended before the period")
         else:
             for table_id in absent:
-                self._check_length(table_id, 0, "the table's log")
+                self._check_length(table_id, self._heads[table_id], 0)
         if self._scope.table_id:
             self._skip("the cashier's chain and the players' wallets, which belong to no one table")
         elif self._period:
@@ -142,10 +172,18 @@ class Verifier:
         ]
         return self._report
 
-    def _end_table(self, table: TableCheck) -> None:
-        table.money.check_overdue(self._as_of_ms)
-        table.money.check_opening()
-        self._check_length(table.table_id, table.seq, "the table's log")
+    def _judge_tables(self, *, wait: bool) -> None:
+        if self._unjudged:
+            for verdict in self._tables.verdicts(wait=wait):
+                self._end_table(self._unjudged.popleft(), verdict)
+
+    def _end_table(self, task: TableTask, table: Verdict) -> None:
+        for finding in table.findings:
+            self._keep(finding)
+        if table.faults:
+            self._findings.counts[table.table_id] += table.faults
+        self._findings.skipped.update(table.skipped)
+        self._check_length(table.table_id, task.signed, table.seq)
         self._report.tables += 1
         self._report.hands += table.hands
         self._report.events += table.events
@@ -155,10 +193,12 @@ class Verifier:
                 self._report.replacements.append(replacement)
             else:
                 self._skip(f"listing replaced decks beyond the first {MAX_REPLACEMENTS:,}")
-        self._table = None
 
-    def _check_length(self, chain: str, length: int, what: str) -> None:
-        for seq, heads in sorted(self._heads.pop(chain, {}).items(), reverse=True):
+    def _check_length(
+        self, chain: str, signed: Mapping[int, list[SignedHead]], length: int
+    ) -> None:
+        what = "the cashier's chain" if chain == CASHIER else "the table's log"
+        for seq, heads in sorted(signed.items(), reverse=True):
             if seq <= length:
                 return
             if earlier := [head for head in heads if head.time_ms < self._as_of_ms]:

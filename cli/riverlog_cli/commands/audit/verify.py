@@ -3,7 +3,8 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,15 +20,20 @@ from riverlog.v1.evidence_pb2 import Evidence, Scope
 from riverlog.v1.game_pb2 import Doubt
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
 from riverlog.verifier.table import Replacement
-from riverlog.verifier.verifier import Report, UnreadableEvidence, Verifier
+from riverlog.verifier.tables import LocalTableChecks, TableChecks
+from riverlog.verifier.verifier import MAX_OPEN_TABLES, Report, UnreadableEvidence, Verifier
 from riverlog_cli.commands.audit.checkpoints import read_checkpoints, read_public_keys
 from riverlog_cli.commands.audit.filters import From, TableId, To
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND, CannotRun
 from riverlog_cli.terminal.options import Address, DataDir, Json, Token
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when
+from riverlog_cli.verify_workers import SharedTableChecks
 
 _EVENTS_PER_REDRAW = 500
+_MOST_JOBS = 8
+_EVENTS_WORTH_WORKERS = 50_000
+"""About a second's work. Fewer are checked before workers would have paid for their start."""
 _DOUBTS = {number: name.removeprefix("DOUBT_").lower() for name, number in Doubt.items()}
 
 
@@ -41,6 +47,15 @@ def verify(
     ] = None,
     public_key: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The public key that you kept.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=MAX_OPEN_TABLES,
+            metavar="N",
+            help=f"Processes to share the tables among. By default one a core, up to {_MOST_JOBS}.",
+        ),
     ] = None,
     address: Address = None,
     token: Token = None,
@@ -63,12 +78,16 @@ def verify(
                 # What a live service says of its own scope and age must not excuse anything.
                 scope.table_id, scope.from_ms, scope.to_ms = table, 0, 0
                 scope.time_ms = max(scope.time_ms, started_ms)
-            verifier = Verifier(scope, read_checkpoints(checkpoints) if checkpoints else (), keys)
-            for record in _with_progress(records, "Verifying", scope.events):
-                verifier.take(record)
-            report = verifier.finish()
+            kept = read_checkpoints(checkpoints) if checkpoints else ()
+            with _table_checks(jobs, scope) as tables:
+                verifier = Verifier(scope, kept, keys, tables=tables)
+                for record in _with_progress(records, "Verifying", scope.events):
+                    verifier.take(record)
+                report = verifier.finish()
     except UnreadableEvidence as error:
         raise CannotRun(f"{bundle or 'The evidence'} cannot be verified: {error}.") from None
+    except BrokenExecutor:
+        raise CannotRun("A worker process died. Run it again, or with --jobs 1.") from None
     _show(report, scope, as_json)
     raise typer.Exit(FAULT_FOUND if report.findings else 0)
 
@@ -116,6 +135,13 @@ def bundle(
         say(f"Wrote {output}: {counted(tables, 'table')} in {size:,} bytes.")
 
 
+def _table_checks(jobs: int | None, scope: Scope) -> AbstractContextManager[TableChecks]:
+    jobs = jobs or min(os.cpu_count() or 1, _MOST_JOBS)
+    if jobs == 1 or scope.table_id or scope.events < _EVENTS_WORTH_WORKERS:
+        return nullcontext(LocalTableChecks())
+    return closing(SharedTableChecks(jobs))
+
+
 @contextmanager
 def _from_file(path: Path) -> Iterator[Iterator[Evidence]]:
     with path.open("rb") as file:
@@ -134,11 +160,15 @@ def _from_service(
 def _with_progress(records: Iterator[Evidence], doing: str, events: int) -> Iterator[Evidence]:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task, done = progress.add_task(doing, total=events), 0
+        task, undrawn = progress.add_task(doing, total=events), 0
         for record in records:
-            done += record.HasField("event")
-            if done % _EVENTS_PER_REDRAW == 0:
-                progress.update(task, completed=done)
+            if record.HasField("rows") and (rows := record.rows.rows):
+                undrawn += max(rows[-1].seq - rows[0].seq, 0) + max(rows[0].event_count, 1)
+            else:
+                undrawn += record.HasField("event")
+            if undrawn >= _EVENTS_PER_REDRAW:
+                progress.advance(task, undrawn)
+                undrawn = 0
             yield record
 
 

@@ -1,5 +1,6 @@
 """The stream of evidence for everything, one table or one period, in the verifier's order."""
 
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 
 from riverlog.clock import Clock
@@ -7,7 +8,7 @@ from riverlog.ids import table_not_found
 from riverlog.v1 import evidence_pb2 as pb
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.v1.evidence_pb2 import Evidence
-from riverlog.verifier.verifier import FORMAT_VERSION
+from riverlog.verifier.verifier import FORMAT_VERSION, MAX_OPEN_TABLES
 from riverlog_audit.instance_guard import bind_to_instance
 from riverlog_audit.log.postgres import PostgresLogSource
 from riverlog_audit.log.source import LogSource
@@ -55,7 +56,7 @@ class EvidenceSource:
         values = {"table": asked.table_id, "from": asked.from_ms}
         period = bool(asked.from_ms or asked.to_ms)
         started_ms, database = self._clock.now_ms(), await bind_to_instance(self._database)
-        logs, ledger = self._logs(database), LedgerEvidence(database)
+        ledger = LedgerEvidence(database)
         [(tables, events)] = await database.scan(
             f"SELECT count(*), coalesce(sum(head), 0) FROM ({_TABLES}) chosen", values
         )
@@ -73,16 +74,9 @@ class EvidenceSource:
         yield [Evidence(scope=scope)]
         async for checkpoint in self._checkpointer.covering(asked):
             yield [Evidence(checkpoint=checkpoint)]
-        after = ""
-        while found := await database.scan(
-            f"{_TABLES} AND table_id > %(after)s ORDER BY table_id LIMIT {_TABLES_PER_READ}",
-            {**values, "after": after},
-        ):
-            table_ids = [table_id for table_id, _ in found]
-            for after, mark in zip(table_ids, await ledger.marks(table_ids), strict=True):
-                table = TableEvidence(logs, ledger, self._deck_seal, asked, after, mark)
-                async for records in table.read():
-                    yield records
+        tables_open = MAX_OPEN_TABLES if asked.whole_rows else 1
+        async for records in _in_turns(self._tables(database, asked), tables_open):
+            yield records
         if not asked.table_id:
             async for records in _cashier(ledger, asked.from_ms, asked.to_ms):
                 yield records
@@ -92,6 +86,36 @@ class EvidenceSource:
             async for accounts in ledger.accounts(asked.table_id):
                 yield [Evidence(account=account) for account in accounts]
         yield [Evidence(end=True)]
+
+    async def _tables(
+        self, database: Database, asked: ReadEvidenceRequest
+    ) -> AsyncIterator[TableEvidence]:
+        logs, ledger, after = self._logs(database), LedgerEvidence(database), ""
+        while found := await database.scan(
+            f"{_TABLES} AND table_id > %(after)s ORDER BY table_id LIMIT {_TABLES_PER_READ}",
+            {"table": asked.table_id, "from": asked.from_ms, "after": after},
+        ):
+            table_ids = [table_id for table_id, _ in found]
+            for after, mark in zip(table_ids, await ledger.marks(table_ids), strict=True):
+                yield TableEvidence(logs, ledger, self._deck_seal, asked, after, mark)
+
+
+async def _in_turns(
+    tables: AsyncIterator[TableEvidence], most_open: int
+) -> AsyncIterator[list[Evidence]]:
+    """Each open table gives its next records, under its id, and goes to the back of the line."""
+    line: deque[tuple[str, AsyncIterator[list[Evidence]]]] = deque()
+    current = ""
+    while True:
+        while len(line) < most_open and (table := await anext(tables, None)):
+            line.append((table.table_id, table.read()))
+        if not line:
+            return
+        table_id, rest = line.popleft()
+        if (records := await anext(rest, None)) is not None:
+            line.append((table_id, rest))
+            yield records if table_id == current else [Evidence(table_id=table_id), *records]
+            current = table_id
 
 
 async def _cashier(

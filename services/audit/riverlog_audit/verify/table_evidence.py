@@ -55,7 +55,7 @@ class TableEvidence:
         self._logs = logs
         self._ledger = ledger
         self._deck_seal = deck_seal
-        self._table_id = table_id
+        self.table_id = table_id
         self._mark = mark
         self._whole_rows = asked.whole_rows
         self._from_ms = asked.from_ms
@@ -66,21 +66,19 @@ class TableEvidence:
         self._started: Event | None = None
 
     async def read(self) -> AsyncIterator[list[Evidence]]:
-        """Nothing, for a table that opened after the period."""
-        mark, records = self._mark, [Evidence(table_id=self._table_id)]
+        """What follows the table's id. Nothing, for a table that opened after the period."""
+        mark = self._mark
         last_number, last_seq = mark.last_number, max(mark.last_hold_seq, mark.head)
         while self._seq < mark.head:
             found = await self._page()
             if isinstance(found, DamagedObject):
                 self._seq = max(found.last_seq, self._seq + 1)
-                lost = Evidence(lost=pb.LostEvents(last_seq=self._seq, reason=str(found)))
-                yield [*records, lost] if self._whole_rows else records
-                records = []
+                if self._whole_rows:
+                    yield [Evidence(lost=pb.LostEvents(last_seq=self._seq, reason=str(found)))]
                 continue
             rows = _before(self._to_ms, found) if self._to_ms else found
             async for given in self._records(rows):
-                yield records + given
-                records = []
+                yield given
             if len(rows) < len(found):
                 last_number, last_seq = 0, self._seq
             if len(rows) < len(found) or not found:
@@ -91,16 +89,15 @@ class TableEvidence:
         if self._to_ms and not self._seq:
             return
         async for answers in self._answers(max(last_number, self._logged_number), last_seq):
-            yield records + answers
-            records = []
-        yield [*records, Evidence(table_end=True)]
+            yield answers
+        yield [Evidence(table_end=True)]
 
     async def _page(self) -> list[Record] | DamagedObject:
         """The next rows, or what is wrong with the object that holds them."""
         last_seq = self._mark.head
         while True:
             try:
-                stretch = Stretch(self._table_id, self._seq, last_seq)
+                stretch = Stretch(self.table_id, self._seq, last_seq)
                 return (await self._logs.rows([stretch], _ROWS_PER_READ))[0]
             except DamagedObject as damaged:
                 if not self._seq + 1 < damaged.first_seq <= last_seq:
@@ -144,12 +141,12 @@ class TableEvidence:
     def _secret(self, settled_hand: int) -> pb.HandSecret | None:
         if self._from_ms or self._started is None or self._started.hand != settled_hand:
             return None
-        return open_secret(self._deck_seal, self._table_id, self._started)
+        return open_secret(self._deck_seal, self.table_id, self._started)
 
     async def _begin_period(self) -> Evidence:
         self._from_ms, number = 0, self._logged_number
         self._given_number, self._given_hold_seq = number, self._seq
-        escrow = await self._ledger.escrow_before(self._table_id, self._seq + 1, number)
+        escrow = await self._ledger.escrow_before(self.table_id, self._seq + 1, number)
         complete = self._mark.last_number >= number
         return Evidence(opening_balances=pb.OpeningBalances(escrow=escrow, complete=complete))
 
@@ -157,12 +154,12 @@ class TableEvidence:
         if self._from_ms:
             return
         if self._given_hold_seq < min(last_seq, self._mark.last_hold_seq):
-            wanted = HoldsWanted(self._table_id, self._given_hold_seq, last_seq)
+            wanted = HoldsWanted(self.table_id, self._given_hold_seq, last_seq)
             [holds] = await self._ledger.holds([wanted])
             yield [Evidence(hold=hold) for hold in holds]
         self._given_hold_seq = max(self._given_hold_seq, last_seq)
         while self._given_number < last_number:
-            numbers = NumbersWanted(self._table_id, self._given_number, last_number)
+            numbers = NumbersWanted(self.table_id, self._given_number, last_number)
             [page] = await self._ledger.numbered([numbers])
             if not page:
                 return
