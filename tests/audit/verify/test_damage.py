@@ -7,10 +7,11 @@ import json
 
 import pytest
 
+from riverlog.log import pack
 from riverlog.v1.evidence_pb2 import SignedCheckpoint
 from riverlog_audit.index.packing import pack_id
 from tests.audit.auditing import audit, audit_json
-from tests.harness.stored_events import events_of
+from tests.harness.stored_events import events_in, events_of, rows_of
 from tests.harness.waiting import eventually
 
 EVENTS = "riverlog_table.events"
@@ -30,6 +31,14 @@ def stack(start_stack):
 def change(stack, table, seq, assignment, *values):
     query = f"UPDATE {EVENTS} SET {assignment} WHERE table_id = %s AND seq = %s"
     stack.sql(query, (*values, table, seq))
+
+
+def row_with(stack, table, seq):
+    return next(row for row in rows_of(stack, table) if row.seq >= seq)
+
+
+def first_seq(row):
+    return row.seq - row.event_count + 1
 
 
 def findings(stack, *options):
@@ -54,25 +63,29 @@ def test_a_transfer_under_a_table_with_no_name(stack):
 
 def test_a_time_that_is_no_number(stack):
     table = stack.tables.pop()
-    change(stack, table, 9, "time = 'infinity'")
-    assert [found["seq"] for found in findings(stack, "--table", table)] == [9]
+    row = row_with(stack, table, 9)
+    change(stack, table, row.seq, "time = 'infinity'")
+    # The time is a part of each of the row's events, and so of its hash.
+    found = findings(stack, "--table", table)[0]
+    assert (found["seq"], "hash does not follow" in found["reason"]) == (first_seq(row), True)
 
 
 async def test_an_event_moved_to_the_end_of_all_numbers(stack):
     table = stack.tables.pop()
-    last = events_of(stack, table)[-1].seq
-    change(stack, table, last, "seq = %s", 2**63 - 1)
+    last = rows_of(stack, table)[-1]
+    change(stack, table, last.seq, "seq = %s", 2**63 - 1)
     marked = "SELECT 1 FROM riverlog_audit.marks WHERE job = 'index' AND seq = %s"
     await eventually(lambda: stack.sql(marked, (2**63 - 1,)))
-    assert (table, last) in [(found["table"], found["seq"]) for found in findings(stack)]
+    assert (table, first_seq(last)) in [(found["table"], found["seq"]) for found in findings(stack)]
 
 
 def test_a_hand_that_cannot_be_retold_is_named(stack):
     table = stack.tables.pop()
     audit(stack, "export", "--format", "phh", "--table", table)  # It waits for the index.
-    event = events_of(stack, table, "player_acted")[0]
-    event.player_acted.seat = 99
-    change(stack, table, event.seq, "payload = %s", event.SerializeToString())
+    row = row_with(stack, table, events_of(stack, table, "player_acted")[0].seq)
+    events = events_in([row])
+    next(event for event in events if event.HasField("player_acted")).player_acted.seat = 99
+    change(stack, table, row.seq, "payload = %s", pack(events)[0])
     stack.sql(
         "UPDATE riverlog_audit.hands SET results = '\\xff' WHERE table_id = %s AND number = 2",
         (pack_id(table),),
@@ -108,7 +121,7 @@ async def test_a_damaged_row_behind_a_snapshot_does_not_stop_the_table_service(s
     )
     settled = events_of(stack, table, "hand_settled")[0]
     assert settled.seq < snapshot_seq
-    change(stack, table, settled.seq, "payload = '\\xff'")
+    change(stack, table, row_with(stack, table, settled.seq).seq, "payload = '\\xff'")
     # As after an outage of NATS and the wallet, the new owner must read the log from far back.
     stack.sql(
         "UPDATE riverlog_table.tables SET published_seq = 0, paid_seq = 0 WHERE table_id = %s",

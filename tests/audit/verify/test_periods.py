@@ -8,6 +8,8 @@ from riverlog.verifier.findings import Findings
 from riverlog.verifier.money import MoneyCheck
 from riverlog.verifier.verifier import Verifier
 from riverlog_runtime.crypto.tokens import public_ring
+from tests.audit.verify.recorded import Recorded
+from tests.cardroom.eventful import eventful_room
 from tests.cardroom.room import KEYS, TABLE_ID, Room
 
 
@@ -41,3 +43,15 @@ def test_a_buy_in_that_outlasts_the_period_may_be_in_its_opening_balance(held, f
     money.open(len(room.log) + 1, OpeningBalances(escrow=escrow, complete=True))
     money.check_opening()
     assert len(found) == findings
+
+
+@pytest.mark.parametrize(("old_up_to", "whole_rows"), [(0, True), (0, False), (10**9, True)])
+async def test_a_period_may_begin_and_end_at_any_step(old_up_to, whole_rows):
+    log = eventful_room().log
+    recorded, times = Recorded(log, old_up_to), sorted({event.time_ms for event in log})
+    for from_ms, to_ms in zip(times, [*times[3:], 0, 0, 0], strict=True):
+        report = await recorded.report(whole_rows=whole_rows, from_ms=from_ms, to_ms=to_ms)
+        within = [e for e in log if from_ms <= e.time_ms < (to_ms or recorded.now_ms)]
+        hands = sum(event.HasField("hand_settled") for event in within)
+        assert (report.findings, report.hands, report.events) == ([], hands, within[-1].seq)
+    assert await recorded.evidence(whole_rows=whole_rows, to_ms=times[0]) == []

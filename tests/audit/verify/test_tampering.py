@@ -4,21 +4,25 @@ import json
 import re
 import urllib.request
 from datetime import UTC, datetime
-from hashlib import sha256
+from itertools import pairwise
 
 import psycopg
 import pytest
 
 from riverlog import ledger
 from riverlog.holdem import DECK
-from riverlog.log import FIRST_HASH
+from riverlog.v1.audit_pb2 import ReadEvidenceRequest
+from riverlog.v1.audit_pb2_grpc import AuditServiceStub
+from riverlog.v1.events_pb2 import Event
 from riverlog.verifier.bundle import MAGIC, frame, read_bundle
-from riverlog.verifier.verifier import FORMAT_VERSION
+from riverlog.verifier.verifier import FORMAT_VERSION, Verifier
+from riverlog_cli.connection.staff import signed_in
 from riverlog_runtime.crypto.keys import KeyRing
 from tests.audit.auditing import audit, audit_json
+from tests.audit.verify.recorded import rows_for
 from tests.harness.servers import run_sql
 from tests.harness.stack import riverlog
-from tests.harness.stored_events import events_of
+from tests.harness.stored_events import INSERT_ROW, count_query, events_of, rows_of
 from tests.harness.waiting import eventually
 
 EVENTS = "riverlog_table.events"
@@ -55,6 +59,7 @@ class Owner:
         self.stack, self.kept = stack, kept
         self.table = longest_table(stack)
         self.events = events_of(stack, self.table)
+        self.ends = [row.seq for row in rows_of(stack, self.table)]
 
     def sql(self, query, *values):
         return self.stack.sql(query, values)
@@ -65,22 +70,18 @@ class Owner:
     def first(self, condition):
         return next(event for event in self.events if condition(event))
 
-    def rewrite(self):
+    def row_near(self, seq):
+        """The first and last events of the first row after that one."""
+        return next((before + 1, last) for before, last in pairwise(self.ends) if before >= seq)
+
+    def rewrite(self, old_up_to=0):
         """Store `events` as they now are, with every hash worked out again."""
-        previous, rows = FIRST_HASH, []
-        for event in self.events:
-            payload = event.SerializeToString()
-            previous = sha256(previous + payload).digest()
-            rows.append((event.seq, payload, previous))
-        self.sql(
-            f"""
-            UPDATE {EVENTS} e SET payload = new.payload, hash = new.hash
-            FROM unnest(%s::bigint[], %s::bytea[], %s::bytea[]) AS new (seq, payload, hash)
-            WHERE e.table_id = %s AND e.seq = new.seq
-            """,
-            *map(list, zip(*rows, strict=True)),
-            self.table,
-        )
+        steps = [self.events[before:last] for before, last in pairwise([0, *self.ends])]
+        rows = rows_for(steps, old_up_to)
+        self.ends = [row.seq for row in rows]
+        with psycopg.connect(self.stack.postgres_dsn) as connection:
+            connection.execute(f"DELETE FROM {EVENTS} WHERE table_id = %s", (self.table,))
+            connection.cursor().executemany(INSERT_ROW, rows)
 
     def transfer(self, transaction_id, kind, moves, table=None, number=None):
         """A transaction that balances, and that the ledger's own guards accept."""
@@ -141,10 +142,17 @@ def owner(simulated, kept):
         )
 
 
+@pytest.fixture(params=["steps", "first release"])
+def either(request, owner):
+    """The owner of a table whose first hundred events are in rows of either form."""
+    if request.param == "first release":
+        owner.rewrite(old_up_to=100)
+    return owner
+
+
 def test_an_untouched_record_verifies_with_nothing_skipped(simulated, kept):
-    [(events, hands)] = simulated.sql(
-        f"SELECT count(*), count(*) FILTER (WHERE type = 'hand_settled') FROM {EVENTS}"
-    )
+    [(events,)] = simulated.sql(f"SELECT sum(event_count) FROM {EVENTS}")
+    [(hands,)] = simulated.sql(count_query("hand_settled"))
     assert audit_json(simulated, "verify", *kept) == {
         "ok": True,
         "tables": len(simulated.report["table_ids"]),
@@ -162,7 +170,7 @@ def test_an_untouched_record_verifies_with_nothing_skipped(simulated, kept):
 def test_the_audit_service_can_write_neither_log_nor_ledger(simulated):
     dsn = simulated.settings("audit")["RIVERLOG_POSTGRES_DSN"]
     for statement in (
-        "DELETE FROM riverlog_table.log_events",
+        "DELETE FROM riverlog_table.log_rows",
         f"DELETE FROM {EVENTS}",
         "UPDATE riverlog_wallet.ledger_accounts SET balance = 0",
         "INSERT INTO riverlog_wallet.ledger_tables VALUES ('x')",
@@ -173,32 +181,49 @@ def test_the_audit_service_can_write_neither_log_nor_ledger(simulated):
             run_sql(dsn, statement)
 
 
-def test_a_changed_byte(owner):
+def test_checkpoints_hold_whichever_form_the_rows_have(owner):
+    owner.rewrite(old_up_to=len(owner.events) // 2)
+    assert audit_json(owner.stack, "verify", *owner.kept)["skipped"] == []
+
+
+def test_a_changed_byte(either):
+    first, last = either.row_near(50)
     flipped = "set_byte(payload, length(payload) - 1, get_byte(payload, length(payload) - 1) # 1)"
-    owner.at(f"UPDATE {EVENTS} SET payload = {flipped}", 50)
-    owner.caught(owner.table, 50, "hash does not follow")
+    either.at(f"UPDATE {EVENTS} SET payload = {flipped}", last)
+    either.caught(either.table, first, "hash does not follow")
 
 
-def test_a_payload_that_is_no_event(owner):
-    owner.at(f"UPDATE {EVENTS} SET payload = '\\xffff'", 1)
-    owner.caught(owner.table, 1, "not an event")
+def test_a_payload_that_is_no_event(either):
+    last = either.ends[0]
+    either.at(f"UPDATE {EVENTS} SET payload = '\\xffff'", last)
+    either.caught(either.table, 1, "not an event" if last == 1 else "does not hold events")
 
 
-def test_a_removed_event(owner):
-    owner.at(f"DELETE FROM {EVENTS}", 50)
-    owner.caught(owner.table, 50, "jumps from event 49 to event 51")
+def test_a_removed_row(either):
+    first, last = either.row_near(50)
+    either.at(f"DELETE FROM {EVENTS}", last)
+    either.caught(either.table, first, f"jumps from event {first - 1} to event {last + 1}")
 
 
 def test_swapped_events(owner):
+    owner.rewrite(old_up_to=100)
     for was, now in ((50, 10**9), (51, 50), (10**9, 51)):
         owner.at(f"UPDATE {EVENTS} SET seq = {now}", was)
     owner.caught(owner.table, 50, "belongs in another place")
 
 
+def test_swapped_rows(owner):
+    rows = [row for row in rows_of(owner.stack, owner.table) if row.event_count == 2]
+    one, other = rows[3].seq, rows[4].seq
+    for was, now in ((one, 10**9), (other, one), (10**9, other)):
+        owner.at(f"UPDATE {EVENTS} SET seq = {now}", was)
+    owner.caught(owner.table, one - 1, f"hash does not follow from events {one - 1} to {one}")
+
+
 def test_a_tail_cut_before_a_kept_checkpoint(owner):
-    last = owner.events[-1].seq
+    *_, left, last = owner.ends
     owner.at(f"DELETE FROM {EVENTS}", last)
-    owner.caught(owner.table, last, f"ends at {last - 1}, but checkpoint", with_kept=True)
+    owner.caught(owner.table, left + 1, f"ends at {left}, but checkpoint", with_kept=True)
 
 
 def test_a_removed_table(owner):
@@ -303,6 +328,19 @@ def test_a_deposit_slipped_in_before_a_kept_checkpoint(owner):
     assert "cashier's chain, the history up to here is not the one that checkpoint" in reason
 
 
+def test_a_caller_who_does_not_ask_for_rows_gets_each_event(simulated):
+    table = longest_table(simulated)
+    with signed_in("auditor", simulated.data_dir, None, None) as channel:
+        answers = AuditServiceStub(channel).ReadEvidence(ReadEvidenceRequest())
+        first, *records = [record for answer in answers for record in answer.records]
+    verifier = Verifier(first.scope)
+    for record in records:
+        verifier.take(record)
+    assert (first.scope.version, verifier.finish().findings) == (2, [])
+    events = [Event.FromString(record.event.payload) for record in records]
+    assert [event for event in events if event.table_id == table] == events_of(simulated, table)
+
+
 def test_a_bundle_verifies_with_no_servers_and_holds_no_key(simulated, kept, tmp_path):
     table = longest_table(simulated)
     events = events_of(simulated, table)
@@ -366,9 +404,10 @@ async def test_the_service_finds_tampering_by_itself_and_raises_its_metric(simul
             return float(re.search(rb"\nriverlog_audit_findings (\S+)", answer.read())[1])
 
     [(before,)] = simulated.sql("SELECT count(*) FROM riverlog_audit.findings")
-    owner.at(f"UPDATE {EVENTS} SET hash = sha256('x')", 77)
+    first, last = owner.row_near(77)
+    owner.at(f"UPDATE {EVENTS} SET hash = sha256('x')", last)
     simulated.kill("audit")
     simulated.wait_ready()
     await eventually(lambda: findings_metric() > before)
     listed = audit_json(simulated, "findings", status=1)["findings"]
-    assert (owner.table, 77) in [(finding["table"], finding["seq"]) for finding in listed]
+    assert (owner.table, first) in [(finding["table"], finding["seq"]) for finding in listed]

@@ -1,0 +1,46 @@
+"""One table at which everything has happened."""
+
+import functools
+
+from tests.cardroom.room import with_a_broke_player
+
+
+@functools.cache
+def eventful_room():
+    """Its log has every kind of event."""
+    room, loser = with_a_broke_player(seats=3)
+    room.send(loser, answer_top_up={"yes": True})
+    room.send(loser, top_up={"amount": 1_000})
+    room.deny()
+    room.send(loser, top_up={"amount": 20_000})
+    room.grant()
+    room.send(8, join_waiting_list={})
+    room.send(9, join_waiting_list={})
+    room.send(9, leave_waiting_list={})
+    room.send(1, seed={"commitment": room.view.next_commitment, "value": bytes(16)})
+    room.send(2, set_auto_top_up={"to": 6_000})
+    room.wait(3_000)
+    room.send(2, sit_out={})
+    room.restart_clocks()
+    room.send(2, sit_in={})
+    room.wait(20_000)
+    room.check_or_call()
+    room.recover()
+    room.wait(3_000)
+    room.rule(void_hand_id=room.view.hand.hand_id)
+    room.grant()
+    room.wait(3_000)
+    while not room.events("cards_mucked"):
+        room.check_or_call() if room.turn.id else room.wait(3_000)
+        room.grant()
+    room.send(room.events("cards_mucked")[0].seat, show_cards={"hand_id": room.view.hand.hand_id})
+    room.next_hand()
+    room.play_until_big_blind(3)
+    room.send(3, top_up={"amount": 1})
+    room.grant()
+    room.send(3, leave={})
+    room.next_hand()
+    room.log += room.table.payouts_made(room.state.ledger_number, room.now)
+    room.wait(200_000)
+    room.rule(close_at_once=True)
+    return room
