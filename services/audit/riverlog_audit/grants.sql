@@ -1,6 +1,7 @@
 GRANT SELECT, INSERT ON hands, player_hours, checkpoints, findings, looks TO {role};
-GRANT SELECT, INSERT, UPDATE ON marks, heads TO {role};
-GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, progress TO {role};
+GRANT SELECT, INSERT, UPDATE ON heads TO {role};
+GRANT SELECT, UPDATE ON sweeps, ledger_sweep TO {role};
+GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, progress, entry_sums TO {role};
 GRANT SELECT, UPDATE (replica_id, epoch) ON leases TO {role};
 GRANT SELECT ON cleared TO {role};
 

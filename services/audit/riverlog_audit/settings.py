@@ -19,6 +19,7 @@ class AuditSettings(ServiceSettings, ArchiveSettings):
     currency: Annotated[str, Field(pattern=f"^({CURRENCY_PATTERN})?$")] = ""
     checkpoint_interval_s: Annotated[float, Field(ge=1, le=86_400)] = 60
     sweep_interval_s: Annotated[float, Field(ge=1, le=31 * 86_400)] = 6 * 3_600
+    sweep_events_per_s: Annotated[int, Field(ge=100, le=1_000_000)] = 5_000
     archive_after_s: Annotated[float, Field(ge=1, le=3_650 * 86_400)] = 7 * 86_400
     archive_paused: bool = False
     archiver_postgres_password: SecretStr | None = None

@@ -74,7 +74,7 @@ async def test_an_event_moved_to_the_end_of_all_numbers(stack):
     table = stack.tables.pop()
     last = rows_of(stack, table)[-1]
     change(stack, table, last.seq, "seq = %s", 2**63 - 1)
-    marked = "SELECT 1 FROM riverlog_audit.marks WHERE job = 'index' AND seq = %s"
+    marked = "SELECT 1 FROM riverlog_audit.progress WHERE indexed_seq = %s"
     await eventually(lambda: stack.sql(marked, (2**63 - 1,)))
     assert (table, first_seq(last)) in [(found["table"], found["seq"]) for found in findings(stack)]
 

@@ -5,19 +5,26 @@ import itertools
 import re
 import urllib.request
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
+from riverlog.ids import PARTITIONS
 from riverlog.v1.audit_pb2 import ReadEvidenceRequest
 from riverlog.verifier.verifier import Verifier
-from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.index.indexer import _batches
+from riverlog_audit.jobs import Pace, run_job
+from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.store.postgres import bind_stores
+from riverlog_audit.sweep.ledger import LedgerSweep
+from riverlog_audit.sweep.tables import TableSweep
+from riverlog_audit.verify.checkpoint_reader import CheckpointReader
 from riverlog_audit.verify.checkpointer import Checkpointer
 from riverlog_audit.verify.continuous import ContinuousVerifier
 from riverlog_audit.verify.evidence import EvidenceSource
-from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.postgres.connection import Connection
 from riverlog_runtime.postgres.database import Database
 from tests.audit.auditing import audit, audit_json
@@ -30,16 +37,19 @@ from tests.harness.waiting import eventually
 
 CLOCK = SystemClock()
 NOT_FROM_THIS_HISTORY = """
-    SELECT 'mark', table_id FROM riverlog_audit.marks LEFT JOIN riverlog_table.log_tables
-        USING (table_id) WHERE job <> 'sweep' AND seq > coalesce(head, 0)
+    SELECT 'mark', table_id FROM riverlog_audit.progress JOIN riverlog_table.log_tables
+        USING (table_id) WHERE greatest(indexed_seq, verified_seq, signed_seq) > head
     UNION ALL
-    SELECT 'hand', hand_id FROM riverlog_audit.hands h WHERE NOT EXISTS (
-        SELECT FROM riverlog_table.log_events
-        WHERE (table_id, seq, time_ms) = (h.table_id, h.last_seq, h.ended_ms)
+    SELECT 'cashier', '' FROM riverlog_audit.progress
+    WHERE table_id = '' AND verified_seq > (SELECT max(number) FROM riverlog_wallet.chain)
+    UNION ALL
+    SELECT 'hand', number::text FROM riverlog_audit.hands h WHERE NOT EXISTS (
+        SELECT FROM riverlog_table.log_rows
+        WHERE time_ms = h.ended_ms AND h.first_seq + h.span BETWEEN seq - event_count + 1 AND seq
     )
     UNION ALL
     SELECT 'head', table_id FROM riverlog_audit.heads WHERE hash NOT IN (
-        SELECT hash FROM riverlog_table.log_events UNION SELECT hash FROM riverlog_wallet.chain
+        SELECT hash FROM riverlog_table.log_rows UNION SELECT hash FROM riverlog_wallet.chain
     )
     UNION ALL
     SELECT 'finding', reason FROM riverlog_audit.findings
@@ -155,24 +165,42 @@ class FailingOver(Database):
         yield self._before if self.uses >= 0 else self._after
 
 
+def binding(database):
+    return partial(bind_stores, database, PostgresLogSource)
+
+
+def every_partition():
+    return range(PARTITIONS)
+
+
 async def index(database):
-    await Indexer(database)._round()
+    async for _ in _batches(await binding(database)(), ""):
+        pass
 
 
 async def sign(database):
-    await Checkpointer(database, KEYS, FindingLog(database), CLOCK, 1).sign_now()
+    await Checkpointer(binding(database), every_partition, KEYS, CLOCK, 1).sign_now()
 
 
 async def verify_twice(database):
-    verifier = ContinuousVerifier(database, None, None, finding_log := FindingLog(database), CLOCK)
+    verifier = ContinuousVerifier(binding(database), every_partition, None, CLOCK)
     for _ in range(2):
-        await finding_log.run_job(database, "verifying", verifier._round)
+        await run_job(binding(database), "verifying", verifier.round)
+
+
+async def sweep_tables(database):
+    sweep = TableSweep(binding(database), every_partition, None, CLOCK, 3_600, Pace(1e9))
+    await sweep.step(await binding(database)())
+
+
+async def sweep_ledger(database):
+    sweep = LedgerSweep(database, every_partition, {}, CLOCK, 3_600, Pace(1e9))
+    while await sweep.step():
+        pass
 
 
 async def read_evidence(database):
-    source = EvidenceSource(
-        database, None, Checkpointer(database, KEYS, FindingLog(database), CLOCK, 1), CLOCK
-    )
+    source = EvidenceSource(database, None, CheckpointReader(database, KEYS), CLOCK)
     first, *rest = [r async for records in source.read(ReadEvidenceRequest()) for r in records]
     first.scope.time_ms = 0  # In a dump, money that was on its way stays so.
     verifier = Verifier(first.scope)
@@ -195,7 +223,14 @@ async def histories(story, postgres_server):
 
 @pytest.mark.parametrize(
     ("job", "new_log"),
-    [(index, "shorter"), (sign, "shorter"), (verify_twice, "longer"), (read_evidence, "longer")],
+    [
+        (index, "shorter"),
+        (sign, "shorter"),
+        (verify_twice, "longer"),
+        (read_evidence, "longer"),
+        (sweep_tables, "longer"),
+        (sweep_ledger, "longer"),
+    ],
 )
 async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(
     histories, job, new_log
@@ -204,7 +239,9 @@ async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(
     for uses in itertools.count():
         for connection in (before, after):
             await connection.execute(
-                "TRUNCATE marks, hands, hand_players, heads, checkpoints, findings"
+                "TRUNCATE progress, hands, player_hours, heads, checkpoints, findings, entry_sums;"
+                "UPDATE sweeps SET started_ms = 0, after_id = NULL;"
+                "UPDATE ledger_sweep SET started_ms = 0, stage = NULL"
             )
         database = FailingOver(before, after, uses)
         with suppress(Refusal):

@@ -19,9 +19,10 @@ from riverlog_audit.log.source import LogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_audit.reports.chip_flows import rank_flows
 from riverlog_audit.reports.shuffle_bias import measure_bias
+from riverlog_audit.store.findings import PostgresFindingStore
+from riverlog_audit.verify.checkpoint_reader import CheckpointReader
 from riverlog_audit.verify.checkpointer import Checkpointer
 from riverlog_audit.verify.evidence import EvidenceSource
-from riverlog_audit.verify.finding_log import FindingLog
 from riverlog_runtime.postgres.database import Database
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
@@ -54,7 +55,8 @@ class AuditService:
         hand_reader: HandReader,
         evidence: EvidenceSource,
         checkpointer: Checkpointer,
-        finding_log: FindingLog,
+        checkpoints: CheckpointReader,
+        findings: PostgresFindingStore,
         names: PlayerNames,
         card_access_log: CardAccessLog,
     ) -> None:
@@ -64,7 +66,8 @@ class AuditService:
         self._hand_reader = hand_reader
         self._evidence = evidence
         self._checkpointer = checkpointer
-        self._finding_log = finding_log
+        self._checkpoints = checkpoints
+        self._findings = findings
         self._names = names
         self._card_access_log = card_access_log
         self._long_calls = ConcurrencyLimit("audits", in_all=4, per_caller=4)
@@ -109,14 +112,14 @@ class AuditService:
     ) -> AsyncGenerator[pb.ReadCheckpointsResponse, None]:
         _require_auditor(caller)
         await self._checkpointer.sign_now()
-        async for checkpoint in self._checkpointer.after(min(request.after_number, _LAST)):
+        async for checkpoint in self._checkpoints.after(min(request.after_number, _LAST)):
             yield pb.ReadCheckpointsResponse(checkpoint=checkpoint)
 
     async def get_public_keys(
         self, _request: pb.GetPublicKeysRequest, caller: Caller
     ) -> pb.GetPublicKeysResponse:
         _require_auditor(caller)
-        return pb.GetPublicKeysResponse(public_keys=self._checkpointer.public_keys)
+        return pb.GetPublicKeysResponse(public_keys=self._checkpoints.public_keys)
 
     async def list_findings(
         self, request: pb.ListFindingsRequest, caller: Caller
@@ -124,7 +127,7 @@ class AuditService:
         _require_auditor(caller)
         most = page_size(request.page_size)
         findings, token = _split(
-            await self._finding_log.page(_before(request.page_token), most + 1), most
+            await self._findings.page(_before(request.page_token), most + 1), most
         )
         return pb.ListFindingsResponse(findings=findings, next_page_token=token)
 
@@ -150,7 +153,7 @@ class AuditService:
             )
         wanted = await select(request.filter, self._names, caller)
         with self._long_calls.admit(caller):
-            await self._indexer.caught_up()
+            await self._indexer.caught_up(wanted.table_id)
             return await measure_bias(self._database, self._hand_reader, wanted)
 
     async def rank_flows(
@@ -160,7 +163,7 @@ class AuditService:
         check_filter(request.filter)
         wanted = await select(request.filter, self._names, caller)
         with self._long_calls.admit(caller):
-            await self._indexer.caught_up()
+            await self._indexer.caught_up(wanted.table_id)
             flows = await rank_flows(self._database, wanted, page_size(request.pairs))
         await self._name([who for flow in flows for who in (flow.giver, flow.taker)], caller)
         return pb.RankFlowsResponse(flows=flows)

@@ -75,7 +75,7 @@ class HistoryService:
             found = await self._find_one(wanted)
         else:
             if after is None:
-                await self._wait_for_index()
+                await self._wait_for_index(wanted)
             found = await self._search.page(wanted, most + 1, after)
         summaries = [hand.summary for hand in found[:most]]
         profiles = await self._profiles(summaries, caller)
@@ -105,7 +105,7 @@ class HistoryService:
         money = await self._money(request.currency)
         with self._exports.admit(caller):
             await self._record_card_access(caller, request, wanted)
-            await self._indexer.caught_up()
+            await self._indexer.caught_up(wanted.table_id)
             written = 0
             async for page in self._search.pages(wanted, newest_first=False):
                 hands = await self._hand_reader.read(page, _viewer(caller))
@@ -148,16 +148,16 @@ class HistoryService:
         """Only an index that has caught up can tell that there is no such hand."""
         if found := await self._search.page(wanted, 1):
             return found
-        caught_up = await self._wait_for_index()
+        caught_up = await self._wait_for_index(wanted)
         found = await self._search.page(wanted, 1)
         if not found and not caught_up:
             raise unavailable("The history of the latest hands")
         return found
 
-    async def _wait_for_index(self) -> bool:
+    async def _wait_for_index(self, wanted: Selection) -> bool:
         """Whether it caught up in time."""
         try:
-            await asyncio.wait_for(self._indexer.caught_up(), _INDEX_WAIT_S)
+            await asyncio.wait_for(self._indexer.caught_up(wanted.table_id), _INDEX_WAIT_S)
         except TimeoutError:
             return False
         return True

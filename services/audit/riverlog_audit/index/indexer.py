@@ -1,7 +1,14 @@
-"""Keeps the index of finished hands, from the log."""
+"""Brings the index up to date for a caller who waits, whichever replica owns the tables.
+
+Hands normally reach the index as they are verified, some seconds after they end. This reads only
+the rows that start or settle a hand beyond the index's marks, and verifies nothing.
+"""
 
 import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import pairwise
 
 import structlog
 from google.protobuf.message import DecodeError
@@ -9,36 +16,48 @@ from google.protobuf.message import DecodeError
 from riverlog.errors import Refusal
 from riverlog.log import BrokenLog, unpack
 from riverlog.v1.events_pb2 import Event
-from riverlog_audit.index.entries import entry_of, insert_entries
-from riverlog_audit.instance_guard import bind_to_instance
-from riverlog_audit.job_cursors import JobCursor, moved, save_cursors
-from riverlog_audit.log.postgres import PostgresLogSource
-from riverlog_audit.log.source import Stretch
-from riverlog_runtime.postgres.database import Database
+from riverlog_audit.index.entries import Entry, entry_of
+from riverlog_audit.jobs import run_job
+from riverlog_audit.log.pages import read_pages
+from riverlog_audit.log.source import LogSource, Stretch
+from riverlog_audit.store.protocols import Advance, Bind, Progress, Stores
+from riverlog_runtime.owned_log.store import Record
 
 log = structlog.get_logger()
 
-_JOB = "index"
-_INTERVAL_S = 20.0
-_REST_S = 0.05
+_REST_S, _RETRY_S = 0.05, 0.25
+_TABLES_PER_LIST = 5_000
 _TABLES_PER_READ = 500
 _EVENTS_PER_READ = 20_000
-_EVENTS_PER_IDLE_READ = 300
-"""While nobody waits, it works in small pieces with rests between, and holds up no play."""
-_EVENTS_PER_TABLE = 2_000
-_EVENTS_PER_HAND = 1_000
-_KINDS = ("hand_started", "hand_settled")
+_ROWS_PER_TABLE = 500
+_LOOKS_BACK = tuple(64 * 4**power for power in range(8))
+"""In how many events before a mark the start of a hand is looked for, until it is found."""
+
+
+def entries_of(table_id: str, hands: Iterable[tuple[Event, Event]]) -> Iterator[Entry]:
+    for started, settled in hands:
+        try:
+            yield entry_of(table_id, started, settled)
+        except ValueError as error:
+            # The verifier reports it; one damaged hand must not stop the index.
+            log.warning("a hand cannot be indexed", table=table_id, error=str(error))
 
 
 class Indexer:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, bind: Bind) -> None:
+        self._bind = bind
         self._wanted = asyncio.Event()
         self._next_round = asyncio.Event()
         self._waiting = 0
 
-    async def caught_up(self) -> None:
-        """Wait until every hand that has ended by now is in the index."""
+    async def caught_up(self, table_id: str = "") -> None:
+        """Wait until every hand that has ended by now, at that table or at any, is in the index."""
+        while table_id:
+            with suppress(Refusal):
+                async for _ in _batches(await self._bind(), table_id):
+                    pass
+                return
+            await asyncio.sleep(_RETRY_S)
         self._wanted.set()
         self._waiting += 1
         try:
@@ -47,70 +66,83 @@ class Indexer:
             self._waiting -= 1
 
     async def run(self) -> None:
+        """Callers who wait for all tables share a round."""
         while True:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), _INTERVAL_S)
+            await self._wanted.wait()
             self._wanted.clear()
             this_round, self._next_round = self._next_round, asyncio.Event()
-            while not this_round.is_set():
-                with suppress(Refusal):
-                    await self._round()
-                    this_round.set()
-                await asyncio.sleep(_REST_S)
+            while self._waiting and not this_round.is_set():
+                await run_job(self._bind, "indexing", partial(self._round, this_round))
+                await asyncio.sleep(_REST_S if this_round.is_set() else _RETRY_S)
 
-    async def _round(self) -> None:
-        database = await bind_to_instance(self._database)
-        behind = await moved(database, _JOB)
-        while behind:
-            batch, events = list[JobCursor](), 0
-            most = _EVENTS_PER_READ if self._waiting else _EVENTS_PER_IDLE_READ
-            while behind and len(batch) < _TABLES_PER_READ and events < most:
-                batch.append(cursor := behind.pop())
-                events += min(cursor.head - cursor.seq, _EVENTS_PER_TABLE)
-            reached = [
-                cursor._replace(seq=await self._page_end(database, cursor)) for cursor in batch
-            ]
-            await self._index(database, batch, reached)
-            behind += [cursor for cursor in reached if cursor.seq < cursor.head]
-            if behind and not self._waiting:
-                await asyncio.sleep(_REST_S)
+    async def _round(self, done: asyncio.Event, stores: Stores) -> None:
+        async for _ in _batches(stores, ""):
+            if not self._waiting:
+                return  # What is left gets indexed as it is verified.
+        done.set()
 
-    async def _page_end(self, database: Database, cursor: JobCursor) -> int:
-        """Counted in rows, as the numbers of a damaged log can have a gap of any size."""
-        if cursor.head - cursor.seq <= _EVENTS_PER_TABLE:
-            return cursor.head
-        found = await database.fetch(
-            """
-            SELECT seq FROM riverlog_table.log_rows
-            WHERE table_id = %s AND seq > %s AND seq < %s ORDER BY seq OFFSET %s LIMIT 1
-            """,
-            (cursor.table_id, cursor.seq, cursor.head, _EVENTS_PER_TABLE),
-        )
-        return found[0][0] if found else cursor.head
 
-    async def _index(
-        self, database: Database, cursors: list[JobCursor], reached: list[JobCursor]
-    ) -> None:
-        # A hand that ends after the cursor can have begun before it.
+async def _batches(stores: Stores, table_id: str) -> AsyncIterator[None]:
+    """Index what the logs hold now, with a chance to stop after each write."""
+    after_id = ""
+    while listed := await stores.progress.unindexed(table_id, after_id, _TABLES_PER_LIST):
+        queue = [each._replace(indexed_seq=max(each.indexed_seq, 0)) for each in listed]
+        while queue:
+            batch, events = list[Progress](), 0
+            while queue and len(batch) < _TABLES_PER_READ and events < _EVENTS_PER_READ:
+                batch.append(table := queue.pop())
+                events += table.head - table.indexed_seq
+            queue += await _index_pages(stores, batch)
+            yield
+        if len(listed) < _TABLES_PER_LIST:
+            return
+        after_id = listed[-1].table_id
+
+
+async def _index_pages(stores: Stores, batch: Sequence[Progress]) -> list[Progress]:
+    """Returns the tables that have more, as they now stand."""
+    wanted = [Stretch(table.table_id, table.indexed_seq, table.head) for table in batch]
+    pages = await read_pages(stores.logs, wanted, _ROWS_PER_TABLE, ("hand_started", "hand_settled"))
+    events = [list(_starts_and_ends(page.rows)) for page in pages]
+    begun = [t for t, its in zip(batch, events, strict=True) if its and _is_end(its[0])]
+    starts = await _starts_before(stores.logs, begun)
+    advances, entries, unfinished = list[Advance](), list[Entry](), list[Progress]()
+    for table, page, its in zip(batch, pages, events, strict=True):
+        pairs = pairwise([starts.get(table.table_id, Event()), *its])
+        entries += entries_of(table.table_id, (pair for pair in pairs if _is_end(pair[1])))
+        if has_more := page.last_seq < table.head:
+            unfinished.append(table._replace(indexed_seq=page.last_seq))
+        # Bets alone are not worth a write.
+        if page.rows or page.damage or has_more or table.retired:
+            advances.append(Advance(table.table_id, table.indexed_seq, page.last_seq))
+    await stores.progress.save(advances, entries)
+    return unfinished
+
+
+async def _starts_before(logs: LogSource, tables: Sequence[Progress]) -> dict[str, Event]:
+    """Of the hands that were in play at the tables' marks."""
+    starts: dict[str, Event] = {}
+    for span in _LOOKS_BACK:
         wanted = [
-            Stretch(cursor.table_id, max(cursor.seq - _EVENTS_PER_HAND, 0), end.seq)
-            for cursor, end in zip(cursors, reached, strict=True)
+            Stretch(table.table_id, max(0, table.indexed_seq - span), table.indexed_seq)
+            for table in tables
+            if table.table_id not in starts and table.indexed_seq
         ]
-        most = _EVENTS_PER_HAND + _EVENTS_PER_TABLE + 1
-        found = await PostgresLogSource(database).rows(wanted, most, _KINDS)
-        entries = []
-        for cursor, rows in zip(cursors, found, strict=True):
-            start = Event()
-            for row in rows:
-                try:
-                    for event in map(Event.FromString, unpack(row)):
-                        if event.HasField("hand_started"):
-                            start = event
-                        elif event.HasField("hand_settled") and row.seq > cursor.seq:
-                            entries.append(entry_of(cursor.table_id, start, event))
-                except (BrokenLog, DecodeError, ValueError) as error:
-                    # The verifier reports it; one damaged hand must not stop the index.
-                    log.warning("a hand cannot be indexed", table=row.log_id, error=str(error))
-        async with database.transaction() as connection:
-            await insert_entries(connection, entries)
-            await save_cursors(connection, _JOB, reached)
+        pages = await read_pages(logs, wanted, span + 1, ("hand_started",))
+        for stretch, page in zip(wanted, pages, strict=True):
+            for event in _starts_and_ends(page.rows[-1:]):
+                if not _is_end(event):
+                    starts[stretch.table_id] = event
+    return starts
+
+
+def _is_end(event: Event) -> bool:
+    return event.HasField("hand_settled")
+
+
+def _starts_and_ends(rows: Iterable[Record]) -> Iterator[Event]:
+    for row in rows:
+        with suppress(BrokenLog, DecodeError):  # The verifier reports it.
+            for event in map(Event.FromString, unpack(row)):
+                if event.HasField("hand_started") or _is_end(event):
+                    yield event

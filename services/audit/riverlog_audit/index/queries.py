@@ -53,6 +53,11 @@ class Selection(NamedTuple):
     player_ids: list[str] | None
     """Only hands that one of these was dealt into. None lets all through."""
 
+    @property
+    def table_id(self) -> str:
+        """The one table that its hands can be from, if there is one."""
+        return self.filter.table_id or self.filter.hand_id.partition("-")[0]
+
 
 def all_hands(wanted: Selection) -> Query:
     """Rows of `hands`, each once and in no order. The values include `player_ids`, packed."""

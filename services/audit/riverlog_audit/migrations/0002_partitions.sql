@@ -15,7 +15,7 @@ CREATE TABLE leases (
 INSERT INTO leases (partition) SELECT generate_series(0, 255);
 
 -- How far each job has come in a table's log; -1 until it has looked. The row goes when the table
--- is marked `audited`.
+-- is marked `audited`. The cashier's chain has an empty id.
 CREATE TABLE progress (
     indexed_seq bigint NOT NULL DEFAULT -1,
     -- Up to here the ledger has answered every event, and whatever was found is in `findings`.
@@ -24,11 +24,32 @@ CREATE TABLE progress (
     signed_seq bigint NOT NULL DEFAULT -1,
     table_id text COLLATE "C" PRIMARY KEY
 ) WITH (fillfactor = 50);
-INSERT INTO progress
-SELECT coalesce(max(seq) FILTER (WHERE job = 'index'), -1),
-    coalesce(max(seq) FILTER (WHERE job = 'verify'), -1),
-    coalesce(max(seq) FILTER (WHERE job = 'sign'), -1), table_id
-FROM marks WHERE table_id <> '' GROUP BY table_id;
+DROP TABLE marks;
+
+-- Each partition's latest pass over its tables. `after_id` is null once that is over.
+CREATE TABLE sweeps (
+    partition smallint PRIMARY KEY,
+    started_ms bigint NOT NULL DEFAULT 0,
+    after_id text COLLATE "C"
+) WITH (fillfactor = 20);
+INSERT INTO sweeps (partition) SELECT generate_series(0, 255);
+
+-- One row: the latest pass over what belongs to no table. `stage` is null once that is over.
+CREATE TABLE ledger_sweep (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    started_ms bigint NOT NULL DEFAULT 0,
+    stage text,
+    -- The last checkpoint, link, transaction or account that the stage has dealt with.
+    after bigint NOT NULL DEFAULT 0,
+    -- The last transaction whose entries are in `entry_sums`.
+    summed bigint NOT NULL DEFAULT 0
+);
+INSERT INTO ledger_sweep DEFAULT VALUES;
+
+-- No index finds an account's entries, so a pass adds them up here. Sums of zero are left out.
+CREATE TABLE entry_sums (account_id bigint PRIMARY KEY, total numeric NOT NULL);
+
+CREATE INDEX heads_by_checkpoint ON heads (checkpoint);
 
 -- How far each table's log has been verified, indexed and signed, with no finding at the table.
 CREATE VIEW cleared AS

@@ -1,5 +1,6 @@
 """Feeds `riverlog.verifier`, which holds the checks themselves.
 
 `evidence` is the stream that a verifier reads, made of `table_evidence`, `ledger_evidence` and the
-signatures of the `checkpointer`. `continuous` verifies it as it grows, and writes to `finding_log`.
+`checkpoint_reader`. The `checkpointer` signs. `continuous` verifies what is new: each
+`followed_table`, in `batches`, and the `cashier_chain`.
 """

@@ -12,7 +12,7 @@ from riverlog.verifier.verifier import FORMAT_VERSION, MAX_OPEN_TABLES
 from riverlog_audit.instance_guard import bind_to_instance
 from riverlog_audit.log.postgres import PostgresLogSource
 from riverlog_audit.log.source import LogSource
-from riverlog_audit.verify.checkpointer import Checkpointer
+from riverlog_audit.verify.checkpoint_reader import CheckpointReader
 from riverlog_audit.verify.ledger_evidence import LedgerEvidence
 from riverlog_audit.verify.table_evidence import TableEvidence
 from riverlog_runtime.crypto.sealing import DeckSeal
@@ -42,14 +42,14 @@ class EvidenceSource:
         self,
         database: Database,
         deck_seal: DeckSeal | None,
-        checkpointer: Checkpointer,
+        checkpoints: CheckpointReader,
         clock: Clock,
         logs: Callable[[Database], LogSource] = PostgresLogSource,
     ) -> None:
         self._logs = logs
         self._database = database
         self._deck_seal = deck_seal
-        self._checkpointer = checkpointer
+        self._checkpoints = checkpoints
         self._clock = clock
 
     async def read(self, asked: ReadEvidenceRequest) -> AsyncIterator[list[Evidence]]:
@@ -68,11 +68,11 @@ class EvidenceSource:
             table_id=asked.table_id,
             from_ms=asked.from_ms,
             to_ms=asked.to_ms,
-            public_keys=self._checkpointer.public_keys,
+            public_keys=self._checkpoints.public_keys,
             events=min(int(events), 1 << 63),
         )
         yield [Evidence(scope=scope)]
-        async for checkpoint in self._checkpointer.covering(asked):
+        async for checkpoint in self._checkpoints.covering(asked):
             yield [Evidence(checkpoint=checkpoint)]
         tables_open = MAX_OPEN_TABLES if asked.whole_rows else 1
         async for records in _in_turns(self._tables(database, asked), tables_open):
