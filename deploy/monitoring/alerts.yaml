@@ -36,6 +36,20 @@ groups:
         annotations:
           summary: Only {{ $value }} of 256 partitions have an owner, so some tables stand still.
 
+      - alert: RiverlogLobbyPartitionsUnowned
+        expr: sum(riverlog_lobby_partitions) < 256
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Only {{ $value }} of 256 partitions have a lobby, so some listings go stale.
+
+      - alert: RiverlogAuditPartitionsUnowned
+        expr: sum(riverlog_audit_partitions) < 256
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Only {{ $value }} of 256 partitions have an audit replica to verify them.
+
       - alert: RiverlogCommitsFailing
         expr: sum(increase(riverlog_table_failed_commits_total[10m])) > 3
         labels: {severity: critical}
@@ -127,12 +141,20 @@ groups:
         annotations:
           summary: Verification has found a fault in the log or the ledger.
 
+      # Each replica answers for its own partitions, so one that keeps up must not hide another.
       - alert: RiverlogAuditBehind
-        expr: time() - max(riverlog_audit_verified_timestamp_seconds) > 600
+        expr: time() - riverlog_audit_verified_timestamp_seconds > 600
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Verification last caught up {{ $value | humanizeDuration }} ago.
+          summary: Verification at {{ $labels.instance }} last caught up {{ $value | humanizeDuration }} ago.
+
+      - alert: RiverlogSweepOverdue
+        expr: max by (part) (riverlog_audit_sweep_overdue_seconds) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The sweep of the {{ $labels.part }} has outlasted its interval by {{ $value | humanizeDuration }}.
 
       # A table that cannot be archived is tried again every ten minutes.
       - alert: RiverlogArchiveFailing

@@ -26,14 +26,14 @@ def replica_range(manifests, name):
 
 
 def connections_of(service):
-    """The sum of the pools that the service's `build` makes."""
+    """The sum of the pools that the service's `build` makes, and the archiver's own connection."""
     from riverlog_runtime.postgres.database import Database
 
     default = inspect.signature(Database).parameters["max_connections"].default
     tree = ast.parse((SERVICES[service].folder / "main.py").read_text("utf-8"))
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
     pools = (call for call in calls if ast.unparse(call.func) == "Database")
-    return sum(
+    return (service == "audit") + sum(
         next((k.value.value for k in pool.keywords if k.arg == "max_connections"), default)
         for pool in pools
     )
