@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,8 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(start_stack, postgres
     kept = ["--checkpoints", folder / "checkpoints.jsonl", "--public-key", folder / "key.txt"]
     report = audit_json(stack, "verify", *kept)
     assert (report["hands"], report["skipped"]) == (facts["hands"], [])
+    exported = tomllib.loads(audit(stack, "export", "--format", "phh"))
+    assert exported == tomllib.loads((folder / "hands.phhs").read_text())
 
     players = [Player(stack) for _ in facts["refresh_tokens"]]
     for player, token in zip(players, facts["refresh_tokens"], strict=True):
