@@ -65,6 +65,14 @@ def released(table, number, player, sitting, amount, kind="cashed_out"):
     return ev.Event(table_id=table, **{kind: fields})
 
 
+def hold_request(table, seq, player, amount, sitting=None, instance=None):
+    hold_id = f"{table}-{seq}"
+    buy_in = ev.BuyInRequested(
+        player_id=player, hold_id=hold_id, sitting_id=sitting or hold_id, amount=amount
+    )
+    return escrow_pb2.HoldRequest(table_id=table, buy_in=buy_in, instance=instance)
+
+
 async def outcome(call):
     """The call's response, or the `Error` that refused it."""
     try:
@@ -85,8 +93,8 @@ class WalletClient:
         self.public = wallet_pb2_grpc.WalletServiceStub(channel)
         self.cashier = cashier_pb2_grpc.CashierServiceStub(channel)
 
-    async def open(self, player):
-        request = escrow_pb2.OpenWalletRequest(player_id=player)
+    async def open(self, player, *more):
+        request = escrow_pb2.OpenWalletRequest(player_id=player, more_player_ids=more)
         return await self.escrow.OpenWallet(request, metadata=metadata())
 
     def new_player_id(self):
@@ -117,13 +125,15 @@ class WalletClient:
         by = metadata(OPERATOR, "ROLE_OPERATOR")
         return await self.escrow.ReleaseWithdrawals(request, metadata=by)
 
-    async def hold(self, table, seq, player, amount, sitting=None):
-        hold_id = f"{table}-{seq}"
-        buy_in = ev.BuyInRequested(
-            player_id=player, hold_id=hold_id, sitting_id=sitting or hold_id, amount=amount
-        )
-        request = escrow_pb2.HoldRequest(table_id=table, buy_in=buy_in)
-        return await self.escrow.Hold(request, metadata=metadata())
+    async def hold(self, *arguments, **options):
+        return await self.escrow.Hold(hold_request(*arguments, **options), metadata=metadata())
+
+    async def hold_many(self, *holds):
+        """For each, (held, available), or None if it was not answered."""
+        request = escrow_pb2.HoldManyRequest(holds=holds)
+        answers = (await self.escrow.HoldMany(request, metadata=metadata())).answers
+        found = map(answers.get, range(len(holds)))
+        return [None if answer is None else (answer.held, answer.available) for answer in found]
 
     async def table(self, players, buy_in):
         """A new table's id, and the sittings of the players who bought in there."""

@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from importlib import resources
 from typing import Any, LiteralString
 
@@ -34,6 +35,8 @@ _PROBE_PATIENCE_S = 3.0
 _SCAN_S = 600
 CONNECTION_OPTIONS: dict[str, Any] = {
     "autocommit": True,
+    # Planning takes longer than running, for most of our statements.
+    "prepare_threshold": 1,
     # Of several hosts, take the primary.
     "target_session_attrs": "read-write",
     # Without these, a connection to a host that vanished would hang for many minutes.
@@ -43,6 +46,13 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
+_SETTINGS: LiteralString = "SET client_min_messages = warning;"
+# Left to itself, Postgres plans a statement with an array anew at each run. A plan that is kept
+# must suit any size of table, so it may only look rows up.
+_BY_KEY: LiteralString = """
+    SET plan_cache_mode = force_generic_plan; SET jit = off;
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off
+"""
 
 
 def columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
@@ -55,17 +65,26 @@ def _migrations_of(service: str) -> set[str]:
     return {file.name.removesuffix(".sql") for file in files if file.name.endswith(".sql")}
 
 
-async def _ask_for_warnings(connection: Connection) -> None:
-    await connection.execute("SET client_min_messages = warning")
+async def _configure(by_key: bool, connection: Connection) -> None:
+    await connection.execute(_SETTINGS + _BY_KEY if by_key else _SETTINGS)
 
 
 class Database:
     """The service's role has its own schema as search path, so SQL names no schema."""
 
     def __init__(
-        self, dsn: SecretStr, host: Host, max_connections: int = 8, patience_s: float = PATIENCE_S
+        self,
+        dsn: SecretStr,
+        host: Host,
+        max_connections: int = 8,
+        patience_s: float = PATIENCE_S,
+        *,
+        by_key: bool = False,
     ) -> None:
-        """`patience_s` is for each answer, from a server that does answer the probe."""
+        """`patience_s` is for each answer, from a server that does answer the probe.
+
+        `by_key` is for a pool whose frequent statements all find their rows by an index.
+        """
         self.reachable = False
         self._patience_s = patience_s
         self._missing = _migrations_of(host.name)
@@ -77,7 +96,7 @@ class Database:
             dsn.get_secret_value(),
             connection_class=Connection,
             kwargs=CONNECTION_OPTIONS,
-            configure=_ask_for_warnings,
+            configure=partial(_configure, by_key),
             min_size=2,
             max_size=max_connections,
             timeout=_WAIT_S,

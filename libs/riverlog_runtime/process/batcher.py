@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
 from riverlog.errors import unavailable
-from riverlog_runtime.process.batch_queue import BatchQueue
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,48 +17,50 @@ _OVERTAKE_S = 0.1
 
 
 class Batcher(Generic[T, R]):
-    def __init__(
-        self, name: str, handle: Callable[[list[T]], Awaitable[Sequence[R | Exception]]]
-    ) -> None:
-        """`handle` gives each item's outcome, in order. If it raises, that is the outcome of all.
+    def __init__(self, name: str, handle: Callable[[list[T]], Awaitable[Sequence[R]]]) -> None:
+        """`handle` gives each item's answer, in order. What it raises, all its callers get.
 
         `name` says what is unavailable when too many wait.
         """
         self._name = name
         self._handle = handle
-        self._waiting: BatchQueue[tuple[T, asyncio.Future[R]]] = BatchQueue()
+        self._waiting: list[tuple[T, asyncio.Future[R]]] = []
+        self._dispatching: asyncio.Task[None] | None = None
+        self._under_way: set[asyncio.Task[None]] = set()
 
     async def submit(self, item: T) -> R:
-        """If the caller is cancelled, an item whose batch has begun is handled all the same."""
+        """The item joins a batch that has yet to begin, so a read sees all that came before it.
+
+        Once that has begun, it goes on even if the caller is cancelled.
+        """
         if len(self._waiting) >= MAX_WAITING:
             raise unavailable(self._name)
         answer: asyncio.Future[R] = asyncio.get_running_loop().create_future()
-        self._waiting.put((item, answer))
+        self._waiting.append((item, answer))
+        if self._dispatching is None or self._dispatching.done():
+            self._dispatching = asyncio.create_task(self._dispatch())
         return await answer
 
-    async def run(self) -> None:
-        under_way: list[asyncio.Task[None]] = []
-        try:
-            while True:
-                taken = await self._waiting.take(MAX_BATCH)
-                if batch := [(item, answer) for item, answer in taken if not answer.done()]:
-                    under_way = [task for task in under_way if not task.done()]
-                    under_way.append(asyncio.create_task(self._answer(batch)))
-                    await asyncio.wait(under_way[-1:], timeout=_OVERTAKE_S)
-        finally:
-            for task in under_way:
-                task.cancel()
+    async def _dispatch(self) -> None:
+        while self._waiting:
+            taken, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            if batch := [(item, answer) for item, answer in taken if not answer.done()]:
+                task = asyncio.create_task(self._answer(batch))
+                self._under_way.add(task)
+                task.add_done_callback(self._under_way.discard)
+                await asyncio.wait([task], timeout=_OVERTAKE_S)
 
     async def _answer(self, batch: list[tuple[T, asyncio.Future[R]]]) -> None:
-        outcomes: Sequence[R | Exception]
         try:
-            outcomes = await self._handle([item for item, _ in batch])
+            results = await self._handle([item for item, _ in batch])
+            for (_, answer), result in zip(batch, results, strict=True):
+                if not answer.done():
+                    answer.set_result(result)
         except Exception as failure:
-            outcomes = [failure] * len(batch)
-        for (_, answer), outcome in zip(batch, outcomes, strict=True):
-            if answer.done():
-                continue
-            if isinstance(outcome, Exception):
-                answer.set_exception(outcome)
-            else:
-                answer.set_result(outcome)
+            for _, answer in batch:
+                if not answer.done():
+                    answer.set_exception(failure)
+        except asyncio.CancelledError:  # Also how gRPC ends the calls of a channel that is closed.
+            for _, answer in batch:
+                answer.cancel()
+            raise

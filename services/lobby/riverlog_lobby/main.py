@@ -111,7 +111,7 @@ def wire(
 
     wallets = WalletClient(settings.wallet_address, stores.accounts, leads, host)
     tables = _wire_tables(settings, host, stores, leases, wallets)
-    _wire_accounts(settings, host, stores.accounts, passwords_and_staff, tables, wallets)
+    _wire_accounts(settings, host, stores, passwords_and_staff, tables, wallets)
     host.spawn(CleanupJob(stores.cleanup, tables, leads, host.clock).run)
 
 
@@ -143,17 +143,16 @@ def _wire_tables(
 def _wire_accounts(
     settings: LobbySettings,
     host: Host,
-    store: AccountStore,
+    stores: Stores,
     passwords_and_staff: PasswordsAndStaff | None,
     tables: TableClient,
     wallets: WalletClient,
 ) -> None:
-    clock, entropy = host.clock, host.entropy
+    store, clock, entropy = stores.accounts, host.clock, host.entropy
     restores = RestoreCheck(clock, settings.access_token_s)
     sessions = Sessions(store, restores, settings, clock, entropy)
     sign_up = SignUp(store, restores, sessions, wallets)
     ended = EndedSessions(store, restores, sessions, clock)
-    host.spawn(sign_up.run)
     host.spawn(ended.follow_restores)
     host.spawn(partial(fill_in_skeletons_early, store))
 
@@ -170,7 +169,7 @@ def _wire_accounts(
         host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], admin)
 
     accounts = AccountService(store, sessions, sign_up, passwords, entropy)
-    directory = DirectoryService(ended, names, new_staff)
+    directory = DirectoryService(ended, names, new_staff, stores.table_list)
     host.add(account_pb2.DESCRIPTOR.services_by_name["AccountService"], accounts)
     host.add(directory_pb2.DESCRIPTOR.services_by_name["DirectoryService"], directory)
 

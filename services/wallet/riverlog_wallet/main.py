@@ -23,13 +23,13 @@ from riverlog_wallet.payments.restores import LastPayment, watch_for_restores
 from riverlog_wallet.settings import WalletSettings
 from riverlog_wallet.store.postgres import PostgresLedgerStore
 from riverlog_wallet.store.protocol import LedgerStore
-from riverlog_wallet.table_money.holds import Holds
 
 
 async def build(settings: WalletSettings, host: GrpcHost) -> None:
     # Reads have a pool of their own, so that no burst of them can starve a payout.
-    write_store = PostgresLedgerStore(Database(settings.postgres_dsn, host, max_connections=8))
-    read_store = PostgresLedgerStore(Database(settings.postgres_dsn, host, max_connections=4))
+    writing = Database(settings.postgres_dsn, host, max_connections=8, by_key=True)
+    reading = Database(settings.postgres_dsn, host, max_connections=4, by_key=True)
+    write_store, read_store = PostgresLedgerStore(writing), PostgresLedgerStore(reading)
     wire(settings, host, write_store, read_store, partial(_stop, host))
     host.spawn(partial(sample_escrow, read_store.escrow_totals))
 
@@ -44,18 +44,16 @@ def wire(
     """Both stores lead to one ledger. `stop` is called if the settings do not fit its mode."""
     ledger = Ledger(write_store, host.clock, host.bus)
     play_money = PlayMoney(ledger, settings)
-    holds = Holds(ledger)
     last_payment = LastPayment()
     mode_check = ModeCheck(read_store, settings, stop)
 
-    escrow = EscrowService(ledger, read_store, play_money, holds)
+    escrow = EscrowService(ledger, read_store, play_money)
     wallet = WalletService(read_store, play_money)
     cashier = CashierService(Cashier(ledger, last_payment))
     host.add(escrow_pb2.DESCRIPTOR.services_by_name["EscrowService"], escrow)
     host.add(wallet_pb2.DESCRIPTOR.services_by_name["WalletService"], wallet)
     host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], cashier)
 
-    host.spawn(holds.run)
     host.spawn(mode_check.run)
     host.spawn(partial(watch_for_restores, read_store, last_payment))
     host.ready_when(lambda: mode_check.passed)

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from riverlog.v1 import account_pb2 as riverlog_dot_v1_dot_account__pb2
+from riverlog.v1 import lobby_pb2 as riverlog_dot_v1_dot_lobby__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"i\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"+\n\x14\x46indNamesakesRequest\x12\x13\n\x0bplayer_name\x18\x01 \x01(\t\"+\n\x15\x46indNamesakesResponse\x12\x12\n\nplayer_ids\x18\x01 \x03(\t2\xd6\x02\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponse\x12h\n\rFindNamesakes\x12*.riverlog.internal.v1.FindNamesakesRequest\x1a+.riverlog.internal.v1.FindNamesakesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\x1a\x17riverlog/v1/lobby.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"i\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"+\n\x14\x46indNamesakesRequest\x12\x13\n\x0bplayer_name\x18\x01 \x01(\t\"+\n\x15\x46indNamesakesResponse\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"\'\n\x11ListPlacesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"9\n\x12ListPlacesResponse\x12#\n\x06places\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Places2\xb7\x03\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponse\x12h\n\rFindNamesakes\x12*.riverlog.internal.v1.FindNamesakesRequest\x1a+.riverlog.internal.v1.FindNamesakesResponse\x12_\n\nListPlaces\x12\'.riverlog.internal.v1.ListPlacesRequest\x1a(.riverlog.internal.v1.ListPlacesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +35,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._loaded_options = None
   _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_options = b'8\001'
-  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_start=89
-  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_end=131
-  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_start=134
-  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_end=337
-  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_start=290
-  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_end=337
-  _globals['_CREATESTAFFREQUEST']._serialized_start=339
-  _globals['_CREATESTAFFREQUEST']._serialized_end=444
-  _globals['_CREATESTAFFRESPONSE']._serialized_start=446
-  _globals['_CREATESTAFFRESPONSE']._serialized_end=486
-  _globals['_FINDNAMESAKESREQUEST']._serialized_start=488
-  _globals['_FINDNAMESAKESREQUEST']._serialized_end=531
-  _globals['_FINDNAMESAKESRESPONSE']._serialized_start=533
-  _globals['_FINDNAMESAKESRESPONSE']._serialized_end=576
-  _globals['_DIRECTORYSERVICE']._serialized_start=579
-  _globals['_DIRECTORYSERVICE']._serialized_end=921
+  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_start=114
+  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_end=156
+  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_start=159
+  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_end=362
+  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_start=315
+  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_end=362
+  _globals['_CREATESTAFFREQUEST']._serialized_start=364
+  _globals['_CREATESTAFFREQUEST']._serialized_end=469
+  _globals['_CREATESTAFFRESPONSE']._serialized_start=471
+  _globals['_CREATESTAFFRESPONSE']._serialized_end=511
+  _globals['_FINDNAMESAKESREQUEST']._serialized_start=513
+  _globals['_FINDNAMESAKESREQUEST']._serialized_end=556
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_start=558
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_end=601
+  _globals['_LISTPLACESREQUEST']._serialized_start=603
+  _globals['_LISTPLACESREQUEST']._serialized_end=642
+  _globals['_LISTPLACESRESPONSE']._serialized_start=644
+  _globals['_LISTPLACESRESPONSE']._serialized_end=701
+  _globals['_DIRECTORYSERVICE']._serialized_start=704
+  _globals['_DIRECTORYSERVICE']._serialized_end=1143
 # @@protoc_insertion_point(module_scope)

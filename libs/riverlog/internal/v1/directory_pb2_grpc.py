@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DirectoryServiceStub:
-    """Sessions, staff and names.
+    """Sessions, staff, names and places.
     """
 
     def __init__(self, channel):
@@ -50,10 +50,15 @@ class DirectoryServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.FromString,
                 _registered_method=True)
+        self.ListPlaces = channel.unary_unary(
+                '/riverlog.internal.v1.DirectoryService/ListPlaces',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.FromString,
+                _registered_method=True)
 
 
 class DirectoryServiceServicer:
-    """Sessions, staff and names.
+    """Sessions, staff, names and places.
     """
 
     def ListEndedSessions(self, request, context):
@@ -77,6 +82,13 @@ class DirectoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListPlaces(self, request, context):
+        """`LobbyService.GetPlaces` for each of several players.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DirectoryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +107,11 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.SerializeToString,
             ),
+            'ListPlaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPlaces,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'riverlog.internal.v1.DirectoryService', rpc_method_handlers)
@@ -104,7 +121,7 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DirectoryService:
-    """Sessions, staff and names.
+    """Sessions, staff, names and places.
     """
 
     @staticmethod
@@ -178,6 +195,33 @@ class DirectoryService:
             '/riverlog.internal.v1.DirectoryService/FindNamesakes',
             riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_directory__pb2.FindNamesakesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPlaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DirectoryService/ListPlaces',
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -29,7 +29,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DirectoryServiceStub:
-    """Sessions, staff and names."""
+    """Sessions, staff, names and places."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -41,10 +41,12 @@ class DirectoryServiceStub:
     """Make a staff account, unless one with that name, role and password exists."""
     FindNamesakes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]
     """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+    ListPlaces: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListPlacesRequest, _directory_pb2.ListPlacesResponse]
+    """`LobbyService.GetPlaces` for each of several players."""
 
 @_typing.type_check_only
 class DirectoryServiceAsyncStub(DirectoryServiceStub):
-    """Sessions, staff and names."""
+    """Sessions, staff, names and places."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListEndedSessions: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListEndedSessionsRequest, _directory_pb2.ListEndedSessionsResponse]  # type: ignore[assignment]
@@ -53,9 +55,11 @@ class DirectoryServiceAsyncStub(DirectoryServiceStub):
     """Make a staff account, unless one with that name, role and password exists."""
     FindNamesakes: _aio.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]  # type: ignore[assignment]
     """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+    ListPlaces: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListPlacesRequest, _directory_pb2.ListPlacesResponse]  # type: ignore[assignment]
+    """`LobbyService.GetPlaces` for each of several players."""
 
 class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Sessions, staff and names."""
+    """Sessions, staff, names and places."""
 
     @_abc_1.abstractmethod
     def ListEndedSessions(
@@ -80,5 +84,13 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.FindNamesakesResponse, _abc.Awaitable[_directory_pb2.FindNamesakesResponse]]:
         """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+
+    @_abc_1.abstractmethod
+    def ListPlaces(
+        self,
+        request: _directory_pb2.ListPlacesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_directory_pb2.ListPlacesResponse, _abc.Awaitable[_directory_pb2.ListPlacesResponse]]:
+        """`LobbyService.GetPlaces` for each of several players."""
 
 def add_DirectoryServiceServicer_to_server(servicer: DirectoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

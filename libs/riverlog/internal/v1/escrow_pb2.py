@@ -26,13 +26,15 @@ from riverlog.v1 import events_pb2 as riverlog_dot_v1_dot_events__pb2
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/wallet.proto\"c\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x17\n\x0fmore_player_ids\x18\x03 \x03(\tB\x0b\n\t_instance\")\n\x12OpenWalletResponse\x12\x13\n\x0bmore_opened\x18\x01 \x01(\r\"\x84\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"/\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"D\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"\'\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\xc6\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse2\xee\x03\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/wallet.proto\"c\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x17\n\x0fmore_player_ids\x18\x03 \x03(\tB\x0b\n\t_instance\")\n\x12OpenWalletResponse\x12\x13\n\x0bmore_opened\x18\x01 \x01(\r\"\x84\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"/\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\"C\n\x0fHoldManyRequest\x12\x30\n\x05holds\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.HoldRequest\"\xac\x01\n\x10HoldManyResponse\x12\x44\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x33.riverlog.internal.v1.HoldManyResponse.AnswersEntry\x1aR\n\x0c\x41nswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x31\n\x05value\x18\x02 \x01(\x0b\x32\".riverlog.internal.v1.HoldResponse:\x02\x38\x01\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"D\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"\'\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\xc6\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\")\n\x13ListBalancesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\">\n\x14ListBalancesResponse\x12&\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Balance\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse2\xb0\x05\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12Y\n\x08HoldMany\x12%.riverlog.internal.v1.HoldManyRequest\x1a&.riverlog.internal.v1.HoldManyResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12\x65\n\x0cListBalances\x12).riverlog.internal.v1.ListBalancesRequest\x1a*.riverlog.internal.v1.ListBalancesResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.internal.v1.escrow_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._loaded_options = None
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_options = b'8\001'
   _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._loaded_options = None
   _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_options = b'8\001'
   _globals['_OPENWALLETREQUEST']._serialized_start=111
@@ -43,24 +45,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HOLDREQUEST']._serialized_end=388
   _globals['_HOLDRESPONSE']._serialized_start=390
   _globals['_HOLDRESPONSE']._serialized_end=437
-  _globals['_APPLYREQUEST']._serialized_start=439
-  _globals['_APPLYREQUEST']._serialized_end=541
-  _globals['_TABLERECORDS']._serialized_start=543
-  _globals['_TABLERECORDS']._serialized_end=611
-  _globals['_APPLYRESPONSE']._serialized_start=613
-  _globals['_APPLYRESPONSE']._serialized_end=679
-  _globals['_TABLECURSOR']._serialized_start=681
-  _globals['_TABLECURSOR']._serialized_end=750
-  _globals['_GETHOLDINGSREQUEST']._serialized_start=752
-  _globals['_GETHOLDINGSREQUEST']._serialized_end=791
-  _globals['_GETHOLDINGSRESPONSE']._serialized_start=794
-  _globals['_GETHOLDINGSRESPONSE']._serialized_end=992
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=947
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=992
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=994
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=1041
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=1043
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1071
-  _globals['_ESCROWSERVICE']._serialized_start=1074
-  _globals['_ESCROWSERVICE']._serialized_end=1568
+  _globals['_HOLDMANYREQUEST']._serialized_start=439
+  _globals['_HOLDMANYREQUEST']._serialized_end=506
+  _globals['_HOLDMANYRESPONSE']._serialized_start=509
+  _globals['_HOLDMANYRESPONSE']._serialized_end=681
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_start=599
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_end=681
+  _globals['_APPLYREQUEST']._serialized_start=683
+  _globals['_APPLYREQUEST']._serialized_end=785
+  _globals['_TABLERECORDS']._serialized_start=787
+  _globals['_TABLERECORDS']._serialized_end=855
+  _globals['_APPLYRESPONSE']._serialized_start=857
+  _globals['_APPLYRESPONSE']._serialized_end=923
+  _globals['_TABLECURSOR']._serialized_start=925
+  _globals['_TABLECURSOR']._serialized_end=994
+  _globals['_GETHOLDINGSREQUEST']._serialized_start=996
+  _globals['_GETHOLDINGSREQUEST']._serialized_end=1035
+  _globals['_GETHOLDINGSRESPONSE']._serialized_start=1038
+  _globals['_GETHOLDINGSRESPONSE']._serialized_end=1236
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=1191
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=1236
+  _globals['_LISTBALANCESREQUEST']._serialized_start=1238
+  _globals['_LISTBALANCESREQUEST']._serialized_end=1279
+  _globals['_LISTBALANCESRESPONSE']._serialized_start=1281
+  _globals['_LISTBALANCESRESPONSE']._serialized_end=1343
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=1345
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=1392
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=1394
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1422
+  _globals['_ESCROWSERVICE']._serialized_start=1425
+  _globals['_ESCROWSERVICE']._serialized_end=2113
 # @@protoc_insertion_point(module_scope)

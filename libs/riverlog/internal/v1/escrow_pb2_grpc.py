@@ -45,6 +45,11 @@ class EscrowServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldResponse.FromString,
                 _registered_method=True)
+        self.HoldMany = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/HoldMany',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyResponse.FromString,
+                _registered_method=True)
         self.Apply = channel.unary_unary(
                 '/riverlog.internal.v1.EscrowService/Apply',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyRequest.SerializeToString,
@@ -54,6 +59,11 @@ class EscrowServiceStub:
                 '/riverlog.internal.v1.EscrowService/GetHoldings',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.FromString,
+                _registered_method=True)
+        self.ListBalances = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/ListBalances',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesResponse.FromString,
                 _registered_method=True)
         self.ReleaseWithdrawals = channel.unary_unary(
                 '/riverlog.internal.v1.EscrowService/ReleaseWithdrawals',
@@ -80,6 +90,13 @@ class EscrowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def HoldMany(self, request, context):
+        """`Hold` for each of several, with fewer commits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Apply(self, request, context):
         """Apply settlements and releases, in order for each table.
         """
@@ -89,6 +106,13 @@ class EscrowServiceServicer:
 
     def GetHoldings(self, request, context):
         """A player's balance, and where the escrow is.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListBalances(self, request, context):
+        """The balances of several players.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -114,6 +138,11 @@ def add_EscrowServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldResponse.SerializeToString,
             ),
+            'HoldMany': grpc.unary_unary_rpc_method_handler(
+                    servicer.HoldMany,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyResponse.SerializeToString,
+            ),
             'Apply': grpc.unary_unary_rpc_method_handler(
                     servicer.Apply,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyRequest.FromString,
@@ -123,6 +152,11 @@ def add_EscrowServiceServicer_to_server(servicer, server):
                     servicer.GetHoldings,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.SerializeToString,
+            ),
+            'ListBalances': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListBalances,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesResponse.SerializeToString,
             ),
             'ReleaseWithdrawals': grpc.unary_unary_rpc_method_handler(
                     servicer.ReleaseWithdrawals,
@@ -196,6 +230,33 @@ class EscrowService:
             _registered_method=True)
 
     @staticmethod
+    def HoldMany(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/HoldMany',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldManyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Apply(request,
             target,
             options=(),
@@ -239,6 +300,33 @@ class EscrowService:
             '/riverlog.internal.v1.EscrowService/GetHoldings',
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListBalances(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/ListBalances',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ListBalancesResponse.FromString,
             options,
             channel_credentials,
             insecure,

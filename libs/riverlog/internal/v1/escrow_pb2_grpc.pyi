@@ -37,10 +37,14 @@ class EscrowServiceStub:
     """Open players' wallets, each with the welcome grant if play money is on."""
     Hold: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.HoldRequest, _escrow_pb2.HoldResponse]
     """Move available WIN to a sitting's escrow. The answer to a hold's id never changes."""
+    HoldMany: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.HoldManyRequest, _escrow_pb2.HoldManyResponse]
+    """`Hold` for each of several, with fewer commits."""
     Apply: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]
     """Apply settlements and releases, in order for each table."""
     GetHoldings: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]
     """A player's balance, and where the escrow is."""
+    ListBalances: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ListBalancesRequest, _escrow_pb2.ListBalancesResponse]
+    """The balances of several players."""
     ReleaseWithdrawals: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]
     """Let withdrawals go on after a restore, on behalf of an operator."""
 
@@ -53,10 +57,14 @@ class EscrowServiceAsyncStub(EscrowServiceStub):
     """Open players' wallets, each with the welcome grant if play money is on."""
     Hold: _aio.UnaryUnaryMultiCallable[_escrow_pb2.HoldRequest, _escrow_pb2.HoldResponse]  # type: ignore[assignment]
     """Move available WIN to a sitting's escrow. The answer to a hold's id never changes."""
+    HoldMany: _aio.UnaryUnaryMultiCallable[_escrow_pb2.HoldManyRequest, _escrow_pb2.HoldManyResponse]  # type: ignore[assignment]
+    """`Hold` for each of several, with fewer commits."""
     Apply: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]  # type: ignore[assignment]
     """Apply settlements and releases, in order for each table."""
     GetHoldings: _aio.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]  # type: ignore[assignment]
     """A player's balance, and where the escrow is."""
+    ListBalances: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ListBalancesRequest, _escrow_pb2.ListBalancesResponse]  # type: ignore[assignment]
+    """The balances of several players."""
     ReleaseWithdrawals: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]  # type: ignore[assignment]
     """Let withdrawals go on after a restore, on behalf of an operator."""
 
@@ -80,6 +88,14 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         """Move available WIN to a sitting's escrow. The answer to a hold's id never changes."""
 
     @_abc_1.abstractmethod
+    def HoldMany(
+        self,
+        request: _escrow_pb2.HoldManyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.HoldManyResponse, _abc.Awaitable[_escrow_pb2.HoldManyResponse]]:
+        """`Hold` for each of several, with fewer commits."""
+
+    @_abc_1.abstractmethod
     def Apply(
         self,
         request: _escrow_pb2.ApplyRequest,
@@ -94,6 +110,14 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_escrow_pb2.GetHoldingsResponse, _abc.Awaitable[_escrow_pb2.GetHoldingsResponse]]:
         """A player's balance, and where the escrow is."""
+
+    @_abc_1.abstractmethod
+    def ListBalances(
+        self,
+        request: _escrow_pb2.ListBalancesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.ListBalancesResponse, _abc.Awaitable[_escrow_pb2.ListBalancesResponse]]:
+        """The balances of several players."""
 
     @_abc_1.abstractmethod
     def ReleaseWithdrawals(

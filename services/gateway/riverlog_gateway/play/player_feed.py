@@ -18,8 +18,9 @@ from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.upstream.clients import Lobby, Wallet
 from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_runtime.nats.bus import Bus, player_subject
+from riverlog_runtime.process.batcher import MAX_BATCH
 
-_MAX_FETCHES = 16
+_MAX_FETCHES = MAX_BATCH
 _RETRY_S = 0.5
 
 

@@ -20,9 +20,6 @@ class SignUp:
         self._wallets = wallets
         self._guests = Batcher("The lobby", self._add_guests)
 
-    async def run(self) -> None:
-        await self._guests.run()
-
     async def add(self, player: Player, name: Name) -> Session:
         # A guest who was left out goes the long way, which says what is wrong with the name.
         if player.guest and (session := await self._guests.submit((player, name))):

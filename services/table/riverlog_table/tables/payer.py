@@ -18,6 +18,7 @@ from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog_runtime.owned_log.worklist import Worklist
+from riverlog_runtime.process.batcher import Batcher
 from riverlog_runtime.rpc.callers import ServiceCredential
 from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
 from riverlog_table.log.reader import LogReader
@@ -44,6 +45,7 @@ class Payer:
         self._metadata = credential.metadata()
         self._reader = reader
         self._holding = asyncio.Semaphore(_HOLDS_AT_ONCE)
+        self._first_tries = Batcher("The wallet", self._hold_many)
         self._last_fault = ""
         self._hurry = asyncio.Event()
 
@@ -65,6 +67,10 @@ class Payer:
         request = pb.HoldRequest(table_id=owned.id, buy_in=buy_in, instance=instance)
         if hold_waiters := owned.hold_waiters.get(buy_in.hold_id):
             request.command_id = hold_waiters[0].logged_id
+        # A retry goes alone, so that what keeps one hold from its answer delays no other twice.
+        with suppress(grpc.aio.AioRpcError, Refusal):
+            if (answer := await self._first_tries.submit(request)) is not None:
+                return answer
         while not owned.gone:
             try:
                 async with self._holding:
@@ -99,6 +105,12 @@ class Payer:
             if len(taken) < _TABLES_PER_CALL:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._hurry.wait(), _GATHER_S)
+
+    async def _hold_many(self, holds: list[pb.HoldRequest]) -> list[pb.HoldResponse | None]:
+        request = pb.HoldManyRequest(holds=holds)
+        call = self._wallet.HoldMany(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
+        answers = (await call).answers
+        return [answers.get(place) for place in range(len(holds))]
 
     async def _apply(self, tables: list[OwnedTable]) -> list[tuple[OwnedTable, int]]:
         owed = {owned.id: owned.committed_ledger_number for owned in tables}

@@ -1,27 +1,28 @@
 """The calls of the other services."""
 
+from collections.abc import Sized
+from contextlib import suppress
+
+from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1 import escrow_pb2 as internal
 from riverlog_runtime.process.command_log import logged
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_wallet.ids import check_id, signed_in
 from riverlog_wallet.ledger.mode import is_play_money
 from riverlog_wallet.ledger.posting import Ledger
-from riverlog_wallet.limits import MAX_WALLETS_PER_CALL
+from riverlog_wallet.limits import MAX_HOLDS_PER_CALL, MAX_WALLETS_PER_CALL
 from riverlog_wallet.payments.play_money import PlayMoney
 from riverlog_wallet.payments.restores import release_withdrawals
-from riverlog_wallet.store.protocol import LedgerStore
+from riverlog_wallet.store.protocol import ConstraintViolation, LedgerStore
 from riverlog_wallet.table_money.apply import apply
-from riverlog_wallet.table_money.holds import Holds
+from riverlog_wallet.table_money.holds import Outcome, hold_all
 
 
 class EscrowService:
-    def __init__(
-        self, ledger: Ledger, store: LedgerStore, play_money: PlayMoney, holds: Holds
-    ) -> None:
+    def __init__(self, ledger: Ledger, store: LedgerStore, play_money: PlayMoney) -> None:
         self._ledger = ledger
         self._store = store
         self._play_money = play_money
-        self._holds = holds
 
     async def open_wallet(
         self, request: internal.OpenWalletRequest, caller: Caller
@@ -35,12 +36,21 @@ class EscrowService:
         return internal.OpenWalletResponse(more_opened=len(more))
 
     async def hold(self, request: internal.HoldRequest, caller: Caller) -> internal.HoldResponse:
-        with logged("hold", request.command_id, request.buy_in.player_id) as line:
-            line.update(table=request.table_id, hold=request.buy_in.hold_id)
-            answer = await self._holds.hold(request, caller.service)
-            if not answer.held:
-                line["outcome"] = "REASON_NOT_ENOUGH_WIN"
-            return answer
+        [outcome] = await hold_all(self._ledger, [request], caller.service)
+        return _logged_answer(request, outcome)
+
+    async def hold_many(
+        self, request: internal.HoldManyRequest, caller: Caller
+    ) -> internal.HoldManyResponse:
+        _check_count(request.holds, "holds", MAX_HOLDS_PER_CALL)
+        response = internal.HoldManyResponse()
+        for place, outcome in enumerate(
+            await hold_all(self._ledger, request.holds, caller.service)
+        ):
+            with suppress(Refusal, ConstraintViolation):
+                answer = _logged_answer(request.holds[place], outcome)
+                response.answers[place].CopyFrom(answer)
+        return response
 
     async def apply(self, request: internal.ApplyRequest, caller: Caller) -> internal.ApplyResponse:
         return await apply(self._ledger, request, caller.service)
@@ -55,8 +65,34 @@ class EscrowService:
         balance, escrow = holdings[request.player_id]
         return internal.GetHoldingsResponse(balance=balance, escrow=escrow, play_money=play_money)
 
+    async def list_balances(
+        self, request: internal.ListBalancesRequest, _caller: Caller
+    ) -> internal.ListBalancesResponse:
+        _check_count(request.player_ids, "player_ids", MAX_WALLETS_PER_CALL)
+        for player_id in request.player_ids:
+            check_id(player_id, "player_ids", "player")
+        async with self._store.reading() as session:
+            holdings = await session.read_holdings(list(request.player_ids))
+        balances = [holdings[player_id].balance for player_id in request.player_ids]
+        return internal.ListBalancesResponse(balances=balances)
+
     async def release_withdrawals(
         self, request: internal.ReleaseWithdrawalsRequest, caller: Caller
     ) -> internal.ReleaseWithdrawalsResponse:
         await release_withdrawals(self._ledger, request.restore_id, signed_in(caller))
         return internal.ReleaseWithdrawalsResponse()
+
+
+def _check_count(given: Sized, field: str, most: int) -> None:
+    if len(given) > most:
+        raise invalid(field, f"A call can hold at most {most:,} of these.", most)
+
+
+def _logged_answer(request: internal.HoldRequest, outcome: Outcome) -> internal.HoldResponse:
+    with logged("hold", request.command_id, request.buy_in.player_id) as line:
+        line.update(table=request.table_id, hold=request.buy_in.hold_id)
+        if isinstance(outcome, Exception):
+            raise outcome
+        if not outcome.held:
+            line["outcome"] = "REASON_NOT_ENOUGH_WIN"
+        return outcome

@@ -1,22 +1,22 @@
 """Holds: available WIN moves to a sitting's escrow, or does not, and the answer never changes.
 
-Holds that come together share a commit, if they have no player, sitting or id in common. So none
+The holds of one call share a commit, if they have no player, sitting or id in common. So none
 of them changes what another is judged by.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.escrow_pb2 import HoldRequest, HoldResponse
 from riverlog.v1 import errors_pb2
-from riverlog_runtime.process.batcher import Batcher
 from riverlog_wallet.ids import belongs_to, check_id
 from riverlog_wallet.ledger.player_status import lock_statuses, may_buy_in
 from riverlog_wallet.ledger.posting import Ledger, Posting
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
 from riverlog_wallet.store.rows import Account, Hold, NewAccount, Transaction
 
-_Outcome = HoldResponse | Exception
+Outcome = HoldResponse | Refusal | ConstraintViolation
 
 
 class _Asked(NamedTuple):
@@ -33,37 +33,33 @@ class _Asked(NamedTuple):
         return Hold(*key, self.player_id, self.sitting_id, self.amount, transaction_id, available)
 
 
-class Holds:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._batcher = Batcher("The wallet", self._answer_all)
-
-    async def run(self) -> None:
-        await self._batcher.run()
-
-    async def hold(self, request: HoldRequest, actor: str) -> HoldResponse:
-        return await self._batcher.submit(_read(request, actor))
-
-    async def _answer_all(self, batch: list[_Asked]) -> list[_Outcome]:
-        outcomes: dict[int, _Outcome] = {}
-        waiting = dict(enumerate(batch))
-        while places := _independent(waiting):
-            group = [waiting.pop(place) for place in places]
-            outcomes.update(zip(places, await self._answer_or_split(group), strict=True))
-        return [outcomes[place] for place in range(len(batch))]
-
-    async def _answer_or_split(self, group: list[_Asked]) -> list[_Outcome]:
-        """What the database refuses of one hold must not fail the others."""
+async def hold_all(ledger: Ledger, requests: Sequence[HoldRequest], actor: str) -> list[Outcome]:
+    """Each one's answer, or why it has none. They are judged in this order."""
+    outcomes: dict[int, Outcome] = {}
+    waiting: dict[int, _Asked] = {}
+    for place, request in enumerate(requests):
         try:
-            async with self._ledger.posting(group[0].instance) as posting:
-                outcomes = await _answer(posting, group)
-        except ConstraintViolation as violation:
-            if len(group) == 1:
-                return [violation]
-            return [each for asked in group for each in await self._answer_or_split([asked])]
+            waiting[place] = _read(request, actor)
         except Refusal as refusal:
-            return [refusal] * len(group)
-        return [outcomes[asked] for asked in group]
+            outcomes[place] = refusal
+    while places := _independent(waiting):
+        group = [waiting.pop(place) for place in places]
+        outcomes.update(zip(places, await _answer_or_split(ledger, group), strict=True))
+    return [outcomes[place] for place in range(len(requests))]
+
+
+async def _answer_or_split(ledger: Ledger, group: list[_Asked]) -> list[Outcome]:
+    """What the database refuses of one hold must not fail the others."""
+    try:
+        async with ledger.posting(group[0].instance) as posting:
+            outcomes = await _answer(posting, group)
+    except ConstraintViolation as violation:
+        if len(group) == 1:
+            return [violation]
+        return [each for asked in group for each in await _answer_or_split(ledger, [asked])]
+    except Refusal as refusal:
+        return [refusal] * len(group)
+    return [outcomes[asked] for asked in group]
 
 
 def _read(request: HoldRequest, actor: str) -> _Asked:
@@ -93,13 +89,13 @@ def _independent(waiting: dict[int, _Asked]) -> list[int]:
     return places
 
 
-async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, _Outcome]:
+async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, Outcome]:
     session = posting.session
     # A hold's id names its table, so this lock also puts racing duplicates in line.
     await session.lock_tables(list(dict.fromkeys(asked.table_id for asked in group)))
     known = await session.find_holds([asked.hold_id for asked in group])
     escrows = await session.read_accounts("escrow", [asked.sitting_id for asked in group])
-    outcomes: dict[_Asked, _Outcome] = {}
+    outcomes: dict[_Asked, Outcome] = {}
     for asked in group:
         if first := known.get(asked.hold_id):
             outcomes[asked] = _first_answer(first, asked)
@@ -110,7 +106,7 @@ async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, _Outcom
     return outcomes
 
 
-def _first_answer(first: Hold, asked: _Asked) -> _Outcome:
+def _first_answer(first: Hold, asked: _Asked) -> Outcome:
     if first != asked.answered(first.transaction_id, first.available):
         message = "This hold's id was already used with another player, sitting or amount."
         return Refusal(errors_pb2.REASON_ID_REUSED, message, field="buy_in.hold_id")
