@@ -8,7 +8,7 @@ import pytest
 from riverlog.internal.v1 import escrow_pb2
 from riverlog.v1 import errors_pb2 as errors
 from riverlog.v1 import events_pb2 as ev
-from tests.wallet.client import metadata, new_id, outcome, refusal, released, settled
+from tests.wallet.client import hold_request, metadata, new_id, outcome, refusal, released, settled
 
 INT64_MAX = 2**63 - 1
 
@@ -260,3 +260,61 @@ async def test_racing_batches_in_opposite_orders_apply_each_record_once(wallet):
     await asyncio.gather(*calls)
     assert await wallet.apply(dict.fromkeys(tables, ())) == dict.fromkeys(tables, (6, ""))
     assert [await wallet.has(p) for p in players] == [(8_083, 1_908)] + [(8_091, 1_900)] * 3
+
+
+async def test_holds_of_one_call_are_judged_in_order_and_each_by_itself(wallet):
+    ann, bo, cy, barred = [await wallet.player(100) for _ in range(4)]
+    wallet.make(barred, "suspended")
+    t, u = new_id(), new_id()
+    answered = [
+        (hold_request(t, 1, ann, 60), (True, 0)),
+        (hold_request(t, 2, bo, 101), (False, 100)),
+        (hold_request(t, 3, barred, 1), (False, 0)),
+        (hold_request(u, 1, ann, 60), (False, 40)),
+        (hold_request(t, 1, ann, 60), (True, 0)),
+        (hold_request(t, 1, cy, 60), None),
+        (hold_request(t, 4, cy, 1, sitting=f"{t}-1"), None),
+        (hold_request(t, 5, cy, 0), None),
+        (hold_request(t, 6, bo, 1, instance=1), None),
+        (hold_request(t, 7, ann, 40, sitting=f"{t}-1"), (True, 0)),
+        (hold_request(u, 2, cy, 100), (True, 0)),
+        (hold_request(u, 3, new_id(), 1), (False, 0)),
+    ]
+    holds, expected = zip(*answered, strict=True)
+    for _ in ("first", "again"):
+        assert await wallet.hold_many(*holds) == list(expected)
+        assert [await wallet.has(each) for each in (ann, bo, cy)] == [(0, 100), (100, 0), (0, 100)]
+
+
+async def test_a_hold_that_the_database_refuses_fails_no_other(wallet):
+    ann, bo, table = await wallet.player(100), await wallet.player(100), new_id()
+    guard = "ALTER TABLE riverlog_wallet.holds {} CONSTRAINT unlucky {}"
+    wallet.sql(guard.format("ADD", "CHECK (amount <> 13) NOT VALID"))
+    try:
+        holds = hold_request(table, 1, ann, 13), hold_request(table, 2, bo, 14)
+        assert await wallet.hold_many(*holds) == [None, (True, 0)]
+    finally:
+        wallet.sql(guard.format("DROP", ""))
+    assert [await wallet.has(each) for each in (ann, bo)] == [(100, 0), (86, 14)]
+
+
+async def test_racing_calls_of_many_holds_never_deadlock_or_overdraw(wallet):
+    players = [await wallet.player(30) for _ in range(6)]
+
+    def holds(order):
+        return [hold_request(new_id(), 1, player, 10) for player in players[::order]]
+
+    calls = await asyncio.gather(*(wallet.hold_many(*holds(order)) for order in (1, -1) * 4))
+    assert sum(held for answers in calls for held, _ in answers) == 18
+    assert [await wallet.has(player) for player in players] == [(0, 30)] * 6
+
+
+async def test_balances_are_listed_in_the_order_asked(wallet, game):
+    def listed(*players):
+        request = escrow_pb2.ListBalancesRequest(player_ids=players)
+        return wallet.escrow.ListBalances(request, metadata=metadata())
+
+    players = [game.bo, new_id(), await wallet.player(7), game.bo]
+    assert (await listed(*players)).balances == [await wallet.balance(each) for each in players]
+    assert (await refusal(listed("no id"))).field == "player_ids"
+    assert (await refusal(listed(*[game.bo] * 1_001))).limit == 1_000

@@ -26,6 +26,16 @@ async def test_the_welcome_grant_comes_once(wallet):
     assert (await wallet.holdings(player)).play_money
 
 
+async def test_wallets_that_open_together_get_one_grant_each(wallet):
+    players, staff = [new_id() for _ in range(5)], new_id()
+    wallet.make(staff, "auditor")
+    await wallet.open(players[2])
+    calls = (wallet.open(*players[::order], staff, players[0]) for order in (1, -1) * 3)
+    assert {answer.more_opened for answer in await asyncio.gather(*calls)} == {6}
+    assert [await wallet.has(each) for each in (*players, staff)] == [(1_000, 0)] * 5 + [(0, 0)]
+    assert (await refusal(wallet.open(new_id(), "no id"))).field == "more_player_ids"
+
+
 @pytest.mark.parametrize(
     ("available", "at_table", "broke"),
     [
