@@ -182,8 +182,8 @@ class PostgresLogStore:
     async def heads(self, log_ids: Sequence[str]) -> dict[str, int]:
         found = await self._reading.fetch(
             """
-            SELECT t.table_id, (SELECT max(seq) FROM events e WHERE e.table_id = t.table_id)
-            FROM tables t WHERE t.table_id = ANY(%s)
+            SELECT id, (SELECT max(seq) FROM events WHERE table_id = id)
+            FROM unnest(%s::text[]) id
             """,
             (list(log_ids),),
         )
