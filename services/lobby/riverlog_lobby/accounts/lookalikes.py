@@ -7,7 +7,7 @@ the library's data needs a migration that sets `players.name_skeleton` to null.
 import re
 import unicodedata
 
-from confusable_homoglyphs.confusables import confusables_data
+from confusable_homoglyphs.utils import load
 
 STAFF_STEMS = ("admin", "auditor", "cashier", "moderator", "operator", "riverlog", "support")
 """No word of a name may begin with one of these, whatever accents it has."""
@@ -28,9 +28,10 @@ def _prototypes() -> dict[int, str]:
     Unicode maps characters to prototypes, and the library lists each pair both ways round. A
     prototype is the side with the more partners; of a lone pair, either will do.
     """
+    # Importing the library's `confusables` would keep all its data in memory for good.
     partners = {
         text.replace(_LEFT_TO_RIGHT, ""): [each["c"].replace(_LEFT_TO_RIGHT, "") for each in alike]
-        for text, alike in confusables_data.items()
+        for text, alike in load("confusables.json").items()
     }
 
     def rank(text: str) -> tuple[int, int, int]:

@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
-from zxcvbn import zxcvbn
 
 from riverlog.clock import Entropy
 from riverlog.errors import Refusal, invalid
@@ -104,5 +103,10 @@ class PasswordHashing:
         return stored_hash is not None
 
     async def is_strong(self, password: str, name: str) -> bool:
-        judge = partial(zxcvbn, password[:_JUDGED_CHARACTERS], ["riverlog", name, *name.split()])
-        return (await self._judging.run(judge))["score"] >= _STRONG
+        return await self._judging.run(partial(_score, password, name)) >= _STRONG
+
+
+def _score(password: str, name: str) -> int:
+    from zxcvbn import zxcvbn  # Its word lists take 13 MB, which guests alone never need.
+
+    return zxcvbn(password[:_JUDGED_CHARACTERS], ["riverlog", name, *name.split()])["score"]
