@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from riverlog_audit.settings import AuditSettings
 from riverlog_gateway.main import wire as wire_gateway
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_lobby.settings import LobbySettings
@@ -9,20 +10,25 @@ from riverlog_runtime.crypto.keys import KEY_BYTES, KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 from riverlog_table.settings import TableServiceSettings
 from riverlog_wallet.settings import WalletSettings
-from tests.simulator.stores import lobby, table, wallet
+from tests.simulator.stores import audit, lobby, table, wallet
 from tests.simulator.world.host import SimulatedHost
 
 TABLES = ("table-0", "table-1")
 GATEWAYS = ("gateway-0", "gateway-1")
 LOBBIES = ("lobby-0", "lobby-1")
-NAMES = (*TABLES, *GATEWAYS, "wallet", *LOBBIES)
+AUDITS = ("audit-0", "audit-1")
+NAMES = (*TABLES, *GATEWAYS, "wallet", *LOBBIES, *AUDITS)
 PUBLIC_ADDRESS = "gateway:1"
+IDLE_S = 45
+"""After which an empty table closes. Longer than any fault."""
+SWEEP_INTERVAL_S = 40
 
 _WIRES = {
     "table": table.wire_in_memory,
     "wallet": wallet.wire_in_memory,
     "lobby": lobby.wire_in_memory,
     "gateway": wire_gateway,
+    "audit": audit.wire_in_memory,
 }
 
 
@@ -33,8 +39,8 @@ class Cluster:
         self.ended = []
         """Every host that has been replaced."""
         dice = world.dice("keys")
-        rings = [KeyRing({"k": dice.randbytes(KEY_BYTES)}) for _ in range(3)]
-        self.deck_keys, hole_card_keys, token_keys = rings
+        rings = [KeyRing({"k": dice.randbytes(KEY_BYTES)}) for _ in range(4)]
+        self.deck_keys, hole_card_keys, token_keys, self.checkpoint_keys = rings
         database = {"postgres_dsn": "unused"}
         peers = {"table_address": "table-0:1,table-1:1", "wallet_address": "wallet:1"}
         room = {"room_id": "r", "name": "R", "min_stake": 500, "max_stake": 500}
@@ -55,7 +61,16 @@ class Cluster:
                 token_signing_keys=token_keys.to_setting(),
                 access_token_s=120,
                 rooms=[room],
-                timing=timing,
+                timing={**timing, "idle_ms": IDLE_S * 1000},
+            ),
+            "audit": partial(
+                AuditSettings,
+                **database,
+                lobby_address="lobby:1",
+                checkpoint_keys=self.checkpoint_keys.to_setting(),
+                deck_keys=self.deck_keys.to_setting(),
+                checkpoint_interval_s=3,
+                sweep_interval_s=SWEEP_INTERVAL_S,
             ),
             "gateway": partial(
                 GatewaySettings,

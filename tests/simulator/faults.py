@@ -4,7 +4,7 @@ import asyncio
 from contextlib import contextmanager
 from functools import partial
 
-from tests.simulator.cluster import GATEWAYS, LOBBIES, NAMES, TABLES
+from tests.simulator.cluster import AUDITS, GATEWAYS, LOBBIES, NAMES, TABLES
 
 _LONGEST_S = 14.0
 """Longer than a lease, a keepalive, a wait for Postgres and a short turn."""
@@ -48,7 +48,7 @@ async def crash(among, scene):
 
 
 async def terminate(scene):
-    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES))
+    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES, *AUDITS))
     await scene.cluster.hosts[name].terminate()
     await scene.last(f"{name} is stopped")
     scene.cluster.start(name)
@@ -81,7 +81,7 @@ async def partition_one_way(scene):
 
 
 async def cut_from_database(scene):
-    name = scene.take((*TABLES, "wallet", *LOBBIES))
+    name = scene.take((*TABLES, "wallet", *LOBBIES, *AUDITS))
     with _setting(scene.cluster.hosts[name].session, "cut_off", True):
         await scene.last(f"the statements of {name} are held up")
 

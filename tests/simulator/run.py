@@ -8,8 +8,9 @@ from typing import NamedTuple
 from riverlog.client.bots.simulation import Simulation
 from riverlog.client.world import World as ClientWorld
 from tests.simulator import faults
+from tests.simulator.audit_check import AuditCheck
 from tests.simulator.checks import check_run
-from tests.simulator.cluster import NAMES, PUBLIC_ADDRESS, Cluster
+from tests.simulator.cluster import AUDITS, NAMES, PUBLIC_ADDRESS, Cluster
 from tests.simulator.lobby_check import ListingClient, LobbyCheck
 from tests.simulator.recorder import Recorder
 from tests.simulator.safeguards import SAFEGUARDS
@@ -31,6 +32,8 @@ class Outcome(NamedTuple):
     hands: int
     wrong: list
     trace: list
+    audit_shares: dict
+    """By audit replica, how many tables it saw to their end."""
 
 
 def run_seed(seed, fault_count=FAULTS_PER_RUN, without=None):
@@ -50,12 +53,14 @@ async def _run(seed, fault_count, loop):
     seats = dice.choice(_SEATS)
     tables = 6 // seats
     recorder.say(f"{tables} tables of {seats}; synchronous={world.database.synchronous}")
-    wrong, struck = [], 0
+    # With no searches, only verification fills the index.
+    wrong, struck, searches = [], 0, dice.random() < 0.5
 
     def complain(sentence):
         recorder.say(f"WRONG {sentence}")
         wrong.append(sentence)
 
+    audit = AuditCheck(cluster, recorder.say, complain)
     with recorder.reading_logs():
         keeping_alive = asyncio.create_task(world.network.keep_alive())
         for name in NAMES:
@@ -71,20 +76,31 @@ async def _run(seed, fault_count, loop):
             struck += len(names)
             await _play_on(bots, recorder, complain)
             await lobby.settle(complain)
+            if searches:
+                await audit.search()
         bots.stop.set()
         await playing
         await asyncio.sleep(2)
+        if not wrong:
+            await audit.wait_for_closed_tables()
         keeping_alive.cancel()
-        for host in cluster.hosts.values():
-            host.kill()
+        for name in NAMES:
+            if name not in AUDITS:
+                cluster.hosts[name].kill()
+        if not wrong:
+            await audit.finish()
+        for name in AUDITS:
+            cluster.hosts[name].kill()
         await asyncio.sleep(0.1)
 
+    for _, checkpoint in sorted(world.database.table("audit.checkpoints").items()):
+        recorder.digest.update(checkpoint.signed)
     hands, broken = check_run(cluster, recorder)
     wrong = broken + wrong
     wrong += [f"A service logged a traceback: {line}" for line in recorder.surprises]
     wrong += [f"A service crashed: {fault!r}" for fault in cluster.crashes()]
     wrong += [f"Nobody handled {fault!r}: {message}" for message, fault in loop.faults]
-    return Outcome(recorder.digest.hexdigest(), struck, hands, wrong, recorder.trace)
+    return Outcome(recorder.digest.hexdigest(), struck, hands, wrong, recorder.trace, audit.shares)
 
 
 def _connector(world):
