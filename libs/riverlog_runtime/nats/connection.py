@@ -8,10 +8,8 @@ from contextlib import asynccontextmanager, suppress
 
 import nats.errors
 import structlog
-from nats.aio.client import Client
-from nats.aio.msg import Msg
-from nats.aio.subscription import Subscription
 
+from riverlog_runtime.nats.client import DirectClient
 from riverlog_runtime.process.settings import ServiceSettings
 
 log = structlog.get_logger()
@@ -20,7 +18,6 @@ _RECONNECT_WAIT_S = 0.25
 _RECONNECT_PATIENCE_S = 5.0
 _SEND_TIMEOUT_S = 1.0
 _PING_INTERVAL_S = 2
-_MAX_PENDING_MESSAGES = 20_000
 
 
 @asynccontextmanager
@@ -33,13 +30,11 @@ async def _briefly() -> AsyncIterator[None]:
 
 class NatsBus:
     def __init__(self, service: str, settings: ServiceSettings) -> None:
-        self.client = Client()
+        self.client = DirectClient()
         self._gap_listeners: list[Callable[[], None]] = []
         self._service = service
         self._settings = settings
         self._receivers: dict[str, Callable[[bytes], None]] = {}
-        self._subscriptions: dict[str, Subscription] = {}
-        self._changing = asyncio.Lock()
         self._last_error = ""
 
     @property
@@ -55,20 +50,19 @@ class NatsBus:
                 await self._connect()
                 await self._until_lost()
                 await self._close()
-                self.client = Client()
-                self._subscriptions.clear()
+                self.client = DirectClient()
         finally:
             if self.connected:
                 await self._close()
 
     async def subscribe(self, subject: str, receive: Callable[[bytes], None]) -> None:
         self._receivers[subject] = receive
-        await self._match(subject)
+        self.client.listen(subject, receive)
         await self._flush()
 
     async def unsubscribe(self, subject: str) -> None:
         self._receivers.pop(subject, None)
-        await self._match(subject)
+        self.client.stop_listening(subject)
 
     async def announce(self, subject: str, payload: bytes) -> bool:
         if self.connected:
@@ -107,8 +101,8 @@ class NatsBus:
 
     async def _connected(self) -> None:
         self._last_error = ""
-        for subject in {*self._receivers, *self._subscriptions}:
-            await self._match(subject)
+        for subject, receive in self._receivers.items():
+            self.client.listen(subject, receive)
         await self._flush()
         self._tell_listeners()
 
@@ -123,30 +117,7 @@ class NatsBus:
         for listener in self._gap_listeners:
             listener()
 
-    async def _match(self, subject: str) -> None:
-        """Make the subscription to `subject` what `_receivers` says; `_connected` does the rest."""
-
-        async def deliver(message: Msg) -> None:
-            try:
-                if receive := self._receivers.get(subject):
-                    receive(message.data)
-            except Exception:
-                log.exception("a message could not be handled", subject=message.subject)
-
-        async with self._changing:
-            if not self.connected:
-                return
-            async with _briefly():
-                if subject in self._receivers and subject not in self._subscriptions:
-                    self._subscriptions[subject] = await self.client.subscribe(
-                        subject, cb=deliver, pending_msgs_limit=_MAX_PENDING_MESSAGES
-                    )
-                elif subject not in self._receivers and subject in self._subscriptions:
-                    await self._subscriptions.pop(subject).unsubscribe()
-
     async def _flush(self) -> None:
         if self.connected:
             async with _briefly():
-                # The client's first ping can overtake what it has buffered; the second cannot.
-                await self.client.flush(1)
                 await self.client.flush(1)
