@@ -36,9 +36,13 @@ LATE_S = 1.0
 """A delay of ours that is this long is an outage, and players' clocks start afresh after it."""
 
 _ORDERS_PER_MESSAGE = 500
+_HEADS_PER_CALL = 250
+"""Few enough that neither end keeps an action waiting for a millisecond."""
 _MAX_CUT_OFF_PER_BEAT = 1_000
 _TICK_S = 0.1
 _LEASES_MAX_AGE_S = 2.0
+_SUSPECT_S = 0.5
+"""An owner that is silent for this long may have been replaced, without its stream breaking."""
 _NAME = "The table service"
 
 
@@ -89,7 +93,8 @@ class TableClient:
         self._metadata = host.credential.metadata()
         self._seeds = [DealerServiceStub(host.channel(a.strip())) for a in addresses.split(",")]
         self._owners: Sequence[str] = [""] * PARTITIONS
-        self._leases_due = 0.0
+        self._leases_read_at = float("-inf")
+        self._leases_in_doubt = False
         self._links: dict[str, _Link] = {}
         self._pending: dict[int, _Pending] = {}
         self._tags = itertools.count(1)
@@ -201,8 +206,8 @@ class TableClient:
 
     async def _heads(self, table_ids: Sequence[str]) -> dict[str, int]:
         heads: dict[str, int] = {}
-        for start in range(0, len(table_ids), MAX_HEADS):
-            request = pb.GetHeadsRequest(table_ids=table_ids[start : start + MAX_HEADS])
+        for start in range(0, len(table_ids), _HEADS_PER_CALL):
+            request = pb.GetHeadsRequest(table_ids=table_ids[start : start + _HEADS_PER_CALL])
             for stub in self._seeds:
                 with suppress(grpc.aio.AioRpcError):
                     call = stub.GetHeads(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
@@ -246,13 +251,16 @@ class TableClient:
         return sorted(cut_off)
 
     def _submit(self, order: pb.Order, answer: Callable[[Result], None]) -> None:
-        if len(self._pending) >= MAX_UNANSWERED * (2 if order.command.HasField("act") else 1):
+        waiting = len(self._pending)
+        if waiting >= MAX_UNANSWERED and (
+            waiting >= 2 * MAX_UNANSWERED or not order.command.HasField("act")
+        ):
             self.note_late(order.command.table_id)
             answer(_unanswered(order.command))
             return
-        order.tag = next(self._tags)
-        self._pending[order.tag] = _Pending(order, answer, self._clock.monotonic_s())
-        self._route(self._pending[order.tag])
+        order.tag = tag = next(self._tags)
+        self._pending[tag] = pending = _Pending(order, answer, self._clock.monotonic_s())
+        self._route(pending)
 
     async def _send(self, order: pb.Order) -> int:
         answered: asyncio.Future[Result] = asyncio.Future()
@@ -266,7 +274,7 @@ class TableClient:
         owner = self._owners[partition_of(pending.order.command.table_id)]
         pending.link = self._links.get(owner)
         if pending.link is None:
-            self._leases_due = 0
+            self._leases_in_doubt = True
         else:
             pending.link.outbox.put(pending.order)
 
@@ -284,12 +292,19 @@ class TableClient:
         """Keep a stream open to every owner, so that a replica can tell when we are gone."""
         try:
             while True:
-                if self._clock.monotonic_s() >= self._leases_due or not self.ready:
+                if self._leases_are_due():
                     await self._read_leases()
                 await asyncio.sleep(_TICK_S)
         finally:
             for link in self._links.values():
                 link.end()
+
+    def _leases_are_due(self) -> bool:
+        now = self._clock.monotonic_s()
+        oldest = next(iter(self._pending.values()), None)
+        is_waiting = oldest is not None and now - oldest.given_at >= _SUSPECT_S
+        max_age_s = _SUSPECT_S if is_waiting else _LEASES_MAX_AGE_S
+        return self._leases_in_doubt or now - self._leases_read_at >= max_age_s or not self.ready
 
     async def _read_leases(self) -> None:
         # The next attempt starts elsewhere, in case this replica hangs.
@@ -298,7 +313,7 @@ class TableClient:
             with suppress(grpc.aio.AioRpcError):
                 call = stub.GetLeases(pb.GetLeasesRequest(), metadata=self._metadata, timeout=1)
                 self._owners = list((await call).addresses)
-                self._leases_due = self._clock.monotonic_s() + _LEASES_MAX_AGE_S
+                self._leases_read_at, self._leases_in_doubt = self._clock.monotonic_s(), False
                 break
         else:
             return
@@ -308,6 +323,9 @@ class TableClient:
             link.task = asyncio.create_task(self._listen(address, link))
         for address in sorted(set(self._links) - owners):
             self._links[address].end()
+        for pending in self._pending.values():
+            if pending.link is None:
+                self._route(pending)
 
     async def _listen(self, address: str, link: _Link) -> None:
         call = link.stub.Link(metadata=self._metadata)
@@ -331,13 +349,13 @@ class TableClient:
         for batch in response.batches:
             self._receive_batch(batch)
         for reply in response.replies:
-            if reply.tag not in self._pending:
+            if (tag := reply.tag) not in self._pending:
                 continue
             if reply.HasField("result"):
-                self._pending.pop(reply.tag).answer(reply.result)
+                self._pending.pop(tag).answer(reply.result)
             else:
-                self._pending[reply.tag].link = None
-                self._leases_due = 0
+                self._pending[tag].link = None
+                self._leases_in_doubt = True
 
 
 def _unanswered(command: Command) -> Result:

@@ -9,16 +9,16 @@ its pictures say when, which tells them from those of the lost history.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import TableView, Update
-from riverlog_runtime.nats.bus import ALL_TABLES, table_subject
+from riverlog_runtime.nats.bus import table_subject
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.tables.client import LATE_S, TableClient
 
@@ -28,6 +28,7 @@ _IN_TRANSIT_S = 0.5
 """How long NATS may take over what Postgres already has, before reading it is worth the work."""
 _RETRY_S = 0.25
 _MAX_EARLY = 64
+_MAX_ANSWERED = 8
 _MAX_READS = 32
 
 
@@ -40,29 +41,29 @@ def trim(update: Update, after_seq: int) -> None:
 
 @dataclass(slots=True)
 class _Cursor:
-    seq: int | None = None
-    """None until the first picture has been delivered."""
-    recovered_ms: int = 0
+    seq: int
+    recovered_ms: int
     """The time of the recovery that `seq` comes after, if there has been one."""
     head: int = 0
     """The highest sequence number known to exist."""
     checked_seq: int | None = None
     """Where it stood at the last check of heads."""
-    early: deque[TableBatch] = field(default_factory=lambda: deque(maxlen=_MAX_EARLY))
+    early: list[TableBatch] = field(default_factory=list)
+    answered: list[bytes] = field(default_factory=list)
+    """The batches that came with answers, and are still to come from NATS."""
     filling: asyncio.Task[None] | None = None
 
     @property
     def behind(self) -> bool:
-        return self.seq is None or self.seq < self.head
+        return self.seq < self.head
 
 
 class TableFeed:
     """Calls `deliver` with each followed table's batches, in order, each with a picture.
 
-    A table's first batch may start anywhere. After it, each starts where the last one ended, but
-    for a snapshot. That comes when a gap is too long to fill, and when the log has gone back or
-    the table has recovered. A table that the log has lost altogether ends with a snapshot that is
-    closed, and has the sequence number 0.
+    Each batch starts where the last one ended, but for a snapshot. That comes when a gap is too
+    long to fill, and when the log has gone back or the table has recovered. A table that the log
+    has lost altogether ends with a snapshot that is closed, and has the sequence number 0.
     """
 
     def __init__(
@@ -70,33 +71,26 @@ class TableFeed:
         addresses: str,
         host: Host,
         deliver: Callable[[TableBatch], None],
-        heads_interval_s: float = 2.0,
+        heads_interval_s: float,
     ) -> None:
-        self.client = TableClient(addresses, host, self._receive)
+        self.client = TableClient(addresses, host, self._receive_answered)
         """Send commands through this one, and their batches are delivered before their answers."""
         self._heads_interval_s = heads_interval_s
         self._bus = host.bus
         self._deliver = deliver
         self._cursors: dict[str, _Cursor] = {}
-        self._all = False
         self._reads = asyncio.Semaphore(_MAX_READS)
         self._doubt = asyncio.Event()
         host.bus.listen_for_gaps(self._doubt.set)
         host.spawn(self._check_heads)
 
-    async def follow_all(self) -> None:
-        """Follow every table from its next message. `follow` adds those that stay quiet."""
-        self._all = True
-        await self._bus.subscribe(ALL_TABLES, self._receive)
-
-    async def follow(self, table_id: str, after: Update | None = None) -> None:
-        """Follow a table from an update, or from a first picture, unless it is followed."""
+    async def follow(self, after: Update) -> None:
+        """Follow a table from an update of it, unless it is followed."""
+        table_id = after.table_id
         if table_id in self._cursors:
             return
-        cursor = _Cursor(after.last_seq, after.table.recovery.time_ms) if after else _Cursor()
-        self._cursors[table_id] = cursor
-        if not self._all:
-            await self._bus.subscribe(table_subject(table_id), self._receive)
+        cursor = self._cursors[table_id] = _Cursor(after.last_seq, after.table.recovery.time_ms)
+        await self._bus.subscribe(table_subject(table_id), partial(self._hear, table_id))
         self._start_filling(table_id, cursor)
 
     async def unfollow(self, table_id: str) -> None:
@@ -106,23 +100,37 @@ class TableFeed:
             cursor.filling = None  # Its traceback refers to the cursor.
         await self._bus.unsubscribe(table_subject(table_id))
 
-    def _receive(self, data: bytes) -> None:
+    def _receive_answered(self, data: bytes) -> None:
         batch = TableBatch.FromString(data)
-        table_id = batch.update.table_id
-        if self._all and table_id not in self._cursors:
-            self._cursors[table_id] = _Cursor()
-        cursor = self._cursors.get(table_id)
-        if cursor is None:
+        update = batch.update
+        if (cursor := self._cursors.get(update.table_id)) is None:
             return
-        cursor.head = max(cursor.head, batch.update.last_seq)
-        if batch.update.HasField("table"):
+        if update.last_seq > cursor.head:
+            cursor.answered.append(data)
+            del cursor.answered[:-_MAX_ANSWERED]
+        self._receive(cursor, batch)
+
+    def _hear(self, table_id: str, data: bytes) -> None:
+        """The second copy of a batch is known by its bytes, and is not decoded."""
+        if (cursor := self._cursors.get(table_id)) is None:
+            return
+        if data in cursor.answered:
+            del cursor.answered[: cursor.answered.index(data) + 1]
+        else:
+            self._receive(cursor, TableBatch.FromString(data))
+
+    def _receive(self, cursor: _Cursor, batch: TableBatch) -> None:
+        update = batch.update
+        cursor.head = max(cursor.head, update.last_seq)
+        if update.HasField("table"):
             self._offer(cursor, batch)
         if cursor.behind:
-            self._start_filling(table_id, cursor, _OVERTAKE_S)
+            self._start_filling(update.table_id, cursor, _OVERTAKE_S)
 
     def _offer(self, cursor: _Cursor, batch: TableBatch) -> None:
         if not self._take(cursor, batch):
             cursor.early.append(batch)
+            del cursor.early[:-_MAX_EARLY]
         elif cursor.early:
             early = sorted(cursor.early, key=lambda waiting: waiting.update.first_seq)
             cursor.early.clear()
@@ -132,25 +140,18 @@ class TableFeed:
         """Deliver or skip a batch, unless there is a gap before it."""
         update = batch.update
         recovered_ms = update.table.recovery.time_ms
-        if cursor.seq is not None:
-            if recovered_ms > cursor.recovered_ms:
-                self._start_over(cursor, batch)
-                return True
-            if recovered_ms < cursor.recovered_ms or self._is_repeat(cursor, update):
-                return True
-            if self._has_gap_before(cursor, update):
-                return False
-            if not update.snapshot:
-                trim(update, cursor.seq)
-        cursor.seq, cursor.recovered_ms = update.last_seq, recovered_ms
+        if recovered_ms > cursor.recovered_ms:
+            self._start_over(cursor, batch)
+            return True
+        if recovered_ms < cursor.recovered_ms or update.last_seq <= cursor.seq:
+            return True
+        if update.first_seq > cursor.seq + 1:
+            return False
+        if not update.snapshot:
+            trim(update, cursor.seq)
+        cursor.seq = update.last_seq
         self._deliver(batch)
         return True
-
-    def _is_repeat(self, cursor: _Cursor, update: Update) -> bool:
-        return update.last_seq <= (cursor.seq or 0)
-
-    def _has_gap_before(self, cursor: _Cursor, update: Update) -> bool:
-        return update.first_seq > (cursor.seq or 0) + 1
 
     def _start_over(self, cursor: _Cursor, batch: TableBatch) -> None:
         update = batch.update
@@ -177,7 +178,7 @@ class TableFeed:
                     seq, head = cursor.seq, cursor.head
                     batch = await self._read(table_id, seq)
             except Refusal as refusal:
-                if refusal.reason == errors_pb2.REASON_TABLE_NOT_FOUND and seq:
+                if refusal.reason == errors_pb2.REASON_TABLE_NOT_FOUND:
                     self._lose(table_id)
                 if not refusal.error.retryable:
                     return  # The check of heads tries again, if the table exists.
@@ -186,14 +187,14 @@ class TableFeed:
                 self._take_read(cursor, batch, seq, head)
                 delay_s = _OVERTAKE_S
 
-    def _take_read(self, cursor: _Cursor, batch: TableBatch, seq: int | None, head: int) -> None:
+    def _take_read(self, cursor: _Cursor, batch: TableBatch, seq: int, head: int) -> None:
         """`seq` and `head` were known before the read. If it falls short of them, they are lost."""
         update = batch.update
         if update.happenings and update.time_ms - update.happenings[0].time_ms > LATE_S * 1000:
             self.client.note_late(update.table_id)
         if cursor.head == head:
             cursor.head = update.last_seq
-        if seq and cursor.seq == seq and update.last_seq < seq:
+        if cursor.seq == seq and update.last_seq < seq:
             self._start_over(cursor, batch)
         else:
             self._offer(cursor, batch)
@@ -203,7 +204,7 @@ class TableFeed:
         update = Update(table_id=table_id, snapshot=True, table=TableView(closed=True))
         self._deliver(TableBatch(update=update))
 
-    async def _read(self, table_id: str, after_seq: int | None) -> TableBatch:
+    async def _read(self, table_id: str, after_seq: int) -> TableBatch:
         try:
             return await self.client.read(table_id, after_seq)
         except Refusal as refusal:
@@ -225,7 +226,7 @@ class TableFeed:
             asked = {}
             for table_id, cursor in self._cursors.items():
                 if cursor.seq == cursor.checked_seq or not trusting:
-                    asked[table_id] = cursor.seq or 0
+                    asked[table_id] = cursor.seq
                 cursor.checked_seq = cursor.seq
             with suppress(Refusal):
                 heads = await self.client.heads(list(asked))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from riverlog.cardroom.own_view import seat_of
-from riverlog.errors import Refusal, unavailable
+from riverlog.errors import Refusal
 from riverlog.ids import check_invitation, check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
@@ -17,6 +17,7 @@ from riverlog.v1.view_pb2 import Update
 from riverlog_gateway.auth.rates import Buckets
 from riverlog_gateway.watch.registry import WatchRegistry
 from riverlog_gateway.watch.send_queue import SendQueue
+from riverlog_gateway.watch.table_reads import TableReads
 from riverlog_gateway.watch.table_watchers import TableWatchers
 from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
 from riverlog_gateway.watch.watch import Watch
@@ -24,10 +25,8 @@ from riverlog_runtime.nats.bus import Bus, chat_subject
 from riverlog_runtime.rpc.methods import as_refusal
 from riverlog_runtime.tables.feed import TableFeed
 
-_MAX_READS = 64
 _AHEAD_FOR_MS = 10 * 60_000
 """For how long after a recovery a watch that names none may have seen the lost history."""
-_READ_TIMEOUT_S = 30.0
 _EVENTS_PER_REQUEST = 100
 """A resume reads the log, so a long one counts as many requests."""
 
@@ -50,14 +49,7 @@ class WatchStarter:
         self._joins: dict[Watch, asyncio.Task[None]] = {}
         self._followed: dict[str, asyncio.Task[None]] = {}
         """By table, the task that subscribes to its chat."""
-        self._reads = asyncio.Semaphore(_MAX_READS)
-
-    async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
-        try:
-            async with asyncio.timeout(_READ_TIMEOUT_S), self._reads:
-                return await self._feed.client.read(table_id, after_seq)
-        except TimeoutError:
-            raise unavailable("The table") from None
+        self.read = TableReads(feed.client, sources.tasks).read
 
     async def snapshot(self, table_id: str, player_id: str, invitation_code: str) -> bytes:
         """The player's snapshot, as a serialised `GetTableResponse`."""
@@ -80,7 +72,8 @@ class WatchStarter:
         return watch
 
     def _release(self, table_id: str, watch: Watch) -> None:
-        self._joins.pop(watch).cancel()
+        if joining := self._joins.pop(watch, None):
+            joining.cancel()
         self._registry.remove(table_id, watch)
         if table_id in self._followed and table_id not in self._registry.by_table:
             self._unfollow(table_id)
@@ -105,6 +98,8 @@ class WatchStarter:
             watchers.end_all()
         except Exception as failure:
             watch.end(as_refusal(failure, player=watch.player_id, table=table_id))
+        finally:
+            self._joins.pop(watch, None)
 
     async def _first_read(self, player_id: str, request: WatchRequest) -> TableBatch:
         after_seq = request.after_seq if request.HasField("after_seq") else None
@@ -127,7 +122,7 @@ class WatchStarter:
 
     # Each of these tasks takes effect as it begins, so a quick leave and return keep their order.
     def _follow(self, after: Update, watchers: TableWatchers) -> None:
-        self._tasks.start(self._feed.follow(after.table_id, after))
+        self._tasks.start(self._feed.follow(after))
         subscribing = self._bus.subscribe(chat_subject(after.table_id), watchers.receive_chat)
         self._followed[after.table_id] = self._tasks.start(subscribing)
 
