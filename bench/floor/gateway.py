@@ -5,16 +5,17 @@ import itertools
 import os
 import sys
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import grpc
-import nats
 import uvicorn
 import uvloop
-from nats.aio.msg import Msg
-from starlette.types import Receive, Scope, Send
+from starlette.responses import Response as NoPage
+from uvicorn.server import ServerState
+from websockets.http11 import Request, Response
 
 from bench.floor.updates import OWN_PARTS, draw
 from bench.load.connections import open_channel
@@ -22,32 +23,40 @@ from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayRequest, PlayResponse
 from riverlog.v1.view_pb2 import Update
-from riverlog_gateway.http.port import PING_INTERVAL_S
-from riverlog_gateway.watch.update_builder import as_first_field
+from riverlog_gateway.http.websocket import WebSocket, WriteRounds
+from riverlog_gateway.watch.wire import as_update
 from riverlog_runtime.nats.bus import ALL_TABLES
+from riverlog_runtime.nats.client import DirectClient
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_runtime.process.garbage_collector import calm_collector
+
+Put = Callable[[bytes], None]
+"""Adds a part to a player's next frame."""
 
 
 class Gateway:
     def __init__(self) -> None:
         self._orders: BatchQueue[pb.Order] = BatchQueue()
         self._tags = itertools.count()
-        self._askers: dict[int, BatchQueue[bytes]] = {}
-        self._viewers: dict[str, list[tuple[BatchQueue[bytes], bytes]]] = defaultdict(list)
+        self._askers: dict[int, Put] = {}
+        self._viewers: dict[str, list[tuple[Put, bytes]]] = defaultdict(list)
         self._seqs: dict[str, int] = defaultdict(int)
 
     async def over_grpc(self, requests: AsyncIterator[bytes], context: Any) -> None:
-        await self._play(requests, context.write)
+        outbox: BatchQueue[bytes] = BatchQueue()
 
-    async def over_websocket(self, _scope: Scope, receive: Receive, send: Send) -> None:
-        async def requests() -> AsyncIterator[bytes]:
-            while (event := await receive())["type"] == "websocket.receive":
-                yield event["bytes"]
+        async def keep_writing() -> None:
+            with suppress(OSError):
+                while True:
+                    await context.write(b"".join(await outbox.take()))
 
-        await receive()
-        await send({"type": "websocket.accept", "subprotocol": "riverlog.proto"})
-        await self._play(requests(), lambda frame: send({"type": "websocket.send", "bytes": frame}))
+        writing = asyncio.create_task(keep_writing())
+        try:
+            self.seat(await anext(requests), await anext(requests), outbox.put)
+            async for data in requests:
+                self.order(data, outbox.put)
+        finally:
+            writing.cancel()
 
     async def link(self, address: str) -> None:
         link: grpc.aio.StreamStreamMultiCallable[bytes, bytes]
@@ -63,52 +72,78 @@ class Gateway:
         async for data in call:
             response = pb.LinkResponse.FromString(data)
             for batch in response.batches:
-                self._show(batch)
+                self.show(batch)
             for reply in response.replies:
                 answer = PlayResponse(results=[reply.result])
-                self._askers.pop(reply.tag).put(answer.SerializeToString())
+                self._askers.pop(reply.tag)(answer.SerializeToString())
         writing.cancel()
 
-    async def hear(self, message: Msg) -> None:
-        self._show(message.data)
-
-    def _show(self, data: bytes) -> None:
+    def show(self, data: bytes) -> None:
         """A batch comes both with its answer and from NATS, and the first counts."""
         update = TableBatch.FromString(data).update
         if update.last_seq > self._seqs[update.table_id]:
             self._seqs[update.table_id] = update.last_seq
             public = update.SerializeToString()
-            for outbox, own in self._viewers[update.table_id]:
-                outbox.put(as_first_field(public + own))
+            for put, own in self._viewers[update.table_id]:
+                put(as_update(public, own))
 
-    async def _play(
-        self, requests: AsyncIterator[bytes], write: Callable[[bytes], Awaitable[None]]
+    def seat(self, token: bytes, watch: bytes, put: Put) -> None:
+        """With a player's first two messages."""
+        own = OWN_PARTS[int(PlayRequest.FromString(token).token)]
+        table_id = PlayRequest.FromString(watch).watch.table_id
+        self._viewers[table_id].append((put, own))
+        draw(snapshot := Update(), table_id, 0)
+        snapshot.snapshot = True
+        put(as_update(snapshot.SerializeToString(), own))
+
+    def order(self, data: bytes, put: Put) -> None:
+        self._askers[tag := next(self._tags)] = put
+        self._orders.put(pb.Order(tag=tag, command=PlayRequest.FromString(data).command))
+
+
+class Socket(WebSocket):
+    def __init__(
+        self, gateway: Gateway, rounds: WriteRounds, server_state: ServerState, **_: object
     ) -> None:
-        outbox: BatchQueue[bytes] = BatchQueue()
+        super().__init__(server_state)
+        self._gateway = gateway
+        self._rounds = rounds
+        self._first_messages: list[bytes] = []
+        self._parts: list[bytes] = []
 
-        async def keep_writing() -> None:
-            with suppress(OSError):
-                while True:
-                    await write(b"".join(await outbox.take()))
+    def answer(self, _: Request, acceptance: Response) -> Response:
+        acceptance.headers["Sec-WebSocket-Protocol"] = "riverlog.proto"
+        return acceptance
 
-        writing = asyncio.create_task(keep_writing())
-        try:
-            own = OWN_PARTS[int(PlayRequest.FromString(await anext(requests)).token)]
-            table_id = PlayRequest.FromString(await anext(requests)).watch.table_id
-            self._viewers[table_id].append((outbox, own))
-            draw(snapshot := Update(), table_id, 0)
-            snapshot.snapshot = True
-            outbox.put(as_first_field(snapshot.SerializeToString() + own))
-            async for data in requests:
-                self._askers[tag := next(self._tags)] = outbox
-                self._orders.put(pb.Order(tag=tag, command=PlayRequest.FromString(data).command))
-        finally:
-            writing.cancel()
+    def opened(self, _request: Request, _peer: str) -> None:
+        pass
+
+    def receive(self, message: Any) -> None:
+        if len(self._first_messages) == 2:
+            self._gateway.order(message, self._put)
+            return
+        self._first_messages.append(message)
+        if len(self._first_messages) == 2:
+            self._gateway.seat(self._first_messages[0], message, self._put)
+
+    def write(self) -> None:
+        if self.writable and self._parts:
+            self.send(b"".join(self._parts))
+            self._parts.clear()
+
+    def closed(self) -> None:
+        pass
+
+    def _put(self, part: bytes) -> None:
+        if not self._parts:
+            self._rounds.add(self.write)
+        self._parts.append(part)
 
 
 async def main(link_address: str, grpc_address: str, http_address: str) -> None:
     gateway, server = Gateway(), grpc.aio.server()
-    await (await nats.connect(os.environ["NATS_URL"])).subscribe(ALL_TABLES, cb=gateway.hear)
+    await (bus := DirectClient()).connect(os.environ["NATS_URL"])
+    bus.listen(ALL_TABLES, gateway.show)
     handlers: dict[str, Any] = {"Play": grpc.stream_stream_rpc_method_handler(gateway.over_grpc)}
     service = grpc.method_handlers_generic_handler("riverlog.v1.TableService", handlers)
     server.add_generic_rpc_handlers([service])
@@ -116,14 +151,12 @@ async def main(link_address: str, grpc_address: str, http_address: str) -> None:
     await server.start()
     host, _, port = http_address.rpartition(":")
     config = uvicorn.Config(
-        gateway.over_websocket,
+        NoPage(status_code=404),
         host,
         int(port),
         interface="asgi3",
         lifespan="off",
-        ws="websockets-sansio",
-        ws_per_message_deflate=False,
-        ws_ping_interval=PING_INTERVAL_S,
+        ws=partial(Socket, gateway, WriteRounds()),  # type: ignore[arg-type]
         log_level="error",
     )
     linking = asyncio.create_task(gateway.link(link_address))

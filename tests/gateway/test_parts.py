@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from riverlog.clock import SystemClock
 from riverlog.errors import Refusal
 from riverlog.internal.v1 import dealer_pb2
 from riverlog.v1 import errors_pb2, view_pb2
+from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.lobby_pb2 import Places
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
@@ -21,6 +23,7 @@ from riverlog_gateway.play.player_feed import PlayerFeed
 from riverlog_gateway.watch import names
 from riverlog_gateway.watch.names import Names
 from riverlog_gateway.watch.send_queue import MAX_FRAME_BYTES, RESERVE_BYTES, SendQueue
+from riverlog_gateway.watch.table_reads import TableReads
 from riverlog_gateway.watch.table_watchers import TableWatchers
 from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
 from riverlog_gateway.watch.watch import Watch
@@ -213,9 +216,52 @@ async def test_cards_are_opened_once_a_hand_and_only_for_their_viewer():
             box = seal.seal(hand_id, seat, player_id, cards)
             dealt.cards.add(seat=seat, player_id=player_id, cards=box)
         parts = table.build(dealt, {"gone", "heir", "spectator"})
-        own = {p: PlayResponse.FromString(x).updates[0].own for p, x in parts.by_player.items()}
+        own = {p: PlayResponse.FromString(parts.seen_by(p)).updates[0].own for p in parts.own}
         assert own == {"gone": view_pb2.OwnView(cards=cards), "heir": view_pb2.OwnView(seat=1)}
     assert opened == [("t-1", "gone"), ("t-2", "gone")]
+
+
+async def test_a_name_is_forgotten_once_nobody_has_needed_it_for_a_while():
+    now = [0.0]
+
+    class Lobby:
+        async def profiles(self, player_ids):
+            return [Profile(player_id=each, name=each.upper()) for each in player_ids]
+
+    known = Names(Lobby(), SimpleNamespace(monotonic_s=lambda: now[0]))
+    fetching = asyncio.create_task(known.fetch())
+    await asyncio.wait(known.arrivals("ab"))
+    now[0] = 100
+    assert known.label("a", now[0]).name == "A"
+    now[0] = 130
+    assert [known.label(each, now[0]).name for each in "ab"] == ["A", ""]
+    fetching.cancel()
+
+
+async def test_a_snapshot_is_shared_only_by_those_who_asked_before_its_read_began():
+    begun = asyncio.Queue()
+
+    class Client:
+        async def read(self, table_id):
+            begun.put_nowait(answer := asyncio.Future())
+            return await answer
+
+    reads = TableReads(Client(), BackgroundTasks())
+
+    def ask(times):
+        return [asyncio.create_task(reads.read("t")) for _ in range(times)]
+
+    early, first = ask(3), await begun.get()
+    late = ask(2)
+    early.pop(0).cancel()
+    await asyncio.sleep(0)
+    first.set_result("first")
+    assert await asyncio.gather(*early) == ["first"] * 2
+    (await begun.get()).set_exception(refusal := Refusal(errors_pb2.REASON_UNAVAILABLE, "No."))
+    assert await asyncio.gather(*late, return_exceptions=True) == [refusal] * 2
+    again = ask(1)
+    (await begun.get()).set_result("third")
+    assert await asyncio.gather(*again) == ["third"] and begun.empty()
 
 
 def test_a_spectator_has_no_own_view():

@@ -46,7 +46,7 @@ async def _fill_no_gap(feed, table_id, cursor, delay_s, fill=TableFeed._fill):
 
 
 def _first_players_part(parts, _player_id, seen_by=Parts.seen_by):
-    return seen_by(parts, next(iter(parts.by_player), ""))
+    return seen_by(parts, next(iter(parts.own), ""))
 
 
 SAFEGUARDS = {

@@ -25,8 +25,10 @@ from riverlog_gateway.auth.session_sync import SessionSync
 from riverlog_gateway.auth.sessions import Sessions
 from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.http.play_socket import PLAY_PATH, PlaySocket, SocketServices
 from riverlog_gateway.http.port import serve_http
 from riverlog_gateway.http.routes import Routes
+from riverlog_gateway.http.websocket import WriteRounds
 from riverlog_gateway.metrics import measure
 from riverlog_gateway.play.chat import Chat
 from riverlog_gateway.play.commands import Commands
@@ -59,6 +61,7 @@ class Wired(NamedTuple):
 
     services: list[ServiceDescriptor]
     methods: list[Method]
+    play: PlayServices
     proxies: Proxies
     streams: Sized
     watched_tables: Sized
@@ -70,8 +73,11 @@ async def build(settings: GatewaySettings, host: GrpcHost) -> None:
     add_reflection(host.server, wired.services)
     measure(wired.streams, settings.max_streams, wired.watched_tables, wired.reaches)
     if settings.http_address:
-        routes = Routes(wired.methods, settings.allowed_origins, host.is_ready)
-        serve_http(wired.proxies.over_http(routes), settings.http_address, settings, host)
+        origins, proxies = settings.allowed_origins, wired.proxies
+        routes = proxies.over_http(Routes(wired.methods, origins, host.is_ready))
+        method = next(method for method in wired.methods if method.path == PLAY_PATH)
+        sockets = SocketServices(method, wired.play, origins, proxies, WriteRounds())
+        serve_http(routes, partial(PlaySocket, sockets), settings.http_address, settings, host)
 
 
 def wire(settings: GatewaySettings, host: Host) -> Wired:
@@ -137,7 +143,7 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
         "lobby": lambda: lobby.reachable,
         "audit": lambda: audit.reachable,
     }
-    return Wired(list(public), methods, proxies, streams, registry.by_table, reaches)
+    return Wired(list(public), methods, play, proxies, streams, registry.by_table, reaches)
 
 
 def _reach(sessions: Sessions, lobby: Lobby, wallet: Wallet) -> Beat | None:

@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from riverlog_runtime.rpc.callers import Admit, Caller
 
 MAX_HOPS = 16
+FORWARDED_FOR = "x-forwarded-for"
 
-_HEADER = "x-forwarded-for"
 _MAX_ENTRY = 64
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -55,15 +55,14 @@ class Proxies:
         """Of several lines of the header, gRPC passes on only the last: the nearest proxy's."""
 
         def admit_client(method: str, metadata: Mapping[str, str], peer: str) -> Caller:
-            if forwarded_for := metadata.get(_HEADER):
+            if forwarded_for := metadata.get(FORWARDED_FOR):
                 peer = f"ip:{self.client(unquote(peer).partition(':')[2], forwarded_for)}:0"
             return admit(method, metadata, peer)
 
         return admit_client if self._trusted else admit
 
     def over_http(self, app: ASGIApp) -> ASGIApp:
-        """For requests and WebSockets alike."""
-        name = _HEADER.encode()
+        name = FORWARDED_FOR.encode()
 
         async def serve_client(scope: Scope, receive: Receive, send: Send) -> None:
             lines = [value.decode("latin-1") for key, value in scope["headers"] if key == name]

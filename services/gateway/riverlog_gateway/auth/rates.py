@@ -49,7 +49,10 @@ class Buckets:
     def give(self, key: str) -> None:
         if key in self._levels:
             level, now = self._level(key)
-            self._levels[key] = level + 1, now
+            if level + 1 < self._burst:
+                self._levels[key] = level + 1, now
+            else:
+                del self._levels[key]
 
     def _level(self, key: str) -> tuple[float, float]:
         now = self._clock()

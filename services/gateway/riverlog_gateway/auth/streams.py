@@ -23,6 +23,8 @@ _RECHECK_S = 0.5
 class StreamPermit:
     """One stream's right to be open."""
 
+    __slots__ = ("caller", "end", "playing", "timer")
+
     def __init__(self, caller: Caller, end: Callable[[Refusal], None], playing: bool) -> None:
         self.caller = caller
         self.playing = playing
@@ -46,17 +48,23 @@ class Streams:
     def open(
         self, caller: Caller, end: Callable[[Refusal], None], *, playing: bool = False
     ) -> Iterator[StreamPermit]:
-        """Count a stream for as long as the transport holds it. `end` may be called many times."""
+        permit = self.admit(caller, end, playing=playing)
+        try:
+            yield permit
+        finally:
+            self.release(permit)
+
+    def admit(
+        self, caller: Caller, end: Callable[[Refusal], None], *, playing: bool
+    ) -> StreamPermit:
+        """Count a stream until its transport releases it. `end` may be called many times."""
         self._check_room(caller)
         if self._open >= self._settings.max_streams:
             message = "The gateway has all the streams that it can take; try again."
             raise Refusal(errors_pb2.REASON_UNAVAILABLE, message)
         permit = StreamPermit(caller, end, playing)
         self._enter(permit)
-        try:
-            yield permit
-        finally:
-            self._leave(permit)
+        return permit
 
     def renew(self, permit: StreamPermit, caller: Caller) -> None:
         """Let the stream live by another token: its first, or one of the same player."""
@@ -65,7 +73,7 @@ class Streams:
         elif caller.player_id != permit.caller.player_id:
             message = "The token is another player's; open a new stream for it."
             raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="token")
-        self._leave(permit)
+        self.release(permit)
         permit.caller = caller
         self._enter(permit)
 
@@ -102,7 +110,7 @@ class Streams:
             left_s = (caller.expires_ms - self._clock.now_ms()) / 1000
         permit.timer = asyncio.get_running_loop().call_later(left_s, self._expire, permit)
 
-    def _leave(self, permit: StreamPermit) -> None:
+    def release(self, permit: StreamPermit) -> None:
         caller = permit.caller
         self._open -= 1
         self._by_holder[_holder(caller)] -= 1

@@ -1,5 +1,4 @@
-"""uvicorn's protocols, with the bounds that they lack: on a request's size and time to arrive,
-and on what a WebSocket's pings and fragments can pile up.
+"""uvicorn's HTTP protocol, with the bounds that it lacks: on a request's size and time to arrive.
 
 The parser is h11, as uvicorn's faster one drops the body of a request that offers to upgrade to
 HTTP/2, which `curl --http2` does.
@@ -10,19 +9,13 @@ from http import HTTPStatus
 
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
-from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-
-from riverlog_gateway.watch.send_queue import MAX_FRAME_BYTES
 
 MAX_HEAD_BYTES = 32 * 1024
 MAX_READ_BYTES = 1024 * 1024
 """Of a body that was refused, this much is thrown away so that the connection can go on."""
-MAX_FRAGMENTS = 16 * 1024
 
 # Closing on unread bytes resets the connection, so the client gets time to read its refusal first.
 _LINGER_S = 1.0
-# Far above one frame, even in JSON, and the next frame waits for the last.
-_MAX_UNSENT_BYTES = 16 * MAX_FRAME_BYTES
 
 
 class BoundedHttp(H11Protocol):
@@ -106,24 +99,3 @@ class BoundedHttp(H11Protocol):
                 f"content-type: text/plain\r\ncontent-length: {len(message) + 1}"
             )
             self.transport.write(f"{head}\r\n\r\n{message}\n".encode())
-
-
-class BoundedWebSocket(WebSocketsSansIOProtocol):
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self.transport.is_closing():
-            return
-        unsent_bytes = self.transport.get_write_buffer_size()
-        if len(self.frames) > MAX_FRAGMENTS or unsent_bytes > _MAX_UNSENT_BYTES:
-            self.transport.abort()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        # Both refer back to the connection, which would then wait for the cycle collector.
-        self.conn.parser.close()
-        self.conn.parser_exc = None
-
-    def shutdown(self) -> None:
-        """uvicorn's raises for a socket whose client has just closed it."""
-        if not self.transport.is_closing():
-            super().shutdown()

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import resource
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
@@ -11,17 +12,14 @@ from starlette.types import ASGIApp
 
 from riverlog.clock import Clock
 from riverlog_gateway.auth.rates import Buckets
-from riverlog_gateway.http.connections import MAX_HEAD_BYTES, BoundedHttp, BoundedWebSocket
-from riverlog_gateway.play.stream import MAX_TRANSPORT_BYTES
+from riverlog_gateway.http.connections import MAX_HEAD_BYTES, BoundedHttp
+from riverlog_gateway.http.websocket import WebSocket
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.process.http_server import EmbeddedServer, listen
 from riverlog_runtime.process.settings import SettingsError
 
 log = structlog.get_logger()
-
-PING_INTERVAL_S = 60.0
-"""Heartbeats keep a connection alive, so a ping only has to find a dead client behind a proxy."""
 
 _STOP_GRACE_S = 0.5
 _TCP_OPTIONS = {
@@ -34,8 +32,14 @@ _ACCEPT_BACKLOG = 4_096
 _LIBRARY_LINES_PER_S, _LIBRARY_LINES_BURST = 1, 20
 
 
-def serve_http(app: ASGIApp, address: str, settings: GatewaySettings, host: Host) -> None:
-    server = _make_server(app, settings)
+def serve_http(
+    app: ASGIApp,
+    websocket: Callable[..., WebSocket],
+    address: str,
+    settings: GatewaySettings,
+    host: Host,
+) -> None:
+    server = _make_server(app, websocket, settings)
     listener = host.resources.enter_context(_listen(address))
     stopped = asyncio.Event()
     _allow_many_files()
@@ -60,15 +64,14 @@ def serve_http(app: ASGIApp, address: str, settings: GatewaySettings, host: Host
     host.before_stop(stop)
 
 
-def _make_server(app: ASGIApp, settings: GatewaySettings) -> EmbeddedServer:
+def _make_server(
+    app: ASGIApp, websocket: Callable[..., WebSocket], settings: GatewaySettings
+) -> EmbeddedServer:
     server = EmbeddedServer(
         app,
         http=BoundedHttp,
         h11_max_incomplete_event_size=MAX_HEAD_BYTES,
-        ws=BoundedWebSocket,
-        ws_max_size=MAX_TRANSPORT_BYTES,
-        ws_per_message_deflate=False,
-        ws_ping_interval=PING_INTERVAL_S,
+        ws=websocket,
         backlog=_ACCEPT_BACKLOG,
         timeout_keep_alive=settings.http_wait_s,
         ssl_certfile=settings.tls_cert_file,
@@ -91,14 +94,9 @@ def _listen(address: str) -> socket.socket:
 
 
 def _quieten_uvicorn(clock: Clock) -> None:
-    """A client's bad text is no fault of ours, and nothing that it provokes may flood the log."""
+    """Nothing that a client provokes may flood the log."""
     lines = Buckets("log lines", _LIBRARY_LINES_PER_S, _LIBRARY_LINES_BURST, clock.monotonic_s)
-
-    def is_worth_a_line(record: logging.LogRecord) -> bool:
-        is_bad_text = record.exc_info and isinstance(record.exc_info[1], UnicodeDecodeError)
-        return not is_bad_text and not lines.try_take("")
-
-    logging.getLogger("uvicorn.error").addFilter(is_worth_a_line)
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not lines.try_take(""))
 
 
 def _allow_many_files() -> None:

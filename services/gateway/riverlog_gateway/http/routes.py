@@ -1,4 +1,7 @@
-"""What answers each request, and which other sites' pages may ask."""
+"""What answers each request, and which other sites' pages may ask.
+
+A request for a WebSocket does not come here, but to `play_socket`.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 
@@ -7,17 +10,14 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from riverlog.errors import Refusal, invalid
-from riverlog.v1 import errors_pb2
+from riverlog.errors import invalid
 from riverlog_gateway.http.calls import Calls
 from riverlog_gateway.http.errors import turn_away
 from riverlog_gateway.http.guest_key import GUEST_KEY_PATH, guest_key
-from riverlog_gateway.http.origins import is_allowed_origin
+from riverlog_gateway.http.origins import is_allowed_origin, wrong_origin
 from riverlog_gateway.http.pages import pages
-from riverlog_gateway.http.play_socket import PlaySocket
 from riverlog_runtime.rpc.methods import Method
 
-_PLAY = "/riverlog.v1.TableService/Play"
 _PREFLIGHT_LASTS_S = 7_200
 
 
@@ -28,7 +28,6 @@ class Routes:
         self._origins = origins
         self._is_ready = is_ready
         self._pages = pages()
-        self._play = PlaySocket(next(method for method in methods if method.path == _PLAY))
         self._calls = CORSMiddleware(
             Calls(methods),
             allow_origins=list(origins),
@@ -42,19 +41,14 @@ class Routes:
         await self._route(scope)(scope, receive, send)
 
     def _route(self, scope: Scope) -> ASGIApp:
-        path, is_socket = scope["path"], scope["type"] == "websocket"
-        if not is_socket and path == GUEST_KEY_PATH:
+        path = scope["path"]
+        if path == GUEST_KEY_PATH:
             return guest_key
-        if not is_socket and scope["method"] in ("GET", "HEAD") and not _is_call(path):
+        if scope["method"] in ("GET", "HEAD") and not _is_call(path):
             return self._page(path)
         if not is_allowed_origin(Headers(scope=scope), self._origins):
-            message = "This page's origin is not in the gateway's RIVERLOG_ALLOWED_ORIGINS."
-            return turn_away(403, Refusal(errors_pb2.REASON_FORBIDDEN, message, field="origin"))
-        if not is_socket:
-            return self._calls
-        if path != "/play":
-            return turn_away(404, invalid("path", "The only WebSocket is at /play."))
-        return self._play
+            return turn_away(403, wrong_origin())
+        return self._calls
 
     def _page(self, path: str) -> ASGIApp:
         if path == "/healthz":

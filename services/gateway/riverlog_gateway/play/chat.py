@@ -58,7 +58,7 @@ class Chat:
         line = ChatLine(
             table_id=command.table_id,
             player_id=player_id,
-            name=self._names.label(player_id).name,
+            name=self._names.label(player_id, self._names.now()).name,
             text=text,
             time_ms=self._clock.now_ms(),
             command_id=command.id,

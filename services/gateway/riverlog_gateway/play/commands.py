@@ -103,10 +103,7 @@ class Commands:
         if watchers is None or watchers.picture is None:
             return False
         turn = watchers.picture.hand.turn
-        if turn.id != command.act.turn:
-            return False
-        number = turn.seat
-        return any(s.seat == number and s.player_id == player_id for s in watchers.picture.seats)
+        return turn.id == command.act.turn and watchers.seated.get(turn.seat) == player_id
 
     def _may_be_new(self, command: Command) -> bool:
         """Turns' ids grow with the sequence, so one that the picture has passed is a retry."""

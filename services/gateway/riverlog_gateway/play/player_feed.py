@@ -106,6 +106,7 @@ class PlayerFeeds:
                 _retry(self._wallet_calls, lambda: feed.fetch_balance(ask_wallet)),
                 _retry(self._lobby_calls, lambda: feed.fetch_places(ask_lobby)),
             )
+            feed.fetching = None
 
         ask_wallet = partial(self._wallet.balance, player_id)
         ask_lobby = partial(self._lobby.places, player_id)

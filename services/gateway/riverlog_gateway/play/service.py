@@ -1,7 +1,10 @@
-"""The public `TableService`. Its handlers know nothing of the transport."""
+"""The public `TableService`. Its handlers know nothing of the transport.
+
+A WebSocket needs no task, and so drives its `PlayStream` without `play`.
+"""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager
 
 from riverlog.errors import Refusal
@@ -9,34 +12,33 @@ from riverlog.ids import check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1 import table_pb2 as pb
 from riverlog_gateway.auth.refusal_log import Noted
-from riverlog_gateway.auth.streams import StreamPermit
-from riverlog_gateway.play.stream import PlayServices, PlayStream, Requests
+from riverlog_gateway.play.stream import PlayServices, PlayStream
 from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.methods import as_refusal
 
 
 class TableService:
     def __init__(self, services: PlayServices) -> None:
         self._services = services
 
-    async def play(self, requests: Requests, caller: Caller) -> AsyncGenerator[bytes, None]:
-        with self._open(caller) as (permit, queue):
-            stream = PlayStream(self._services, permit, queue)
-            reading = self._services.tasks.start(stream.read(requests))
-
-            def close(_: object) -> None:
-                player_id = permit.caller.player_id
-                self._services.refusals.note_end("Play", player_id, stream.watches, queue.refusal)
-                reading.cancel()
-                stream.close()
-
-            queue.gone.add_done_callback(close)
-            while frame := await queue.take():
-                yield frame
+    async def play(
+        self, requests: AsyncIterator[bytes], caller: Caller
+    ) -> AsyncGenerator[bytes, None]:
+        with self._new_queue() as queue:
+            stream = PlayStream(self._services, caller, queue)
+            try:
+                reading = self._services.tasks.start(_read(requests, stream, queue))
+                queue.gone.add_done_callback(lambda _: reading.cancel())
+                while frame := await queue.take():
+                    yield frame
+            finally:
+                stream.release()
 
     async def watch(self, request: pb.WatchRequest, caller: Caller) -> AsyncGenerator[bytes, None]:
         check_table_id(request.table_id)
-        with self._open(caller) as (_, queue):
+        streams = self._services.streams
+        with self._new_queue() as queue, streams.open(caller, queue.end, playing=True):
 
             def end(refusal: Refusal) -> None:
                 queue.end(None if refusal.reason == errors_pb2.REASON_TABLE_CLOSED else refusal)
@@ -74,15 +76,22 @@ class TableService:
         return pb.SendCommandResponse(seq=result.seq)
 
     @contextmanager
-    def _open(self, caller: Caller) -> Iterator[tuple[StreamPermit, SendQueue]]:
-        settings = self._services.settings
-        queue = SendQueue(settings.max_backlog_bytes, settings.heartbeat_s, self._services.clock)
+    def _new_queue(self) -> Iterator[SendQueue]:
+        queue = self._services.new_queue()
         try:
-            with self._services.streams.open(caller, queue.end, playing=True) as permit:
-                yield permit, queue
+            yield queue
         except Refusal as refusal:
             if refusal is queue.refusal:
                 raise Noted.from_error(refusal.error) from None
             raise
         finally:
             queue.end()
+
+
+async def _read(requests: AsyncIterator[bytes], stream: PlayStream, queue: SendQueue) -> None:
+    try:
+        async for data in requests:
+            stream.take(data)
+        stream.take_end()
+    except Exception as failure:
+        queue.end(as_refusal(failure, method="Play"))

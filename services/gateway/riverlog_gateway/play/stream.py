@@ -1,6 +1,6 @@
 """One `Play` stream. Once it has a token, a bad message is answered and the stream goes on."""
 
-from collections.abc import AsyncIterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from riverlog.v1 import table_pb2 as pb
 from riverlog_gateway.auth.rates import Rates
 from riverlog_gateway.auth.refusal_log import RefusalLog
 from riverlog_gateway.auth.sessions import Sessions, token_missing
-from riverlog_gateway.auth.streams import StreamPermit, Streams
+from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.play.commands import Commands, echo, refused
 from riverlog_gateway.play.player_feed import PlayerFeeds
@@ -20,6 +20,8 @@ from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_gateway.watch.starter import WatchStarter
 from riverlog_gateway.watch.watch import Watch
+from riverlog_gateway.watch.wire import as_result
+from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import as_refusal, parse
 
 MAX_REQUEST_BYTES = 16 * 1024
@@ -27,13 +29,6 @@ MAX_TRANSPORT_BYTES = 4 * 1024 * 1024
 """Far above that, so that an oversized message gets our reason and not the transport's."""
 
 _UNANSWERED_WAIT_MS = 100
-
-Requests = AsyncIterator[bytes | Refusal]
-"""Each message's bytes, or why its transport could not make bytes of it."""
-
-
-class HungUp(Exception):
-    """Raised by `Requests` when the client has stopped listening too."""
 
 
 class PlayServices(NamedTuple):
@@ -50,36 +45,50 @@ class PlayServices(NamedTuple):
     clock: Clock
     tasks: BackgroundTasks
 
+    def new_queue(self, on_filled: Callable[[], None] | None = None) -> SendQueue:
+        settings = self.settings
+        return SendQueue(settings.max_backlog_bytes, settings.heartbeat_s, self.clock, on_filled)
+
 
 class PlayStream:
-    def __init__(self, services: PlayServices, permit: StreamPermit, queue: SendQueue) -> None:
+    def __init__(self, services: PlayServices, caller: Caller, queue: SendQueue) -> None:
+        """Raises `Refusal` if there is no room for it. Otherwise the transport must release it."""
         self.watches: dict[str, Watch] = {}
         self._services = services
-        self._permit = permit
+        self._permit = services.streams.admit(caller, queue.end, playing=True)
         self._queue = queue
         self._player_id = ""
         self._unanswered = 0
+        queue.gone.add_done_callback(self._close)
+        if caller.player_id:
+            self._greet()
 
-    async def read(self, requests: Requests) -> None:
-        """Take the client's messages. When it has no more, all that it began goes on."""
+    def take(self, data: bytes | Refusal) -> None:
+        """Take a message's bytes, or why its transport could not make bytes of it."""
+        if self._queue.ended:
+            return
         try:
-            if self._permit.caller.player_id:
-                self._greet()
-            async for data in requests:
-                if self._queue.ended:
-                    return
-                if self._player_id:
-                    self._take(data)
-                else:
-                    self._take_first(data)
-            if not self._player_id:
-                raise token_missing("The client stopped sending before it presented a token.")
-        except HungUp:
-            self._queue.end()
+            if self._player_id:
+                self._take(data)
+            else:
+                self._take_first(data)
         except Exception as failure:
             self._queue.end(as_refusal(failure, player=self._player_id))
 
-    def close(self) -> None:
+    def take_end(self) -> None:
+        """The client has no more to send. All that it began goes on."""
+        if not self._player_id:
+            self._queue.end(
+                token_missing("The client stopped sending before it presented a token.")
+            )
+
+    def release(self) -> None:
+        self._queue.end()
+        self._services.streams.release(self._permit)
+
+    def _close(self, _: object) -> None:
+        player_id, refusal = self._permit.caller.player_id, self._queue.refusal
+        self._services.refusals.note_end("Play", player_id, self.watches, refusal)
         while self.watches:
             self.watches.popitem()[1].stop()
         if self._player_id:
@@ -146,7 +155,7 @@ class PlayStream:
 
     def _send_result(self, result: pb.Result) -> None:
         self._unanswered -= 1
-        self._queue.put(pb.PlayResponse(results=[result]).SerializeToString())
+        self._queue.put(as_result(result.SerializeToString()))
 
     def _watch(self, request: pb.WatchRequest) -> None:
         table_id, most = request.table_id, self._services.settings.max_watches_per_stream

@@ -5,7 +5,7 @@
 3. `table_watchers`: `TableWatchers.receive` holds the batch while it lacks something from `names`.
 4. `update_builder`: `UpdateBuilder.build` makes the public bytes, and each player's own.
 5. `watch`: `Watch.send` queues one viewer's part, and then the answers that waited for it.
-6. `send_queue`: `SendQueue.take` joins the queued parts into a frame.
+6. `send_queue`: `SendQueue.next_frame` joins the queued parts, which `wire` makes, into a frame.
 
-`starter` begins a watch, and brings it up to the live batches.
+`starter` begins a watch with one of the `table_reads`, and brings it up to the live batches.
 """

@@ -5,10 +5,9 @@ and only once: after that the name is empty until the lobby answers.
 """
 
 import asyncio
+from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-from cachetools import TTLCache
 
 from riverlog.clock import Clock
 from riverlog.errors import Refusal
@@ -31,6 +30,7 @@ class Label:
     name: str = ""
     bot: bool = False
     fresh_until: float = 0.0
+    asked_at: float = 0.0
     arrival: asyncio.Future[None] | None = None
     """Set while the first answer is worth waiting for."""
 
@@ -43,24 +43,27 @@ class Label:
 class Names:
     def __init__(self, lobby: Lobby, clock: Clock) -> None:
         self._lobby = lobby
-        self._clock = clock
-        self._labels = TTLCache[str, Label](_MAX_NAMES, _KEPT_S, clock.monotonic_s)
+        self.now = clock.monotonic_s
+        self._labels: OrderedDict[str, Label] = OrderedDict()
+        """In the order of asking. It is read for each seat of each batch, too often for a cache."""
         self._wanted: BatchQueue[tuple[str, Label]] = BatchQueue()
         self._old: list[tuple[str, Label]] = []
         """Nobody waits for these, so they gather for one call."""
 
-    def label(self, player_id: str) -> Label:
-        """What is known now. It is fetched if it is missing or old."""
-        try:  # This runs for each seat of each batch, and the cache's `get` is much slower.
-            label = self._labels[player_id]
-        except KeyError:
+    def label(self, player_id: str, now: float) -> Label:
+        """What is known `now`. It is fetched if it is missing or old."""
+        label = self._labels.get(player_id)
+        if label is not None and now < label.fresh_until:
+            return label
+        self._forget_unused(now)
+        if (label := self._labels.get(player_id)) is None:
             loop = asyncio.get_running_loop()
             label = Label(arrival=loop.create_future())
             loop.call_later(MAX_WAIT_S, label.stop_waiting)
-        is_old = label.fresh_until <= self._clock.monotonic_s()
-        if is_old and len(self._wanted) + len(self._old) < _MAX_NAMES:
-            label.fresh_until = float("inf")
+        if len(self._wanted) + len(self._old) < _MAX_NAMES:
+            label.fresh_until, label.asked_at = float("inf"), now
             self._labels[player_id] = label
+            self._labels.move_to_end(player_id)
             if label.arrival is not None:
                 self._wanted.put((player_id, label))
             else:
@@ -71,7 +74,8 @@ class Names:
 
     def arrivals(self, player_ids: Iterable[str]) -> list[asyncio.Future[None]]:
         """What to wait for before showing these players; each is done within `MAX_WAIT_S`."""
-        return [arrival for player_id in player_ids if (arrival := self.label(player_id).arrival)]
+        labels = (self.label(player_id, self.now()) for player_id in player_ids)
+        return [label.arrival for label in labels if label.arrival]
 
     def forget(self, player_id: str) -> None:
         self._labels.pop(player_id, None)
@@ -87,8 +91,15 @@ class Names:
             for player_id, label in wanted:
                 if profile := profiles.get(player_id):
                     label.name, label.bot = profile.name, profile.bot
-                label.fresh_until = self._clock.monotonic_s() + fresh_s
+                label.fresh_until = self.now() + fresh_s
                 label.stop_waiting()
+
+    def _forget_unused(self, now: float) -> None:
+        labels = self._labels
+        while labels and (
+            len(labels) > _MAX_NAMES or next(iter(labels.values())).asked_at + _KEPT_S <= now
+        ):
+            labels.popitem(last=False)
 
     def _want_old(self) -> None:
         while self._old:

@@ -5,7 +5,7 @@ that gather during one write are joined to make the next. `WatchResponse` number
 """
 
 import asyncio
-from collections import deque
+from collections.abc import Callable
 
 from riverlog.clock import Clock
 from riverlog.errors import Refusal
@@ -28,14 +28,39 @@ def fell_behind(bound_bytes: int) -> Refusal:
 
 
 class SendQueue:
-    def __init__(self, max_backlog_bytes: int, heartbeat_s: float, clock: Clock) -> None:
+    """Its one reader either awaits `take`, or calls `next_frame` some time after `on_filled`."""
+
+    __slots__ = (
+        "_clock",
+        "_heartbeat_s",
+        "_loop",
+        "_on_filled",
+        "_parts",
+        "_timer",
+        "_waiter",
+        "_written_at",
+        "backlog_bytes",
+        "ended",
+        "gone",
+        "max_backlog_bytes",
+        "refusal",
+    )
+
+    def __init__(
+        self,
+        max_backlog_bytes: int,
+        heartbeat_s: float,
+        clock: Clock,
+        on_filled: Callable[[], None] | None = None,
+    ) -> None:
         self.max_backlog_bytes = max_backlog_bytes
         self.backlog_bytes = 0
         self.ended = False
         self.refusal: Refusal | None = None
-        self._parts: deque[bytes] = deque()
+        self._parts: list[bytes] = []
         self._clock = clock
         self._loop = asyncio.get_running_loop()
+        self._on_filled = on_filled
         self._waiter: asyncio.Future[None] | None = None
         self._heartbeat_s = heartbeat_s
         self._written_at = self._loop.time()
@@ -46,12 +71,12 @@ class SendQueue:
     def put(self, part: bytes) -> None:
         if self.ended:
             return
+        if not self._parts:
+            self._wake()
         self._parts.append(part)
         self.backlog_bytes += len(part)
         if self.backlog_bytes > self.max_backlog_bytes + RESERVE_BYTES:
             self.end(fell_behind(self.max_backlog_bytes + RESERVE_BYTES))
-        elif self._waiter is not None:
-            self._wake()
 
     def put_last(self, part: bytes) -> None:
         """Put a part that must end its frame, since a frame keeps no order across fields."""
@@ -73,36 +98,46 @@ class SendQueue:
         self.gone.set_result(None)
         self._wake()
 
-    async def take(self) -> bytes:
-        """The next frame. At the end it is empty, or the refusal is raised."""
+    def next_frame(self) -> bytes:
+        """Empty if nothing waits. After an end with a refusal, that is raised."""
         parts = self._parts
-        while True:
-            if parts:
-                if frame := parts.popleft() if len(parts) == 1 else self._join():
-                    self.backlog_bytes -= len(frame)
-                    self._written_at = self._loop.time()
-                    return frame
-            elif self.refusal is not None:
+        if not parts:
+            if self.refusal is not None:
                 raise self.refusal
-            elif self.ended:
-                return b""
-            else:
-                self._waiter = self._loop.create_future()
-                await self._waiter
+            return b""
+        if self.backlog_bytes <= MAX_FRAME_BYTES and _END_OF_FRAME not in parts:
+            frame = b"".join(parts)
+            parts.clear()
+        else:
+            frame = self._cut_frame()
+        self.backlog_bytes -= len(frame)
+        self._written_at = self._loop.time()
+        return frame
 
-    def _join(self) -> bytes:
-        parts = self._parts
-        frame = [parts.popleft()]
-        size = len(frame[0])
-        while parts and frame[-1] and size + len(parts[0]) <= MAX_FRAME_BYTES:
-            size += len(parts[0])
-            frame.append(parts.popleft())
-        return b"".join(frame)
+    async def take(self) -> bytes:
+        """Wait for the next frame. At the end it is empty, or the refusal is raised."""
+        while not self._parts and not self.ended:
+            self._waiter = self._loop.create_future()
+            await self._waiter
+        return self.next_frame()
+
+    def _cut_frame(self) -> bytes:
+        count = size = 0
+        for part in self._parts:
+            if count and part and size + len(part) > MAX_FRAME_BYTES:
+                break
+            count, size = count + 1, size + len(part)
+            if not part:
+                break
+        frame = b"".join(self._parts[:count])
+        del self._parts[:count]
+        return frame
 
     def _wake(self) -> None:
-        waiter, self._waiter = self._waiter, None
-        if waiter is not None and not waiter.done():
-            waiter.set_result(None)
+        if self._on_filled is not None:
+            self._on_filled()
+        elif self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
 
     def _beat_if_quiet(self) -> None:
         now, due_at = self._loop.time(), self._written_at + self._heartbeat_s

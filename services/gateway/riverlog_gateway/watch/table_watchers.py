@@ -8,14 +8,12 @@ it reads again. From then on it is live, and shares each update's bytes with the
 import asyncio
 from collections import deque
 
-from cachetools import FIFOCache
-
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import ChatLine, PlayResponse
 from riverlog.v1.view_pb2 import TableView, Update
-from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
+from riverlog_gateway.watch.update_builder import Parts, UpdateBuilder, UpdateSources
 from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.tables.feed import trim
 
@@ -31,12 +29,14 @@ class TableWatchers:
         self.picture: TableView | None = None
         """The newest known, which may not have been shown yet. None until the table is followed."""
         self.picture_seq = 0
+        self.seated: dict[int, str] = {}
+        """The player in each of the picture's seats."""
         self.viewers: dict[str, int] = {}
         self._tasks = sources.tasks
         self._live: dict[Watch, None] = {}
         self._joining: dict[Watch, deque[TableBatch]] = {}
-        self._held: deque[tuple[TableBatch, list[asyncio.Future[None]]]] = deque()
-        self._lines = FIFOCache[tuple[str, str], bool](_MAX_REMEMBERED_LINES)
+        self._held: list[tuple[TableBatch, list[asyncio.Future[None]]]] = []
+        self._lines: dict[tuple[str, str], None] = {}
 
     def receive(self, batch: TableBatch) -> None:
         """Take the table's next batch. It is held while a name or a balance is on its way."""
@@ -45,11 +45,12 @@ class TableWatchers:
             self.end_all()
             return
         self.picture, self.picture_seq = update.table, update.last_seq
-        arrivals = self.builder.prepare(batch, self.viewers)
-        if not arrivals and not self._held:
-            self._show(batch)
+        parts = self.builder.build(batch, self.viewers)
+        self.seated = parts.seated
+        if not parts.arrivals and not self._held:
+            self._show(batch, parts)
             return
-        self._held.append((batch, arrivals))
+        self._held.append((batch, parts.arrivals))
         if len(self._held) == 1:
             self._tasks.start(self._show_held())
 
@@ -58,22 +59,25 @@ class TableWatchers:
             batch, arrivals = self._held[0]
             if waiting := [arrival for arrival in arrivals if not arrival.done()]:
                 await asyncio.wait(waiting)
-            self._held.popleft()
-            self.builder.prepare(batch, self.viewers)
-            self._show(batch)
+            del self._held[0]
+            self._show(batch, self.builder.build(batch, self.viewers))
 
-    def _show(self, batch: TableBatch) -> None:
+    def _show(self, batch: TableBatch, parts: Parts) -> None:
         update = batch.update
         last_seq, closed = update.last_seq, update.table.closed
         follows_seq = -1 if update.snapshot else update.first_seq - 1
         self.seq = last_seq
-        seen_by = self.builder.build(batch, self.viewers).seen_by
+        to_spectators = b""
         for watch in list(self._live):
-            if watch.seq == follows_seq:
-                watch.send(seen_by(watch.player_id), last_seq, closed)
-            elif not self._send_rest(watch, batch):
-                message = "The gateway lost track of the table; watch it again."
-                watch.end(Refusal(errors_pb2.REASON_RESUME, message))
+            if watch.seq != follows_seq:
+                if not self._send_rest(watch, batch):
+                    message = "The gateway lost track of the table; watch it again."
+                    watch.end(Refusal(errors_pb2.REASON_RESUME, message))
+            elif watch.player_id in parts.own:
+                watch.send(parts.seen_by(watch.player_id), last_seq, closed)
+            else:
+                to_spectators = to_spectators or parts.seen_by(watch.player_id)
+                watch.send(to_spectators, last_seq, closed)
         for kept in self._joining.values():
             kept.append(batch)
 
@@ -93,6 +97,7 @@ class TableWatchers:
     def begin_at(self, batch: TableBatch) -> None:
         self.seq = self.picture_seq = batch.update.last_seq
         self.picture = batch.update.table
+        self.seated = {seat.seat: seat.player_id for seat in self.picture.seats}
 
     def differs_from(self, update: Update) -> bool:
         """Whether a recovery lies between this update and what is shown here."""
@@ -134,7 +139,9 @@ class TableWatchers:
         # A retry through another gateway is published a second time.
         if (line.player_id, line.command_id) in self._lines:
             return
-        self._lines[line.player_id, line.command_id] = True
+        self._lines[line.player_id, line.command_id] = None
+        if len(self._lines) > _MAX_REMEMBERED_LINES:
+            del self._lines[next(iter(self._lines))]
         part = PlayResponse(chat=[line]).SerializeToString()
         for watch in list(self._live):
             watch.send(part, watch.seq, False)

@@ -6,26 +6,29 @@ opened, and they are filed under the id that they were sealed for.
 """
 
 import asyncio
-from collections.abc import Container
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import structlog
-from cachetools import FIFOCache
 
 from riverlog.cardroom.own_view import own_view
 from riverlog.errors import Refusal
-from riverlog.v1.stream_pb2 import SealedCards, TableBatch
-from riverlog.v1.view_pb2 import SEAT_STATUS_ASKED_TO_TOP_UP, SeatView, TableView, Update
+from riverlog.v1.stream_pb2 import TableBatch
+from riverlog.v1.view_pb2 import SEAT_STATUS_ASKED_TO_TOP_UP, SeatView, Update
 from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.upstream.clients import Wallet
 from riverlog_gateway.watch.names import MAX_WAIT_S, Names
+from riverlog_gateway.watch.wire import as_update
 from riverlog_runtime.crypto.sealing import HoleCardSeal, SealError
 
 log = structlog.get_logger()
 
 _MAX_REMEMBERED = 32
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 
 class UpdateSources(NamedTuple):
@@ -38,14 +41,20 @@ class UpdateSources(NamedTuple):
     tasks: BackgroundTasks
 
 
-class Parts(NamedTuple):
-    """One update as field 1 of a `PlayResponse`, `WatchResponse` or `GetTableResponse`."""
+@dataclass(slots=True)
+class Parts:
+    """One serialised update."""
 
     public: bytes
-    by_player: dict[str, bytes]
+    own: dict[str, bytes]
+    """By player."""
+    seated: dict[int, str]
+    """The player in each seat."""
+    arrivals: list[asyncio.Future[None]]
+    """The names and balances that it lacks. Each is done within `MAX_WAIT_S`; then build again."""
 
     def seen_by(self, player_id: str) -> bytes:
-        return self.by_player.get(player_id, self.public)
+        return as_update(self.public, self.own.get(player_id, b""))
 
 
 @dataclass(slots=True)
@@ -68,59 +77,61 @@ class UpdateBuilder:
 
     def __init__(self, sources: UpdateSources) -> None:
         self._sources = sources
-        self._own = FIFOCache[str, _Own](_MAX_REMEMBERED)
-        self._balances = FIFOCache[tuple[str, int], _PromptBalance](_MAX_REMEMBERED)
-
-    def prepare(self, batch: TableBatch, viewers: Container[str]) -> list[asyncio.Future[None]]:
-        """Write the players' names into the batch, and fetch the names and balances that it lacks.
-
-        Each of the futures is done within `MAX_WAIT_S`. After waiting, prepare the batch again.
-        """
-        label = self._sources.names.label
-        arrivals = []
-        for seat in batch.update.table.seats:
-            known = label(seat.player_id)
-            seat.name, seat.bot = known.name, known.bot
-            if known.arrival:
-                arrivals.append(known.arrival)
-            asked = seat.status == SEAT_STATUS_ASKED_TO_TOP_UP and seat.player_id in viewers
-            if asked and (arrival := self._balance(seat).arrival):
-                arrivals.append(arrival)
-        return arrivals
+        self._own: dict[str, _Own] = {}
+        self._balances: dict[tuple[str, int], _PromptBalance] = {}
 
     async def build_for(self, batch: TableBatch, player_id: str) -> bytes:
-        if arrivals := self.prepare(batch, (player_id,)):
-            await asyncio.wait(arrivals)
-            self.prepare(batch, (player_id,))
-        return self.build(batch, (player_id,)).seen_by(player_id)
+        parts = self.build(batch, (player_id,))
+        if parts.arrivals:
+            await asyncio.wait(parts.arrivals)
+            parts = self.build(batch, (player_id,))
+        return parts.seen_by(player_id)
 
-    def build(self, batch: TableBatch, viewers: Container[str]) -> Parts:
-        """For a batch that has been prepared."""
-        table = batch.update.table
-        seats = {player_id: s for s in table.seats if (player_id := s.player_id) in viewers}
-        boxes = {player_id: box for box in batch.cards if (player_id := box.player_id) in viewers}
-        public, hand_id = batch.update.SerializeToString(), table.hand.hand_id
-        by_player = {}
-        for player_id in seats | boxes:
+    def build(self, batch: TableBatch, viewers: Collection[str]) -> Parts:
+        """Write the players' names into the batch, and fetch the names and balances it lacks."""
+        update, names = batch.update, self._sources.names
+        table, now = update.table, names.now()
+        hand_id, own_parts, seated, arrivals = table.hand.hand_id, {}, {}, []
+        for seat in table.seats:
+            player_id, number = seat.player_id, seat.seat
+            seated[number] = player_id
+            label = names.label(player_id, now)
+            seat.name, seat.bot = label.name, label.bot
+            if label.arrival:
+                arrivals.append(label.arrival)
+            if player_id not in viewers:
+                continue
             own = self._own.get(player_id)
-            if own is None or own.hand_id != hand_id:
-                own = _Own(hand_id, self._open(hand_id, boxes.get(player_id)))
-                self._own[player_id] = own
-            self._refresh(own, table, player_id, seats.get(player_id))
-            by_player[player_id] = as_first_field(public + own.data)
-        return Parts(as_first_field(public), by_player)
+            if seat.status == SEAT_STATUS_ASKED_TO_TOP_UP:
+                balance = self._balance(seat)
+                own = self._make_own(batch, player_id, None, balance.available)
+                if balance.arrival:
+                    arrivals.append(balance.arrival)
+            elif own is None or own.seat != number or own.hand_id != hand_id:
+                own = self._make_own(batch, player_id, number)
+            own_parts[player_id] = own.data
+        if len(own_parts) < len(viewers):  # One may have left the seat, and still hold cards.
+            for box in batch.cards:
+                if (player_id := box.player_id) in viewers and player_id not in own_parts:
+                    own_parts[player_id] = self._make_own(batch, player_id, 0).data
+        return Parts(update.SerializeToString(), own_parts, seated, arrivals)
 
-    def _refresh(self, own: _Own, table: TableView, player_id: str, seat: SeatView | None) -> None:
-        if seat is not None and seat.status == SEAT_STATUS_ASKED_TO_TOP_UP:
-            own.seat, balance = None, self._balance(seat).available
-        elif own.seat != (number := seat.seat if seat else 0):
-            own.seat, balance = number, None
-        else:
-            return
+    def _make_own(
+        self, batch: TableBatch, player_id: str, seat: int | None, balance: int | None = None
+    ) -> _Own:
+        """It lasts as long as the hand and the seat. One with a prompt has no `seat`, and so is
+        made for each batch."""
+        table, own = batch.update.table, self._own.get(player_id)
+        hand_id = table.hand.hand_id
+        if own is None or own.hand_id != hand_id:
+            own = _Own(hand_id, self._open(batch, hand_id, player_id))
+            _remember(self._own, player_id, own)
         view = own_view(table, player_id, own.cards, balance, self._sources.deposit_url)
-        own.data = Update(own=view).SerializeToString()
+        own.seat, own.data = seat, Update(own=view).SerializeToString()
+        return own
 
-    def _open(self, hand_id: str, box: SealedCards | None) -> tuple[str, ...]:
+    def _open(self, batch: TableBatch, hand_id: str, player_id: str) -> tuple[str, ...]:
+        box = next((box for box in batch.cards if box.player_id == player_id), None)
         if box is None:
             return ()
         try:
@@ -136,7 +147,7 @@ class UpdateBuilder:
         if balance is None:
             balance = _PromptBalance()
             balance.arrival = self._sources.tasks.start(self._fill(balance, seat.player_id))
-            self._balances[prompt] = balance
+            _remember(self._balances, prompt, balance)
         return balance
 
     async def _fill(self, balance: _PromptBalance, player_id: str) -> None:
@@ -146,12 +157,9 @@ class UpdateBuilder:
         balance.arrival = None
 
 
-def as_first_field(message: bytes) -> bytes:
-    """The tag of field 1, the length as a varint, and the message."""
-    head = bytearray(b"\x0a")
-    length = len(message)
-    while length > 0x7F:
-        head.append(length & 0x7F | 0x80)
-        length >>= 7
-    head.append(length)
-    return bytes(head) + message
+def _remember(kept: dict[_K, _V], key: _K, value: _V) -> None:
+    """Make it the newest, and forget the oldest if there are too many."""
+    kept.pop(key, None)
+    kept[key] = value
+    if len(kept) > _MAX_REMEMBERED:
+        del kept[next(iter(kept))]
