@@ -19,8 +19,10 @@ from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog.verifier.bundle import read_bundle
 from tests.audit.auditing import audit, audit_json
 from tests.harness.card_leaks import Truth, cards_in
+from tests.harness.manual import blocks
 from tests.harness.players import Game, Player
 from tests.harness.stored_events import events_of
+from tests.harness.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -222,6 +224,25 @@ async def test_search_filters_and_pages(game, auditor):
     for bad in ({"table_id": "a\0"}, {"hand_id": "x"}, {"min_pot": -1}):
         assert await refusal(history(auditor, "SearchHands", filter=bad)) == "INVALID_FIELD"
     assert await refusal(history(auditor, "SearchHands", page_token="é")) == "INVALID_FIELD"
+
+
+async def test_the_index_is_rebuilt_as_the_manual_says(stack, game, auditor, join):
+    closed = await Game.start([await join(stack), await join(stack)], no_pauses=True)
+    await closed.act("FOLD")
+    assert stack.cli("admin", "close", closed.id, "--void", "--why", "test").returncode == 0
+    await history(auditor, "ExportHands", format="EXPORT_FORMAT_PHH")  # It waits for the index.
+    before = (await history(auditor, "SearchHands", page_size=200)).hands
+    # The service would be done with the table only after its next checkpoint.
+    done = "UPDATE riverlog_table.tables SET audited = true WHERE table_id = %s AND retired"
+    await eventually(lambda: stack.sql(f"{done} RETURNING 1", (closed.id,)))
+    assert {closed.id, game.id} <= {hand.table_id for hand in before}
+
+    [rebuild] = blocks("audit.md", "Rebuilding the index", "sql")
+    stack.sql(rebuild)
+    count = "SELECT count(*) FROM riverlog_audit.hands"
+    await eventually(lambda: stack.sql(count) == [(len(before),)])  # With nobody asking.
+    assert (await history(auditor, "SearchHands", page_size=200)).hands == before
+    assert len(await hands_found(game.players[1])) == 12
 
 
 async def hands_found(asker, **wanted):
