@@ -12,7 +12,7 @@ R = TypeVar("R")
 MAX_BATCH = 100
 MAX_WAITING = 2_000
 
-_OVERTAKE_S = 0.1
+_OVERTAKE_S = 0.5
 """A batch that takes longer may be waiting for a lock, so the next one starts beside it."""
 
 

@@ -16,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from riverlog.clock import SystemClock
 from riverlog_runtime.nats.connection import NatsBus
+from riverlog_runtime.process.allocator import limit_kept_memory
 from riverlog_runtime.process.garbage_collector import calm_collector
 from riverlog_runtime.process.host import Host, Work
 from riverlog_runtime.process.http_server import listen
@@ -146,6 +147,7 @@ def run_service(
     """Run until SIGINT or SIGTERM, and return the exit status. Raises `SettingsError`."""
     settings = load_settings(kind)
     configure_logs(name, settings.log_level)
+    limit_kept_memory()
 
     async def run() -> int:
         host = GrpcHost(name, settings, max_message_bytes)

@@ -4,7 +4,6 @@ from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from riverlog.history.export.money import CURRENCY_PATTERN
 from riverlog_runtime.archive.settings import ArchiveSettings
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
@@ -16,7 +15,7 @@ class AuditSettings(ServiceSettings, ArchiveSettings):
     checkpoint_keys: KeyRing
     # Money can be audited with no deck key; hands' cards cannot.
     deck_keys: KeyRing | None = None
-    currency: Annotated[str, Field(pattern=f"^({CURRENCY_PATTERN})?$")] = ""
+    currency: Annotated[str, Field(pattern="^([A-Z]{3})?$")] = ""
     checkpoint_interval_s: Annotated[float, Field(ge=1, le=86_400)] = 60
     sweep_interval_s: Annotated[float, Field(ge=1, le=31 * 86_400)] = 6 * 3_600
     sweep_events_per_s: Annotated[int, Field(ge=100, le=1_000_000)] = 5_000
