@@ -1,14 +1,20 @@
 """A stack of the lobby's own: other settings, a second replica, and services that die."""
 
 import asyncio
+import re
 import signal
-import socket
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 
 import grpc
+import nats
 import pytest
 
+from riverlog.v1.table_pb2 import PlayerUpdate
+from riverlog.v1.view_pb2 import SEAT_STATUS_PLAYING, SEAT_STATUS_SITTING_OUT
+from riverlog_cli.local.ports import HOST, free_port
+from riverlog_runtime.nats.bus import player_subject
+from tests.harness.metrics_port import get, port_of
 from tests.harness.stack import RIVERLOG, environment_with
 from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, Visitor, inside, own_stake, refused, unique
@@ -42,13 +48,13 @@ def stack(start_stack):
 
 @asynccontextmanager
 async def another(stack, name):
-    """One more process of a service, and its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    settings = stack.settings(name) | environment_with(listen_address=address, metrics_address="")
+    """One more process of a service, which nothing restarts; its address, and its metrics'."""
+    address, metrics = (f"{HOST}:{free_port()}" for _ in range(2))
+    ports = environment_with(listen_address=address, metrics_address=metrics)
+    settings = stack.settings(name) | ports
     process = await asyncio.create_subprocess_exec(*RIVERLOG, "serve", name, env=settings)
     try:
-        yield address
+        yield process, address, metrics
     finally:
         process.kill()
         await process.wait()
@@ -59,7 +65,7 @@ async def replica(stack):
     """A channel to a second lobby."""
     options = [("grpc.max_reconnect_backoff_ms", 200)]
     async with (
-        another(stack, "lobby") as lobby,
+        another(stack, "lobby") as (_, lobby, _),
         grpc.aio.insecure_channel(lobby, options) as channel,
         grpc.aio.insecure_channel(stack.grpc_address) as gateway,
     ):
@@ -79,7 +85,7 @@ async def answered(call):
     return (await eventually(attempt))[0]
 
 
-async def test_a_rooms_terms_reach_its_tables_and_a_closed_one_leaves_the_list(an):
+async def test_a_rooms_terms_reach_its_tables_and_a_closed_one_leaves_the_list(an, stack):
     watch = an.WatchTables(filter={"room_id": "brief"})
     await watch.read()
     table_id = await an.open_table(10, room_id="brief")
@@ -99,7 +105,8 @@ async def test_a_rooms_terms_reach_its_tables_and_a_closed_one_leaves_the_list(a
         return (await an.view(private.table_id, invitation_code=private.invitation_code)).closed
 
     await eventually(closed)
-    await an.create()  # Whatever was to be written before this has been.
+    is_closed = "SELECT FROM riverlog_lobby.tables WHERE table_id = %s AND closed_at IS NOT NULL"
+    await eventually(lambda: all(stack.sql(is_closed, [i]) for i in (table_id, private.table_id)))
     assert not await an.listed(10)
     with refused("TABLE_CLOSED"):
         await an.FindInvitation(invitation_code=private.invitation_code)
@@ -174,6 +181,42 @@ async def test_a_lobby_killed_during_a_buy_in_does_not_buy_in_again(an, stack):
     assert await answered(lambda: an.quick(stake, command_id="q")) == table_id
     assert await an.buy_ins() == 1
     stack.wait_ready()
+
+
+def measured(metrics_address, name):
+    found = re.search(rf"^riverlog_lobby_{name} (.+)$", get(metrics_address, "/metrics")[1], re.M)
+    return float(found[1]) if found else 0
+
+
+async def test_two_replicas_share_the_tables_and_the_death_of_one_loses_nothing(an, stack):
+    stake, survivor, told = own_stake(), port_of(stack, "lobby"), []
+
+    async def receive(message):
+        if (update := PlayerUpdate.FromString(message.data)).HasField("places"):
+            told[:] = [place.status for place in update.places.places]
+
+    async with await nats.connect(stack.nats_url) as bus:
+        await bus.subscribe(player_subject(an.id), cb=receive)
+        async with another(stack, "lobby") as (process, _, doomed):
+            ports = survivor, doomed
+            await eventually(lambda: [measured(port, "partitions") for port in ports] == [128] * 2)
+            before = measured(survivor, "seating_changes_total")
+            tables = await asyncio.gather(*(an.open_table(stake) for _ in range(24)))
+            await eventually(lambda: measured(survivor, "seating_changes_total") > before)
+            await eventually(lambda: measured(doomed, "seating_changes_total"))
+            await eventually(lambda: told == [SEAT_STATUS_PLAYING] * 24)
+
+            # It dies with its share of these changes heard, and none of them written.
+            process.send_signal(signal.SIGSTOP)
+            await asyncio.gather(*(an.send(table_id, sit_out={}) for table_id in tables))
+        await eventually(lambda: told == [SEAT_STATUS_SITTING_OUT] * 24)
+
+    assert measured(survivor, "partitions") == 256
+    assert [place.status for place in (await an.places()).values()] == told
+    watch = an.WatchTables(filter={"min_stake": stake, "max_stake": stake})
+    for listings in ((await an.listed(stake)).values(), (await watch.read()).tables):
+        assert {table.table_id: table.playing for table in listings} == dict.fromkeys(tables, 0)
+    watch.cancel()
 
 
 async def test_two_replicas_seat_racers_together_and_each_once(anonymous, stack, replica):

@@ -43,7 +43,13 @@ async def test_a_quick_seat_goes_where_most_are_playing(anonymous, an, binh):
     stake = own_stake()
     worst_first = [(0, 0), (0, 5), (1, 3), (2, 1), (3, 0)]
     tables = [await seat_some(anonymous, stake, playing=p, sitting_out=s) for p, s in worst_first]
-    await an.open_table()  # Whatever was to be written before this has been.
+
+    async def all_are_listed():
+        listed = await an.listed(stake)
+        seated = [(listed[i].playing, 9 - listed[i].free_seats - listed[i].playing) for i in tables]
+        return seated == worst_first
+
+    await eventually(all_are_listed)
     assert [await an.quick(stake) for _ in tables] == tables[::-1]
     assert await binh.move(await binh.open_table(stake), "", 10 * stake) == tables[-1]
 
@@ -144,7 +150,11 @@ async def test_a_paused_table_is_picked_only_once_it_is_resumed(anonymous, an, b
     stake, operator = own_stake(), anonymous.staff(stack)
     table_id = await an.open_table(stake)
     await operator.SetPaused(table_id=table_id, paused=True, why="a test")
-    await an.open_table()  # Whatever was to be written before this has been.
+
+    async def listed_as_paused():
+        return (await an.listed(stake))[table_id].paused
+
+    await eventually(listed_as_paused)
     first = await binh.quick(stake)
     second = await binh.move(first, "", 10 * stake)
     assert table_id not in (first, second)

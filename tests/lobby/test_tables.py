@@ -236,13 +236,20 @@ async def test_play_writes_nothing_to_the_lobbys_tables(an, binh, stack):
     stake = own_stake()
     table_id = await an.open_table(stake, no_pauses=True)
     await binh.send(table_id, take_seat={"buy_in": 10 * stake})
-    await eventually(binh.places)
-    await an.open_table()  # Whatever was to be written before this has been.
+
+    async def both_play():
+        return (await an.listed(stake))[table_id].playing == 2
+
+    await eventually(both_play)
     query = "SELECT seq, xmin::text FROM riverlog_lobby.tables WHERE table_id = %s"
     before = stack.sql(query, (table_id,))
     for _ in range(4):
         turn = (await an.view(table_id)).hand.turn
         player = an if turn.seat == 1 else binh
         await player.send(table_id, act={"turn": turn.id, "kind": game.ACTION_KIND_FOLD})
-    await an.open_table(name=unique())  # Whatever was to be written before this has been.
+    other = await an.open_table(name=unique())
+    await binh.send(other, take_seat={"buy_in": 5_000})
+    # Seating is announced in order, so whatever the play had caused is written by then.
+    placed = "SELECT FROM riverlog_lobby.places WHERE table_id = %s AND player_id = %s"
+    await eventually(lambda: stack.sql(placed, (other, binh.id)))
     assert stack.sql(query, (table_id,)) == before

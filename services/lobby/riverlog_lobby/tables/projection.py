@@ -23,8 +23,8 @@ from riverlog_runtime.process.host import Host
 from riverlog_runtime.tables.client import TableClient
 
 _TABLES_PER_WRITE = 200
-_GATHER_S = 0.05
-"""How long changes gather, unless a caller waits for one."""
+_GATHER_S, _BUSY_GATHER_S = 0.01, 0.05
+"""How long changes gather, unless a caller waits for one: the longer just after a write."""
 _CATCH_UP_S = 5.0
 _RETRY_S = 0.25
 
@@ -56,6 +56,7 @@ class Projection:
         self._clock = host.clock
         self._next = _Round()
         self._due = asyncio.Event()
+        self._busy_until = 0.0
 
     def write_soon(self, table: Occupancy) -> None:
         self._live.hear(table)
@@ -91,6 +92,7 @@ class Projection:
             current, self._next = self._next, _Round()
             current.written = await self._write(list(current.tables.values()))
             current.over.set()
+            self._busy_until = self._clock.monotonic_s() + _BUSY_GATHER_S
 
     def _hear_announcement(self, data: bytes) -> None:
         table = occupancy_of(update := Update.FromString(data))
@@ -108,7 +110,8 @@ class Projection:
     def _queue(self, table: Occupancy) -> None:
         queue, table_id = self._next.tables, table.listing.table_id
         if not queue:
-            asyncio.get_running_loop().call_later(_GATHER_S, self._due.set)
+            delay_s = max(_GATHER_S, self._busy_until - self._clock.monotonic_s())
+            asyncio.get_running_loop().call_later(delay_s, self._due.set)
         if table_id not in queue or queue[table_id].version <= table.version:
             queue[table_id] = table
 

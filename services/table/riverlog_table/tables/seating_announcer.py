@@ -13,7 +13,7 @@ from riverlog_runtime.tables.seating import seating_digest
 from riverlog_table.tables.owned_table import OwnedTable
 
 _TABLES_PER_ROUND = 100
-_GATHER_S = 0.05
+_GATHER_S = 0.02
 """A buy-in is two steps, which then make one message."""
 
 
