@@ -66,7 +66,7 @@ async def _run(seed, fault_count, loop):
         for name in NAMES:
             cluster.start(name)
         await asyncio.sleep(2)
-        bots = Simulation(_connector(world), seed, complain)
+        bots = Simulation(connector(world), seed, complain)
         await bots.prepare()
         playing = asyncio.create_task(bots.run(tables, seats, hands=10**9))
         await _play_on(bots, recorder, complain)
@@ -103,7 +103,7 @@ async def _run(seed, fault_count, loop):
     return Outcome(recorder.digest.hexdigest(), struck, hands, wrong, recorder.trace, audit.shares)
 
 
-def _connector(world):
+def connector(world):
     numbers = itertools.count(1)
 
     def connect(patience_s):

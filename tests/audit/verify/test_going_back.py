@@ -19,7 +19,6 @@ from riverlog_audit.index.indexer import _batches
 from riverlog_audit.jobs import Pace, run_job
 from riverlog_audit.log.postgres import PostgresLogSource
 from riverlog_audit.store.postgres import bind_stores
-from riverlog_audit.sweep.ledger import LedgerSweep
 from riverlog_audit.sweep.tables import TableSweep
 from riverlog_audit.verify.checkpoint_reader import CheckpointReader
 from riverlog_audit.verify.checkpointer import Checkpointer
@@ -193,12 +192,6 @@ async def sweep_tables(database):
     await sweep.step(await binding(database)())
 
 
-async def sweep_ledger(database):
-    sweep = LedgerSweep(database, every_partition, {}, CLOCK, 3_600, Pace(1e9))
-    while await sweep.step():
-        pass
-
-
 async def read_evidence(database):
     source = EvidenceSource(database, None, CheckpointReader(database, KEYS), CLOCK)
     first, *rest = [r async for records in source.read(ReadEvidenceRequest()) for r in records]
@@ -229,7 +222,6 @@ async def histories(story, postgres_server):
         (verify_twice, "longer"),
         (read_evidence, "longer"),
         (sweep_tables, "longer"),
-        (sweep_ledger, "longer"),
     ],
 )
 async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(
@@ -239,9 +231,8 @@ async def test_wherever_a_failover_falls_in_a_job_the_histories_are_not_mixed(
     for uses in itertools.count():
         for connection in (before, after):
             await connection.execute(
-                "TRUNCATE progress, hands, player_hours, heads, checkpoints, findings, entry_sums;"
-                "UPDATE sweeps SET started_ms = 0, after_id = NULL;"
-                "UPDATE ledger_sweep SET started_ms = 0, stage = NULL"
+                "TRUNCATE progress, hands, player_hours, heads, checkpoints, findings;"
+                "UPDATE sweeps SET started_ms = 0, after_id = NULL"
             )
         database = FailingOver(before, after, uses)
         with suppress(Refusal):
