@@ -54,9 +54,9 @@ async def _close_one(stack: MeasuredStack) -> str:
 async def _prepare(stack: MeasuredStack, closed: int) -> None:
     original = await _close_one(stack)
     if closed:
-        await asyncio.to_thread(copy_closed_table, stack, original, closed)
-    await asyncio.to_thread(stack.sql, "VACUUM ANALYZE")
-    await asyncio.to_thread(stack.restart)
+        copy_closed_table(stack, original, closed)
+    stack.sql("VACUUM ANALYZE")
+    stack.restart()  # With the usual interval between signed checkpoints.
 
 
 async def _cost(target: Riverlog, length_s: float) -> Figures:
@@ -89,9 +89,11 @@ async def _sweep(target: Riverlog, length_s: float) -> Figures:
 async def run(scale: float) -> Figures:
     counts = (0, round(_CLOSED * scale))
     async with AsyncExitStack() as resources:
-        stacks = [resources.enter_context(running_stack(checkpoint_interval_s="1")) for _ in counts]
-        await asyncio.gather(*map(_prepare, stacks, counts))
-        targets = [await resources.enter_async_context(playing_at(s, "websocket")) for s in stacks]
+        targets = []
+        for closed in counts:
+            stack = resources.enter_context(running_stack(checkpoint_interval_s="1"))
+            await _prepare(stack, closed)
+            targets.append(await resources.enter_async_context(playing_at(stack, "websocket")))
         await asyncio.gather(*(each.open_tables(_TABLES, _INTERVAL_S) for each in targets))
         await asyncio.sleep(_SETTLING_S)
         none, many = await asyncio.gather(*(_cost(each, _LENGTH_S * scale) for each in targets))

@@ -42,12 +42,16 @@ _ESCROW = f"""
 # The original's ids are the ledger's latest, so each copy's follow on in the same order.
 _TRANSACTION_ID = {"transaction_id": "transaction_id + copy_number * %(transactions)s"}
 _ACCOUNT_ID = {"account_id": "account_id + (account_id = %(escrow)s)::int * copy_number"}
+_RENAMED_STATE = """decode(replace(
+    encode(state, 'hex'), encode(%(original)s::text::bytea, 'hex'), encode(copy_id::bytea, 'hex')
+), 'hex')"""
 _RELATIONS: Sequence[tuple[str, str, dict[str, str]]] = (
     (
         "riverlog_table.tables",
         _AT_THE_TABLE,
         {"partition": "copy_partition", "waiting_since_ms": "%(closed_ms)s"},
     ),
+    ("riverlog_table.snapshots", _AT_THE_TABLE, {"hash": "head_hash", "state": _RENAMED_STATE}),
     ("riverlog_wallet.cursors", _AT_THE_TABLE, {}),
     ("riverlog_wallet.accounts", _AT_THE_TABLE, _ACCOUNT_ID),
     ("riverlog_wallet.transactions", _AT_THE_TABLE, _TRANSACTION_ID),
