@@ -91,7 +91,9 @@ def _takes_objects(server: S3Server, filer_port: int) -> bool:
             request, timeout=5
         ).close()
     try:
-        server.client("ready").put("ready", b"ready")
+        # A new master takes one write, and then holds the rest back for some 13 seconds.
+        for name in ("first", "second"):
+            server.client("ready").put(name, b"ready")
     except (BaseError, OSError):
         return False
     return True
