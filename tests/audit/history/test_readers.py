@@ -85,8 +85,10 @@ async def test_a_hand_is_the_same_wherever_the_log_was_upgraded(pause_ms):
     expected = [finished(room, number=number).events for number in (1, 2, 3)]
     for upgraded_at in range(0, len(room.log) + 1, 3):
         stored = Stored(room, upgraded_at)
-        assert [hand.events for hand in await stored.reader.read(stored.hands, None)] == expected
+        newest_first = await stored.reader.read(stored.hands[::-1], None)
+        assert [hand.events for hand in newest_first] == expected[::-1]
         assert len(stored.asked) == 3
+        assert stored.asked == sorted(stored.asked)
 
 
 @pytest.mark.parametrize("upgraded_at", [0, 1_000])

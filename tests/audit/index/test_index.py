@@ -19,6 +19,7 @@ from riverlog_audit.index import packing
 from riverlog_audit.index.entries import entry_of, insert_entries
 from riverlog_audit.index.queries import PAGE_SETTINGS, Key, Selection, page_of_hands
 from riverlog_audit.index.search import Search
+from riverlog_audit.reports import shuffle_bias
 from riverlog_audit.reports.chip_flows import HANDS_SHOWN, rank_flows
 from riverlog_runtime.postgres.database import Database
 
@@ -165,6 +166,21 @@ async def test_flows_divide_each_loss_among_the_winners(database):
             for flow in await rank_flows(database, wanted, 30)
         ]
         assert found == flows_of(wanted)[:30], wanted
+
+
+@pytest.mark.parametrize("most", [200, 1_000])
+async def test_the_shuffle_report_reads_each_of_the_newest_hands_once(database, monkeypatch, most):
+    monkeypatch.setattr(shuffle_bias, "MAX_SHUFFLE_HANDS", most)
+    monkeypatch.setattr(shuffle_bias, "_HANDS_PER_SORT", 150)
+    await write(database, HANDS)
+    wanted, keys = Selection(HandFilter(), None), []
+
+    async def read(hands, _viewer):
+        keys.extend(each.key for each in hands)
+        return []
+
+    await shuffle_bias.measure_bias(database, SimpleNamespace(read=read), wanted)
+    assert sorted(keys) == [key for key, _ in picked(wanted)][-most:]
 
 
 async def test_the_hand_before_is_the_last_that_finished(database):

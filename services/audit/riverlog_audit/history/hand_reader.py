@@ -60,11 +60,15 @@ class HandReader:
             Stretch(h.summary.table_id, h.key.first_seq - 1, min(h.last_seq + beyond, LAST_SEQ))
             for h in hands
         ]
+        # Table by table, so that an archived object is still cached for the next hand in it.
+        in_order = sorted(wanted)
         try:
-            return await self._source.rows(wanted, max(s.last_seq - s.after_seq for s in wanted))
+            found = await self._source.rows(in_order, max(s.last_seq - s.after_seq for s in wanted))
         except BrokenLog as error:
             what = f"Hand {hands[0].key.hand_id}" if len(hands) == 1 else "Some of the hands"
             raise unreadable(what, error) from None
+        rows_of = dict(zip(in_order, found, strict=True))
+        return [rows_of[stretch] for stretch in wanted]
 
     def _open(self, hand: IndexedHand, rows: list[Record], viewer: str | None) -> FinishedHand:
         hand_id = hand.key.hand_id
