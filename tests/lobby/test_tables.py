@@ -8,7 +8,7 @@ import pytest
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
 from riverlog.v1.table_pb2 import PlayerUpdate
-from riverlog_runtime.nats.bus import player_subject
+from riverlog_runtime.nats.bus import SEATING_SUBJECT, player_subject
 from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, own_stake, reason_of, refused, unique
 
@@ -232,7 +232,7 @@ async def test_a_player_is_told_of_waiting_an_offer_and_leaving(anonymous, an, b
     await dung.DeleteAccount()
 
 
-async def test_play_writes_nothing_to_the_lobbys_tables(an, binh, stack):
+async def test_play_is_neither_announced_to_the_lobby_nor_written_by_it(an, binh, stack):
     stake = own_stake()
     table_id = await an.open_table(stake, no_pauses=True)
     await binh.send(table_id, take_seat={"buy_in": 10 * stake})
@@ -243,13 +243,21 @@ async def test_play_writes_nothing_to_the_lobbys_tables(an, binh, stack):
     await eventually(both_play)
     query = "SELECT seq, xmin::text FROM riverlog_lobby.tables WHERE table_id = %s"
     before = stack.sql(query, (table_id,))
-    for _ in range(4):
-        turn = (await an.view(table_id)).hand.turn
-        player = an if turn.seat == 1 else binh
-        await player.send(table_id, act={"turn": turn.id, "kind": game.ACTION_KIND_FOLD})
-    other = await an.open_table(name=unique())
-    await binh.send(other, take_seat={"buy_in": 5_000})
-    # Seating is announced in order, so whatever the play had caused is written by then.
-    placed = "SELECT FROM riverlog_lobby.places WHERE table_id = %s AND player_id = %s"
-    await eventually(lambda: stack.sql(placed, (other, binh.id)))
+    announced = []
+
+    async def receive(message):
+        announced.append(view.Update.FromString(message.data).table_id)
+
+    async with await nats.connect(stack.nats_url) as bus:
+        await bus.subscribe(SEATING_SUBJECT, cb=receive)
+        await bus.flush()
+        await bus.flush()
+        for _ in range(4):
+            turn = (await an.view(table_id)).hand.turn
+            player = an if turn.seat == 1 else binh
+            await player.send(table_id, act={"turn": turn.id, "kind": game.ACTION_KIND_FOLD})
+        # Seating is announced in order, so anything that the play had caused comes before this.
+        other = await an.open_table(name=unique())
+        await eventually(lambda: other in announced)
+    assert table_id not in announced
     assert stack.sql(query, (table_id,)) == before

@@ -18,6 +18,7 @@ from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
 from riverlog.v1.view_pb2 import SEAT_STATUS_PLAYING, SEAT_STATUS_WAITING_FOR_BIG_BLIND
+from riverlog_runtime.nats.bus import SEATING_SUBJECT
 from riverlog_runtime.rpc.callers import Caller
 from tests.simulator.cluster import LOBBIES
 from tests.simulator.stores.table import records_of
@@ -25,6 +26,8 @@ from tests.simulator.world.loop import Process
 
 _PATIENCE_S = 15.0
 _POLL_S = 0.25
+_SHARE_UNANNOUNCED = 0.25
+"""Of the runs."""
 _PLAYING = (SEAT_STATUS_PLAYING, SEAT_STATUS_WAITING_FOR_BIG_BLIND)
 
 
@@ -47,6 +50,12 @@ class LobbyCheck:
         self._checked = {}
         """By process, the partitions that it last asked the table service about."""
         network.taps.append(self)
+        if cluster.world.dice("lobby").random() < _SHARE_UNANNOUNCED:
+            self.lose_announcements()
+
+    def lose_announcements(self):
+        """From now on. Otherwise a table's next change soon hides any that the lobby has missed."""
+        self._cluster.world.broker.muted.add(SEATING_SUBJECT)
 
     def hear_request(self, caller, path, data):
         if path.endswith("/GetSeatingDigests"):

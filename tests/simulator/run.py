@@ -78,8 +78,10 @@ async def _run(seed, fault_count, loop):
             await lobby.settle(complain)
             if searches:
                 await audit.search()
+        lobby.lose_announcements()
         bots.stop.set()
         await playing
+        await lobby.settle(complain)
         await asyncio.sleep(2)
         if not wrong:
             await audit.wait_for_closed_tables()

@@ -18,6 +18,8 @@ class Broker:
         """False while JetStream has no quorum: messages are delivered, and not acknowledged."""
         self.lost = self.late = self.doubled = 0.0
         """Shares of deliveries."""
+        self.muted = set()
+        """Subjects on which every message is lost."""
         self.kept = {}
         """The last stored message of each subject."""
         self.clients = []
@@ -31,6 +33,8 @@ class Broker:
         return 0.0002 + 0.002 * self.dice.random()
 
     def deliver(self, subject, payload):
+        if subject in self.muted:
+            return
         wildcard = f"{subject.rpartition('.')[0]}.*"
         self.clients = [client for client in self.clients if not client.process.dead]
         for client in self.clients:
