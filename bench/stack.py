@@ -19,6 +19,7 @@ from riverlog.ids import PARTITIONS
 from riverlog_cli.local.supervisor import base_environment
 from riverlog_runtime.owned_log.store import Record
 from tests.harness.metrics_port import samples
+from tests.harness.servers import run_sql
 from tests.harness.stack import Stack, environment_with
 from tests.harness.waiting import wait_until
 
@@ -81,6 +82,11 @@ def _family(pid: int) -> list[psutil.Process]:
     return [parent, *parent.children(recursive=True)]
 
 
+def bytes_by_schema(dsn: str) -> dict[str, int]:
+    """Tables with their indexes and TOAST, free space included."""
+    return {name.removeprefix("riverlog_"): int(size) for name, size in run_sql(dsn, _BYTES)}
+
+
 class MeasuredStack(Stack):
     @property
     def processes(self) -> Processes:
@@ -100,10 +106,6 @@ class MeasuredStack(Stack):
     def log_rows(self) -> list[Record]:
         """Those in Postgres, in order."""
         return list(map(Record._make, self.sql(_ROWS)))
-
-    def bytes_by_schema(self) -> dict[str, int]:
-        """Tables with their indexes and TOAST, free space included."""
-        return {name.removeprefix("riverlog_"): int(size) for name, size in self.sql(_BYTES)}
 
     def report_of(self, *command: object) -> dict[str, Any]:
         done = self.cli(*command, "--json")

@@ -97,7 +97,7 @@ async def run(scale: float) -> Figures:
         await asyncio.gather(*(each.open_tables(_TABLES, _INTERVAL_S) for each in targets))
         await asyncio.sleep(_SETTLING_S)
         none, many = await asyncio.gather(*(_cost(each, _LENGTH_S * scale) for each in targets))
-        sweep = await _sweep(targets[1], _SWEEP_S * scale)
+        sweep = await _sweep(targets[1], max(_SWEEP_S * scale, 3))
     return {
         "closed_tables": counts[1],
         "with_none": none,

@@ -16,7 +16,7 @@ from bench.figures import Figures
 from bench.load.measurement import at_pace
 from bench.load.targets import Riverlog, bearer, riverlog
 from bench.servers import unserved_host
-from bench.stack import MeasuredStack
+from bench.stack import MeasuredStack, bytes_by_schema
 from riverlog.v1.account_pb2 import SignInRequest
 from riverlog.v1.history_pb2 import HandFilter, SearchHandsRequest
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
@@ -123,6 +123,7 @@ async def run(scale: float) -> Figures:
             "verify_on_all_cores": several,
             "actions_per_hand": target.tally.actions / hands,
             "bytes_per_hand": {
-                schema: size / hands for schema, size in target.stack.bytes_by_schema().items()
+                schema: size / hands
+                for schema, size in bytes_by_schema(target.stack.postgres_dsn).items()
             },
         }

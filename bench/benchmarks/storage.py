@@ -3,7 +3,8 @@
 import asyncio
 
 from bench.figures import Figures
-from bench.stack import Failed, MeasuredStack, running_stack, until
+from bench.stack import Failed, MeasuredStack, bytes_by_schema, running_stack, until
+from tests.harness.servers import local_postgres, migrate_database
 
 _TABLES, _HANDS = 10, 3_000
 _SETTLED = "SELECT count(*) FROM riverlog_table.events WHERE type ~ 'hand_settled'"
@@ -22,6 +23,13 @@ def _beside_the_ledger(sizes: dict[str, int]) -> int:
     return sum(sizes.values()) - sizes["wallet"]
 
 
+def _empty_database() -> dict[str, int]:
+    """Every table and index has some pages before there is any hand."""
+    with local_postgres() as postgres:
+        migrate_database(postgres.url)
+        return bytes_by_schema(postgres.url)
+
+
 async def _archive(stack: MeasuredStack, table_ids: list[str]) -> None:
     """A closed table keeps only its last row."""
     for table_id in table_ids:
@@ -33,22 +41,22 @@ async def _archive(stack: MeasuredStack, table_ids: list[str]) -> None:
 async def run(scale: float) -> Figures:
     # The bots play as they would on any new stack.
     with running_stack(welcome_grant="", requests_per_second="") as stack:
-        empty = stack.bytes_by_schema()
         simulate = ("simulate", "--tables", _TABLES, "--hands", round(_HANDS * scale))
         played = await asyncio.to_thread(stack.report_of, *simulate)
         hands = stack.number(_SETTLED)
         await until("every hand was indexed", lambda: stack.number(_INDEXED) == hands)
-        fresh = stack.bytes_by_schema()
+        fresh = bytes_by_schema(stack.postgres_dsn)
 
         await _archive(stack, played["table_ids"])
         stack.sql("VACUUM")
-        reusable = stack.bytes_by_schema()
+        reusable = bytes_by_schema(stack.postgres_dsn)
         # Postgres keeps freed pages for new rows. Only a rewrite shows what is still in use.
         stack.sql("VACUUM FULL")
-        left = stack.bytes_by_schema()
+        left = bytes_by_schema(stack.postgres_dsn)
         archived_bytes = stack.number(_ARCHIVED_BYTES)
         if (verified := stack.verify()["hands"]) != hands:
             raise Failed(f"`audit verify` checked {verified:,} of {hands:,} archived hands.")
+    empty = _beside_the_ledger(_empty_database())
     return {
         "hands": hands,
         "actions_per_hand": played["actions"] / hands,
@@ -57,8 +65,8 @@ async def run(scale: float) -> Figures:
         "archived_bytes_per_hand": archived_bytes / hands,
         "left_bytes_per_hand": {
             **_each(left, hands),
-            "beside_the_ledger": _beside_the_ledger(left) / hands,
-            "of_which_an_empty_database": _beside_the_ledger(empty) / hands,
-            "with_freed_pages": _beside_the_ledger(reusable) / hands,
+            "beside_the_ledger": (_beside_the_ledger(left) - empty) / hands,
+            "with_an_empty_databases_pages": _beside_the_ledger(left) / hands,
+            "with_freed_pages_too": _beside_the_ledger(reusable) / hands,
         },
     }
