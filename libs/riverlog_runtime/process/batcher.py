@@ -1,4 +1,4 @@
-"""Calls that come while a batch is being handled make up the next one. A lone call never waits."""
+"""Calls that come during a batch make up the next one. A call after a quiet spell never waits."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,6 +12,8 @@ R = TypeVar("R")
 MAX_BATCH = 100
 MAX_WAITING = 2_000
 
+_SPACING_S = 0.025
+"""The least time from one batch's start to the next. Most of a batch's cost is fixed."""
 _OVERTAKE_S = 0.5
 """A batch that takes longer may be waiting for a lock, so the next one starts beside it."""
 
@@ -48,7 +50,8 @@ class Batcher(Generic[T, R]):
                 task = asyncio.create_task(self._answer(batch))
                 self._under_way.add(task)
                 task.add_done_callback(self._under_way.discard)
-                await asyncio.wait([task], timeout=_OVERTAKE_S)
+                await asyncio.sleep(_SPACING_S)
+                await asyncio.wait([task], timeout=_OVERTAKE_S - _SPACING_S)
 
     async def _answer(self, batch: list[tuple[T, asyncio.Future[R]]]) -> None:
         try:

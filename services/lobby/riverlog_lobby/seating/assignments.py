@@ -37,7 +37,7 @@ class Assignments:
                 _check_same(request, digest)
                 if assignment:
                     return assignment
-            await _check_not_overtaken(transaction, request)
+                await _check_not_overtaken(transaction, request)
             table_id = await choose(transaction)
             if assignment := await transaction.assign(request, table_id, self._table_command_id()):
                 return assignment
