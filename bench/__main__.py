@@ -72,7 +72,7 @@ def _run_apart(key: str, arguments: argparse.Namespace) -> Figures:
             figures = process.submit(run_one, key, arguments.crowd, arguments.scale).result()
         except Exception as failure:
             traceback.print_exc()
-            figures = {"failed": repr(failure)}
+            figures = {"failed": str(failure)}
     targets = [goal.judge(figures) for goal in GOALS if goal.key == key]
     return figures | {"targets": targets, "took_s": round(time.monotonic() - started)}
 

@@ -4,24 +4,29 @@ A shared machine's speed wanders, so each of Riverlog's runs is set against the 
 and after it, and the median of those ratios counts.
 """
 
+import asyncio
+import math
 from statistics import fmean
 
 from bench.figures import Figures, ratio
-from bench.load.measurement import Measurement, at_pace
+from bench.load.measurement import Measurement, measure
 from bench.load.targets import Target, floor, riverlog
 from bench.stack import Failed
 
 _RUNS = 3
 _SEATING_INTERVAL_S = 2.0
-_LENGTH_S = 20
-_SHORTEST_S = 6
-"""Even a trial must span a round of the audit service."""
+_ROUND_S = 5
+"""The audit service's. A period is whole rounds, and begins once they are as full as they get."""
+_ROUNDS = 4
 _KEEPING_UP = 0.9
 
 
 async def _flat_out(target: Target, scale: float) -> Measurement:
     await target.open_tables(round(200 * scale), _SEATING_INTERVAL_S * scale)
-    return await at_pace(target, 0, max(_LENGTH_S * scale, _SHORTEST_S))
+    for table in target.tables:
+        table.play(0)
+    await asyncio.sleep(_SEATING_INTERVAL_S * scale + 1.5 * _ROUND_S)
+    return await measure(target, asyncio.sleep(math.ceil(_ROUNDS * scale) * _ROUND_S))
 
 
 async def _on_the_floor(transport: str, scale: float) -> Measurement:

@@ -9,6 +9,9 @@ from bench.load.players import Table
 from bench.load.targets import Target
 from bench.stack import Failed
 
+_SHORTEST_S = 1.0
+"""In a trial too, a stall of the machine must leave every table time to act."""
+
 
 class Measurement(NamedTuple):
     actions_per_s: float
@@ -52,6 +55,7 @@ async def measure(
 
 async def at_pace(target: Target, interval_s: float, length_s: float) -> Measurement:
     """Set every table's pace, let it take hold, and measure."""
+    length_s = max(length_s, _SHORTEST_S)
     settling_s = max(table.interval_s for table in target.tables) + interval_s + length_s / 10
     for table in target.tables:
         table.play(interval_s)
