@@ -72,14 +72,14 @@ def _check_no_time_outs(stack: MeasuredStack, asked: int) -> None:
         raise Failed(f"The tables made {logged - asked:,} actions that no player asked for.")
 
 
-async def run(transport: str, scale: float) -> Figures:
+async def _measure(transport: str, scale: float, figures: Figures) -> None:
     async with floor(transport) as skeleton:
         _, peer = await _gather(skeleton, scale)
         peer_curve = await _climb(skeleton, peer, scale)
     async with riverlog(transport) as target:
         tenth, ours = await _gather(target, scale)
         memory_mb = target.processes.service_memory_mb()
-        figures = ratio(
+        figures |= ratio(
             ours.p99_ms,
             peer.p99_ms,
             players=sum(len(table.players) for table in target.tables),
@@ -96,4 +96,13 @@ async def run(transport: str, scale: float) -> Figures:
         figures["curve"] = await _climb(target, ours, scale)
         figures["two_table_replicas"] = await _with_two_table_replicas(target, scale)
         _check_no_time_outs(target.stack, target.tally.actions)
+
+
+async def run(transport: str, scale: float) -> Figures:
+    """A failure under the higher loads is reported beside the figures from before it."""
+    figures: Figures = {}
+    try:
+        await _measure(transport, scale, figures)
+    except (Failed, TimeoutError) as failure:
+        figures["failed"] = repr(failure)
     return figures
