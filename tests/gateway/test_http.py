@@ -6,7 +6,7 @@ import http.client
 import json
 import socket
 import ssl
-from contextlib import closing
+from contextlib import closing, suppress
 from http.cookies import SimpleCookie
 from pathlib import Path
 
@@ -462,18 +462,19 @@ async def test_with_a_certificate_the_port_speaks_only_tls(stack, gateway, tmp_p
     write_certificate(cert, key)
     trust, player = ssl.create_default_context(cafile=cert), await gateway.guest()
 
-    async def connected():
-        try:
-            return await connect(f"wss://{port.address}/play", ssl=trust, proxy=None)
-        except ConnectionRefusedError:
-            return None
+    async def greeted():
+        """Until the gateway has heard from the lobby, it takes no token."""
+        with suppress(ConnectionRefusedError):
+            async with connect(f"wss://{port.address}/play", ssl=trust, proxy=None) as websocket:
+                await websocket.send(PlayRequest(token=player.token).SerializeToString())
+                greeting = PlayResponse.FromString(await websocket.recv())
+            if [reason(error) for error in greeting.errors] != ["UNAVAILABLE"]:
+                return greeting
+        return None
 
     settings = {"http_address": port.address, "tls_cert_file": cert, "tls_key_file": key}
     with another_gateway(stack, tmp_path / "log", **settings):
-        async with await eventually(connected) as websocket:
-            await websocket.send(PlayRequest(token=player.token).SerializeToString())
-            greeting = PlayResponse.FromString(await websocket.recv())
-        assert greeting.authenticated.player_id == player.id
+        assert (await eventually(greeted)).authenticated.player_id == player.id
         assert not port.is_up()
 
 

@@ -59,6 +59,29 @@ async def test_the_bus_comes_back_from_a_server_that_stopped_reading_with_bytes_
             await asyncio.wait([running])
 
 
+async def test_after_a_cut_the_bus_has_each_subscription_once_and_no_other():
+    with nats_server() as url:
+        address = url.rpartition("@")[2].removeprefix("nats://")
+        async with Proxy(address) as line:
+            bus = NatsBus("test", settings_with(url.replace(address, line.address)))
+            heard, gaps = [], []
+            bus.listen_for_gaps(lambda: gaps.append(bus.client))
+            running = asyncio.create_task(bus.run())
+            await eventually(lambda: gaps)
+            for subject in ("kept", "dropped"):
+                await bus.subscribe(subject, heard.append)
+            line.cut()
+            await bus.unsubscribe("dropped")
+            await bus.subscribe("added", heard.append)
+            await eventually(lambda: len(gaps) == 2)
+            for subject in ("dropped", "kept", "added"):
+                await bus.announce(subject, subject.encode())
+            await eventually(lambda: b"added" in heard)
+            assert heard == [b"kept", b"added"]
+            running.cancel()
+            await asyncio.wait([running])
+
+
 async def test_a_cancelled_statement_leaves_no_dead_connection_in_the_pool(backends):
     host = GrpcHost("wallet", settings_with(), 1024)
     await host.server.start()
