@@ -1,4 +1,4 @@
-"""No recurring job or common query of the lobby, wallet or table service reads the closed tables.
+"""No recurring job or common query of any service reads the closed tables.
 
 The real stores run under their own roles, and Postgres counts the rows and index entries read.
 Small tables are rightly scanned, so at the usual size this shows only that an index would do.
@@ -16,6 +16,10 @@ import pytest
 from riverlog.ids import PARTITIONS
 from riverlog.v1.lobby_pb2 import TableFilter
 from riverlog.v1.view_pb2 import Update
+from riverlog_audit.log.postgres import PostgresLogSource
+from riverlog_audit.log.source import Stretch
+from riverlog_audit.store.postgres import bind_stores
+from riverlog_audit.store.protocols import Advance
 from riverlog_lobby.main import postgres_stores
 from riverlog_lobby.seating.requests import SeatRequest
 from riverlog_lobby.seating.store import SeatSearch
@@ -53,7 +57,8 @@ _FILL = f"""
     SELECT id, '1', '', id, '1', true, at FROM made;
 
     SET search_path = riverlog_table;
-    INSERT INTO tables (table_id, partition, retired) SELECT id, partition, closed FROM made;
+    INSERT INTO tables (table_id, partition, retired, audited)
+    SELECT id, partition, closed, closed FROM made;
     INSERT INTO events (table_id, seq, event_count, hand, time, epoch, type, payload, hash)
     SELECT id, 1, 1, 0, at, 1, '', '', sha256('') FROM made;
     INSERT INTO snapshots SELECT id, 1, sha256(''), 'form', '' FROM made;
@@ -65,6 +70,10 @@ _FILL = f"""
     INSERT INTO cursors (table_id) SELECT id FROM made;
     INSERT INTO holds (hold_id, table_id, seq, amount, available, sitting_id, player_id)
     SELECT id || '-1', id, 1, 1, 0, id, id FROM made;
+
+    SET search_path = riverlog_audit;
+    INSERT INTO heads SELECT id, 1, sha256(''), 1 FROM made;
+    INSERT INTO progress (table_id) SELECT id FROM made WHERE NOT closed;
 
     RESET search_path;
     ANALYZE
@@ -140,7 +149,23 @@ async def wallet_calls(database):
         yield session.latest_restore
 
 
-CALLS = {"lobby": lobby_calls, "table": table_calls, "wallet": wallet_calls}
+async def audit_calls(database):
+    stores, ours = await bind_stores(database, PostgresLogSource), range(PARTITIONS)
+    yield partial(stores.progress.unaudited, ours, 1_000)
+    yield partial(stores.progress.unindexed, "", "", 5_000)
+    yield partial(stores.progress.unindexed, ONE, "", 5_000)
+    yield partial(stores.logs.rows, [Stretch(table_id, 0, 1) for table_id in SOME], 100)
+    yield partial(stores.ledger.marks, SOME)
+    yield partial(stores.progress.save, [Advance(table_id, 0, 1, 1) for table_id in SOME], [])
+    yield partial(stores.checkpoints.unsigned, ours, "", 5_000)
+    yield partial(stores.checkpoints.note_signed, [(table_id, 1) for table_id in SOME])
+    yield partial(stores.progress.finish, SOME)
+    yield partial(stores.sweeps.table_ids, ONE, 200)
+    yield partial(stores.sweeps.tables, SOME)
+    yield partial(stores.sweeps.escrow, SOME)
+
+
+CALLS = {"audit": audit_calls, "lobby": lobby_calls, "table": table_calls, "wallet": wallet_calls}
 
 
 @pytest.fixture(scope="module")
