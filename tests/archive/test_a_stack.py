@@ -10,9 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from riverlog.v1.history_pb2 import GetProofRequest
+from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog_audit.archive.queue import MIN_ROWS
 from riverlog_cli.local.archive import archive_defaults
 from riverlog_cli.local.data_dir import DataFolder
+from riverlog_cli.local.readiness import channel_to
 from riverlog_runtime.archive.objects import Entry
 from tests.audit.auditing import audit, audit_json
 from tests.harness.backups import commands, dump, restore, secrets_of
@@ -46,7 +49,12 @@ def close(stack, table_id):
 
 def answers(stack, table_id):
     verified = audit_json(stack, "verify", "--table", table_id)
+    token = (("authorization", f"Bearer {stack.staff_token('auditor')}"),)
+    with channel_to(stack.record, "gateway") as channel:
+        request = GetProofRequest(hand_id=f"{table_id}-2")
+        proof = HistoryServiceStub(channel).GetProof(request, metadata=token)
     return (
+        proof,
         audit(stack, "export", "--format", "phh", "--table", table_id),
         audit_json(stack, "show", f"{table_id}-2"),
         audit_json(stack, "table", table_id, "--seq", 100),

@@ -49,6 +49,18 @@ def test_the_command_applies_each_migration_once(dsn):
     assert run_sql(as_wallet, "SELECT current_schema") == [("riverlog_wallet",)]
 
 
+def test_the_archivers_role_is_made_only_when_it_is_given_a_password(backends):
+    dsn = backends.postgres_dsn
+    may_drop = """
+        SELECT has_function_privilege(r.oid, p.oid, 'EXECUTE') FROM pg_roles r, pg_proc p
+        WHERE rolname = current_database() || '_archiver' AND proname = 'drop_archived'
+    """
+    assert run_sql(dsn, may_drop) == []
+    assert riverlog("migrate", postgres_dsn=dsn, archiver_postgres_password="x").returncode == 0
+    assert riverlog("migrate", postgres_dsn=dsn).returncode == 0
+    assert run_sql(role_dsn(dsn, "archiver", "x"), may_drop) == [(True,)]
+
+
 @pytest.mark.parametrize("service", WITH_SCHEMA)
 def test_a_role_reaches_no_other_schema_and_changes_none(backends, service):
     others = [
