@@ -13,12 +13,12 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/evidence.proto.
  */
 export const file_riverlog_v1_evidence: GenFile = /*@__PURE__*/
-  fileDesc("ChpyaXZlcmxvZy92MS9ldmlkZW5jZS5wcm90bxILcml2ZXJsb2cudjEioQQKCEV2aWRlbmNlEiMKBXNjb3BlGAEgASgLMhIucml2ZXJsb2cudjEuU2NvcGVIABIzCgpjaGVja3BvaW50GAIgASgLMh0ucml2ZXJsb2cudjEuU2lnbmVkQ2hlY2twb2ludEgAEhIKCHRhYmxlX2lkGAMgASgJSAASKQoFZXZlbnQYBCABKAsyGC5yaXZlcmxvZy52MS5Mb2dnZWRFdmVudEgAEjgKEG9wZW5pbmdfYmFsYW5jZXMYBSABKAsyHC5yaXZlcmxvZy52MS5PcGVuaW5nQmFsYW5jZXNIABInCgRob2xkGAYgASgLMhcucml2ZXJsb2cudjEuTGVkZ2VySG9sZEgAEjUKC3RyYW5zYWN0aW9uGAcgASgLMh4ucml2ZXJsb2cudjEuTGVkZ2VyVHJhbnNhY3Rpb25IABITCgl0YWJsZV9lbmQYCCABKAhIABItCgtjaGFpbl9zdGFydBgJIAEoCzIWLnJpdmVybG9nLnYxLkNoYWluSGVhZEgAEicKBGxpbmsYCiABKAsyFy5yaXZlcmxvZy52MS5MZWRnZXJMaW5rSAASLwoFc3RyYXkYCyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbkgAEi0KB2FjY291bnQYDCABKAsyGi5yaXZlcmxvZy52MS5MZWRnZXJBY2NvdW50SAASDQoDZW5kGA0gASgISABCBgoEa2luZCLXAQoFU2NvcGUSDwoHdmVyc2lvbhgBIAEoDRIPCgd0aW1lX21zGAIgASgDEhAKCHRhYmxlX2lkGAMgASgJEg8KB2Zyb21fbXMYBCABKAMSDQoFdG9fbXMYBSABKAMSNwoLcHVibGljX2tleXMYBiADKAsyIi5yaXZlcmxvZy52MS5TY29wZS5QdWJsaWNLZXlzRW50cnkSDgoGZXZlbnRzGAcgASgEGjEKD1B1YmxpY0tleXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAw6AjgBIo4BCgtMb2dnZWRFdmVudBILCgNzZXEYASABKAQSDwoHcGF5bG9hZBgCIAEoDBIMCgRoYXNoGAMgASgMEgwKBHR5cGUYBCABKAkSDAoEaGFuZBgFIAEoBBIPCgd0aW1lX21zGAYgASgDEg4KBnNlY3JldBgHIAEoDBIWCg5taXNzaW5nX2tleV9pZBgIIAEoCSKMAQoPT3BlbmluZ0JhbGFuY2VzEjgKBmVzY3JvdxgBIAMoCzIoLnJpdmVybG9nLnYxLk9wZW5pbmdCYWxhbmNlcy5Fc2Nyb3dFbnRyeRIQCghjb21wbGV0ZRgCIAEoCBotCgtFc2Nyb3dFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAM6AjgBIl8KCkxlZGdlckhvbGQSDwoHaG9sZF9pZBgBIAEoCRILCgNzZXEYAiABKAQSMwoLdHJhbnNhY3Rpb24YAyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbiLOAQoRTGVkZ2VyVHJhbnNhY3Rpb24SFgoOdHJhbnNhY3Rpb25faWQYASABKAMSDwoHdGltZV9tcxgCIAEoAxIMCgRraW5kGAMgASgJEg0KBWFjdG9yGAQgASgJEhEKCXJlZmVyZW5jZRgFIAEoCRIQCgh0YWJsZV9pZBgGIAEoCRIVCg1sZWRnZXJfbnVtYmVyGAcgASgEEgwKBG5vdGUYCCABKAkSKQoHZW50cmllcxgJIAMoCzIYLnJpdmVybG9nLnYxLkxlZGdlckVudHJ5IjkKC0xlZGdlckVudHJ5EgwKBGtpbmQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZhbW91bnQYAyABKBIiXwoKTGVkZ2VyTGluaxIOCgZudW1iZXIYASABKAQSDAoEaGFzaBgCIAEoDBIzCgt0cmFuc2FjdGlvbhgDIAEoCzIeLnJpdmVybG9nLnYxLkxlZGdlclRyYW5zYWN0aW9uInYKDUxlZGdlckFjY291bnQSDAoEa2luZBgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHRhYmxlX2lkGAMgASgJEg8KB2JhbGFuY2UYBCABKBISEwoLZW50cmllc19zdW0YBSABKAkSEQoJb3BlbmVkX21zGAYgASgDIjgKCUNoYWluSGVhZBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDAoEaGFzaBgDIAEoDCJrCgpDaGVja3BvaW50Eg4KBm51bWJlchgBIAEoBBIPCgd0aW1lX21zGAIgASgDEhUKDXByZXZpb3VzX2hhc2gYAyABKAwSJQoFaGVhZHMYBCADKAsyFi5yaXZlcmxvZy52MS5DaGFpbkhlYWQiQwoQU2lnbmVkQ2hlY2twb2ludBIMCgRib2R5GAEgASgMEg4KBmtleV9pZBgCIAEoCRIRCglzaWduYXR1cmUYAyABKAwiOAoHRmluZGluZxIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDgoGcmVhc29uGAMgASgJYgZwcm90bzM");
+  fileDesc("ChpyaXZlcmxvZy92MS9ldmlkZW5jZS5wcm90bxILcml2ZXJsb2cudjEi8wQKCEV2aWRlbmNlEiMKBXNjb3BlGAEgASgLMhIucml2ZXJsb2cudjEuU2NvcGVIABIzCgpjaGVja3BvaW50GAIgASgLMh0ucml2ZXJsb2cudjEuU2lnbmVkQ2hlY2twb2ludEgAEhIKCHRhYmxlX2lkGAMgASgJSAASKQoFZXZlbnQYBCABKAsyGC5yaXZlcmxvZy52MS5Mb2dnZWRFdmVudEgAEjgKEG9wZW5pbmdfYmFsYW5jZXMYBSABKAsyHC5yaXZlcmxvZy52MS5PcGVuaW5nQmFsYW5jZXNIABInCgRob2xkGAYgASgLMhcucml2ZXJsb2cudjEuTGVkZ2VySG9sZEgAEjUKC3RyYW5zYWN0aW9uGAcgASgLMh4ucml2ZXJsb2cudjEuTGVkZ2VyVHJhbnNhY3Rpb25IABITCgl0YWJsZV9lbmQYCCABKAhIABItCgtjaGFpbl9zdGFydBgJIAEoCzIWLnJpdmVybG9nLnYxLkNoYWluSGVhZEgAEicKBGxpbmsYCiABKAsyFy5yaXZlcmxvZy52MS5MZWRnZXJMaW5rSAASLwoFc3RyYXkYCyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbkgAEi0KB2FjY291bnQYDCABKAsyGi5yaXZlcmxvZy52MS5MZWRnZXJBY2NvdW50SAASDQoDZW5kGA0gASgISAASJwoEcm93cxgOIAEoCzIXLnJpdmVybG9nLnYxLkxvZ2dlZFJvd3NIABInCgRsb3N0GA8gASgLMhcucml2ZXJsb2cudjEuTG9zdEV2ZW50c0gAQgYKBGtpbmQi1wEKBVNjb3BlEg8KB3ZlcnNpb24YASABKA0SDwoHdGltZV9tcxgCIAEoAxIQCgh0YWJsZV9pZBgDIAEoCRIPCgdmcm9tX21zGAQgASgDEg0KBXRvX21zGAUgASgDEjcKC3B1YmxpY19rZXlzGAYgAygLMiIucml2ZXJsb2cudjEuU2NvcGUuUHVibGljS2V5c0VudHJ5Eg4KBmV2ZW50cxgHIAEoBBoxCg9QdWJsaWNLZXlzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4ASKOAQoLTG9nZ2VkRXZlbnQSCwoDc2VxGAEgASgEEg8KB3BheWxvYWQYAiABKAwSDAoEaGFzaBgDIAEoDBIMCgR0eXBlGAQgASgJEgwKBGhhbmQYBSABKAQSDwoHdGltZV9tcxgGIAEoAxIOCgZzZWNyZXQYByABKAwSFgoObWlzc2luZ19rZXlfaWQYCCABKAkiXAoKTG9nZ2VkUm93cxIkCgRyb3dzGAEgAygLMhYucml2ZXJsb2cudjEuTG9nZ2VkUm93EigKB3NlY3JldHMYAiADKAsyFy5yaXZlcmxvZy52MS5IYW5kU2VjcmV0Io8BCglMb2dnZWRSb3cSCwoDc2VxGAEgASgDEhgKC2V2ZW50X2NvdW50GAIgASgFSACIAQESDAoEaGFuZBgDIAEoAxINCgV0eXBlcxgEIAEoCRIPCgd0aW1lX21zGAUgASgDEg8KB3BheWxvYWQYBiABKAwSDAoEaGFzaBgHIAEoDEIOCgxfZXZlbnRfY291bnQiQgoKSGFuZFNlY3JldBIMCgRoYW5kGAEgASgEEg4KBnNlY3JldBgCIAEoDBIWCg5taXNzaW5nX2tleV9pZBgDIAEoCSIuCgpMb3N0RXZlbnRzEhAKCGxhc3Rfc2VxGAEgASgEEg4KBnJlYXNvbhgCIAEoCSKMAQoPT3BlbmluZ0JhbGFuY2VzEjgKBmVzY3JvdxgBIAMoCzIoLnJpdmVybG9nLnYxLk9wZW5pbmdCYWxhbmNlcy5Fc2Nyb3dFbnRyeRIQCghjb21wbGV0ZRgCIAEoCBotCgtFc2Nyb3dFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAM6AjgBIl8KCkxlZGdlckhvbGQSDwoHaG9sZF9pZBgBIAEoCRILCgNzZXEYAiABKAQSMwoLdHJhbnNhY3Rpb24YAyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbiLOAQoRTGVkZ2VyVHJhbnNhY3Rpb24SFgoOdHJhbnNhY3Rpb25faWQYASABKAMSDwoHdGltZV9tcxgCIAEoAxIMCgRraW5kGAMgASgJEg0KBWFjdG9yGAQgASgJEhEKCXJlZmVyZW5jZRgFIAEoCRIQCgh0YWJsZV9pZBgGIAEoCRIVCg1sZWRnZXJfbnVtYmVyGAcgASgEEgwKBG5vdGUYCCABKAkSKQoHZW50cmllcxgJIAMoCzIYLnJpdmVybG9nLnYxLkxlZGdlckVudHJ5IjkKC0xlZGdlckVudHJ5EgwKBGtpbmQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZhbW91bnQYAyABKBIiXwoKTGVkZ2VyTGluaxIOCgZudW1iZXIYASABKAQSDAoEaGFzaBgCIAEoDBIzCgt0cmFuc2FjdGlvbhgDIAEoCzIeLnJpdmVybG9nLnYxLkxlZGdlclRyYW5zYWN0aW9uInYKDUxlZGdlckFjY291bnQSDAoEa2luZBgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHRhYmxlX2lkGAMgASgJEg8KB2JhbGFuY2UYBCABKBISEwoLZW50cmllc19zdW0YBSABKAkSEQoJb3BlbmVkX21zGAYgASgDIjgKCUNoYWluSGVhZBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDAoEaGFzaBgDIAEoDCJrCgpDaGVja3BvaW50Eg4KBm51bWJlchgBIAEoBBIPCgd0aW1lX21zGAIgASgDEhUKDXByZXZpb3VzX2hhc2gYAyABKAwSJQoFaGVhZHMYBCADKAsyFi5yaXZlcmxvZy52MS5DaGFpbkhlYWQiQwoQU2lnbmVkQ2hlY2twb2ludBIMCgRib2R5GAEgASgMEg4KBmtleV9pZBgCIAEoCRIRCglzaWduYXR1cmUYAyABKAwiOAoHRmluZGluZxIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDgoGcmVhc29uGAMgASgJYgZwcm90bzM");
 
 /**
  * One piece of evidence. A stream is: `scope`; checkpoints; for each table `table_id`, its events with
  * the ledger's records after those that they answer, and `table_end`; then the cashier's chain, stray
- * transactions and accounts; and `end`.
+ * transactions and accounts; and `end`. Since version 3, up to 16 tables are open at once and take turns.
  *
  * @generated from message riverlog.v1.Evidence
  */
@@ -46,7 +46,7 @@ export type Evidence = Message<"riverlog.v1.Evidence"> & {
     case: "checkpoint";
   } | {
     /**
-     * A table's records begin.
+     * A table's records begin, or go on after another table's.
      *
      * @generated from field: string table_id = 3;
      */
@@ -54,7 +54,7 @@ export type Evidence = Message<"riverlog.v1.Evidence"> & {
     case: "tableId";
   } | {
     /**
-     * Its next event.
+     * Its next event, in versions 1 and 2.
      *
      * @generated from field: riverlog.v1.LoggedEvent event = 4;
      */
@@ -132,6 +132,22 @@ export type Evidence = Message<"riverlog.v1.Evidence"> & {
      */
     value: boolean;
     case: "end";
+  } | {
+    /**
+     * The next rows of a table's log, in place of `event`. Since version 3.
+     *
+     * @generated from field: riverlog.v1.LoggedRows rows = 14;
+     */
+    value: LoggedRows;
+    case: "rows";
+  } | {
+    /**
+     * The next events of a table's log cannot be read. Since version 3.
+     *
+     * @generated from field: riverlog.v1.LostEvents lost = 15;
+     */
+    value: LostEvents;
+    case: "lost";
   } | { case: undefined; value?: undefined };
 };
 
@@ -206,7 +222,7 @@ export const ScopeSchema: GenMessage<Scope> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_evidence, 1);
 
 /**
- * A row of the log.
+ * An event of the log, as a row of its own.
  *
  * @generated from message riverlog.v1.LoggedEvent
  */
@@ -276,6 +292,162 @@ export const LoggedEventSchema: GenMessage<LoggedEvent> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_evidence, 2);
 
 /**
+ * Consecutive rows of one table's log.
+ *
+ * @generated from message riverlog.v1.LoggedRows
+ */
+export type LoggedRows = Message<"riverlog.v1.LoggedRows"> & {
+  /**
+   * In order.
+   *
+   * @generated from field: repeated riverlog.v1.LoggedRow rows = 1;
+   */
+  rows: LoggedRow[];
+
+  /**
+   * The secrets of the hands that these rows settle. One that does not open is left out.
+   *
+   * @generated from field: repeated riverlog.v1.HandSecret secrets = 2;
+   */
+  secrets: HandSecret[];
+};
+
+/**
+ * Describes the message riverlog.v1.LoggedRows.
+ * Use `create(LoggedRowsSchema)` to create a new message.
+ */
+export const LoggedRowsSchema: GenMessage<LoggedRows> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_evidence, 3);
+
+/**
+ * A row of the log as it is stored: the events of one step.
+ *
+ * @generated from message riverlog.v1.LoggedRow
+ */
+export type LoggedRow = Message<"riverlog.v1.LoggedRow"> & {
+  /**
+   * The sequence number of its last event.
+   *
+   * @generated from field: int64 seq = 1;
+   */
+  seq: bigint;
+
+  /**
+   * How many events it holds. Absent in a row of the first release, which holds one.
+   *
+   * @generated from field: optional int32 event_count = 2;
+   */
+  eventCount?: number | undefined;
+
+  /**
+   * The hand of its last event.
+   *
+   * @generated from field: int64 hand = 3;
+   */
+  hand: bigint;
+
+  /**
+   * With spaces between, the kinds of those of its events that are `hand_started`, `hand_settled`,
+   * `cashed_out`, `buy_in_returned` or `deck_replaced`. With no `event_count`, its event's kind.
+   *
+   * @generated from field: string types = 4;
+   */
+  types: string;
+
+  /**
+   * The time of all its events.
+   *
+   * @generated from field: int64 time_ms = 5;
+   */
+  timeMs: bigint;
+
+  /**
+   * A MessagePack array of byte strings: each serialised `Event` after its fields 1 to 3, which are
+   * the table's id, the sequence number and the time. With no `event_count`, a whole `Event`.
+   *
+   * @generated from field: bytes payload = 6;
+   */
+  payload: Uint8Array;
+
+  /**
+   * The hash of its last event.
+   *
+   * @generated from field: bytes hash = 7;
+   */
+  hash: Uint8Array;
+};
+
+/**
+ * Describes the message riverlog.v1.LoggedRow.
+ * Use `create(LoggedRowSchema)` to create a new message.
+ */
+export const LoggedRowSchema: GenMessage<LoggedRow> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_evidence, 4);
+
+/**
+ * What a finished hand's deck was made from.
+ *
+ * @generated from message riverlog.v1.HandSecret
+ */
+export type HandSecret = Message<"riverlog.v1.HandSecret"> & {
+  /**
+   * The hand's number.
+   *
+   * @generated from field: uint64 hand = 1;
+   */
+  hand: bigint;
+
+  /**
+   * Its secret.
+   *
+   * @generated from field: bytes secret = 2;
+   */
+  secret: Uint8Array;
+
+  /**
+   * In place of the secret, the id of the deck key that the service lacks.
+   *
+   * @generated from field: string missing_key_id = 3;
+   */
+  missingKeyId: string;
+};
+
+/**
+ * Describes the message riverlog.v1.HandSecret.
+ * Use `create(HandSecretSchema)` to create a new message.
+ */
+export const HandSecretSchema: GenMessage<HandSecret> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_evidence, 5);
+
+/**
+ * Events that went to the archive, and did not come back.
+ *
+ * @generated from message riverlog.v1.LostEvents
+ */
+export type LostEvents = Message<"riverlog.v1.LostEvents"> & {
+  /**
+   * The last of them.
+   *
+   * @generated from field: uint64 last_seq = 1;
+   */
+  lastSeq: bigint;
+
+  /**
+   * Which object is missing or damaged.
+   *
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message riverlog.v1.LostEvents.
+ * Use `create(LostEventsSchema)` to create a new message.
+ */
+export const LostEventsSchema: GenMessage<LostEvents> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_evidence, 6);
+
+/**
  * The ledger's escrow at one table before a period.
  *
  * @generated from message riverlog.v1.OpeningBalances
@@ -301,7 +473,7 @@ export type OpeningBalances = Message<"riverlog.v1.OpeningBalances"> & {
  * Use `create(OpeningBalancesSchema)` to create a new message.
  */
 export const OpeningBalancesSchema: GenMessage<OpeningBalances> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 3);
+  messageDesc(file_riverlog_v1_evidence, 7);
 
 /**
  * The wallet's lasting answer to a hold.
@@ -336,7 +508,7 @@ export type LedgerHold = Message<"riverlog.v1.LedgerHold"> & {
  * Use `create(LedgerHoldSchema)` to create a new message.
  */
 export const LedgerHoldSchema: GenMessage<LedgerHold> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 4);
+  messageDesc(file_riverlog_v1_evidence, 8);
 
 /**
  * A transaction as the ledger holds it.
@@ -413,7 +585,7 @@ export type LedgerTransaction = Message<"riverlog.v1.LedgerTransaction"> & {
  * Use `create(LedgerTransactionSchema)` to create a new message.
  */
 export const LedgerTransactionSchema: GenMessage<LedgerTransaction> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 5);
+  messageDesc(file_riverlog_v1_evidence, 9);
 
 /**
  * A change in one account.
@@ -448,7 +620,7 @@ export type LedgerEntry = Message<"riverlog.v1.LedgerEntry"> & {
  * Use `create(LedgerEntrySchema)` to create a new message.
  */
 export const LedgerEntrySchema: GenMessage<LedgerEntry> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 6);
+  messageDesc(file_riverlog_v1_evidence, 10);
 
 /**
  * A deposit, withdrawal or grant, with its place in the cashier's chain.
@@ -483,7 +655,7 @@ export type LedgerLink = Message<"riverlog.v1.LedgerLink"> & {
  * Use `create(LedgerLinkSchema)` to create a new message.
  */
 export const LedgerLinkSchema: GenMessage<LedgerLink> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 7);
+  messageDesc(file_riverlog_v1_evidence, 11);
 
 /**
  * An account, read at one instant.
@@ -539,7 +711,7 @@ export type LedgerAccount = Message<"riverlog.v1.LedgerAccount"> & {
  * Use `create(LedgerAccountSchema)` to create a new message.
  */
 export const LedgerAccountSchema: GenMessage<LedgerAccount> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 8);
+  messageDesc(file_riverlog_v1_evidence, 12);
 
 /**
  * The last link of a hash chain.
@@ -574,7 +746,7 @@ export type ChainHead = Message<"riverlog.v1.ChainHead"> & {
  * Use `create(ChainHeadSchema)` to create a new message.
  */
 export const ChainHeadSchema: GenMessage<ChainHead> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 9);
+  messageDesc(file_riverlog_v1_evidence, 13);
 
 /**
  * The heads of the chains that have grown since the checkpoint before.
@@ -616,7 +788,7 @@ export type Checkpoint = Message<"riverlog.v1.Checkpoint"> & {
  * Use `create(CheckpointSchema)` to create a new message.
  */
 export const CheckpointSchema: GenMessage<Checkpoint> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 10);
+  messageDesc(file_riverlog_v1_evidence, 14);
 
 /**
  * A checkpoint under the audit service's signature.
@@ -651,7 +823,7 @@ export type SignedCheckpoint = Message<"riverlog.v1.SignedCheckpoint"> & {
  * Use `create(SignedCheckpointSchema)` to create a new message.
  */
 export const SignedCheckpointSchema: GenMessage<SignedCheckpoint> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 11);
+  messageDesc(file_riverlog_v1_evidence, 15);
 
 /**
  * Something that is wrong in the log or the ledger.
@@ -686,5 +858,5 @@ export type Finding = Message<"riverlog.v1.Finding"> & {
  * Use `create(FindingSchema)` to create a new message.
  */
 export const FindingSchema: GenMessage<Finding> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_evidence, 12);
+  messageDesc(file_riverlog_v1_evidence, 16);
 
