@@ -49,18 +49,22 @@ async def test_a_copy_deals_no_card_that_was_seen_after_it_was_made(start_stack,
         await player.close()
 
 
+def stamp_in(folder):
+    return Stamp(folder / "stamp", folder / "postgres")
+
+
 def test_a_stamp_tells_a_copy_from_a_folder_that_was_moved(tmp_path, monkeypatch):
     (folder := tmp_path / "data").mkdir()
-    assert not Stamp(folder / "stamp").is_copy()
-    Stamp(folder / "stamp").write()
+    assert not stamp_in(folder).is_copy()
+    stamp_in(folder).write()
     folder = folder.rename(tmp_path / "moved")
-    assert not Stamp(folder / "stamp").is_copy()
-    assert Stamp(shutil.copytree(folder, tmp_path / "copy") / "stamp").is_copy()
+    assert not stamp_in(folder).is_copy()
+    assert stamp_in(shutil.copytree(folder, tmp_path / "copy")).is_copy()
 
     # Written a minute ago, and now put back over itself with its times kept.
     then = time.time() - 60
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: then)
-        Stamp(folder / "stamp").write()
+        stamp_in(folder).write()
     os.utime(folder / "stamp", (then, then))
-    assert Stamp(folder / "stamp").is_copy()
+    assert stamp_in(folder).is_copy()

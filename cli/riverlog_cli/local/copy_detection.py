@@ -2,7 +2,8 @@
 
 A copy lacks whatever was played after it was made. While `up` runs, it keeps writing into one file
 that file's inode and the time. A copy has another inode or, if it is put back in the same place, a
-later time of change, which no tool can set.
+later time of change, which no tool can set. The first release wrote no such file, so there the
+times of Postgres's own files tell.
 """
 
 import os
@@ -12,19 +13,38 @@ from pathlib import Path
 _INTERVAL_S = 1.0
 _SLACK_S = 2.0
 _BYTES = 48
+_POSTGRES_FILES = ("PG_VERSION", "global/pg_control")
+_DOUBT_IF_PLACED_SINCE = """
+    UPDATE riverlog_table.serving SET served_at = 'epoch' WHERE served_at < to_timestamp(%s)
+"""
+
+
+def _placed_at_s(postgres: Path) -> float:
+    """The latest time at which a copy can have brought these files. Postgres must not be running.
+
+    One of them is written only once. The other is written at every stop, so no tool skips it.
+    """
+    try:
+        version, control = ((postgres / name).stat() for name in _POSTGRES_FILES)
+    except FileNotFoundError:
+        return 0.0
+    was_put_back = control.st_ctime != control.st_mtime
+    return max(version.st_ctime, control.st_ctime if was_put_back else 0.0)
 
 
 class Stamp:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, postgres: Path) -> None:
         self._path = path
+        self._placed_at_s = 0.0 if path.exists() else _placed_at_s(postgres)
         self._written_at = 0.0
 
     def tell_database_if_copied(self, owner_dsn: str) -> bool:
         """The table service then treats the database as a restore. From now on, call `renew`."""
         import psycopg
 
-        if copied := self.is_copy():
-            with psycopg.connect(owner_dsn, autocommit=True) as connection:
+        with psycopg.connect(owner_dsn, autocommit=True) as connection:
+            connection.execute(_DOUBT_IF_PLACED_SINCE, [self._placed_at_s])
+            if copied := self.is_copy():
                 connection.execute("UPDATE riverlog_table.serving SET origin = 'a copied folder'")
         self.write()
         return copied

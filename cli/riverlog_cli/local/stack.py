@@ -73,7 +73,7 @@ class _Stack:
         addresses, http_addresses = _choose_addresses(options)
         self._secrets = secrets.ensure_secrets(folder)
         self._postgres = self._nats = None
-        self._stamp = Stamp(folder.stamp)
+        self._stamp = Stamp(folder.stamp, folder.postgres)
         if not (dsn := self._given.get("RIVERLOG_POSTGRES_DSN")):
             password = self._secrets[secrets.POSTGRES_PASSWORD]
             self._postgres = LocalPostgres(folder.postgres, password, resources, len(addresses))

@@ -20,18 +20,25 @@ SELECT concat_ws('/', (pg_control_system()).system_identifier, oid, 'serving'::r
     left(pg_walfile_name(pg_current_wal_lsn()), 8) AS timeline
 FROM pg_database WHERE datname = current_database();
 
--- Until now nothing was recorded. A schema with no grants has come from a dump. Any other that has
--- tables in play, and that nobody serves, may be a copy for all that it shows.
+-- Until now nothing was recorded. A schema with no grants has come from a dump. Any other that
+-- nobody serves was last served at its newest event, unless it may be a restore: a recovery starts a
+-- new timeline, and a dump makes the log's key after all the tables.
 INSERT INTO serving (origin, timeline, served_at)
 SELECT CASE WHEN dumped THEN 'a dump' ELSE origin END, timeline, CASE
         WHEN dumped THEN 'epoch'
         WHEN EXISTS (SELECT FROM replicas WHERE expires_at > now()) THEN now()
-        WHEN EXISTS (SELECT FROM tables WHERE NOT retired) THEN 'epoch'
+        WHEN newest IS NULL THEN NULL
+        WHEN timeline = '00000001' AND newest <= now()
+            AND 'events_pkey'::regclass::oid < 'snapshots'::regclass::oid THEN newest
+        ELSE 'epoch'
     END
 FROM this_database, (
     SELECT relacl IS NULL AND EXISTS (SELECT FROM pg_namespace WHERE nspname = 'riverlog_lobby')
     FROM pg_class WHERE oid = 'events'::regclass
-) AS earlier (dumped);
+) AS earlier (dumped), (
+    SELECT max((SELECT time FROM events WHERE table_id = t.table_id ORDER BY seq DESC LIMIT 1))
+    FROM tables t WHERE NOT retired
+) AS open_tables (newest);
 
 -- An era begins whenever the database may have gone back in time. Every table's log is then in
 -- doubt, until a former owner vouches for it or the table has recovered.
