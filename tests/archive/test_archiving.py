@@ -231,7 +231,7 @@ async def test_what_must_wait_is_left_alone_until_it_need_not(rig, monkeypatch):
     unsaved, _ = rig.add_table(520, retired=False)
     doubted, _ = rig.add_table(10)
     rig.sql("UPDATE riverlog_table.snapshots SET hash = '' WHERE table_id = %s", [unsaved])
-    finding = "INSERT INTO riverlog_audit.findings (table_id, seq, reason) VALUES (%s, 9, 'x')"
+    finding = "INSERT INTO riverlog_audit.findings VALUES (DEFAULT, now(), %s, 9, 'x', 2)"
     rig.sql(finding, [doubted])
     await rig.catch_up()
     assert rig.names() == set()

@@ -49,6 +49,12 @@ INSERT INTO ledger_sweep DEFAULT VALUES;
 -- No index finds an account's entries, so a pass adds them up here. Sums of zero are left out.
 CREATE TABLE entry_sums (account_id bigint PRIMARY KEY, total numeric NOT NULL);
 
+-- A replica of the first release cannot read the migrated log, and takes that for damage. It does
+-- not fill this column, so it records no more; what it has just recorded is taken back.
+ALTER TABLE findings ADD COLUMN log_format smallint,
+    ADD CONSTRAINT finder_can_read_the_log CHECK (log_format IS NOT NULL) NOT VALID;
+DELETE FROM findings WHERE reason LIKE '% failed on what is stored, with UndefinedTable';
+
 CREATE INDEX heads_by_checkpoint ON heads (checkpoint);
 
 -- How far each table's log has been verified, indexed and signed, with no finding at the table.

@@ -20,8 +20,8 @@ class PostgresFindingStore:
     async def record(self, findings: Sequence[Finding]) -> list[Finding]:
         new = await self._database.fetch(
             """
-            INSERT INTO findings (table_id, seq, reason)
-            SELECT * FROM unnest(%s::text[], %s::bigint[], %s::text[])
+            INSERT INTO findings (table_id, seq, reason, log_format)
+            SELECT *, 2 FROM unnest(%s::text[], %s::bigint[], %s::text[])
             ON CONFLICT DO NOTHING RETURNING table_id, seq, reason
             """,
             (
