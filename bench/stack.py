@@ -119,7 +119,7 @@ class MeasuredStack(Stack):
 
     def restart(self, **settings: str) -> None:
         self.stop()
-        self._environment = environment_with(**_SETTINGS | settings)
+        self.environment = environment_with(**_SETTINGS | settings)
         self.start()
 
     async def balanced(self, service: str, replicas: int = 2) -> None:

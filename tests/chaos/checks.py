@@ -132,10 +132,12 @@ def no_time_outs(events):
 
 def fresh_clocks(events, epoch_starts):
     """Most outages are shorter than a turn, so this shows what `no_time_outs` cannot."""
-    in_turn = False
+    in_turn, starts = False, set(epoch_starts)
     for event in events:
         kind = event.WhichOneof("kind")
-        if in_turn and event.seq in epoch_starts and kind not in ("clock_restarted", "hand_voided"):
+        if kind == "rules_adopted":  # A newer release does this first.
+            starts.add(event.seq + 1)
+        elif in_turn and event.seq in starts and kind not in ("clock_restarted", "hand_voided"):
             yield f"The turn's clock ran on through the takeover at {event.seq}."
         in_turn = kind == "turn_started" or (
             in_turn and kind not in ("player_acted", "hand_voided")

@@ -88,9 +88,15 @@ class Cluster:
         for service in _BEHIND_PROXIES:
             self.proxies[f"{service}-postgres"].targets = (self.databases.primary.address,)
 
+    def migrate(self):
+        migrate_services(self.postgres_dsn, self.secrets)
+
+    def program(self, name):
+        return self._programs[name]
+
     def launch(self, name):
         with self.folder.log(name).open("ab") as log:
-            self._running[name] = self._supervisor.spawn(self._programs[name], log)
+            self._running[name] = self._supervisor.spawn(self.program(name), log)
 
     async def start(self, *names):
         """Start these, or else all that is not running, and wait until they are ready."""
@@ -116,6 +122,9 @@ class Cluster:
             return False  # Asking in gRPC, twenty times a second, would slow the bots down.
         record = replace(self._record, pids={name: process.pid})
         return await asyncio.to_thread(is_ready, record, name)
+
+    def is_running(self, name):
+        return self._running[name].poll() is None
 
     def check_running(self):
         for name, process in self._running.items():
@@ -165,7 +174,7 @@ class Cluster:
         nats = LocalNats(self.folder.nats, self.secrets[secrets.NATS_TOKEN])
         self._programs["nats"], self.nats_url = nats.prepare(), nats.url
         await eventually(self.databases.primary.server.ensure_database, READY_WAIT_S)
-        migrate_services(self.postgres_dsn, self.secrets)
+        self.migrate()
         self.sql(epochs.RECORDER)
 
     async def _prepare_services(self, resources):

@@ -67,13 +67,13 @@ class Stack:
         self._folder = DataFolder(data_dir)
         self._output = data_dir.with_name(f"{data_dir.name}.out")
         self._arguments = ["up", "--port", "0", "--data-dir", str(data_dir), *map(str, up_args)]
-        self._environment = environment_with(**settings)
+        self.environment = environment_with(**settings)
 
     def start(self) -> None:
         """Start `up`, or start it again after `stop`, and wait until all is ready."""
         with self._output.open("ab") as output:
             self.process = subprocess.Popen(
-                [*RIVERLOG, *self._arguments], env=self._environment, stdout=output, stderr=output
+                [*RIVERLOG, *self._arguments], env=self.environment, stdout=output, stderr=output
             )
         self.wait_ready()
         self.record = wait_until(self._folder.running_stack)
@@ -103,7 +103,7 @@ class Stack:
 
     def settings(self, name: str) -> dict[str, str]:
         """The RIVERLOG_* environment of a service's process."""
-        given = settings_in(self._environment)
+        given = settings_in(self.environment)
         kept = secrets.read_secrets(self._folder)
         return process_settings(self._process(name), self.record, kept, given)
 

@@ -8,6 +8,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -27,18 +28,25 @@ from tests.harness.waiting import eventually
 
 KEPT = Path(__file__).with_name("kept")
 FORMATS = sorted(KEPT.iterdir())
+ALL_ARCHIVED = "SELECT FROM riverlog_table.tables WHERE retired AND waiting_since_ms IS NULL"
 NAME, PASSWORD = "Trần Thị Bích", "mật khẩu dài"
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-async def test_a_dump_loads_migrates_verifies_and_plays_on(start_stack, postgres_server, folder):
+async def test_a_dump_loads_migrates_verifies_and_plays_on(
+    start_stack, postgres_server, folder, tmp_path
+):
     facts = json.loads((folder / "facts.json").read_text())
+    archive = {}
+    if (folder / "archive").exists():
+        archive["archive_url"] = shutil.copytree(folder / "archive", tmp_path / "archive")
     stack = start_stack(
         postgres_dsn=restore(
             postgres_server, gzip.decompress((folder / "dump.sql.gz").read_bytes())
         ),
         kept_secrets=json.loads((folder / "secrets.json").read_text()),
         play_money=True,  # Its ledger has both grants and a deposit.
+        **archive,
     )
     kept = ["--checkpoints", folder / "checkpoints.jsonl", "--public-key", folder / "key.txt"]
     report = audit_json(stack, "verify", *kept)
@@ -83,8 +91,9 @@ def test_a_bundle_and_an_export_still_open(folder):
 if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
 
     async def test_keeping_a_new_format(start_stack, join):
-        (folder := KEPT / number).mkdir()
-        stack = start_stack(timing={"turn_ms": 600_000, "idle_ms": 100})
+        (archive := (folder := KEPT / number) / "archive").mkdir(parents=True)
+        archiving = {"archive_url": archive, "archive_after_s": 1, "checkpoint_interval_s": 1}
+        stack = start_stack(timing={"turn_ms": 600_000, "idle_ms": 100}, **archiving)
         assert stack.cli("simulate", "--tables", 1, "--seats", 4, "--hands", 20).returncode == 0
         async with Client(stack.grpc_address) as client:
             await client.register(NAME, PASSWORD)
@@ -93,7 +102,7 @@ if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
         game = await Game.start(players, no_pauses=True)
         await game.finish_hand()
         await game.act("RAISE", 1_500)
-        await eventually(lambda: stack.sql("SELECT FROM riverlog_table.tables WHERE retired"))
+        await eventually(lambda: stack.sql(ALL_ARCHIVED))
 
         for name, arguments in {
             "checkpoints.jsonl": ["checkpoints"],
