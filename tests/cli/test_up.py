@@ -111,6 +111,7 @@ def test_a_process_gets_only_its_own_secrets(own):
         "RIVERLOG_WALLET_POSTGRES_PASSWORD": ["wallet"],
         "RIVERLOG_LOBBY_POSTGRES_PASSWORD": ["lobby"],
         "RIVERLOG_AUDIT_POSTGRES_PASSWORD": ["audit"],
+        "RIVERLOG_ARCHIVER_POSTGRES_PASSWORD": ["audit"],
         "RIVERLOG_CHECKPOINT_KEYS": ["audit"],
         "RIVERLOG_DECK_KEYS": ["table", "audit"],
         "RIVERLOG_HOLE_CARD_KEYS": ["table", "gateway"],

@@ -13,6 +13,7 @@ from typing import Any
 
 from riverlog.v1 import account_pb2, account_pb2_grpc
 from riverlog_cli.local import secrets
+from riverlog_cli.local.archive import archive_defaults
 from riverlog_cli.local.data_dir import DataFolder, NotRunning, StackRecord
 from riverlog_cli.local.process_settings import process_settings, settings_in
 from riverlog_cli.local.readiness import channel_to
@@ -104,6 +105,7 @@ class Stack:
     def settings(self, name: str) -> dict[str, str]:
         """The RIVERLOG_* environment of a service's process."""
         given = settings_in(self.environment)
+        given |= archive_defaults(self._folder, given)
         kept = secrets.read_secrets(self._folder)
         return process_settings(self._process(name), self.record, kept, given)
 

@@ -25,6 +25,8 @@ OVERDUE = Gauge(
     "By how much a pass in progress has outlasted the sweep's interval.",
     ["part"],
 )
+OVERDUE.labels("tables")
+OVERDUE.labels("ledger")
 
 _IDS_PER_STEP = 200
 _EVENTS_PER_STEP = 5 * BATCH_EVENTS
