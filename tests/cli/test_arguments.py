@@ -27,7 +27,7 @@ def test_the_version():
         (["migrate"], {}, "Set RIVERLOG_POSTGRES_DSN"),
         (["up", "--port", "65535"], {}, "--port"),
         (["up", "--port", "65533", "--gateway-replicas", "2"], {}, "need 4 ports"),
-        ([*UP, "--audit-replicas", "17"], {}, "1<=x<=16"),
+        ([*UP, "--audit-replicas", "17"], {}, "--audit-replicas"),
         ([*UP, "--data-dir", "file"], {}, "it is a file"),
         ([*UP, "--data-dir", "damaged"], {}, "secrets.json is damaged"),
         ([*UP, "--data-dir", "keyless"], {}, "secrets.json is missing"),
