@@ -1,5 +1,6 @@
 """Reads of the log, which any replica can serve."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -56,7 +57,7 @@ class LogReader:
             try:
                 table.state, table.hash = decode_state(snapshot.state), snapshot.hash
                 table.snapshot_seq = table.state.seq
-            except (msgspec.DecodeError, DecodeError):
+            except (zlib.error, msgspec.DecodeError, DecodeError):
                 log.warning("a damaged snapshot is not used", table=table_id)
         while True:
             last_seq = table.state.seq + _EVENTS_PER_READ

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import zlib
 from typing import Any
 
 import msgspec
@@ -13,8 +14,8 @@ from riverlog.holdem import Hand
 
 EVENTS_PER_SNAPSHOT = 500
 
-_MEANING = 1
-"""Raise this when a field keeps its name and type but changes its meaning."""
+_MEANING = 2
+"""Raise this when the encoding changes, or the meaning of a field with the same name and type."""
 
 
 def _format() -> str:
@@ -39,5 +40,15 @@ def _to_message(kind: type[Any], data: bytes) -> Any:
     return kind.FromString(data)
 
 
-encode_state = msgspec.msgpack.Encoder(enc_hook=_from_message).encode
-decode_state = msgspec.msgpack.Decoder(TableState, dec_hook=_to_message).decode
+_encode = msgspec.msgpack.Encoder(enc_hook=_from_message).encode
+_decode = msgspec.msgpack.Decoder(TableState, dec_hook=_to_message).decode
+
+
+def encode_state(state: TableState) -> bytes:
+    """Compressed here, as Postgres's own method gains little on it."""
+    return zlib.compress(_encode(state), 1)
+
+
+def decode_state(stored: bytes) -> TableState:
+    state: TableState = _decode(zlib.decompress(stored))
+    return state
