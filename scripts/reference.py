@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf import descriptor_pb2 as pb
 
-from riverlog_gateway.auth.access import RULES, Who
+from riverlog_runtime.rpc.access_rules import EVERY_ROLE, RULES, Rule, Token, role_name
 
 PROTOS = Path(__file__).parent.parent / "protos"
 PACKAGE = "riverlog.v1"
@@ -23,16 +23,18 @@ work together, and [http.md](http.md) how to call them from a browser or with cu
 A method's path is `/riverlog.v1.Service/Method`. In JSON a field is named in camel case (`table_id`
 is `tableId`), 64-bit numbers are strings, bytes are base64, and enum values go by name.
 """
-CALLERS = {
-    Who.ANYBODY: "Anybody",
-    Who.TOKEN_OPTIONAL: "Anybody; a token may come with it",
-    Who.SIGNED_IN: "Any account",
-    Who.AUDITOR: "Auditors",
-    Who.OPERATOR: "Operators",
-}
 
 Place = tuple[int, ...]
 """The field numbers and indexes that lead from a file's descriptor to one of its parts."""
+
+
+def callers_of(rule: Rule) -> str:
+    if rule.token is Token.IGNORED:
+        return "Anybody"
+    if rule.token is Token.OPTIONAL and rule.roles == EVERY_ROLE:
+        return "Anybody; a token may come with it"
+    roles = "any account" if rule.roles == EVERY_ROLE else ", ".join(map(role_name, rule.roles))
+    return roles.capitalize() + ("" if rule.keys else "; no API key")
 
 
 def read_protos() -> list[pb.FileDescriptorProto]:
@@ -108,7 +110,7 @@ class Chapter:
                 f"`{method.name}`",
                 "stream of " * method.client_streaming + link(method.input_type),
                 "stream of " * method.server_streaming + link(method.output_type),
-                CALLERS[RULES[f"{PACKAGE}.{service.name}.{method.name}"].who],
+                callers_of(RULES[f"{PACKAGE}.{service.name}.{method.name}"]),
                 self._comment((*place, service.METHOD_FIELD_NUMBER, index)),
             ]
             for index, method in enumerate(service.method)

@@ -33,6 +33,10 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     """Reads all finished hands and statements. It neither sits nor is paid."""
     ROLE_OPERATOR: _Role.ValueType  # 3
     """Runs the room, and reads statements. It cannot audit, and neither sits nor is paid."""
+    ROLE_SUPPORT: _Role.ValueType  # 4
+    """Helps players. It moves no WIN, sees no hidden card, and cannot act on staff."""
+    ROLE_CASHIER: _Role.ValueType  # 5
+    """Makes and lists payments, and nothing else."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What an account may do."""
@@ -45,6 +49,10 @@ ROLE_AUDITOR: Role.ValueType  # 2
 """Reads all finished hands and statements. It neither sits nor is paid."""
 ROLE_OPERATOR: Role.ValueType  # 3
 """Runs the room, and reads statements. It cannot audit, and neither sits nor is paid."""
+ROLE_SUPPORT: Role.ValueType  # 4
+"""Helps players. It moves no WIN, sees no hidden card, and cannot act on staff."""
+ROLE_CASHIER: Role.ValueType  # 5
+"""Makes and lists payments, and nothing else."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 @_typing.final
@@ -64,7 +72,7 @@ class Profile(_message.Message):
     bot: _builtins.bool
     """Whether the account is labelled as a bot."""
     guest: _builtins.bool
-    """Whether the account has no password."""
+    """Whether the account has neither a password nor an outside identity."""
     def __init__(
         self,
         *,
@@ -89,8 +97,17 @@ class Account(_message.Message):
 
     PROFILE_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
+    OUTSIDE_FIELD_NUMBER: _builtins.int
+    SECOND_FACTOR_FIELD_NUMBER: _builtins.int
+    NEEDS_SECOND_FACTOR_FIELD_NUMBER: _builtins.int
     role: Global___Role.ValueType
     """What it may do."""
+    outside: _builtins.bool
+    """Whether it signs in through the OpenID Connect provider, and has no password."""
+    second_factor: _builtins.bool
+    """Whether signing in takes a code from an authenticator app."""
+    needs_second_factor: _builtins.bool
+    """It is staff of a real-money room, and can do no work until it has a second factor."""
     @_builtins.property
     def profile(self) -> Global___Profile:
         """The public part."""
@@ -100,10 +117,13 @@ class Account(_message.Message):
         *,
         profile: Global___Profile | None = ...,
         role: Global___Role.ValueType = ...,
+        outside: _builtins.bool = ...,
+        second_factor: _builtins.bool = ...,
+        needs_second_factor: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["needs_second_factor", b"needs_second_factor", "outside", b"outside", "profile", b"profile", "role", b"role", "second_factor", b"second_factor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -257,19 +277,23 @@ class SignInRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     PASSWORD_FIELD_NUMBER: _builtins.int
+    SECOND_FACTOR_CODE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name."""
     password: _builtins.str
     """The password."""
+    second_factor_code: _builtins.str
+    """The six digits from the authenticator app, if the account has a second factor."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         password: _builtins.str = ...,
+        second_factor_code: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "password", b"password"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "password", b"password", "second_factor_code", b"second_factor_code"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -519,7 +543,7 @@ class DeleteAccountRequest(_message.Message):
 
     PASSWORD_FIELD_NUMBER: _builtins.int
     password: _builtins.str
-    """The password; empty for a guest."""
+    """The password; empty for an account that has none."""
     def __init__(
         self,
         *,
@@ -549,3 +573,202 @@ class DeleteAccountResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteAccountResponse: _TypeAlias = DeleteAccountResponse  # noqa: Y015
+
+@_typing.final
+class GetWaysInRequest(_message.Message):
+    """This card room."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetWaysInRequest: _TypeAlias = GetWaysInRequest  # noqa: Y015
+
+@_typing.final
+class GetWaysInResponse(_message.Message):
+    """The ways in that are open to players. Staff always sign in with a password."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GUEST_FIELD_NUMBER: _builtins.int
+    PASSWORD_FIELD_NUMBER: _builtins.int
+    OUTSIDE_FIELD_NUMBER: _builtins.int
+    AUTHORIZATION_ENDPOINT_FIELD_NUMBER: _builtins.int
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    REAL_MONEY_FIELD_NUMBER: _builtins.int
+    guest: _builtins.bool
+    """`CreateGuest`."""
+    password: _builtins.bool
+    """`Register` and `SignIn`."""
+    outside: _builtins.bool
+    """`SignInOutside`."""
+    authorization_endpoint: _builtins.str
+    """Where to send a browser for the code flow. Empty while the provider cannot be reached."""
+    client_id: _builtins.str
+    """The room's client id at the provider."""
+    real_money: _builtins.bool
+    """Whether WIN has real value here."""
+    def __init__(
+        self,
+        *,
+        guest: _builtins.bool = ...,
+        password: _builtins.bool = ...,
+        outside: _builtins.bool = ...,
+        authorization_endpoint: _builtins.str = ...,
+        client_id: _builtins.str = ...,
+        real_money: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authorization_endpoint", b"authorization_endpoint", "client_id", b"client_id", "guest", b"guest", "outside", b"outside", "password", b"password", "real_money", b"real_money"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetWaysInResponse: _TypeAlias = GetWaysInResponse  # noqa: Y015
+
+@_typing.final
+class AuthorizationCode(_message.Message):
+    """What the provider gave a browser in the code flow, for the room to trade for an ID token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    CODE_VERIFIER_FIELD_NUMBER: _builtins.int
+    REDIRECT_URI_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """The `code` in the address that the browser came back to."""
+    code_verifier: _builtins.str
+    """The PKCE secret whose challenge went to the provider."""
+    redirect_uri: _builtins.str
+    """The `redirect_uri` that went to the provider."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        code_verifier: _builtins.str = ...,
+        redirect_uri: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "code_verifier", b"code_verifier", "redirect_uri", b"redirect_uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorizationCode: _TypeAlias = AuthorizationCode  # noqa: Y015
+
+@_typing.final
+class SignInOutsideRequest(_message.Message):
+    """An ID token or a code."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_TOKEN_FIELD_NUMBER: _builtins.int
+    CODE_FIELD_NUMBER: _builtins.int
+    NONCE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    id_token: _builtins.str
+    """An ID token that the provider issued for the room's client id."""
+    nonce: _builtins.str
+    """If given, the ID token must hold this nonce."""
+    name: _builtins.str
+    """For a new account, the name to show. If empty it is the guest's, the provider's
+    `preferred_username`, or a made-up one.
+    """
+    @_builtins.property
+    def code(self) -> Global___AuthorizationCode:
+        """In place of `id_token`."""
+
+    def __init__(
+        self,
+        *,
+        id_token: _builtins.str = ...,
+        code: Global___AuthorizationCode | None = ...,
+        nonce: _builtins.str = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["code", b"code"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "id_token", b"id_token", "name", b"name", "nonce", b"nonce"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SignInOutsideRequest: _TypeAlias = SignInOutsideRequest  # noqa: Y015
+
+@_typing.final
+class SignInOutsideResponse(_message.Message):
+    """The account, signed in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def session(self) -> Global___Session:
+        """The new session."""
+
+    def __init__(
+        self,
+        *,
+        session: Global___Session | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SignInOutsideResponse: _TypeAlias = SignInOutsideResponse  # noqa: Y015
+
+@_typing.final
+class ResetPasswordRequest(_message.Message):
+    """A code and a password."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    NEW_PASSWORD_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """The one-time code. Case, spaces and dashes do not matter."""
+    new_password: _builtins.str
+    """The new password."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        new_password: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "new_password", b"new_password"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetPasswordRequest: _TypeAlias = ResetPasswordRequest  # noqa: Y015
+
+@_typing.final
+class ResetPasswordResponse(_message.Message):
+    """The password is set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name to sign in with."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetPasswordResponse: _TypeAlias = ResetPasswordResponse  # noqa: Y015

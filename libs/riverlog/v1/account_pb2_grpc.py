@@ -80,6 +80,21 @@ class AccountServiceStub:
                 request_serializer=riverlog_dot_v1_dot_account__pb2.DeleteAccountRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_account__pb2.DeleteAccountResponse.FromString,
                 _registered_method=True)
+        self.GetWaysIn = channel.unary_unary(
+                '/riverlog.v1.AccountService/GetWaysIn',
+                request_serializer=riverlog_dot_v1_dot_account__pb2.GetWaysInRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_account__pb2.GetWaysInResponse.FromString,
+                _registered_method=True)
+        self.SignInOutside = channel.unary_unary(
+                '/riverlog.v1.AccountService/SignInOutside',
+                request_serializer=riverlog_dot_v1_dot_account__pb2.SignInOutsideRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_account__pb2.SignInOutsideResponse.FromString,
+                _registered_method=True)
+        self.ResetPassword = channel.unary_unary(
+                '/riverlog.v1.AccountService/ResetPassword',
+                request_serializer=riverlog_dot_v1_dot_account__pb2.ResetPasswordRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_account__pb2.ResetPasswordResponse.FromString,
+                _registered_method=True)
 
 
 class AccountServiceServicer:
@@ -149,6 +164,28 @@ class AccountServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetWaysIn(self, request, context):
+        """The ways to sign in that this card room offers. Needs no token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SignInOutside(self, request, context):
+        """Sign in through the room's OpenID Connect provider, making an account the first time. With a
+        guest's token, a new identity takes over that guest's id and wallet.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResetPassword(self, request, context):
+        """Set a password with a one-time code from staff. It ends every session. Needs no token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccountServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -196,6 +233,21 @@ def add_AccountServiceServicer_to_server(servicer, server):
                     servicer.DeleteAccount,
                     request_deserializer=riverlog_dot_v1_dot_account__pb2.DeleteAccountRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_account__pb2.DeleteAccountResponse.SerializeToString,
+            ),
+            'GetWaysIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetWaysIn,
+                    request_deserializer=riverlog_dot_v1_dot_account__pb2.GetWaysInRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_account__pb2.GetWaysInResponse.SerializeToString,
+            ),
+            'SignInOutside': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignInOutside,
+                    request_deserializer=riverlog_dot_v1_dot_account__pb2.SignInOutsideRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_account__pb2.SignInOutsideResponse.SerializeToString,
+            ),
+            'ResetPassword': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResetPassword,
+                    request_deserializer=riverlog_dot_v1_dot_account__pb2.ResetPasswordRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_account__pb2.ResetPasswordResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -442,6 +494,87 @@ class AccountService:
             '/riverlog.v1.AccountService/DeleteAccount',
             riverlog_dot_v1_dot_account__pb2.DeleteAccountRequest.SerializeToString,
             riverlog_dot_v1_dot_account__pb2.DeleteAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetWaysIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AccountService/GetWaysIn',
+            riverlog_dot_v1_dot_account__pb2.GetWaysInRequest.SerializeToString,
+            riverlog_dot_v1_dot_account__pb2.GetWaysInResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignInOutside(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AccountService/SignInOutside',
+            riverlog_dot_v1_dot_account__pb2.SignInOutsideRequest.SerializeToString,
+            riverlog_dot_v1_dot_account__pb2.SignInOutsideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResetPassword(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AccountService/ResetPassword',
+            riverlog_dot_v1_dot_account__pb2.ResetPasswordRequest.SerializeToString,
+            riverlog_dot_v1_dot_account__pb2.ResetPasswordResponse.FromString,
             options,
             channel_credentials,
             insecure,

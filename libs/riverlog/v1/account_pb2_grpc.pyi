@@ -51,6 +51,14 @@ class AccountServiceStub:
     """Change the password, and end every other session."""
     DeleteAccount: _grpc.UnaryUnaryMultiCallable[_account_pb2.DeleteAccountRequest, _account_pb2.DeleteAccountResponse]
     """Erase the name and password for good. The log and the ledger keep the id."""
+    GetWaysIn: _grpc.UnaryUnaryMultiCallable[_account_pb2.GetWaysInRequest, _account_pb2.GetWaysInResponse]
+    """The ways to sign in that this card room offers. Needs no token."""
+    SignInOutside: _grpc.UnaryUnaryMultiCallable[_account_pb2.SignInOutsideRequest, _account_pb2.SignInOutsideResponse]
+    """Sign in through the room's OpenID Connect provider, making an account the first time. With a
+    guest's token, a new identity takes over that guest's id and wallet.
+    """
+    ResetPassword: _grpc.UnaryUnaryMultiCallable[_account_pb2.ResetPasswordRequest, _account_pb2.ResetPasswordResponse]
+    """Set a password with a one-time code from staff. It ends every session. Needs no token."""
 
 @_typing.type_check_only
 class AccountServiceAsyncStub(AccountServiceStub):
@@ -75,6 +83,14 @@ class AccountServiceAsyncStub(AccountServiceStub):
     """Change the password, and end every other session."""
     DeleteAccount: _aio.UnaryUnaryMultiCallable[_account_pb2.DeleteAccountRequest, _account_pb2.DeleteAccountResponse]  # type: ignore[assignment]
     """Erase the name and password for good. The log and the ledger keep the id."""
+    GetWaysIn: _aio.UnaryUnaryMultiCallable[_account_pb2.GetWaysInRequest, _account_pb2.GetWaysInResponse]  # type: ignore[assignment]
+    """The ways to sign in that this card room offers. Needs no token."""
+    SignInOutside: _aio.UnaryUnaryMultiCallable[_account_pb2.SignInOutsideRequest, _account_pb2.SignInOutsideResponse]  # type: ignore[assignment]
+    """Sign in through the room's OpenID Connect provider, making an account the first time. With a
+    guest's token, a new identity takes over that guest's id and wallet.
+    """
+    ResetPassword: _aio.UnaryUnaryMultiCallable[_account_pb2.ResetPasswordRequest, _account_pb2.ResetPasswordResponse]  # type: ignore[assignment]
+    """Set a password with a one-time code from staff. It ends every session. Needs no token."""
 
 class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
     """Accounts. Send an access token as the metadata "authorization: Bearer <token>"."""
@@ -150,5 +166,31 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_account_pb2.DeleteAccountResponse, _abc.Awaitable[_account_pb2.DeleteAccountResponse]]:
         """Erase the name and password for good. The log and the ledger keep the id."""
+
+    @_abc_1.abstractmethod
+    def GetWaysIn(
+        self,
+        request: _account_pb2.GetWaysInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_account_pb2.GetWaysInResponse, _abc.Awaitable[_account_pb2.GetWaysInResponse]]:
+        """The ways to sign in that this card room offers. Needs no token."""
+
+    @_abc_1.abstractmethod
+    def SignInOutside(
+        self,
+        request: _account_pb2.SignInOutsideRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_account_pb2.SignInOutsideResponse, _abc.Awaitable[_account_pb2.SignInOutsideResponse]]:
+        """Sign in through the room's OpenID Connect provider, making an account the first time. With a
+        guest's token, a new identity takes over that guest's id and wallet.
+        """
+
+    @_abc_1.abstractmethod
+    def ResetPassword(
+        self,
+        request: _account_pb2.ResetPasswordRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_account_pb2.ResetPasswordResponse, _abc.Awaitable[_account_pb2.ResetPasswordResponse]]:
+        """Set a password with a one-time code from staff. It ends every session. Needs no token."""
 
 def add_AccountServiceServicer_to_server(servicer: AccountServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

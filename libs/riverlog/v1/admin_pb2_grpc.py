@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class AdminServiceStub:
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def __init__(self, channel):
@@ -81,11 +81,26 @@ class AdminServiceStub:
                 request_serializer=riverlog_dot_v1_dot_admin__pb2.ListAdminActionsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_admin__pb2.ListAdminActionsResponse.FromString,
                 _registered_method=True)
+        self.AddStaff = channel.unary_unary(
+                '/riverlog.v1.AdminService/AddStaff',
+                request_serializer=riverlog_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
+                _registered_method=True)
+        self.ListStaff = channel.unary_unary(
+                '/riverlog.v1.AdminService/ListStaff',
+                request_serializer=riverlog_dot_v1_dot_admin__pb2.ListStaffRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_admin__pb2.ListStaffResponse.FromString,
+                _registered_method=True)
+        self.RemoveSecondFactor = channel.unary_unary(
+                '/riverlog.v1.AdminService/RemoveSecondFactor',
+                request_serializer=riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def SetRole(self, request, context):
@@ -151,6 +166,27 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddStaff(self, request, context):
+        """Make a staff account, with a one-time code by which its owner sets the password.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListStaff(self, request, context):
+        """The staff accounts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveSecondFactor(self, request, context):
+        """Take away the second factor of a colleague who has lost it, and end their sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -199,6 +235,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_v1_dot_admin__pb2.ListAdminActionsRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_admin__pb2.ListAdminActionsResponse.SerializeToString,
             ),
+            'AddStaff': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddStaff,
+                    request_deserializer=riverlog_dot_v1_dot_admin__pb2.AddStaffRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_admin__pb2.AddStaffResponse.SerializeToString,
+            ),
+            'ListStaff': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListStaff,
+                    request_deserializer=riverlog_dot_v1_dot_admin__pb2.ListStaffRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_admin__pb2.ListStaffResponse.SerializeToString,
+            ),
+            'RemoveSecondFactor': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveSecondFactor,
+                    request_deserializer=riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'riverlog.v1.AdminService', rpc_method_handlers)
@@ -208,8 +259,8 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @staticmethod
@@ -445,6 +496,87 @@ class AdminService:
             '/riverlog.v1.AdminService/ListAdminActions',
             riverlog_dot_v1_dot_admin__pb2.ListAdminActionsRequest.SerializeToString,
             riverlog_dot_v1_dot_admin__pb2.ListAdminActionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddStaff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AdminService/AddStaff',
+            riverlog_dot_v1_dot_admin__pb2.AddStaffRequest.SerializeToString,
+            riverlog_dot_v1_dot_admin__pb2.AddStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListStaff(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AdminService/ListStaff',
+            riverlog_dot_v1_dot_admin__pb2.ListStaffRequest.SerializeToString,
+            riverlog_dot_v1_dot_admin__pb2.ListStaffResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveSecondFactor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.AdminService/RemoveSecondFactor',
+            riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorRequest.SerializeToString,
+            riverlog_dot_v1_dot_admin__pb2.RemoveSecondFactorResponse.FromString,
             options,
             channel_credentials,
             insecure,

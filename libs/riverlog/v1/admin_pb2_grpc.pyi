@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdminServiceStub:
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @_typing.overload
@@ -53,11 +53,17 @@ class AdminServiceStub:
     """Record a step in the rotation of a key. The keys themselves never pass through the API."""
     ListAdminActions: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAdminActionsRequest, _admin_pb2.ListAdminActionsResponse]
     """A page of the record, newest first."""
+    AddStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]
+    """Make a staff account, with a one-time code by which its owner sets the password."""
+    ListStaff: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListStaffRequest, _admin_pb2.ListStaffResponse]
+    """The staff accounts."""
+    RemoveSecondFactor: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RemoveSecondFactorRequest, _admin_pb2.RemoveSecondFactorResponse]
+    """Take away the second factor of a colleague who has lost it, and end their sessions."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -79,10 +85,16 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Record a step in the rotation of a key. The keys themselves never pass through the API."""
     ListAdminActions: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAdminActionsRequest, _admin_pb2.ListAdminActionsResponse]  # type: ignore[assignment]
     """A page of the record, newest first."""
+    AddStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddStaffRequest, _admin_pb2.AddStaffResponse]  # type: ignore[assignment]
+    """Make a staff account, with a one-time code by which its owner sets the password."""
+    ListStaff: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListStaffRequest, _admin_pb2.ListStaffResponse]  # type: ignore[assignment]
+    """The staff accounts."""
+    RemoveSecondFactor: _aio.UnaryUnaryMultiCallable[_admin_pb2.RemoveSecondFactorRequest, _admin_pb2.RemoveSecondFactorResponse]  # type: ignore[assignment]
+    """Take away the second factor of a colleague who has lost it, and end their sessions."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
-    with who made it before it takes effect. Repeating a call does no harm.
+    """For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+    and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
     """
 
     @_abc_1.abstractmethod
@@ -156,5 +168,29 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ListAdminActionsResponse, _abc.Awaitable[_admin_pb2.ListAdminActionsResponse]]:
         """A page of the record, newest first."""
+
+    @_abc_1.abstractmethod
+    def AddStaff(
+        self,
+        request: _admin_pb2.AddStaffRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddStaffResponse, _abc.Awaitable[_admin_pb2.AddStaffResponse]]:
+        """Make a staff account, with a one-time code by which its owner sets the password."""
+
+    @_abc_1.abstractmethod
+    def ListStaff(
+        self,
+        request: _admin_pb2.ListStaffRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListStaffResponse, _abc.Awaitable[_admin_pb2.ListStaffResponse]]:
+        """The staff accounts."""
+
+    @_abc_1.abstractmethod
+    def RemoveSecondFactor(
+        self,
+        request: _admin_pb2.RemoveSecondFactorRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RemoveSecondFactorResponse, _abc.Awaitable[_admin_pb2.RemoveSecondFactorResponse]]:
+        """Take away the second factor of a colleague who has lost it, and end their sessions."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/cashier.proto\x12\x0briverlog.v1\x1a\x18riverlog/v1/wallet.proto\"T\n\x0e\x44\x65positRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\"P\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance\"k\n\x0fWithdrawRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x14\n\x0c\x61lready_paid\x18\x05 \x01(\x08\"Q\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance2\x9f\x01\n\x0e\x43\x61shierService\x12\x44\n\x07\x44\x65posit\x12\x1b.riverlog.v1.DepositRequest\x1a\x1c.riverlog.v1.DepositResponse\x12G\n\x08Withdraw\x12\x1c.riverlog.v1.WithdrawRequest\x1a\x1d.riverlog.v1.WithdrawResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/cashier.proto\x12\x0briverlog.v1\x1a\x18riverlog/v1/wallet.proto\"j\n\x0e\x44\x65positRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x14\n\x0c\x61lready_paid\x18\x05 \x01(\x08\"P\n\x0f\x44\x65positResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance\"k\n\x0fWithdrawRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x14\n\x0c\x61lready_paid\x18\x05 \x01(\x08\"Q\n\x10WithdrawResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance\"\xb4\x01\n\x07Payment\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.riverlog.v1.TransactionKind\x12\x11\n\treference\x18\x04 \x01(\t\x12\x11\n\tplayer_id\x18\x05 \x01(\t\x12\x0e\n\x06\x61mount\x18\x06 \x01(\x03\x12\x10\n\x08\x61\x63tor_id\x18\x07 \x01(\t\x12\x0c\n\x04note\x18\x08 \x01(\t\"\xaa\x01\n\x13ListPaymentsRequest\x12\x0f\n\x07\x66rom_ms\x18\x01 \x01(\x03\x12\r\n\x05to_ms\x18\x02 \x01(\x03\x12\x11\n\treference\x18\x03 \x01(\t\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\x05 \x01(\t\x12\x14\n\x0cnewest_first\x18\x06 \x01(\x08\x12\x11\n\tpage_size\x18\x07 \x01(\r\x12\x12\n\npage_token\x18\x08 \x01(\t\"m\n\x14ListPaymentsResponse\x12&\n\x08payments\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Payment\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\"D\n\x12\x43ollectRakeRequest\x12\x11\n\treference\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x0b\n\x03why\x18\x03 \x01(\t\"B\n\x13\x43ollectRakeResponse\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x13\n\x0buncollected\x18\x02 \x01(\x03\x32\xc6\x02\n\x0e\x43\x61shierService\x12\x44\n\x07\x44\x65posit\x12\x1b.riverlog.v1.DepositRequest\x1a\x1c.riverlog.v1.DepositResponse\x12G\n\x08Withdraw\x12\x1c.riverlog.v1.WithdrawRequest\x1a\x1d.riverlog.v1.WithdrawResponse\x12S\n\x0cListPayments\x12 .riverlog.v1.ListPaymentsRequest\x1a!.riverlog.v1.ListPaymentsResponse\x12P\n\x0b\x43ollectRake\x12\x1f.riverlog.v1.CollectRakeRequest\x1a .riverlog.v1.CollectRakeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,23 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.v1.cashier_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DEPOSITREQUEST']._serialized_start=68
-  _globals['_DEPOSITREQUEST']._serialized_end=152
-  _globals['_DEPOSITRESPONSE']._serialized_start=154
-  _globals['_DEPOSITRESPONSE']._serialized_end=234
-  _globals['_WITHDRAWREQUEST']._serialized_start=236
-  _globals['_WITHDRAWREQUEST']._serialized_end=343
-  _globals['_WITHDRAWRESPONSE']._serialized_start=345
-  _globals['_WITHDRAWRESPONSE']._serialized_end=426
-  _globals['_CASHIERSERVICE']._serialized_start=429
-  _globals['_CASHIERSERVICE']._serialized_end=588
+  _globals['_DEPOSITREQUEST']._serialized_end=174
+  _globals['_DEPOSITRESPONSE']._serialized_start=176
+  _globals['_DEPOSITRESPONSE']._serialized_end=256
+  _globals['_WITHDRAWREQUEST']._serialized_start=258
+  _globals['_WITHDRAWREQUEST']._serialized_end=365
+  _globals['_WITHDRAWRESPONSE']._serialized_start=367
+  _globals['_WITHDRAWRESPONSE']._serialized_end=448
+  _globals['_PAYMENT']._serialized_start=451
+  _globals['_PAYMENT']._serialized_end=631
+  _globals['_LISTPAYMENTSREQUEST']._serialized_start=634
+  _globals['_LISTPAYMENTSREQUEST']._serialized_end=804
+  _globals['_LISTPAYMENTSRESPONSE']._serialized_start=806
+  _globals['_LISTPAYMENTSRESPONSE']._serialized_end=915
+  _globals['_COLLECTRAKEREQUEST']._serialized_start=917
+  _globals['_COLLECTRAKEREQUEST']._serialized_end=985
+  _globals['_COLLECTRAKERESPONSE']._serialized_start=987
+  _globals['_COLLECTRAKERESPONSE']._serialized_end=1053
+  _globals['_CASHIERSERVICE']._serialized_start=1056
+  _globals['_CASHIERSERVICE']._serialized_end=1382
 # @@protoc_insertion_point(module_scope)

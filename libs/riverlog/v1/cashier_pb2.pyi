@@ -3,8 +3,10 @@
 isort:skip_file
 Where WIN enters and leaves: the place for a payment system to plug in."""
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 from riverlog.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
 import sys
@@ -27,6 +29,7 @@ class DepositRequest(_message.Message):
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    ALREADY_PAID_FIELD_NUMBER: _builtins.int
     reference: _builtins.str
     """The payment's id in the outside system: 1 to 128 characters."""
     player_id: _builtins.str
@@ -35,6 +38,10 @@ class DepositRequest(_message.Message):
     """The WIN."""
     note: _builtins.str
     """Why, for the record: at most 200 characters."""
+    already_paid: _builtins.bool
+    """This enters again a deposit that was taken, and that a restore took out of the ledger. While
+    withdrawals are held, the player's limits and breaks do not refuse it.
+    """
     def __init__(
         self,
         *,
@@ -42,10 +49,11 @@ class DepositRequest(_message.Message):
         player_id: _builtins.str = ...,
         amount: _builtins.int = ...,
         note: _builtins.str = ...,
+        already_paid: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "note", b"note", "player_id", b"player_id", "reference", b"reference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["already_paid", b"already_paid", "amount", b"amount", "note", b"note", "player_id", b"player_id", "reference", b"reference"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -146,3 +154,193 @@ class WithdrawResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WithdrawResponse: _TypeAlias = WithdrawResponse  # noqa: Y015
+
+@_typing.final
+class Payment(_message.Message):
+    """WIN that came in or went out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRANSACTION_ID_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    transaction_id: _builtins.int
+    """Its transaction. Payments become visible in the order of these."""
+    time_ms: _builtins.int
+    """When it was applied."""
+    kind: _wallet_pb2.TransactionKind.ValueType
+    """A deposit, a withdrawal or a collection of rake."""
+    reference: _builtins.str
+    """Its id in the outside system."""
+    player_id: _builtins.str
+    """The player; empty for rake."""
+    amount: _builtins.int
+    """The WIN, always above 0."""
+    actor_id: _builtins.str
+    """The account or API key that made it."""
+    note: _builtins.str
+    """Why."""
+    def __init__(
+        self,
+        *,
+        transaction_id: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+        kind: _wallet_pb2.TransactionKind.ValueType = ...,
+        reference: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        amount: _builtins.int = ...,
+        actor_id: _builtins.str = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "amount", b"amount", "kind", b"kind", "note", b"note", "player_id", b"player_id", "reference", b"reference", "time_ms", b"time_ms", "transaction_id", b"transaction_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Payment: _TypeAlias = Payment  # noqa: Y015
+
+@_typing.final
+class ListPaymentsRequest(_message.Message):
+    """Which page of which payments. A field left at zero lets all through."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_MS_FIELD_NUMBER: _builtins.int
+    TO_MS_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    NEWEST_FIRST_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    from_ms: _builtins.int
+    """Only from this time."""
+    to_ms: _builtins.int
+    """Only before this time."""
+    reference: _builtins.str
+    """Only this reference."""
+    player_id: _builtins.str
+    """Only this player's."""
+    actor_id: _builtins.str
+    """Only those that this account or API key made."""
+    newest_first: _builtins.bool
+    """In place of oldest first."""
+    page_size: _builtins.int
+    """At most 200; 0 means 50."""
+    page_token: _builtins.str
+    """From the previous page; empty for the first."""
+    def __init__(
+        self,
+        *,
+        from_ms: _builtins.int = ...,
+        to_ms: _builtins.int = ...,
+        reference: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        actor_id: _builtins.str = ...,
+        newest_first: _builtins.bool = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "from_ms", b"from_ms", "newest_first", b"newest_first", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "reference", b"reference", "to_ms", b"to_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPaymentsRequest: _TypeAlias = ListPaymentsRequest  # noqa: Y015
+
+@_typing.final
+class ListPaymentsResponse(_message.Message):
+    """A page of payments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAYMENTS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    resume_token: _builtins.str
+    """Oldest first, a `page_token` for whatever follows this page, now or later. No payment is missed
+    by it.
+    """
+    @_builtins.property
+    def payments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Payment]:
+        """The payments."""
+
+    def __init__(
+        self,
+        *,
+        payments: _abc.Iterable[Global___Payment] | None = ...,
+        next_page_token: _builtins.str = ...,
+        resume_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "payments", b"payments", "resume_token", b"resume_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPaymentsResponse: _TypeAlias = ListPaymentsResponse  # noqa: Y015
+
+@_typing.final
+class CollectRakeRequest(_message.Message):
+    """Rake going out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REFERENCE_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    WHY_FIELD_NUMBER: _builtins.int
+    reference: _builtins.str
+    """Its id in the house's books: 1 to 128 characters. Payments and collections share one set."""
+    amount: _builtins.int
+    """The WIN: at most the rake that has not been collected."""
+    why: _builtins.str
+    """The reason, for the record."""
+    def __init__(
+        self,
+        *,
+        reference: _builtins.str = ...,
+        amount: _builtins.int = ...,
+        why: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "reference", b"reference", "why", b"why"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CollectRakeRequest: _TypeAlias = CollectRakeRequest  # noqa: Y015
+
+@_typing.final
+class CollectRakeResponse(_message.Message):
+    """The collection is in the ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRANSACTION_ID_FIELD_NUMBER: _builtins.int
+    UNCOLLECTED_FIELD_NUMBER: _builtins.int
+    transaction_id: _builtins.int
+    """Its transaction."""
+    uncollected: _builtins.int
+    """The rake that is left now."""
+    def __init__(
+        self,
+        *,
+        transaction_id: _builtins.int = ...,
+        uncollected: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["transaction_id", b"transaction_id", "uncollected", b"uncollected"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CollectRakeResponse: _TypeAlias = CollectRakeResponse  # noqa: Y015

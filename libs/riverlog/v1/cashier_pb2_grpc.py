@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class CashierServiceStub:
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     def __init__(self, channel):
@@ -46,11 +46,21 @@ class CashierServiceStub:
                 request_serializer=riverlog_dot_v1_dot_cashier__pb2.WithdrawRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_cashier__pb2.WithdrawResponse.FromString,
                 _registered_method=True)
+        self.ListPayments = channel.unary_unary(
+                '/riverlog.v1.CashierService/ListPayments',
+                request_serializer=riverlog_dot_v1_dot_cashier__pb2.ListPaymentsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_cashier__pb2.ListPaymentsResponse.FromString,
+                _registered_method=True)
+        self.CollectRake = channel.unary_unary(
+                '/riverlog.v1.CashierService/CollectRake',
+                request_serializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.FromString,
+                _registered_method=True)
 
 
 class CashierServiceServicer:
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     def Deposit(self, request, context):
@@ -62,6 +72,20 @@ class CashierServiceServicer:
 
     def Withdraw(self, request, context):
         """Take available WIN out of a player's wallet.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPayments(self, request, context):
+        """A page of the deposits, withdrawals and collections of rake, in the order of the ledger.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CollectRake(self, request, context):
+        """For operators: take rake out of the ledger.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -80,6 +104,16 @@ def add_CashierServiceServicer_to_server(servicer, server):
                     request_deserializer=riverlog_dot_v1_dot_cashier__pb2.WithdrawRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_cashier__pb2.WithdrawResponse.SerializeToString,
             ),
+            'ListPayments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPayments,
+                    request_deserializer=riverlog_dot_v1_dot_cashier__pb2.ListPaymentsRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_cashier__pb2.ListPaymentsResponse.SerializeToString,
+            ),
+            'CollectRake': grpc.unary_unary_rpc_method_handler(
+                    servicer.CollectRake,
+                    request_deserializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'riverlog.v1.CashierService', rpc_method_handlers)
@@ -89,8 +123,8 @@ def add_CashierServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CashierService:
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     @staticmethod
@@ -137,6 +171,60 @@ class CashierService:
             '/riverlog.v1.CashierService/Withdraw',
             riverlog_dot_v1_dot_cashier__pb2.WithdrawRequest.SerializeToString,
             riverlog_dot_v1_dot_cashier__pb2.WithdrawResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPayments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.CashierService/ListPayments',
+            riverlog_dot_v1_dot_cashier__pb2.ListPaymentsRequest.SerializeToString,
+            riverlog_dot_v1_dot_cashier__pb2.ListPaymentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CollectRake(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.CashierService/CollectRake',
+            riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.SerializeToString,
+            riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.FromString,
             options,
             channel_credentials,
             insecure,

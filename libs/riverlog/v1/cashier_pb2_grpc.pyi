@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CashierServiceStub:
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     @_typing.overload
@@ -39,11 +39,15 @@ class CashierServiceStub:
     """Add WIN to a player's wallet."""
     Withdraw: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.WithdrawRequest, _cashier_pb2.WithdrawResponse]
     """Take available WIN out of a player's wallet."""
+    ListPayments: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.ListPaymentsRequest, _cashier_pb2.ListPaymentsResponse]
+    """A page of the deposits, withdrawals and collections of rake, in the order of the ledger."""
+    CollectRake: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.CollectRakeRequest, _cashier_pb2.CollectRakeResponse]
+    """For operators: take rake out of the ledger."""
 
 @_typing.type_check_only
 class CashierServiceAsyncStub(CashierServiceStub):
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -51,10 +55,14 @@ class CashierServiceAsyncStub(CashierServiceStub):
     """Add WIN to a player's wallet."""
     Withdraw: _aio.UnaryUnaryMultiCallable[_cashier_pb2.WithdrawRequest, _cashier_pb2.WithdrawResponse]  # type: ignore[assignment]
     """Take available WIN out of a player's wallet."""
+    ListPayments: _aio.UnaryUnaryMultiCallable[_cashier_pb2.ListPaymentsRequest, _cashier_pb2.ListPaymentsResponse]  # type: ignore[assignment]
+    """A page of the deposits, withdrawals and collections of rake, in the order of the ledger."""
+    CollectRake: _aio.UnaryUnaryMultiCallable[_cashier_pb2.CollectRakeRequest, _cashier_pb2.CollectRakeResponse]  # type: ignore[assignment]
+    """For operators: take rake out of the ledger."""
 
 class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
-    """For operators only. Each call is applied once per reference, and a refusal that is about the
-    player or the amount is remembered too.
+    """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+    the player or the amount is remembered too.
     """
 
     @_abc_1.abstractmethod
@@ -72,5 +80,21 @@ class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cashier_pb2.WithdrawResponse, _abc.Awaitable[_cashier_pb2.WithdrawResponse]]:
         """Take available WIN out of a player's wallet."""
+
+    @_abc_1.abstractmethod
+    def ListPayments(
+        self,
+        request: _cashier_pb2.ListPaymentsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cashier_pb2.ListPaymentsResponse, _abc.Awaitable[_cashier_pb2.ListPaymentsResponse]]:
+        """A page of the deposits, withdrawals and collections of rake, in the order of the ledger."""
+
+    @_abc_1.abstractmethod
+    def CollectRake(
+        self,
+        request: _cashier_pb2.CollectRakeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cashier_pb2.CollectRakeResponse, _abc.Awaitable[_cashier_pb2.CollectRakeResponse]]:
+        """For operators: take rake out of the ledger."""
 
 def add_CashierServiceServicer_to_server(servicer: CashierServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

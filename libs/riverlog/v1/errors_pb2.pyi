@@ -41,6 +41,10 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The id or reference was already used for a request with other contents."""
     REASON_NO_SUCH_CALL: _Reason.ValueType  # 8
     """This release has no such call."""
+    REASON_NOT_FOUND: _Reason.ValueType  # 9
+    """There is no such session, key, line of chat, report or case."""
+    REASON_TOO_MANY: _Reason.ValueType  # 10
+    """There are `limit` keys or muted players already."""
     REASON_TOKEN_MISSING: _Reason.ValueType  # 20
     """The call needs an access token."""
     REASON_TOKEN_EXPIRED: _Reason.ValueType  # 21
@@ -62,7 +66,19 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_ACCOUNT_IN_USE: _Reason.ValueType  # 29
     """The account still has a seat, or WIN that must be withdrawn first."""
     REASON_SUSPENDED: _Reason.ValueType  # 30
-    """An operator has suspended the account."""
+    """Staff have suspended the account."""
+    REASON_WAY_IN_CLOSED: _Reason.ValueType  # 31
+    """This card room does not offer that way to sign in."""
+    REASON_SECOND_FACTOR_WRONG: _Reason.ValueType  # 32
+    """The password is right, and the code from the authenticator app is missing, wrong or used."""
+    REASON_SECOND_FACTOR_NOT_SET_UP: _Reason.ValueType  # 33
+    """Staff of a real-money room must set up a second factor first."""
+    REASON_OUTSIDE_SIGN_IN_FAILED: _Reason.ValueType  # 34
+    """The ID token or the authorization code is not good; the message says why."""
+    REASON_RESET_CODE_WRONG: _Reason.ValueType  # 35
+    """The code for a new password is wrong, used or past its time."""
+    REASON_MUTED: _Reason.ValueType  # 36
+    """Staff keep the player from chatting for `limit` more milliseconds."""
     REASON_NOT_ENOUGH_WIN: _Reason.ValueType  # 40
     """The wallet holds only `limit` WIN."""
     REASON_AMOUNT_TOO_SMALL: _Reason.ValueType  # 41
@@ -75,6 +91,14 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The chips from the last table have not reached the wallet yet."""
     REASON_WITHDRAWALS_HELD: _Reason.ValueType  # 45
     """The database was restored, and withdrawals wait until an operator has reconciled the payments."""
+    REASON_DEPOSIT_LIMIT: _Reason.ValueType  # 46
+    """The player's limit on deposits leaves only `limit` WIN."""
+    REASON_LOSS_LIMIT: _Reason.ValueType  # 47
+    """The player's limit on losses leaves only `limit` WIN to bring to a table."""
+    REASON_ON_A_BREAK: _Reason.ValueType  # 48
+    """The player has chosen not to play for now."""
+    REASON_ACCOUNT_ON_HOLD: _Reason.ValueType  # 49
+    """After a password reset, withdrawals and buy-ins wait for 24 hours."""
     REASON_ROOM_NOT_FOUND: _Reason.ValueType  # 60
     """There is no such room."""
     REASON_STAKE_OUTSIDE_ROOM: _Reason.ValueType  # 61
@@ -105,6 +129,10 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The player has asked to leave this table."""
     REASON_TOO_MANY_TABLES: _Reason.ValueType  # 74
     """The player has opened `limit` tables that are still open."""
+    REASON_MAINTENANCE: _Reason.ValueType  # 75
+    """Nobody can sit down during maintenance."""
+    REASON_SHARED_ADDRESS: _Reason.ValueType  # 76
+    """An account that shares the player's network address sits at this table."""
     REASON_NOT_YOUR_TURN: _Reason.ValueType  # 80
     """It is another player's turn, or nobody's."""
     REASON_STALE_TURN: _Reason.ValueType  # 81
@@ -145,6 +173,10 @@ REASON_ID_REUSED: Reason.ValueType  # 7
 """The id or reference was already used for a request with other contents."""
 REASON_NO_SUCH_CALL: Reason.ValueType  # 8
 """This release has no such call."""
+REASON_NOT_FOUND: Reason.ValueType  # 9
+"""There is no such session, key, line of chat, report or case."""
+REASON_TOO_MANY: Reason.ValueType  # 10
+"""There are `limit` keys or muted players already."""
 REASON_TOKEN_MISSING: Reason.ValueType  # 20
 """The call needs an access token."""
 REASON_TOKEN_EXPIRED: Reason.ValueType  # 21
@@ -166,7 +198,19 @@ REASON_NOT_REGISTERED: Reason.ValueType  # 28
 REASON_ACCOUNT_IN_USE: Reason.ValueType  # 29
 """The account still has a seat, or WIN that must be withdrawn first."""
 REASON_SUSPENDED: Reason.ValueType  # 30
-"""An operator has suspended the account."""
+"""Staff have suspended the account."""
+REASON_WAY_IN_CLOSED: Reason.ValueType  # 31
+"""This card room does not offer that way to sign in."""
+REASON_SECOND_FACTOR_WRONG: Reason.ValueType  # 32
+"""The password is right, and the code from the authenticator app is missing, wrong or used."""
+REASON_SECOND_FACTOR_NOT_SET_UP: Reason.ValueType  # 33
+"""Staff of a real-money room must set up a second factor first."""
+REASON_OUTSIDE_SIGN_IN_FAILED: Reason.ValueType  # 34
+"""The ID token or the authorization code is not good; the message says why."""
+REASON_RESET_CODE_WRONG: Reason.ValueType  # 35
+"""The code for a new password is wrong, used or past its time."""
+REASON_MUTED: Reason.ValueType  # 36
+"""Staff keep the player from chatting for `limit` more milliseconds."""
 REASON_NOT_ENOUGH_WIN: Reason.ValueType  # 40
 """The wallet holds only `limit` WIN."""
 REASON_AMOUNT_TOO_SMALL: Reason.ValueType  # 41
@@ -179,6 +223,14 @@ REASON_PAYOUT_PENDING: Reason.ValueType  # 44
 """The chips from the last table have not reached the wallet yet."""
 REASON_WITHDRAWALS_HELD: Reason.ValueType  # 45
 """The database was restored, and withdrawals wait until an operator has reconciled the payments."""
+REASON_DEPOSIT_LIMIT: Reason.ValueType  # 46
+"""The player's limit on deposits leaves only `limit` WIN."""
+REASON_LOSS_LIMIT: Reason.ValueType  # 47
+"""The player's limit on losses leaves only `limit` WIN to bring to a table."""
+REASON_ON_A_BREAK: Reason.ValueType  # 48
+"""The player has chosen not to play for now."""
+REASON_ACCOUNT_ON_HOLD: Reason.ValueType  # 49
+"""After a password reset, withdrawals and buy-ins wait for 24 hours."""
 REASON_ROOM_NOT_FOUND: Reason.ValueType  # 60
 """There is no such room."""
 REASON_STAKE_OUTSIDE_ROOM: Reason.ValueType  # 61
@@ -209,6 +261,10 @@ REASON_LEAVING: Reason.ValueType  # 73
 """The player has asked to leave this table."""
 REASON_TOO_MANY_TABLES: Reason.ValueType  # 74
 """The player has opened `limit` tables that are still open."""
+REASON_MAINTENANCE: Reason.ValueType  # 75
+"""Nobody can sit down during maintenance."""
+REASON_SHARED_ADDRESS: Reason.ValueType  # 76
+"""An account that shares the player's network address sits at this table."""
 REASON_NOT_YOUR_TURN: Reason.ValueType  # 80
 """It is another player's turn, or nobody's."""
 REASON_STALE_TURN: Reason.ValueType  # 81

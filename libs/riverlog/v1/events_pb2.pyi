@@ -10,6 +10,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from riverlog.v1 import errors_pb2 as _errors_pb2
 from riverlog.v1 import game_pb2 as _game_pb2
 import builtins as _builtins
 import sys
@@ -74,6 +75,8 @@ class Event(_message.Message):
     PAUSE_ORDERED_FIELD_NUMBER: _builtins.int
     CLOSING_ORDERED_FIELD_NUMBER: _builtins.int
     RULES_ADOPTED_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_ORDERED_FIELD_NUMBER: _builtins.int
+    STAND_UP_ORDERED_FIELD_NUMBER: _builtins.int
     BUY_IN_REQUESTED_FIELD_NUMBER: _builtins.int
     BOUGHT_IN_FIELD_NUMBER: _builtins.int
     BUY_IN_REFUSED_FIELD_NUMBER: _builtins.int
@@ -136,6 +139,14 @@ class Event(_message.Message):
     @_builtins.property
     def rules_adopted(self) -> Global___RulesAdopted:
         """The table goes on under a later version of the rules."""
+
+    @_builtins.property
+    def maintenance_ordered(self) -> Global___MaintenanceOrdered:
+        """Maintenance began or ended."""
+
+    @_builtins.property
+    def stand_up_ordered(self) -> Global___StandUpOrdered:
+        """A player is to leave once they are in no hand."""
 
     @_builtins.property
     def buy_in_requested(self) -> Global___BuyInRequested:
@@ -274,6 +285,8 @@ class Event(_message.Message):
         pause_ordered: Global___PauseOrdered | None = ...,
         closing_ordered: Global___ClosingOrdered | None = ...,
         rules_adopted: Global___RulesAdopted | None = ...,
+        maintenance_ordered: Global___MaintenanceOrdered | None = ...,
+        stand_up_ordered: Global___StandUpOrdered | None = ...,
         buy_in_requested: Global___BuyInRequested | None = ...,
         bought_in: Global___BoughtIn | None = ...,
         buy_in_refused: Global___BuyInRefused | None = ...,
@@ -306,11 +319,11 @@ class Event(_message.Message):
         hand_voided: Global___HandVoided | None = ...,
         deck_replaced: Global___DeckReplaced | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "stand_up_ordered", b"stand_up_ordered", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "stand_up_ordered", b"stand_up_ordered", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "maintenance_ordered", "stand_up_ordered", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -562,6 +575,62 @@ class ClosingOrdered(_message.Message):
 Global___ClosingOrdered: _TypeAlias = ClosingOrdered  # noqa: Y015
 
 @_typing.final
+class MaintenanceOrdered(_message.Message):
+    """During maintenance no hand starts, and no clock on a seat runs out. A hand in play goes on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ON_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    on: _builtins.bool
+    """Whether it is now on."""
+    @_builtins.property
+    def by(self) -> Global___Decision:
+        """The operator's decision."""
+
+    def __init__(
+        self,
+        *,
+        on: _builtins.bool = ...,
+        by: Global___Decision | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["by", b"by"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "on", b"on"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MaintenanceOrdered: _TypeAlias = MaintenanceOrdered  # noqa: Y015
+
+@_typing.final
+class StandUpOrdered(_message.Message):
+    """The player leaves the waiting list, or plays out their hand and is then cashed out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    @_builtins.property
+    def by(self) -> Global___Decision:
+        """Who decided it, which may be the player."""
+
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        by: Global___Decision | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["by", b"by"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StandUpOrdered: _TypeAlias = StandUpOrdered  # noqa: Y015
+
+@_typing.final
 class HandVoided(_message.Message):
     """Every stack is again what `HandStarted` says. The hand has no settlement, and its cards stay sealed."""
 
@@ -722,7 +791,7 @@ Global___BoughtIn: _TypeAlias = BoughtIn  # noqa: Y015
 
 @_typing.final
 class BuyInRefused(_message.Message):
-    """The wallet held too little. A seat reserved by this buy-in is free again."""
+    """The wallet held too little, or may not give it. A seat reserved by this buy-in is free again."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -730,6 +799,7 @@ class BuyInRefused(_message.Message):
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     FREED_SEAT_FIELD_NUMBER: _builtins.int
     AVAILABLE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     hold_id: _builtins.str
     """The hold."""
     player_id: _builtins.str
@@ -737,7 +807,9 @@ class BuyInRefused(_message.Message):
     freed_seat: _builtins.int
     """The seat that this frees, or 0."""
     available: _builtins.int
-    """What the wallet held."""
+    """What the player could have brought."""
+    reason: _errors_pb2.Reason.ValueType
+    """Why, unless it was for want of WIN."""
     def __init__(
         self,
         *,
@@ -745,10 +817,11 @@ class BuyInRefused(_message.Message):
         player_id: _builtins.str = ...,
         freed_seat: _builtins.int = ...,
         available: _builtins.int = ...,
+        reason: _errors_pb2.Reason.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "freed_seat", b"freed_seat", "hold_id", b"hold_id", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "freed_seat", b"freed_seat", "hold_id", b"hold_id", "player_id", b"player_id", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

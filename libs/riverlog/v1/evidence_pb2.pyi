@@ -529,9 +529,9 @@ class LedgerEntry(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """"available", "escrow", "rake" or "outside"."""
+    """"available", "escrow", "rake", "collected" or "outside"."""
     name: _builtins.str
-    """The player, sitting or table that names the account; empty for the outside."""
+    """The player, sitting or table that names the account; empty for the last two kinds."""
     amount: _builtins.int
     """The change."""
     def __init__(
@@ -551,7 +551,7 @@ Global___LedgerEntry: _TypeAlias = LedgerEntry  # noqa: Y015
 
 @_typing.final
 class LedgerLink(_message.Message):
-    """A deposit, withdrawal or grant, with its place in the cashier's chain."""
+    """A payment, a grant or a collection of rake, with its place in the cashier's chain."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -76,7 +76,7 @@ class HandFilter(_message.Message):
     hand_id: _builtins.str
     """Only this hand."""
     player_name: _builtins.str
-    """For auditors: only hands of the accounts that have this name now, guests included, ignoring case,
+    """For staff: only hands of the accounts that have this name now, guests included, ignoring case,
     spaces and accents. A name that more than 200 accounts have is refused.
     """
     def __init__(

@@ -27,7 +27,8 @@ if _version_not_supported:
 
 class HistoryServiceStub:
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     def __init__(self, channel):
@@ -60,7 +61,8 @@ class HistoryServiceStub:
 
 class HistoryServiceServicer:
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     def SearchHands(self, request, context):
@@ -124,7 +126,8 @@ def add_HistoryServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class HistoryService:
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     @staticmethod

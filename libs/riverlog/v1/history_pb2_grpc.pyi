@@ -28,7 +28,8 @@ GRPC_VERSION: str
 
 class HistoryServiceStub:
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     @_typing.overload
@@ -47,7 +48,8 @@ class HistoryServiceStub:
 @_typing.type_check_only
 class HistoryServiceAsyncStub(HistoryServiceStub):
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -62,7 +64,8 @@ class HistoryServiceAsyncStub(HistoryServiceStub):
 
 class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
     """A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
-    cards, and that look is recorded. Nobody gets a hand that is still in play.
+    cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+    Nobody gets a hand that is still in play.
     """
 
     @_abc_1.abstractmethod

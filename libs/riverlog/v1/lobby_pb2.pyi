@@ -34,6 +34,7 @@ class Room(_message.Message):
     MAX_BUY_IN_STAKES_FIELD_NUMBER: _builtins.int
     RAKE_BP_FIELD_NUMBER: _builtins.int
     RAKE_CAP_FIELD_NUMBER: _builtins.int
+    SEPARATE_ADDRESSES_FIELD_NUMBER: _builtins.int
     room_id: _builtins.str
     """The id, such as "binh-dan"."""
     name: _builtins.str
@@ -50,6 +51,8 @@ class Room(_message.Message):
     """The rake, in hundredths of a percent of the pot."""
     rake_cap: _builtins.int
     """The most rake from one hand; 0 means no cap."""
+    separate_addresses: _builtins.bool
+    """Whether accounts that share a network address are kept from the same public table."""
     def __init__(
         self,
         *,
@@ -61,10 +64,11 @@ class Room(_message.Message):
         max_buy_in_stakes: _builtins.int = ...,
         rake_bp: _builtins.int = ...,
         rake_cap: _builtins.int = ...,
+        separate_addresses: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in_stakes", b"max_buy_in_stakes", "max_stake", b"max_stake", "min_buy_in_stakes", b"min_buy_in_stakes", "min_stake", b"min_stake", "name", b"name", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in_stakes", b"max_buy_in_stakes", "max_stake", b"max_stake", "min_buy_in_stakes", b"min_buy_in_stakes", "min_stake", b"min_stake", "name", b"name", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "separate_addresses", b"separate_addresses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -91,7 +95,7 @@ class TableListing(_message.Message):
     playing: _builtins.int
     """How many seated players are dealt in, or wait for the big blind. Hands need two."""
     paused: _builtins.bool
-    """An operator has paused the table, or is closing it, so it deals no new hand."""
+    """An operator has paused the table or is closing it, or there is maintenance: it deals no new hand."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """Its settings."""

@@ -8,9 +8,11 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from riverlog.v1 import care_pb2 as _care_pb2
 from riverlog.v1 import errors_pb2 as _errors_pb2
 from riverlog.v1 import game_pb2 as _game_pb2
 from riverlog.v1 import lobby_pb2 as _lobby_pb2
+from riverlog.v1 import maintenance_pb2 as _maintenance_pb2
 from riverlog.v1 import view_pb2 as _view_pb2
 from riverlog.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
@@ -472,7 +474,9 @@ Global___LeaveWaitingList: _TypeAlias = LeaveWaitingList  # noqa: Y015
 
 @_typing.final
 class Chat(_message.Message):
-    """A line of chat from a seated player. It is passed on and never stored."""
+    """A line of chat from a seated player. It is passed on, and stored only if a player reports it or a
+    line near it.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -767,6 +771,8 @@ class PlayerUpdate(_message.Message):
     BALANCE_FIELD_NUMBER: _builtins.int
     ENTRIES_FIELD_NUMBER: _builtins.int
     PLACES_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_FIELD_NUMBER: _builtins.int
+    REMINDER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def balance(self) -> _wallet_pb2.Balance:
         """The wallet."""
@@ -779,16 +785,26 @@ class PlayerUpdate(_message.Message):
     def places(self) -> _lobby_pb2.Places:
         """The player's seats, seat offers and waiting lists."""
 
+    @_builtins.property
+    def maintenance(self) -> _maintenance_pb2.Maintenance:
+        """The maintenance that is announced or under way; empty if there is none."""
+
+    @_builtins.property
+    def reminder(self) -> _care_pb2.Reminder:
+        """The reminder that the player asked for. It is sent once, to the streams that are open."""
+
     def __init__(
         self,
         *,
         balance: _wallet_pb2.Balance | None = ...,
         entries: _abc.Iterable[_wallet_pb2.StatementEntry] | None = ...,
         places: _lobby_pb2.Places | None = ...,
+        maintenance: _maintenance_pb2.Maintenance | None = ...,
+        reminder: _care_pb2.Reminder | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "places", b"places"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries", b"entries", "places", b"places"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries", b"entries", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18riverlog/v1/wallet.proto\x12\x0briverlog.v1\"@\n\x07\x42\x61lance\x12\x11\n\tavailable\x18\x01 \x01(\x03\x12\x11\n\tat_tables\x18\x02 \x01(\x03\x12\x0f\n\x07version\x18\x03 \x01(\x04\"\xcd\x01\n\x0eStatementEntry\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.riverlog.v1.TransactionKind\x12\x18\n\x10\x61vailable_change\x18\x04 \x01(\x12\x12\x18\n\x10\x61t_tables_change\x18\x05 \x01(\x12\x12\x10\n\x08table_id\x18\x06 \x01(\t\x12\x11\n\treference\x18\x07 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x08 \x01(\t\"\x13\n\x11GetBalanceRequest\";\n\x12GetBalanceResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\"O\n\x13GetStatementRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"]\n\x14GetStatementResponse\x12,\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1b.riverlog.v1.StatementEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x12\x43laimRefillRequest\x12\x12\n\ncommand_id\x18\x01 \x01(\t\"L\n\x13\x43laimRefillResponse\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance*\xb4\x02\n\x0fTransactionKind\x12 \n\x1cTRANSACTION_KIND_UNSPECIFIED\x10\x00\x12\x1c\n\x18TRANSACTION_KIND_DEPOSIT\x10\x01\x12\x1f\n\x1bTRANSACTION_KIND_WITHDRAWAL\x10\x02\x12\"\n\x1eTRANSACTION_KIND_WELCOME_GRANT\x10\x03\x12\x1b\n\x17TRANSACTION_KIND_REFILL\x10\x04\x12\x1b\n\x17TRANSACTION_KIND_BUY_IN\x10\x05\x12\x1f\n\x1bTRANSACTION_KIND_SETTLEMENT\x10\x06\x12\x1d\n\x19TRANSACTION_KIND_CASH_OUT\x10\x07\x12\"\n\x1eTRANSACTION_KIND_BUY_IN_RETURN\x10\x08\x32\x85\x02\n\rWalletService\x12M\n\nGetBalance\x12\x1e.riverlog.v1.GetBalanceRequest\x1a\x1f.riverlog.v1.GetBalanceResponse\x12S\n\x0cGetStatement\x12 .riverlog.v1.GetStatementRequest\x1a!.riverlog.v1.GetStatementResponse\x12P\n\x0b\x43laimRefill\x12\x1f.riverlog.v1.ClaimRefillRequest\x1a .riverlog.v1.ClaimRefillResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18riverlog/v1/wallet.proto\x12\x0briverlog.v1\"@\n\x07\x42\x61lance\x12\x11\n\tavailable\x18\x01 \x01(\x03\x12\x11\n\tat_tables\x18\x02 \x01(\x03\x12\x0f\n\x07version\x18\x03 \x01(\x04\"\xcd\x01\n\x0eStatementEntry\x12\x16\n\x0etransaction_id\x18\x01 \x01(\x04\x12\x0f\n\x07time_ms\x18\x02 \x01(\x03\x12*\n\x04kind\x18\x03 \x01(\x0e\x32\x1c.riverlog.v1.TransactionKind\x12\x18\n\x10\x61vailable_change\x18\x04 \x01(\x12\x12\x18\n\x10\x61t_tables_change\x18\x05 \x01(\x12\x12\x10\n\x08table_id\x18\x06 \x01(\t\x12\x11\n\treference\x18\x07 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x08 \x01(\t\"\x13\n\x11GetBalanceRequest\";\n\x12GetBalanceResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\"O\n\x13GetStatementRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"]\n\x14GetStatementResponse\x12,\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1b.riverlog.v1.StatementEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x12\x43laimRefillRequest\x12\x12\n\ncommand_id\x18\x01 \x01(\t\"L\n\x13\x43laimRefillResponse\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\x12%\n\x07\x62\x61lance\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Balance*\xda\x02\n\x0fTransactionKind\x12 \n\x1cTRANSACTION_KIND_UNSPECIFIED\x10\x00\x12\x1c\n\x18TRANSACTION_KIND_DEPOSIT\x10\x01\x12\x1f\n\x1bTRANSACTION_KIND_WITHDRAWAL\x10\x02\x12\"\n\x1eTRANSACTION_KIND_WELCOME_GRANT\x10\x03\x12\x1b\n\x17TRANSACTION_KIND_REFILL\x10\x04\x12\x1b\n\x17TRANSACTION_KIND_BUY_IN\x10\x05\x12\x1f\n\x1bTRANSACTION_KIND_SETTLEMENT\x10\x06\x12\x1d\n\x19TRANSACTION_KIND_CASH_OUT\x10\x07\x12\"\n\x1eTRANSACTION_KIND_BUY_IN_RETURN\x10\x08\x12$\n TRANSACTION_KIND_RAKE_COLLECTION\x10\t2\x85\x02\n\rWalletService\x12M\n\nGetBalance\x12\x1e.riverlog.v1.GetBalanceRequest\x1a\x1f.riverlog.v1.GetBalanceResponse\x12S\n\x0cGetStatement\x12 .riverlog.v1.GetStatementRequest\x1a!.riverlog.v1.GetStatementResponse\x12P\n\x0b\x43laimRefill\x12\x1f.riverlog.v1.ClaimRefillRequest\x1a .riverlog.v1.ClaimRefillResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.v1.wallet_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TRANSACTIONKIND']._serialized_start=694
-  _globals['_TRANSACTIONKIND']._serialized_end=1002
+  _globals['_TRANSACTIONKIND']._serialized_end=1040
   _globals['_BALANCE']._serialized_start=41
   _globals['_BALANCE']._serialized_end=105
   _globals['_STATEMENTENTRY']._serialized_start=108
@@ -49,6 +49,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLAIMREFILLREQUEST']._serialized_end=613
   _globals['_CLAIMREFILLRESPONSE']._serialized_start=615
   _globals['_CLAIMREFILLRESPONSE']._serialized_end=691
-  _globals['_WALLETSERVICE']._serialized_start=1005
-  _globals['_WALLETSERVICE']._serialized_end=1266
+  _globals['_WALLETSERVICE']._serialized_start=1043
+  _globals['_WALLETSERVICE']._serialized_end=1304
 # @@protoc_insertion_point(module_scope)

@@ -43,6 +43,8 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     """Leaving a table: escrow to available."""
     TRANSACTION_KIND_BUY_IN_RETURN: _TransactionKind.ValueType  # 8
     """A buy-in that could not join a stack: escrow to available."""
+    TRANSACTION_KIND_RAKE_COLLECTION: _TransactionKind.ValueType  # 9
+    """The house took rake out. It is on no player's statement."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """What a ledger transaction is for."""
@@ -65,6 +67,8 @@ TRANSACTION_KIND_CASH_OUT: TransactionKind.ValueType  # 7
 """Leaving a table: escrow to available."""
 TRANSACTION_KIND_BUY_IN_RETURN: TransactionKind.ValueType  # 8
 """A buy-in that could not join a stack: escrow to available."""
+TRANSACTION_KIND_RAKE_COLLECTION: TransactionKind.ValueType  # 9
+"""The house took rake out. It is on no player's statement."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 @_typing.final

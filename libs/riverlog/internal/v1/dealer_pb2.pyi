@@ -34,6 +34,7 @@ class Order(_message.Message):
     RULING_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
+    TRACEPARENT_FIELD_NUMBER: _builtins.int
     tag: _builtins.int
     """Pairs the reply with the order on this stream."""
     player_id: _builtins.str
@@ -44,6 +45,8 @@ class Order(_message.Message):
     """From the lobby: the instance of the database that holds its record of that request. Any other
     may lack the record, so that a retry would buy in a second time.
     """
+    traceparent: _builtins.str
+    """If the command is being traced, its span, in the form of W3C Trace Context."""
     @_builtins.property
     def command(self) -> _table_pb2.Command:
         """The command."""
@@ -66,10 +69,11 @@ class Order(_message.Message):
         ruling: Global___Ruling | None = ...,
         request_id: _builtins.str = ...,
         instance: _builtins.int | None = ...,
+        traceparent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "ruling", b"ruling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
     _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
@@ -88,6 +92,8 @@ class Ruling(_message.Message):
     VOID_HAND_ID_FIELD_NUMBER: _builtins.int
     CLOSE_AFTER_HAND_FIELD_NUMBER: _builtins.int
     CLOSE_AT_ONCE_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_FIELD_NUMBER: _builtins.int
+    STAND_UP_PLAYER_ID_FIELD_NUMBER: _builtins.int
     why: _builtins.str
     """The reason."""
     pause: _builtins.bool
@@ -98,6 +104,10 @@ class Ruling(_message.Message):
     """Close when the hand in play has ended."""
     close_at_once: _builtins.bool
     """Void the hand in play, and close."""
+    maintenance: _builtins.bool
+    """Stop for maintenance, or if false go on."""
+    stand_up_player_id: _builtins.str
+    """Cash this player out once they are in no hand."""
     def __init__(
         self,
         *,
@@ -106,12 +116,14 @@ class Ruling(_message.Message):
         void_hand_id: _builtins.str = ...,
         close_after_hand: _builtins.bool = ...,
         close_at_once: _builtins.bool = ...,
+        maintenance: _builtins.bool = ...,
+        stand_up_player_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "pause", b"pause", "void_hand_id", b"void_hand_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "pause", b"pause", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once", "maintenance", "stand_up_player_id"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

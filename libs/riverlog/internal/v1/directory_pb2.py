@@ -24,9 +24,10 @@ _sym_db = _symbol_database.Default()
 
 from riverlog.v1 import account_pb2 as riverlog_dot_v1_dot_account__pb2
 from riverlog.v1 import lobby_pb2 as riverlog_dot_v1_dot_lobby__pb2
+from riverlog.v1 import maintenance_pb2 as riverlog_dot_v1_dot_maintenance__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\x1a\x17riverlog/v1/lobby.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"i\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"+\n\x14\x46indNamesakesRequest\x12\x13\n\x0bplayer_name\x18\x01 \x01(\t\"+\n\x15\x46indNamesakesResponse\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"\'\n\x11ListPlacesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"9\n\x12ListPlacesResponse\x12#\n\x06places\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Places2\xb7\x03\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponse\x12h\n\rFindNamesakes\x12*.riverlog.internal.v1.FindNamesakesRequest\x1a+.riverlog.internal.v1.FindNamesakesResponse\x12_\n\nListPlaces\x12\'.riverlog.internal.v1.ListPlacesRequest\x1a(.riverlog.internal.v1.ListPlacesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$riverlog/internal/v1/directory.proto\x12\x14riverlog.internal.v1\x1a\x19riverlog/v1/account.proto\x1a\x17riverlog/v1/lobby.proto\x1a\x1driverlog/v1/maintenance.proto\"*\n\x18ListEndedSessionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xab\x02\n\x19ListEndedSessionsResponse\x12O\n\x08sessions\x18\x01 \x03(\x0b\x32=.riverlog.internal.v1.ListEndedSessionsResponse.SessionsEntry\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x1c\n\x14old_tokens_expire_ms\x18\x03 \x01(\x03\x12/\n\x08\x61pi_keys\x18\x04 \x03(\x0b\x32\x1d.riverlog.internal.v1.LiveKey\x12-\n\x0bmaintenance\x18\x05 \x01(\x0b\x32\x18.riverlog.v1.Maintenance\x1a/\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x87\x01\n\x12\x43reateStaffRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nfirst_only\x18\x04 \x01(\x08\x12\x1c\n\x14second_factor_secret\x18\x05 \x01(\t\"(\n\x13\x43reateStaffResponse\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"+\n\x14\x46indNamesakesRequest\x12\x13\n\x0bplayer_name\x18\x01 \x01(\t\"+\n\x15\x46indNamesakesResponse\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"\'\n\x11ListPlacesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\"9\n\x12ListPlacesResponse\x12#\n\x06places\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Places\"u\n\x07LiveKey\x12\x0e\n\x06key_id\x18\x01 \x01(\t\x12\x13\n\x0bsecret_hash\x18\x02 \x01(\x0c\x12\x1f\n\x04role\x18\x03 \x01(\x0e\x32\x11.riverlog.v1.Role\x12\x12\n\nexpires_ms\x18\x04 \x01(\x03\x12\x10\n\x08in_doubt\x18\x05 \x01(\x08\"+\n\x16GetChatStandingRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"c\n\x17GetChatStandingResponse\x12\x16\n\x0emuted_until_ms\x18\x01 \x01(\x03\x12\x30\n\x08\x61udience\x18\x02 \x01(\x0b\x32\x1e.riverlog.internal.v1.Audience\"\x1f\n\x08\x41udience\x12\x13\n\x0bhidden_from\x18\x64 \x03(\t\"\x18\n\x16GetPersonalDataRequest\"\'\n\x17GetPersonalDataResponse\x12\x0c\n\x04json\x18\x01 \x01(\t2\x97\x05\n\x10\x44irectoryService\x12t\n\x11ListEndedSessions\x12..riverlog.internal.v1.ListEndedSessionsRequest\x1a/.riverlog.internal.v1.ListEndedSessionsResponse\x12\x62\n\x0b\x43reateStaff\x12(.riverlog.internal.v1.CreateStaffRequest\x1a).riverlog.internal.v1.CreateStaffResponse\x12h\n\rFindNamesakes\x12*.riverlog.internal.v1.FindNamesakesRequest\x1a+.riverlog.internal.v1.FindNamesakesResponse\x12_\n\nListPlaces\x12\'.riverlog.internal.v1.ListPlacesRequest\x1a(.riverlog.internal.v1.ListPlacesResponse\x12n\n\x0fGetChatStanding\x12,.riverlog.internal.v1.GetChatStandingRequest\x1a-.riverlog.internal.v1.GetChatStandingResponse\x12n\n\x0fGetPersonalData\x12,.riverlog.internal.v1.GetPersonalDataRequest\x1a-.riverlog.internal.v1.GetPersonalDataResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,24 +36,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._loaded_options = None
   _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_options = b'8\001'
-  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_start=114
-  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_end=156
-  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_start=159
-  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_end=362
-  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_start=315
-  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_end=362
-  _globals['_CREATESTAFFREQUEST']._serialized_start=364
-  _globals['_CREATESTAFFREQUEST']._serialized_end=469
-  _globals['_CREATESTAFFRESPONSE']._serialized_start=471
-  _globals['_CREATESTAFFRESPONSE']._serialized_end=511
-  _globals['_FINDNAMESAKESREQUEST']._serialized_start=513
-  _globals['_FINDNAMESAKESREQUEST']._serialized_end=556
-  _globals['_FINDNAMESAKESRESPONSE']._serialized_start=558
-  _globals['_FINDNAMESAKESRESPONSE']._serialized_end=601
-  _globals['_LISTPLACESREQUEST']._serialized_start=603
-  _globals['_LISTPLACESREQUEST']._serialized_end=642
-  _globals['_LISTPLACESRESPONSE']._serialized_start=644
-  _globals['_LISTPLACESRESPONSE']._serialized_end=701
-  _globals['_DIRECTORYSERVICE']._serialized_start=704
-  _globals['_DIRECTORYSERVICE']._serialized_end=1143
+  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_start=145
+  _globals['_LISTENDEDSESSIONSREQUEST']._serialized_end=187
+  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_start=190
+  _globals['_LISTENDEDSESSIONSRESPONSE']._serialized_end=489
+  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_start=442
+  _globals['_LISTENDEDSESSIONSRESPONSE_SESSIONSENTRY']._serialized_end=489
+  _globals['_CREATESTAFFREQUEST']._serialized_start=492
+  _globals['_CREATESTAFFREQUEST']._serialized_end=627
+  _globals['_CREATESTAFFRESPONSE']._serialized_start=629
+  _globals['_CREATESTAFFRESPONSE']._serialized_end=669
+  _globals['_FINDNAMESAKESREQUEST']._serialized_start=671
+  _globals['_FINDNAMESAKESREQUEST']._serialized_end=714
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_start=716
+  _globals['_FINDNAMESAKESRESPONSE']._serialized_end=759
+  _globals['_LISTPLACESREQUEST']._serialized_start=761
+  _globals['_LISTPLACESREQUEST']._serialized_end=800
+  _globals['_LISTPLACESRESPONSE']._serialized_start=802
+  _globals['_LISTPLACESRESPONSE']._serialized_end=859
+  _globals['_LIVEKEY']._serialized_start=861
+  _globals['_LIVEKEY']._serialized_end=978
+  _globals['_GETCHATSTANDINGREQUEST']._serialized_start=980
+  _globals['_GETCHATSTANDINGREQUEST']._serialized_end=1023
+  _globals['_GETCHATSTANDINGRESPONSE']._serialized_start=1025
+  _globals['_GETCHATSTANDINGRESPONSE']._serialized_end=1124
+  _globals['_AUDIENCE']._serialized_start=1126
+  _globals['_AUDIENCE']._serialized_end=1157
+  _globals['_GETPERSONALDATAREQUEST']._serialized_start=1159
+  _globals['_GETPERSONALDATAREQUEST']._serialized_end=1183
+  _globals['_GETPERSONALDATARESPONSE']._serialized_start=1185
+  _globals['_GETPERSONALDATARESPONSE']._serialized_end=1224
+  _globals['_DIRECTORYSERVICE']._serialized_start=1227
+  _globals['_DIRECTORYSERVICE']._serialized_end=1890
 # @@protoc_insertion_point(module_scope)

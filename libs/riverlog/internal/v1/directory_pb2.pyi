@@ -11,6 +11,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from riverlog.v1 import account_pb2 as _account_pb2
 from riverlog.v1 import lobby_pb2 as _lobby_pb2
+from riverlog.v1 import maintenance_pb2 as _maintenance_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -73,6 +74,8 @@ class ListEndedSessionsResponse(_message.Message):
     SESSIONS_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     OLD_TOKENS_EXPIRE_MS_FIELD_NUMBER: _builtins.int
+    API_KEYS_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
     """For the next call."""
     old_tokens_expire_ms: _builtins.int
@@ -83,16 +86,26 @@ class ListEndedSessionsResponse(_message.Message):
     def sessions(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The sessions' ids, each with the time after which none of its tokens is valid anyway."""
 
+    @_builtins.property
+    def api_keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___LiveKey]:
+        """The API keys that have not been revoked."""
+
+    @_builtins.property
+    def maintenance(self) -> _maintenance_pb2.Maintenance:
+        """The maintenance that is announced or under way."""
+
     def __init__(
         self,
         *,
         sessions: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         cursor: _builtins.str = ...,
         old_tokens_expire_ms: _builtins.int = ...,
+        api_keys: _abc.Iterable[Global___LiveKey] | None = ...,
+        maintenance: _maintenance_pb2.Maintenance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["maintenance", b"maintenance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "old_tokens_expire_ms", b"old_tokens_expire_ms", "sessions", b"sessions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["api_keys", b"api_keys", "cursor", b"cursor", "maintenance", b"maintenance", "old_tokens_expire_ms", b"old_tokens_expire_ms", "sessions", b"sessions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -108,6 +121,7 @@ class CreateStaffRequest(_message.Message):
     PASSWORD_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     FIRST_ONLY_FIELD_NUMBER: _builtins.int
+    SECOND_FACTOR_SECRET_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name to sign in with."""
     password: _builtins.str
@@ -116,6 +130,10 @@ class CreateStaffRequest(_message.Message):
     """The role."""
     first_only: _builtins.bool
     """Refuse if some other account has this role already."""
+    second_factor_secret: _builtins.str
+    """With real money, the account gets this second factor unless it has one. Its codes can be used
+    again, as the commands of a local stack sign in many times a minute.
+    """
     def __init__(
         self,
         *,
@@ -123,10 +141,11 @@ class CreateStaffRequest(_message.Message):
         password: _builtins.str = ...,
         role: _account_pb2.Role.ValueType = ...,
         first_only: _builtins.bool = ...,
+        second_factor_secret: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_only", b"first_only", "name", b"name", "password", b"password", "role", b"role"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_only", b"first_only", "name", b"name", "password", b"password", "role", b"role", "second_factor_secret", b"second_factor_secret"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -247,3 +266,154 @@ class ListPlacesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListPlacesResponse: _TypeAlias = ListPlacesResponse  # noqa: Y015
+
+@_typing.final
+class LiveKey(_message.Message):
+    """What a gateway needs to know an API key by."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_ID_FIELD_NUMBER: _builtins.int
+    SECRET_HASH_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    EXPIRES_MS_FIELD_NUMBER: _builtins.int
+    IN_DOUBT_FIELD_NUMBER: _builtins.int
+    key_id: _builtins.str
+    """Its id."""
+    secret_hash: _builtins.bytes
+    """The SHA-256 of the key."""
+    role: _account_pb2.Role.ValueType
+    """Its role."""
+    expires_ms: _builtins.int
+    """When it stops working."""
+    in_doubt: _builtins.bool
+    """It is from before a restore, which may have undone its revocation."""
+    def __init__(
+        self,
+        *,
+        key_id: _builtins.str = ...,
+        secret_hash: _builtins.bytes = ...,
+        role: _account_pb2.Role.ValueType = ...,
+        expires_ms: _builtins.int = ...,
+        in_doubt: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expires_ms", b"expires_ms", "in_doubt", b"in_doubt", "key_id", b"key_id", "role", b"role", "secret_hash", b"secret_hash"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LiveKey: _TypeAlias = LiveKey  # noqa: Y015
+
+@_typing.final
+class GetChatStandingRequest(_message.Message):
+    """Who is about to speak."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChatStandingRequest: _TypeAlias = GetChatStandingRequest  # noqa: Y015
+
+@_typing.final
+class GetChatStandingResponse(_message.Message):
+    """Their standing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MUTED_UNTIL_MS_FIELD_NUMBER: _builtins.int
+    AUDIENCE_FIELD_NUMBER: _builtins.int
+    muted_until_ms: _builtins.int
+    """Until when staff keep them from chatting."""
+    @_builtins.property
+    def audience(self) -> Global___Audience:
+        """Who is not to get the line."""
+
+    def __init__(
+        self,
+        *,
+        muted_until_ms: _builtins.int = ...,
+        audience: Global___Audience | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience", "muted_until_ms", b"muted_until_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChatStandingResponse: _TypeAlias = GetChatStandingResponse  # noqa: Y015
+
+@_typing.final
+class Audience(_message.Message):
+    """Follows a `ChatLine` on NATS, as part of the same message. No client gets it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HIDDEN_FROM_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def hidden_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The latest 2,000 players to have muted the speaker."""
+
+    def __init__(
+        self,
+        *,
+        hidden_from: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hidden_from", b"hidden_from"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Audience: _TypeAlias = Audience  # noqa: Y015
+
+@_typing.final
+class GetPersonalDataRequest(_message.Message):
+    """The caller."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPersonalDataRequest: _TypeAlias = GetPersonalDataRequest  # noqa: Y015
+
+@_typing.final
+class GetPersonalDataResponse(_message.Message):
+    """Their data."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """A JSON object."""
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPersonalDataResponse: _TypeAlias = GetPersonalDataResponse  # noqa: Y015

@@ -55,6 +55,16 @@ class DirectoryServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.FromString,
                 _registered_method=True)
+        self.GetChatStanding = channel.unary_unary(
+                '/riverlog.internal.v1.DirectoryService/GetChatStanding',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingResponse.FromString,
+                _registered_method=True)
+        self.GetPersonalData = channel.unary_unary(
+                '/riverlog.internal.v1.DirectoryService/GetPersonalData',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataResponse.FromString,
+                _registered_method=True)
 
 
 class DirectoryServiceServicer:
@@ -76,7 +86,7 @@ class DirectoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def FindNamesakes(self, request, context):
-        """For auditors: the accounts that have a name, ignoring case, spaces and accents.
+        """For staff: the accounts that have a name, ignoring case, spaces and accents.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,6 +94,20 @@ class DirectoryServiceServicer:
 
     def ListPlaces(self, request, context):
         """`LobbyService.GetPlaces` for each of several players.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetChatStanding(self, request, context):
+        """Whether a player may chat, and who does not want to hear them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPersonalData(self, request, context):
+        """All that the lobby holds about the caller.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -111,6 +135,16 @@ def add_DirectoryServiceServicer_to_server(servicer, server):
                     servicer.ListPlaces,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.SerializeToString,
+            ),
+            'GetChatStanding': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetChatStanding,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingResponse.SerializeToString,
+            ),
+            'GetPersonalData': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPersonalData,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +256,60 @@ class DirectoryService:
             '/riverlog.internal.v1.DirectoryService/ListPlaces',
             riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_directory__pb2.ListPlacesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetChatStanding(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DirectoryService/GetChatStanding',
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.GetChatStandingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPersonalData(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DirectoryService/GetPersonalData',
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_directory__pb2.GetPersonalDataResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -40,9 +40,13 @@ class DirectoryServiceStub:
     CreateStaff: _grpc.UnaryUnaryMultiCallable[_directory_pb2.CreateStaffRequest, _directory_pb2.CreateStaffResponse]
     """Make a staff account, unless one with that name, role and password exists."""
     FindNamesakes: _grpc.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]
-    """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+    """For staff: the accounts that have a name, ignoring case, spaces and accents."""
     ListPlaces: _grpc.UnaryUnaryMultiCallable[_directory_pb2.ListPlacesRequest, _directory_pb2.ListPlacesResponse]
     """`LobbyService.GetPlaces` for each of several players."""
+    GetChatStanding: _grpc.UnaryUnaryMultiCallable[_directory_pb2.GetChatStandingRequest, _directory_pb2.GetChatStandingResponse]
+    """Whether a player may chat, and who does not want to hear them."""
+    GetPersonalData: _grpc.UnaryUnaryMultiCallable[_directory_pb2.GetPersonalDataRequest, _directory_pb2.GetPersonalDataResponse]
+    """All that the lobby holds about the caller."""
 
 @_typing.type_check_only
 class DirectoryServiceAsyncStub(DirectoryServiceStub):
@@ -54,9 +58,13 @@ class DirectoryServiceAsyncStub(DirectoryServiceStub):
     CreateStaff: _aio.UnaryUnaryMultiCallable[_directory_pb2.CreateStaffRequest, _directory_pb2.CreateStaffResponse]  # type: ignore[assignment]
     """Make a staff account, unless one with that name, role and password exists."""
     FindNamesakes: _aio.UnaryUnaryMultiCallable[_directory_pb2.FindNamesakesRequest, _directory_pb2.FindNamesakesResponse]  # type: ignore[assignment]
-    """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+    """For staff: the accounts that have a name, ignoring case, spaces and accents."""
     ListPlaces: _aio.UnaryUnaryMultiCallable[_directory_pb2.ListPlacesRequest, _directory_pb2.ListPlacesResponse]  # type: ignore[assignment]
     """`LobbyService.GetPlaces` for each of several players."""
+    GetChatStanding: _aio.UnaryUnaryMultiCallable[_directory_pb2.GetChatStandingRequest, _directory_pb2.GetChatStandingResponse]  # type: ignore[assignment]
+    """Whether a player may chat, and who does not want to hear them."""
+    GetPersonalData: _aio.UnaryUnaryMultiCallable[_directory_pb2.GetPersonalDataRequest, _directory_pb2.GetPersonalDataResponse]  # type: ignore[assignment]
+    """All that the lobby holds about the caller."""
 
 class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
     """Sessions, staff, names and places."""
@@ -83,7 +91,7 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _directory_pb2.FindNamesakesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.FindNamesakesResponse, _abc.Awaitable[_directory_pb2.FindNamesakesResponse]]:
-        """For auditors: the accounts that have a name, ignoring case, spaces and accents."""
+        """For staff: the accounts that have a name, ignoring case, spaces and accents."""
 
     @_abc_1.abstractmethod
     def ListPlaces(
@@ -92,5 +100,21 @@ class DirectoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_directory_pb2.ListPlacesResponse, _abc.Awaitable[_directory_pb2.ListPlacesResponse]]:
         """`LobbyService.GetPlaces` for each of several players."""
+
+    @_abc_1.abstractmethod
+    def GetChatStanding(
+        self,
+        request: _directory_pb2.GetChatStandingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_directory_pb2.GetChatStandingResponse, _abc.Awaitable[_directory_pb2.GetChatStandingResponse]]:
+        """Whether a player may chat, and who does not want to hear them."""
+
+    @_abc_1.abstractmethod
+    def GetPersonalData(
+        self,
+        request: _directory_pb2.GetPersonalDataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_directory_pb2.GetPersonalDataResponse, _abc.Awaitable[_directory_pb2.GetPersonalDataResponse]]:
+        """All that the lobby holds about the caller."""
 
 def add_DirectoryServiceServicer_to_server(servicer: DirectoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from riverlog.v1 import errors_pb2 as _errors_pb2
 from riverlog.v1 import events_pb2 as _events_pb2
 from riverlog.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
@@ -86,6 +87,7 @@ class HoldRequest(_message.Message):
     BUY_IN_FIELD_NUMBER: _builtins.int
     COMMAND_ID_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
+    TRACEPARENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     command_id: _builtins.str
@@ -94,6 +96,8 @@ class HoldRequest(_message.Message):
     """A number for the running database that holds the event, which changes with every restart,
     failover and restore. The wallet refuses the call on any other, as that may lack the event.
     """
+    traceparent: _builtins.str
+    """As in `Order`."""
     @_builtins.property
     def buy_in(self) -> _events_pb2.BuyInRequested:
         """The event that asks for it."""
@@ -105,10 +109,11 @@ class HoldRequest(_message.Message):
         buy_in: _events_pb2.BuyInRequested | None = ...,
         command_id: _builtins.str = ...,
         instance: _builtins.int | None = ...,
+        traceparent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "buy_in", b"buy_in", "instance", b"instance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "buy_in", b"buy_in", "command_id", b"command_id", "instance", b"instance", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "buy_in", b"buy_in", "command_id", b"command_id", "instance", b"instance", "table_id", b"table_id", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
     _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
@@ -124,19 +129,23 @@ class HoldResponse(_message.Message):
 
     HELD_FIELD_NUMBER: _builtins.int
     AVAILABLE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     held: _builtins.bool
     """Whether the amount is in escrow."""
     available: _builtins.int
-    """If not, what the wallet had at the time; 0 for an account that may not buy in."""
+    """If not, what the player could have brought at the time."""
+    reason: _errors_pb2.Reason.ValueType
+    """Why not, unless it was for want of WIN."""
     def __init__(
         self,
         *,
         held: _builtins.bool = ...,
         available: _builtins.int = ...,
+        reason: _errors_pb2.Reason.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "held", b"held"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "held", b"held", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -249,8 +258,11 @@ class TableRecords(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
+    TRACEPARENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
+    traceparent: _builtins.str
+    """As in `Order`, for a command that caused one of them."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.Event]:
         """`HandSettled`, `CashedOut` and `BuyInReturned` events by rising ledger number, each above 0.
@@ -262,10 +274,11 @@ class TableRecords(_message.Message):
         *,
         table_id: _builtins.str = ...,
         events: _abc.Iterable[_events_pb2.Event] | None = ...,
+        traceparent: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "table_id", b"table_id", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -332,16 +345,24 @@ class GetHoldingsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
+    BUY_IN_FIELD_NUMBER: _builtins.int
+    COMING_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The player."""
+    buy_in: _builtins.int
+    """A buy-in at a new table, to be judged by all but the balance."""
+    coming: _builtins.int
+    """The WIN that first comes off another table."""
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
+        buy_in: _builtins.int = ...,
+        coming: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "coming", b"coming", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -376,6 +397,7 @@ class GetHoldingsResponse(_message.Message):
     BALANCE_FIELD_NUMBER: _builtins.int
     ESCROW_FIELD_NUMBER: _builtins.int
     PLAY_MONEY_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
     play_money: _builtins.bool
     """Whether play money is on."""
     @_builtins.property
@@ -386,16 +408,21 @@ class GetHoldingsResponse(_message.Message):
     def escrow(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The WIN in escrow by table id; tables with none are left out."""
 
+    @_builtins.property
+    def refusal(self) -> _errors_pb2.Error:
+        """Why that buy-in would be refused now, if it would."""
+
     def __init__(
         self,
         *,
         balance: _wallet_pb2.Balance | None = ...,
         escrow: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         play_money: _builtins.bool = ...,
+        refusal: _errors_pb2.Error | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "refusal", b"refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "escrow", b"escrow", "play_money", b"play_money"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "escrow", b"escrow", "play_money", b"play_money", "refusal", b"refusal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -487,3 +514,91 @@ class ReleaseWithdrawalsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReleaseWithdrawalsResponse: _TypeAlias = ReleaseWithdrawalsResponse  # noqa: Y015
+
+@_typing.final
+class GetNetResultsRequest(_message.Message):
+    """Some players."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SinceMsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SINCE_MS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def since_ms(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By player id; at most 100."""
+
+    def __init__(
+        self,
+        *,
+        since_ms: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["since_ms", b"since_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetNetResultsRequest: _TypeAlias = GetNetResultsRequest  # noqa: Y015
+
+@_typing.final
+class GetNetResultsResponse(_message.Message):
+    """Their results in the hands that the wallet has settled."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class NetsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NETS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def nets(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By player id."""
+
+    def __init__(
+        self,
+        *,
+        nets: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["nets", b"nets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetNetResultsResponse: _TypeAlias = GetNetResultsResponse  # noqa: Y015

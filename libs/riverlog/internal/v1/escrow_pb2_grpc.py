@@ -70,6 +70,11 @@ class EscrowServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.FromString,
                 _registered_method=True)
+        self.GetNetResults = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/GetNetResults',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsResponse.FromString,
+                _registered_method=True)
 
 
 class EscrowServiceServicer:
@@ -125,6 +130,13 @@ class EscrowServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetNetResults(self, request, context):
+        """What players have won or lost, each since some time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_EscrowServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -162,6 +174,11 @@ def add_EscrowServiceServicer_to_server(servicer, server):
                     servicer.ReleaseWithdrawals,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.SerializeToString,
+            ),
+            'GetNetResults': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetNetResults,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -354,6 +371,33 @@ class EscrowService:
             '/riverlog.internal.v1.EscrowService/ReleaseWithdrawals',
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.ReleaseWithdrawalsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetNetResults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/GetNetResults',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetNetResultsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,8 @@ class EscrowServiceStub:
     """The balances of several players."""
     ReleaseWithdrawals: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]
     """Let withdrawals go on after a restore, on behalf of an operator."""
+    GetNetResults: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.GetNetResultsRequest, _escrow_pb2.GetNetResultsResponse]
+    """What players have won or lost, each since some time."""
 
 @_typing.type_check_only
 class EscrowServiceAsyncStub(EscrowServiceStub):
@@ -67,6 +69,8 @@ class EscrowServiceAsyncStub(EscrowServiceStub):
     """The balances of several players."""
     ReleaseWithdrawals: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ReleaseWithdrawalsRequest, _escrow_pb2.ReleaseWithdrawalsResponse]  # type: ignore[assignment]
     """Let withdrawals go on after a restore, on behalf of an operator."""
+    GetNetResults: _aio.UnaryUnaryMultiCallable[_escrow_pb2.GetNetResultsRequest, _escrow_pb2.GetNetResultsResponse]  # type: ignore[assignment]
+    """What players have won or lost, each since some time."""
 
 class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
     """Every call is safe to repeat."""
@@ -126,5 +130,13 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_escrow_pb2.ReleaseWithdrawalsResponse, _abc.Awaitable[_escrow_pb2.ReleaseWithdrawalsResponse]]:
         """Let withdrawals go on after a restore, on behalf of an operator."""
+
+    @_abc_1.abstractmethod
+    def GetNetResults(
+        self,
+        request: _escrow_pb2.GetNetResultsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.GetNetResultsResponse, _abc.Awaitable[_escrow_pb2.GetNetResultsResponse]]:
+        """What players have won or lost, each since some time."""
 
 def add_EscrowServiceServicer_to_server(servicer: EscrowServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

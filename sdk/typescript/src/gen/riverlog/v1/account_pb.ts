@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/account.proto.
  */
 export const file_riverlog_v1_account: GenFile = /*@__PURE__*/
-  fileDesc("ChlyaXZlcmxvZy92MS9hY2NvdW50LnByb3RvEgtyaXZlcmxvZy52MSJGCgdQcm9maWxlEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA2JvdBgDIAEoCBINCgVndWVzdBgEIAEoCCJRCgdBY2NvdW50EiUKB3Byb2ZpbGUYASABKAsyFC5yaXZlcmxvZy52MS5Qcm9maWxlEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlIngKB1Nlc3Npb24SJQoHYWNjb3VudBgBIAEoCzIULnJpdmVybG9nLnYxLkFjY291bnQSFAoMYWNjZXNzX3Rva2VuGAIgASgJEhkKEWFjY2Vzc19leHBpcmVzX21zGAMgASgDEhUKDXJlZnJlc2hfdG9rZW4YBCABKAkiLwoSQ3JlYXRlR3Vlc3RSZXF1ZXN0EgwKBG5hbWUYASABKAkSCwoDYm90GAIgASgIIjwKE0NyZWF0ZUd1ZXN0UmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnJpdmVybG9nLnYxLlNlc3Npb24iPgoPUmVnaXN0ZXJSZXF1ZXN0EgwKBG5hbWUYASABKAkSEAoIcGFzc3dvcmQYAiABKAkSCwoDYm90GAMgASgIIjkKEFJlZ2lzdGVyUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnJpdmVybG9nLnYxLlNlc3Npb24iLwoNU2lnbkluUmVxdWVzdBIMCgRuYW1lGAEgASgJEhAKCHBhc3N3b3JkGAIgASgJIjcKDlNpZ25JblJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5yaXZlcmxvZy52MS5TZXNzaW9uIicKDlJlZnJlc2hSZXF1ZXN0EhUKDXJlZnJlc2hfdG9rZW4YASABKAkiOAoPUmVmcmVzaFJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5yaXZlcmxvZy52MS5TZXNzaW9uIhAKDlNpZ25PdXRSZXF1ZXN0IhEKD1NpZ25PdXRSZXNwb25zZSITChFHZXRBY2NvdW50UmVxdWVzdCI7ChJHZXRBY2NvdW50UmVzcG9uc2USJQoHYWNjb3VudBgBIAEoCzIULnJpdmVybG9nLnYxLkFjY291bnQiKAoSR2V0UHJvZmlsZXNSZXF1ZXN0EhIKCnBsYXllcl9pZHMYASADKAkiPQoTR2V0UHJvZmlsZXNSZXNwb25zZRImCghwcm9maWxlcxgBIAMoCzIULnJpdmVybG9nLnYxLlByb2ZpbGUiQwoVQ2hhbmdlUGFzc3dvcmRSZXF1ZXN0EhQKDG9sZF9wYXNzd29yZBgBIAEoCRIUCgxuZXdfcGFzc3dvcmQYAiABKAkiGAoWQ2hhbmdlUGFzc3dvcmRSZXNwb25zZSIoChREZWxldGVBY2NvdW50UmVxdWVzdBIQCghwYXNzd29yZBgBIAEoCSIXChVEZWxldGVBY2NvdW50UmVzcG9uc2UqUgoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDwoLUk9MRV9QTEFZRVIQARIQCgxST0xFX0FVRElUT1IQAhIRCg1ST0xFX09QRVJBVE9SEAMyzgUKDkFjY291bnRTZXJ2aWNlElAKC0NyZWF0ZUd1ZXN0Eh8ucml2ZXJsb2cudjEuQ3JlYXRlR3Vlc3RSZXF1ZXN0GiAucml2ZXJsb2cudjEuQ3JlYXRlR3Vlc3RSZXNwb25zZRJHCghSZWdpc3RlchIcLnJpdmVybG9nLnYxLlJlZ2lzdGVyUmVxdWVzdBodLnJpdmVybG9nLnYxLlJlZ2lzdGVyUmVzcG9uc2USQQoGU2lnbkluEhoucml2ZXJsb2cudjEuU2lnbkluUmVxdWVzdBobLnJpdmVybG9nLnYxLlNpZ25JblJlc3BvbnNlEkQKB1JlZnJlc2gSGy5yaXZlcmxvZy52MS5SZWZyZXNoUmVxdWVzdBocLnJpdmVybG9nLnYxLlJlZnJlc2hSZXNwb25zZRJECgdTaWduT3V0Ehsucml2ZXJsb2cudjEuU2lnbk91dFJlcXVlc3QaHC5yaXZlcmxvZy52MS5TaWduT3V0UmVzcG9uc2USTQoKR2V0QWNjb3VudBIeLnJpdmVybG9nLnYxLkdldEFjY291bnRSZXF1ZXN0Gh8ucml2ZXJsb2cudjEuR2V0QWNjb3VudFJlc3BvbnNlElAKC0dldFByb2ZpbGVzEh8ucml2ZXJsb2cudjEuR2V0UHJvZmlsZXNSZXF1ZXN0GiAucml2ZXJsb2cudjEuR2V0UHJvZmlsZXNSZXNwb25zZRJZCg5DaGFuZ2VQYXNzd29yZBIiLnJpdmVybG9nLnYxLkNoYW5nZVBhc3N3b3JkUmVxdWVzdBojLnJpdmVybG9nLnYxLkNoYW5nZVBhc3N3b3JkUmVzcG9uc2USVgoNRGVsZXRlQWNjb3VudBIhLnJpdmVybG9nLnYxLkRlbGV0ZUFjY291bnRSZXF1ZXN0GiIucml2ZXJsb2cudjEuRGVsZXRlQWNjb3VudFJlc3BvbnNlYgZwcm90bzM");
+  fileDesc("ChlyaXZlcmxvZy92MS9hY2NvdW50LnByb3RvEgtyaXZlcmxvZy52MSJGCgdQcm9maWxlEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEgsKA2JvdBgDIAEoCBINCgVndWVzdBgEIAEoCCKWAQoHQWNjb3VudBIlCgdwcm9maWxlGAEgASgLMhQucml2ZXJsb2cudjEuUHJvZmlsZRIfCgRyb2xlGAIgASgOMhEucml2ZXJsb2cudjEuUm9sZRIPCgdvdXRzaWRlGAMgASgIEhUKDXNlY29uZF9mYWN0b3IYBCABKAgSGwoTbmVlZHNfc2Vjb25kX2ZhY3RvchgFIAEoCCJ4CgdTZXNzaW9uEiUKB2FjY291bnQYASABKAsyFC5yaXZlcmxvZy52MS5BY2NvdW50EhQKDGFjY2Vzc190b2tlbhgCIAEoCRIZChFhY2Nlc3NfZXhwaXJlc19tcxgDIAEoAxIVCg1yZWZyZXNoX3Rva2VuGAQgASgJIi8KEkNyZWF0ZUd1ZXN0UmVxdWVzdBIMCgRuYW1lGAEgASgJEgsKA2JvdBgCIAEoCCI8ChNDcmVhdGVHdWVzdFJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5yaXZlcmxvZy52MS5TZXNzaW9uIj4KD1JlZ2lzdGVyUmVxdWVzdBIMCgRuYW1lGAEgASgJEhAKCHBhc3N3b3JkGAIgASgJEgsKA2JvdBgDIAEoCCI5ChBSZWdpc3RlclJlc3BvbnNlEiUKB3Nlc3Npb24YASABKAsyFC5yaXZlcmxvZy52MS5TZXNzaW9uIksKDVNpZ25JblJlcXVlc3QSDAoEbmFtZRgBIAEoCRIQCghwYXNzd29yZBgCIAEoCRIaChJzZWNvbmRfZmFjdG9yX2NvZGUYAyABKAkiNwoOU2lnbkluUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnJpdmVybG9nLnYxLlNlc3Npb24iJwoOUmVmcmVzaFJlcXVlc3QSFQoNcmVmcmVzaF90b2tlbhgBIAEoCSI4Cg9SZWZyZXNoUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnJpdmVybG9nLnYxLlNlc3Npb24iEAoOU2lnbk91dFJlcXVlc3QiEQoPU2lnbk91dFJlc3BvbnNlIhMKEUdldEFjY291bnRSZXF1ZXN0IjsKEkdldEFjY291bnRSZXNwb25zZRIlCgdhY2NvdW50GAEgASgLMhQucml2ZXJsb2cudjEuQWNjb3VudCIoChJHZXRQcm9maWxlc1JlcXVlc3QSEgoKcGxheWVyX2lkcxgBIAMoCSI9ChNHZXRQcm9maWxlc1Jlc3BvbnNlEiYKCHByb2ZpbGVzGAEgAygLMhQucml2ZXJsb2cudjEuUHJvZmlsZSJDChVDaGFuZ2VQYXNzd29yZFJlcXVlc3QSFAoMb2xkX3Bhc3N3b3JkGAEgASgJEhQKDG5ld19wYXNzd29yZBgCIAEoCSIYChZDaGFuZ2VQYXNzd29yZFJlc3BvbnNlIigKFERlbGV0ZUFjY291bnRSZXF1ZXN0EhAKCHBhc3N3b3JkGAEgASgJIhcKFURlbGV0ZUFjY291bnRSZXNwb25zZSISChBHZXRXYXlzSW5SZXF1ZXN0IowBChFHZXRXYXlzSW5SZXNwb25zZRINCgVndWVzdBgBIAEoCBIQCghwYXNzd29yZBgCIAEoCBIPCgdvdXRzaWRlGAMgASgIEh4KFmF1dGhvcml6YXRpb25fZW5kcG9pbnQYBCABKAkSEQoJY2xpZW50X2lkGAUgASgJEhIKCnJlYWxfbW9uZXkYBiABKAgiTgoRQXV0aG9yaXphdGlvbkNvZGUSDAoEY29kZRgBIAEoCRIVCg1jb2RlX3ZlcmlmaWVyGAIgASgJEhQKDHJlZGlyZWN0X3VyaRgDIAEoCSJzChRTaWduSW5PdXRzaWRlUmVxdWVzdBIQCghpZF90b2tlbhgBIAEoCRIsCgRjb2RlGAIgASgLMh4ucml2ZXJsb2cudjEuQXV0aG9yaXphdGlvbkNvZGUSDQoFbm9uY2UYAyABKAkSDAoEbmFtZRgEIAEoCSI+ChVTaWduSW5PdXRzaWRlUmVzcG9uc2USJQoHc2Vzc2lvbhgBIAEoCzIULnJpdmVybG9nLnYxLlNlc3Npb24iOgoUUmVzZXRQYXNzd29yZFJlcXVlc3QSDAoEY29kZRgBIAEoCRIUCgxuZXdfcGFzc3dvcmQYAiABKAkiJQoVUmVzZXRQYXNzd29yZFJlc3BvbnNlEgwKBG5hbWUYASABKAkqdgoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASDwoLUk9MRV9QTEFZRVIQARIQCgxST0xFX0FVRElUT1IQAhIRCg1ST0xFX09QRVJBVE9SEAMSEAoMUk9MRV9TVVBQT1JUEAQSEAoMUk9MRV9DQVNISUVSEAUyygcKDkFjY291bnRTZXJ2aWNlElAKC0NyZWF0ZUd1ZXN0Eh8ucml2ZXJsb2cudjEuQ3JlYXRlR3Vlc3RSZXF1ZXN0GiAucml2ZXJsb2cudjEuQ3JlYXRlR3Vlc3RSZXNwb25zZRJHCghSZWdpc3RlchIcLnJpdmVybG9nLnYxLlJlZ2lzdGVyUmVxdWVzdBodLnJpdmVybG9nLnYxLlJlZ2lzdGVyUmVzcG9uc2USQQoGU2lnbkluEhoucml2ZXJsb2cudjEuU2lnbkluUmVxdWVzdBobLnJpdmVybG9nLnYxLlNpZ25JblJlc3BvbnNlEkQKB1JlZnJlc2gSGy5yaXZlcmxvZy52MS5SZWZyZXNoUmVxdWVzdBocLnJpdmVybG9nLnYxLlJlZnJlc2hSZXNwb25zZRJECgdTaWduT3V0Ehsucml2ZXJsb2cudjEuU2lnbk91dFJlcXVlc3QaHC5yaXZlcmxvZy52MS5TaWduT3V0UmVzcG9uc2USTQoKR2V0QWNjb3VudBIeLnJpdmVybG9nLnYxLkdldEFjY291bnRSZXF1ZXN0Gh8ucml2ZXJsb2cudjEuR2V0QWNjb3VudFJlc3BvbnNlElAKC0dldFByb2ZpbGVzEh8ucml2ZXJsb2cudjEuR2V0UHJvZmlsZXNSZXF1ZXN0GiAucml2ZXJsb2cudjEuR2V0UHJvZmlsZXNSZXNwb25zZRJZCg5DaGFuZ2VQYXNzd29yZBIiLnJpdmVybG9nLnYxLkNoYW5nZVBhc3N3b3JkUmVxdWVzdBojLnJpdmVybG9nLnYxLkNoYW5nZVBhc3N3b3JkUmVzcG9uc2USVgoNRGVsZXRlQWNjb3VudBIhLnJpdmVybG9nLnYxLkRlbGV0ZUFjY291bnRSZXF1ZXN0GiIucml2ZXJsb2cudjEuRGVsZXRlQWNjb3VudFJlc3BvbnNlEkoKCUdldFdheXNJbhIdLnJpdmVybG9nLnYxLkdldFdheXNJblJlcXVlc3QaHi5yaXZlcmxvZy52MS5HZXRXYXlzSW5SZXNwb25zZRJWCg1TaWduSW5PdXRzaWRlEiEucml2ZXJsb2cudjEuU2lnbkluT3V0c2lkZVJlcXVlc3QaIi5yaXZlcmxvZy52MS5TaWduSW5PdXRzaWRlUmVzcG9uc2USVgoNUmVzZXRQYXNzd29yZBIhLnJpdmVybG9nLnYxLlJlc2V0UGFzc3dvcmRSZXF1ZXN0GiIucml2ZXJsb2cudjEuUmVzZXRQYXNzd29yZFJlc3BvbnNlYgZwcm90bzM");
 
 /**
  * What anybody may know of a player.
@@ -42,7 +42,7 @@ export type Profile = Message<"riverlog.v1.Profile"> & {
   bot: boolean;
 
   /**
-   * Whether the account has no password.
+   * Whether the account has neither a password nor an outside identity.
    *
    * @generated from field: bool guest = 4;
    */
@@ -75,6 +75,27 @@ export type Account = Message<"riverlog.v1.Account"> & {
    * @generated from field: riverlog.v1.Role role = 2;
    */
   role: Role;
+
+  /**
+   * Whether it signs in through the OpenID Connect provider, and has no password.
+   *
+   * @generated from field: bool outside = 3;
+   */
+  outside: boolean;
+
+  /**
+   * Whether signing in takes a code from an authenticator app.
+   *
+   * @generated from field: bool second_factor = 4;
+   */
+  secondFactor: boolean;
+
+  /**
+   * It is staff of a real-money room, and can do no work until it has a second factor.
+   *
+   * @generated from field: bool needs_second_factor = 5;
+   */
+  needsSecondFactor: boolean;
 };
 
 /**
@@ -250,6 +271,13 @@ export type SignInRequest = Message<"riverlog.v1.SignInRequest"> & {
    * @generated from field: string password = 2;
    */
   password: string;
+
+  /**
+   * The six digits from the authenticator app, if the account has a second factor.
+   *
+   * @generated from field: string second_factor_code = 3;
+   */
+  secondFactorCode: string;
 };
 
 /**
@@ -480,7 +508,7 @@ export const ChangePasswordResponseSchema: GenMessage<ChangePasswordResponse> = 
  */
 export type DeleteAccountRequest = Message<"riverlog.v1.DeleteAccountRequest"> & {
   /**
-   * The password; empty for a guest.
+   * The password; empty for an account that has none.
    *
    * @generated from field: string password = 1;
    */
@@ -508,6 +536,225 @@ export type DeleteAccountResponse = Message<"riverlog.v1.DeleteAccountResponse">
  */
 export const DeleteAccountResponseSchema: GenMessage<DeleteAccountResponse> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_account, 20);
+
+/**
+ * This card room.
+ *
+ * @generated from message riverlog.v1.GetWaysInRequest
+ */
+export type GetWaysInRequest = Message<"riverlog.v1.GetWaysInRequest"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.GetWaysInRequest.
+ * Use `create(GetWaysInRequestSchema)` to create a new message.
+ */
+export const GetWaysInRequestSchema: GenMessage<GetWaysInRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 21);
+
+/**
+ * The ways in that are open to players. Staff always sign in with a password.
+ *
+ * @generated from message riverlog.v1.GetWaysInResponse
+ */
+export type GetWaysInResponse = Message<"riverlog.v1.GetWaysInResponse"> & {
+  /**
+   * `CreateGuest`.
+   *
+   * @generated from field: bool guest = 1;
+   */
+  guest: boolean;
+
+  /**
+   * `Register` and `SignIn`.
+   *
+   * @generated from field: bool password = 2;
+   */
+  password: boolean;
+
+  /**
+   * `SignInOutside`.
+   *
+   * @generated from field: bool outside = 3;
+   */
+  outside: boolean;
+
+  /**
+   * Where to send a browser for the code flow. Empty while the provider cannot be reached.
+   *
+   * @generated from field: string authorization_endpoint = 4;
+   */
+  authorizationEndpoint: string;
+
+  /**
+   * The room's client id at the provider.
+   *
+   * @generated from field: string client_id = 5;
+   */
+  clientId: string;
+
+  /**
+   * Whether WIN has real value here.
+   *
+   * @generated from field: bool real_money = 6;
+   */
+  realMoney: boolean;
+};
+
+/**
+ * Describes the message riverlog.v1.GetWaysInResponse.
+ * Use `create(GetWaysInResponseSchema)` to create a new message.
+ */
+export const GetWaysInResponseSchema: GenMessage<GetWaysInResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 22);
+
+/**
+ * What the provider gave a browser in the code flow, for the room to trade for an ID token.
+ *
+ * @generated from message riverlog.v1.AuthorizationCode
+ */
+export type AuthorizationCode = Message<"riverlog.v1.AuthorizationCode"> & {
+  /**
+   * The `code` in the address that the browser came back to.
+   *
+   * @generated from field: string code = 1;
+   */
+  code: string;
+
+  /**
+   * The PKCE secret whose challenge went to the provider.
+   *
+   * @generated from field: string code_verifier = 2;
+   */
+  codeVerifier: string;
+
+  /**
+   * The `redirect_uri` that went to the provider.
+   *
+   * @generated from field: string redirect_uri = 3;
+   */
+  redirectUri: string;
+};
+
+/**
+ * Describes the message riverlog.v1.AuthorizationCode.
+ * Use `create(AuthorizationCodeSchema)` to create a new message.
+ */
+export const AuthorizationCodeSchema: GenMessage<AuthorizationCode> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 23);
+
+/**
+ * An ID token or a code.
+ *
+ * @generated from message riverlog.v1.SignInOutsideRequest
+ */
+export type SignInOutsideRequest = Message<"riverlog.v1.SignInOutsideRequest"> & {
+  /**
+   * An ID token that the provider issued for the room's client id.
+   *
+   * @generated from field: string id_token = 1;
+   */
+  idToken: string;
+
+  /**
+   * In place of `id_token`.
+   *
+   * @generated from field: riverlog.v1.AuthorizationCode code = 2;
+   */
+  code?: AuthorizationCode | undefined;
+
+  /**
+   * If given, the ID token must hold this nonce.
+   *
+   * @generated from field: string nonce = 3;
+   */
+  nonce: string;
+
+  /**
+   * For a new account, the name to show. If empty it is the guest's, the provider's
+   * `preferred_username`, or a made-up one.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message riverlog.v1.SignInOutsideRequest.
+ * Use `create(SignInOutsideRequestSchema)` to create a new message.
+ */
+export const SignInOutsideRequestSchema: GenMessage<SignInOutsideRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 24);
+
+/**
+ * The account, signed in.
+ *
+ * @generated from message riverlog.v1.SignInOutsideResponse
+ */
+export type SignInOutsideResponse = Message<"riverlog.v1.SignInOutsideResponse"> & {
+  /**
+   * The new session.
+   *
+   * @generated from field: riverlog.v1.Session session = 1;
+   */
+  session?: Session | undefined;
+};
+
+/**
+ * Describes the message riverlog.v1.SignInOutsideResponse.
+ * Use `create(SignInOutsideResponseSchema)` to create a new message.
+ */
+export const SignInOutsideResponseSchema: GenMessage<SignInOutsideResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 25);
+
+/**
+ * A code and a password.
+ *
+ * @generated from message riverlog.v1.ResetPasswordRequest
+ */
+export type ResetPasswordRequest = Message<"riverlog.v1.ResetPasswordRequest"> & {
+  /**
+   * The one-time code. Case, spaces and dashes do not matter.
+   *
+   * @generated from field: string code = 1;
+   */
+  code: string;
+
+  /**
+   * The new password.
+   *
+   * @generated from field: string new_password = 2;
+   */
+  newPassword: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ResetPasswordRequest.
+ * Use `create(ResetPasswordRequestSchema)` to create a new message.
+ */
+export const ResetPasswordRequestSchema: GenMessage<ResetPasswordRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 26);
+
+/**
+ * The password is set.
+ *
+ * @generated from message riverlog.v1.ResetPasswordResponse
+ */
+export type ResetPasswordResponse = Message<"riverlog.v1.ResetPasswordResponse"> & {
+  /**
+   * The name to sign in with.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ResetPasswordResponse.
+ * Use `create(ResetPasswordResponseSchema)` to create a new message.
+ */
+export const ResetPasswordResponseSchema: GenMessage<ResetPasswordResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_account, 27);
 
 /**
  * What an account may do.
@@ -542,6 +789,20 @@ export enum Role {
    * @generated from enum value: ROLE_OPERATOR = 3;
    */
   OPERATOR = 3,
+
+  /**
+   * Helps players. It moves no WIN, sees no hidden card, and cannot act on staff.
+   *
+   * @generated from enum value: ROLE_SUPPORT = 4;
+   */
+  SUPPORT = 4,
+
+  /**
+   * Makes and lists payments, and nothing else.
+   *
+   * @generated from enum value: ROLE_CASHIER = 5;
+   */
+  CASHIER = 5,
 }
 
 /**
@@ -645,6 +906,37 @@ export const AccountService: GenService<{
     methodKind: "unary";
     input: typeof DeleteAccountRequestSchema;
     output: typeof DeleteAccountResponseSchema;
+  },
+  /**
+   * The ways to sign in that this card room offers. Needs no token.
+   *
+   * @generated from rpc riverlog.v1.AccountService.GetWaysIn
+   */
+  getWaysIn: {
+    methodKind: "unary";
+    input: typeof GetWaysInRequestSchema;
+    output: typeof GetWaysInResponseSchema;
+  },
+  /**
+   * Sign in through the room's OpenID Connect provider, making an account the first time. With a
+   * guest's token, a new identity takes over that guest's id and wallet.
+   *
+   * @generated from rpc riverlog.v1.AccountService.SignInOutside
+   */
+  signInOutside: {
+    methodKind: "unary";
+    input: typeof SignInOutsideRequestSchema;
+    output: typeof SignInOutsideResponseSchema;
+  },
+  /**
+   * Set a password with a one-time code from staff. It ends every session. Needs no token.
+   *
+   * @generated from rpc riverlog.v1.AccountService.ResetPassword
+   */
+  resetPassword: {
+    methodKind: "unary";
+    input: typeof ResetPasswordRequestSchema;
+    output: typeof ResetPasswordResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_riverlog_v1_account, 0);

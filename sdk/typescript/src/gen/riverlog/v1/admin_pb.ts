@@ -6,7 +6,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Profile, Role } from "./account_pb.js";
+import type { Account, Profile, Role } from "./account_pb.js";
 import { file_riverlog_v1_account } from "./account_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/admin.proto.
  */
 export const file_riverlog_v1_admin: GenFile = /*@__PURE__*/
-  fileDesc("ChdyaXZlcmxvZy92MS9hZG1pbi5wcm90bxILcml2ZXJsb2cudjEiUQoOU2V0Um9sZVJlcXVlc3QSEQoJcGxheWVyX2lkGAEgASgJEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlEgsKA3doeRgDIAEoCSIRCg9TZXRSb2xlUmVzcG9uc2UiSAoTU2V0U3VzcGVuZGVkUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkSEQoJc3VzcGVuZGVkGAIgASgIEgsKA3doeRgDIAEoCSIWChRTZXRTdXNwZW5kZWRSZXNwb25zZSJBChBTZXRQYXVzZWRSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEg4KBnBhdXNlZBgCIAEoCBILCgN3aHkYAyABKAkiEwoRU2V0UGF1c2VkUmVzcG9uc2UiLwoPVm9pZEhhbmRSZXF1ZXN0Eg8KB2hhbmRfaWQYASABKAkSCwoDd2h5GAIgASgJIhIKEFZvaWRIYW5kUmVzcG9uc2UiRQoRQ2xvc2VUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEQoJdm9pZF9oYW5kGAIgASgIEgsKA3doeRgDIAEoCSIUChJDbG9zZVRhYmxlUmVzcG9uc2UiJAoVQ2xvc2VBbGxUYWJsZXNSZXF1ZXN0EgsKA3doeRgBIAEoCSJCChZDbG9zZUFsbFRhYmxlc1Jlc3BvbnNlEg4KBmNsb3NlZBgBIAEoDRIYChBmYWlsZWRfdGFibGVfaWRzGAIgAygJIigKGVJlbGVhc2VXaXRoZHJhd2Fsc1JlcXVlc3QSCwoDd2h5GAEgASgJIjAKGlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEhIKCnJlc3RvcmVfaWQYASABKAkiVwoYUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0EgwKBHJpbmcYASABKAkSDgoGa2V5X2lkGAIgASgJEhAKCHByb21vdGVkGAMgASgIEgsKA3doeRgEIAEoCSIbChlSZWNvcmRLZXlSb3RhdGlvblJlc3BvbnNlInMKC0FkbWluQWN0aW9uEg8KB3RpbWVfbXMYASABKAMSJgoIb3BlcmF0b3IYAiABKAsyFC5yaXZlcmxvZy52MS5Qcm9maWxlEg4KBmFjdGlvbhgDIAEoCRIOCgZ0YXJnZXQYBCABKAkSCwoDd2h5GAUgASgJIkAKF0xpc3RBZG1pbkFjdGlvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIl4KGExpc3RBZG1pbkFjdGlvbnNSZXNwb25zZRIpCgdhY3Rpb25zGAEgAygLMhgucml2ZXJsb2cudjEuQWRtaW5BY3Rpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJMpQGCgxBZG1pblNlcnZpY2USRAoHU2V0Um9sZRIbLnJpdmVybG9nLnYxLlNldFJvbGVSZXF1ZXN0Ghwucml2ZXJsb2cudjEuU2V0Um9sZVJlc3BvbnNlElMKDFNldFN1c3BlbmRlZBIgLnJpdmVybG9nLnYxLlNldFN1c3BlbmRlZFJlcXVlc3QaIS5yaXZlcmxvZy52MS5TZXRTdXNwZW5kZWRSZXNwb25zZRJKCglTZXRQYXVzZWQSHS5yaXZlcmxvZy52MS5TZXRQYXVzZWRSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuU2V0UGF1c2VkUmVzcG9uc2USRwoIVm9pZEhhbmQSHC5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlcXVlc3QaHS5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlc3BvbnNlEk0KCkNsb3NlVGFibGUSHi5yaXZlcmxvZy52MS5DbG9zZVRhYmxlUmVxdWVzdBofLnJpdmVybG9nLnYxLkNsb3NlVGFibGVSZXNwb25zZRJZCg5DbG9zZUFsbFRhYmxlcxIiLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVxdWVzdBojLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVzcG9uc2USZQoSUmVsZWFzZVdpdGhkcmF3YWxzEiYucml2ZXJsb2cudjEuUmVsZWFzZVdpdGhkcmF3YWxzUmVxdWVzdBonLnJpdmVybG9nLnYxLlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEmIKEVJlY29yZEtleVJvdGF0aW9uEiUucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0GiYucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXNwb25zZRJfChBMaXN0QWRtaW5BY3Rpb25zEiQucml2ZXJsb2cudjEuTGlzdEFkbWluQWN0aW9uc1JlcXVlc3QaJS5yaXZlcmxvZy52MS5MaXN0QWRtaW5BY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_riverlog_v1_account]);
+  fileDesc("ChdyaXZlcmxvZy92MS9hZG1pbi5wcm90bxILcml2ZXJsb2cudjEiUQoOU2V0Um9sZVJlcXVlc3QSEQoJcGxheWVyX2lkGAEgASgJEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlEgsKA3doeRgDIAEoCSIRCg9TZXRSb2xlUmVzcG9uc2UiWgoTU2V0U3VzcGVuZGVkUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkSEQoJc3VzcGVuZGVkGAIgASgIEgsKA3doeRgDIAEoCRIQCgh1bnRpbF9tcxgEIAEoAyIWChRTZXRTdXNwZW5kZWRSZXNwb25zZSJBChBTZXRQYXVzZWRSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEg4KBnBhdXNlZBgCIAEoCBILCgN3aHkYAyABKAkiEwoRU2V0UGF1c2VkUmVzcG9uc2UiLwoPVm9pZEhhbmRSZXF1ZXN0Eg8KB2hhbmRfaWQYASABKAkSCwoDd2h5GAIgASgJIhIKEFZvaWRIYW5kUmVzcG9uc2UiRQoRQ2xvc2VUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSEQoJdm9pZF9oYW5kGAIgASgIEgsKA3doeRgDIAEoCSIUChJDbG9zZVRhYmxlUmVzcG9uc2UiJAoVQ2xvc2VBbGxUYWJsZXNSZXF1ZXN0EgsKA3doeRgBIAEoCSJCChZDbG9zZUFsbFRhYmxlc1Jlc3BvbnNlEg4KBmNsb3NlZBgBIAEoDRIYChBmYWlsZWRfdGFibGVfaWRzGAIgAygJIigKGVJlbGVhc2VXaXRoZHJhd2Fsc1JlcXVlc3QSCwoDd2h5GAEgASgJIjAKGlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEhIKCnJlc3RvcmVfaWQYASABKAkiVwoYUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0EgwKBHJpbmcYASABKAkSDgoGa2V5X2lkGAIgASgJEhAKCHByb21vdGVkGAMgASgIEgsKA3doeRgEIAEoCSIbChlSZWNvcmRLZXlSb3RhdGlvblJlc3BvbnNlInMKC0FkbWluQWN0aW9uEg8KB3RpbWVfbXMYASABKAMSJgoIb3BlcmF0b3IYAiABKAsyFC5yaXZlcmxvZy52MS5Qcm9maWxlEg4KBmFjdGlvbhgDIAEoCRIOCgZ0YXJnZXQYBCABKAkSCwoDd2h5GAUgASgJIkAKF0xpc3RBZG1pbkFjdGlvbnNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIl4KGExpc3RBZG1pbkFjdGlvbnNSZXNwb25zZRIpCgdhY3Rpb25zGAEgAygLMhgucml2ZXJsb2cudjEuQWRtaW5BY3Rpb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIk0KD0FkZFN0YWZmUmVxdWVzdBIMCgRuYW1lGAEgASgJEh8KBHJvbGUYAiABKA4yES5yaXZlcmxvZy52MS5Sb2xlEgsKA3doeRgDIAEoCSJHChBBZGRTdGFmZlJlc3BvbnNlEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRjb2RlGAIgASgJEhIKCmV4cGlyZXNfbXMYAyABKAMiEgoQTGlzdFN0YWZmUmVxdWVzdCI7ChFMaXN0U3RhZmZSZXNwb25zZRImCghhY2NvdW50cxgBIAMoCzIULnJpdmVybG9nLnYxLkFjY291bnQiOwoZUmVtb3ZlU2Vjb25kRmFjdG9yUmVxdWVzdBIRCglwbGF5ZXJfaWQYASABKAkSCwoDd2h5GAIgASgJIhwKGlJlbW92ZVNlY29uZEZhY3RvclJlc3BvbnNlMpAICgxBZG1pblNlcnZpY2USRAoHU2V0Um9sZRIbLnJpdmVybG9nLnYxLlNldFJvbGVSZXF1ZXN0Ghwucml2ZXJsb2cudjEuU2V0Um9sZVJlc3BvbnNlElMKDFNldFN1c3BlbmRlZBIgLnJpdmVybG9nLnYxLlNldFN1c3BlbmRlZFJlcXVlc3QaIS5yaXZlcmxvZy52MS5TZXRTdXNwZW5kZWRSZXNwb25zZRJKCglTZXRQYXVzZWQSHS5yaXZlcmxvZy52MS5TZXRQYXVzZWRSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuU2V0UGF1c2VkUmVzcG9uc2USRwoIVm9pZEhhbmQSHC5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlcXVlc3QaHS5yaXZlcmxvZy52MS5Wb2lkSGFuZFJlc3BvbnNlEk0KCkNsb3NlVGFibGUSHi5yaXZlcmxvZy52MS5DbG9zZVRhYmxlUmVxdWVzdBofLnJpdmVybG9nLnYxLkNsb3NlVGFibGVSZXNwb25zZRJZCg5DbG9zZUFsbFRhYmxlcxIiLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVxdWVzdBojLnJpdmVybG9nLnYxLkNsb3NlQWxsVGFibGVzUmVzcG9uc2USZQoSUmVsZWFzZVdpdGhkcmF3YWxzEiYucml2ZXJsb2cudjEuUmVsZWFzZVdpdGhkcmF3YWxzUmVxdWVzdBonLnJpdmVybG9nLnYxLlJlbGVhc2VXaXRoZHJhd2Fsc1Jlc3BvbnNlEmIKEVJlY29yZEtleVJvdGF0aW9uEiUucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXF1ZXN0GiYucml2ZXJsb2cudjEuUmVjb3JkS2V5Um90YXRpb25SZXNwb25zZRJfChBMaXN0QWRtaW5BY3Rpb25zEiQucml2ZXJsb2cudjEuTGlzdEFkbWluQWN0aW9uc1JlcXVlc3QaJS5yaXZlcmxvZy52MS5MaXN0QWRtaW5BY3Rpb25zUmVzcG9uc2USRwoIQWRkU3RhZmYSHC5yaXZlcmxvZy52MS5BZGRTdGFmZlJlcXVlc3QaHS5yaXZlcmxvZy52MS5BZGRTdGFmZlJlc3BvbnNlEkoKCUxpc3RTdGFmZhIdLnJpdmVybG9nLnYxLkxpc3RTdGFmZlJlcXVlc3QaHi5yaXZlcmxvZy52MS5MaXN0U3RhZmZSZXNwb25zZRJlChJSZW1vdmVTZWNvbmRGYWN0b3ISJi5yaXZlcmxvZy52MS5SZW1vdmVTZWNvbmRGYWN0b3JSZXF1ZXN0Gicucml2ZXJsb2cudjEuUmVtb3ZlU2Vjb25kRmFjdG9yUmVzcG9uc2ViBnByb3RvMw", [file_riverlog_v1_account]);
 
 /**
  * Who gets which role.
@@ -92,6 +92,13 @@ export type SetSuspendedRequest = Message<"riverlog.v1.SetSuspendedRequest"> & {
    * @generated from field: string why = 3;
    */
   why: string;
+
+  /**
+   * When the suspension ends by itself; 0 for never.
+   *
+   * @generated from field: int64 until_ms = 4;
+   */
+  untilMs: bigint;
 };
 
 /**
@@ -408,7 +415,7 @@ export const RecordKeyRotationResponseSchema: GenMessage<RecordKeyRotationRespon
   messageDesc(file_riverlog_v1_admin, 15);
 
 /**
- * Something that an operator did.
+ * Something that staff did.
  *
  * @generated from message riverlog.v1.AdminAction
  */
@@ -513,8 +520,157 @@ export const ListAdminActionsResponseSchema: GenMessage<ListAdminActionsResponse
   messageDesc(file_riverlog_v1_admin, 18);
 
 /**
- * For operators only. Each change needs a reason of 1 to 200 characters, and is recorded with it and
- * with who made it before it takes effect. Repeating a call does no harm.
+ * A new colleague.
+ *
+ * @generated from message riverlog.v1.AddStaffRequest
+ */
+export type AddStaffRequest = Message<"riverlog.v1.AddStaffRequest"> & {
+  /**
+   * The name to sign in with.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Any role but `ROLE_PLAYER`.
+   *
+   * @generated from field: riverlog.v1.Role role = 2;
+   */
+  role: Role;
+
+  /**
+   * The reason, for the record.
+   *
+   * @generated from field: string why = 3;
+   */
+  why: string;
+};
+
+/**
+ * Describes the message riverlog.v1.AddStaffRequest.
+ * Use `create(AddStaffRequestSchema)` to create a new message.
+ */
+export const AddStaffRequestSchema: GenMessage<AddStaffRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 19);
+
+/**
+ * The account exists, and has no password yet.
+ *
+ * @generated from message riverlog.v1.AddStaffResponse
+ */
+export type AddStaffResponse = Message<"riverlog.v1.AddStaffResponse"> & {
+  /**
+   * Its id.
+   *
+   * @generated from field: string player_id = 1;
+   */
+  playerId: string;
+
+  /**
+   * For `AccountService.ResetPassword`.
+   *
+   * @generated from field: string code = 2;
+   */
+  code: string;
+
+  /**
+   * When the code stops working.
+   *
+   * @generated from field: int64 expires_ms = 3;
+   */
+  expiresMs: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.AddStaffResponse.
+ * Use `create(AddStaffResponseSchema)` to create a new message.
+ */
+export const AddStaffResponseSchema: GenMessage<AddStaffResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 20);
+
+/**
+ * All staff.
+ *
+ * @generated from message riverlog.v1.ListStaffRequest
+ */
+export type ListStaffRequest = Message<"riverlog.v1.ListStaffRequest"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.ListStaffRequest.
+ * Use `create(ListStaffRequestSchema)` to create a new message.
+ */
+export const ListStaffRequestSchema: GenMessage<ListStaffRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 21);
+
+/**
+ * The staff.
+ *
+ * @generated from message riverlog.v1.ListStaffResponse
+ */
+export type ListStaffResponse = Message<"riverlog.v1.ListStaffResponse"> & {
+  /**
+   * By name; at most 1,000.
+   *
+   * @generated from field: repeated riverlog.v1.Account accounts = 1;
+   */
+  accounts: Account[];
+};
+
+/**
+ * Describes the message riverlog.v1.ListStaffResponse.
+ * Use `create(ListStaffResponseSchema)` to create a new message.
+ */
+export const ListStaffResponseSchema: GenMessage<ListStaffResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 22);
+
+/**
+ * Whose.
+ *
+ * @generated from message riverlog.v1.RemoveSecondFactorRequest
+ */
+export type RemoveSecondFactorRequest = Message<"riverlog.v1.RemoveSecondFactorRequest"> & {
+  /**
+   * The account. Nobody can remove their own.
+   *
+   * @generated from field: string player_id = 1;
+   */
+  playerId: string;
+
+  /**
+   * The reason, for the record.
+   *
+   * @generated from field: string why = 2;
+   */
+  why: string;
+};
+
+/**
+ * Describes the message riverlog.v1.RemoveSecondFactorRequest.
+ * Use `create(RemoveSecondFactorRequestSchema)` to create a new message.
+ */
+export const RemoveSecondFactorRequestSchema: GenMessage<RemoveSecondFactorRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 23);
+
+/**
+ * The account has no second factor.
+ *
+ * @generated from message riverlog.v1.RemoveSecondFactorResponse
+ */
+export type RemoveSecondFactorResponse = Message<"riverlog.v1.RemoveSecondFactorResponse"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.RemoveSecondFactorResponse.
+ * Use `create(RemoveSecondFactorResponseSchema)` to create a new message.
+ */
+export const RemoveSecondFactorResponseSchema: GenMessage<RemoveSecondFactorResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_admin, 24);
+
+/**
+ * For operators, though support can suspend too. Each change needs a reason of 1 to 200 characters,
+ * and is recorded with it and with who made it before it takes effect. Repeating a call does no harm.
  *
  * @generated from service riverlog.v1.AdminService
  */
@@ -608,6 +764,36 @@ export const AdminService: GenService<{
     methodKind: "unary";
     input: typeof ListAdminActionsRequestSchema;
     output: typeof ListAdminActionsResponseSchema;
+  },
+  /**
+   * Make a staff account, with a one-time code by which its owner sets the password.
+   *
+   * @generated from rpc riverlog.v1.AdminService.AddStaff
+   */
+  addStaff: {
+    methodKind: "unary";
+    input: typeof AddStaffRequestSchema;
+    output: typeof AddStaffResponseSchema;
+  },
+  /**
+   * The staff accounts.
+   *
+   * @generated from rpc riverlog.v1.AdminService.ListStaff
+   */
+  listStaff: {
+    methodKind: "unary";
+    input: typeof ListStaffRequestSchema;
+    output: typeof ListStaffResponseSchema;
+  },
+  /**
+   * Take away the second factor of a colleague who has lost it, and end their sessions.
+   *
+   * @generated from rpc riverlog.v1.AdminService.RemoveSecondFactor
+   */
+  removeSecondFactor: {
+    methodKind: "unary";
+    input: typeof RemoveSecondFactorRequestSchema;
+    output: typeof RemoveSecondFactorResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_riverlog_v1_admin, 0);

@@ -6,7 +6,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Balance } from "./wallet_pb.js";
+import type { Balance, TransactionKind } from "./wallet_pb.js";
 import { file_riverlog_v1_wallet } from "./wallet_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/cashier.proto.
  */
 export const file_riverlog_v1_cashier: GenFile = /*@__PURE__*/
-  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJUCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJIlAKD0RlcG9zaXRSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZSJrCg9XaXRoZHJhd1JlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMSDAoEbm90ZRgEIAEoCRIUCgxhbHJlYWR5X3BhaWQYBSABKAgiUQoQV2l0aGRyYXdSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZTKfAQoOQ2FzaGllclNlcnZpY2USRAoHRGVwb3NpdBIbLnJpdmVybG9nLnYxLkRlcG9zaXRSZXF1ZXN0Ghwucml2ZXJsb2cudjEuRGVwb3NpdFJlc3BvbnNlEkcKCFdpdGhkcmF3Ehwucml2ZXJsb2cudjEuV2l0aGRyYXdSZXF1ZXN0Gh0ucml2ZXJsb2cudjEuV2l0aGRyYXdSZXNwb25zZWIGcHJvdG8z", [file_riverlog_v1_wallet]);
+  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJqCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJEhQKDGFscmVhZHlfcGFpZBgFIAEoCCJQCg9EZXBvc2l0UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UiawoPV2l0aGRyYXdSZXF1ZXN0EhEKCXJlZmVyZW5jZRgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDEgwKBG5vdGUYBCABKAkSFAoMYWxyZWFkeV9wYWlkGAUgASgIIlEKEFdpdGhkcmF3UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UitAEKB1BheW1lbnQSFgoOdHJhbnNhY3Rpb25faWQYASABKAQSDwoHdGltZV9tcxgCIAEoAxIqCgRraW5kGAMgASgOMhwucml2ZXJsb2cudjEuVHJhbnNhY3Rpb25LaW5kEhEKCXJlZmVyZW5jZRgEIAEoCRIRCglwbGF5ZXJfaWQYBSABKAkSDgoGYW1vdW50GAYgASgDEhAKCGFjdG9yX2lkGAcgASgJEgwKBG5vdGUYCCABKAkiqgEKE0xpc3RQYXltZW50c1JlcXVlc3QSDwoHZnJvbV9tcxgBIAEoAxINCgV0b19tcxgCIAEoAxIRCglyZWZlcmVuY2UYAyABKAkSEQoJcGxheWVyX2lkGAQgASgJEhAKCGFjdG9yX2lkGAUgASgJEhQKDG5ld2VzdF9maXJzdBgGIAEoCBIRCglwYWdlX3NpemUYByABKA0SEgoKcGFnZV90b2tlbhgIIAEoCSJtChRMaXN0UGF5bWVudHNSZXNwb25zZRImCghwYXltZW50cxgBIAMoCzIULnJpdmVybG9nLnYxLlBheW1lbnQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhQKDHJlc3VtZV90b2tlbhgDIAEoCSJEChJDb2xsZWN0UmFrZVJlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEg4KBmFtb3VudBgCIAEoAxILCgN3aHkYAyABKAkiQgoTQ29sbGVjdFJha2VSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBITCgt1bmNvbGxlY3RlZBgCIAEoAzLGAgoOQ2FzaGllclNlcnZpY2USRAoHRGVwb3NpdBIbLnJpdmVybG9nLnYxLkRlcG9zaXRSZXF1ZXN0Ghwucml2ZXJsb2cudjEuRGVwb3NpdFJlc3BvbnNlEkcKCFdpdGhkcmF3Ehwucml2ZXJsb2cudjEuV2l0aGRyYXdSZXF1ZXN0Gh0ucml2ZXJsb2cudjEuV2l0aGRyYXdSZXNwb25zZRJTCgxMaXN0UGF5bWVudHMSIC5yaXZlcmxvZy52MS5MaXN0UGF5bWVudHNSZXF1ZXN0GiEucml2ZXJsb2cudjEuTGlzdFBheW1lbnRzUmVzcG9uc2USUAoLQ29sbGVjdFJha2USHy5yaXZlcmxvZy52MS5Db2xsZWN0UmFrZVJlcXVlc3QaIC5yaXZlcmxvZy52MS5Db2xsZWN0UmFrZVJlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_wallet]);
 
 /**
  * WIN coming in.
@@ -49,6 +49,14 @@ export type DepositRequest = Message<"riverlog.v1.DepositRequest"> & {
    * @generated from field: string note = 4;
    */
   note: string;
+
+  /**
+   * This enters again a deposit that was taken, and that a restore took out of the ledger. While
+   * withdrawals are held, the player's limits and breaks do not refuse it.
+   *
+   * @generated from field: bool already_paid = 5;
+   */
+  alreadyPaid: boolean;
 };
 
 /**
@@ -165,8 +173,247 @@ export const WithdrawResponseSchema: GenMessage<WithdrawResponse> = /*@__PURE__*
   messageDesc(file_riverlog_v1_cashier, 3);
 
 /**
- * For operators only. Each call is applied once per reference, and a refusal that is about the
- * player or the amount is remembered too.
+ * WIN that came in or went out.
+ *
+ * @generated from message riverlog.v1.Payment
+ */
+export type Payment = Message<"riverlog.v1.Payment"> & {
+  /**
+   * Its transaction. Payments become visible in the order of these.
+   *
+   * @generated from field: uint64 transaction_id = 1;
+   */
+  transactionId: bigint;
+
+  /**
+   * When it was applied.
+   *
+   * @generated from field: int64 time_ms = 2;
+   */
+  timeMs: bigint;
+
+  /**
+   * A deposit, a withdrawal or a collection of rake.
+   *
+   * @generated from field: riverlog.v1.TransactionKind kind = 3;
+   */
+  kind: TransactionKind;
+
+  /**
+   * Its id in the outside system.
+   *
+   * @generated from field: string reference = 4;
+   */
+  reference: string;
+
+  /**
+   * The player; empty for rake.
+   *
+   * @generated from field: string player_id = 5;
+   */
+  playerId: string;
+
+  /**
+   * The WIN, always above 0.
+   *
+   * @generated from field: int64 amount = 6;
+   */
+  amount: bigint;
+
+  /**
+   * The account or API key that made it.
+   *
+   * @generated from field: string actor_id = 7;
+   */
+  actorId: string;
+
+  /**
+   * Why.
+   *
+   * @generated from field: string note = 8;
+   */
+  note: string;
+};
+
+/**
+ * Describes the message riverlog.v1.Payment.
+ * Use `create(PaymentSchema)` to create a new message.
+ */
+export const PaymentSchema: GenMessage<Payment> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 4);
+
+/**
+ * Which page of which payments. A field left at zero lets all through.
+ *
+ * @generated from message riverlog.v1.ListPaymentsRequest
+ */
+export type ListPaymentsRequest = Message<"riverlog.v1.ListPaymentsRequest"> & {
+  /**
+   * Only from this time.
+   *
+   * @generated from field: int64 from_ms = 1;
+   */
+  fromMs: bigint;
+
+  /**
+   * Only before this time.
+   *
+   * @generated from field: int64 to_ms = 2;
+   */
+  toMs: bigint;
+
+  /**
+   * Only this reference.
+   *
+   * @generated from field: string reference = 3;
+   */
+  reference: string;
+
+  /**
+   * Only this player's.
+   *
+   * @generated from field: string player_id = 4;
+   */
+  playerId: string;
+
+  /**
+   * Only those that this account or API key made.
+   *
+   * @generated from field: string actor_id = 5;
+   */
+  actorId: string;
+
+  /**
+   * In place of oldest first.
+   *
+   * @generated from field: bool newest_first = 6;
+   */
+  newestFirst: boolean;
+
+  /**
+   * At most 200; 0 means 50.
+   *
+   * @generated from field: uint32 page_size = 7;
+   */
+  pageSize: number;
+
+  /**
+   * From the previous page; empty for the first.
+   *
+   * @generated from field: string page_token = 8;
+   */
+  pageToken: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ListPaymentsRequest.
+ * Use `create(ListPaymentsRequestSchema)` to create a new message.
+ */
+export const ListPaymentsRequestSchema: GenMessage<ListPaymentsRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 5);
+
+/**
+ * A page of payments.
+ *
+ * @generated from message riverlog.v1.ListPaymentsResponse
+ */
+export type ListPaymentsResponse = Message<"riverlog.v1.ListPaymentsResponse"> & {
+  /**
+   * The payments.
+   *
+   * @generated from field: repeated riverlog.v1.Payment payments = 1;
+   */
+  payments: Payment[];
+
+  /**
+   * Empty on the last page.
+   *
+   * @generated from field: string next_page_token = 2;
+   */
+  nextPageToken: string;
+
+  /**
+   * Oldest first, a `page_token` for whatever follows this page, now or later. No payment is missed
+   * by it.
+   *
+   * @generated from field: string resume_token = 3;
+   */
+  resumeToken: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ListPaymentsResponse.
+ * Use `create(ListPaymentsResponseSchema)` to create a new message.
+ */
+export const ListPaymentsResponseSchema: GenMessage<ListPaymentsResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 6);
+
+/**
+ * Rake going out.
+ *
+ * @generated from message riverlog.v1.CollectRakeRequest
+ */
+export type CollectRakeRequest = Message<"riverlog.v1.CollectRakeRequest"> & {
+  /**
+   * Its id in the house's books: 1 to 128 characters. Payments and collections share one set.
+   *
+   * @generated from field: string reference = 1;
+   */
+  reference: string;
+
+  /**
+   * The WIN: at most the rake that has not been collected.
+   *
+   * @generated from field: int64 amount = 2;
+   */
+  amount: bigint;
+
+  /**
+   * The reason, for the record.
+   *
+   * @generated from field: string why = 3;
+   */
+  why: string;
+};
+
+/**
+ * Describes the message riverlog.v1.CollectRakeRequest.
+ * Use `create(CollectRakeRequestSchema)` to create a new message.
+ */
+export const CollectRakeRequestSchema: GenMessage<CollectRakeRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 7);
+
+/**
+ * The collection is in the ledger.
+ *
+ * @generated from message riverlog.v1.CollectRakeResponse
+ */
+export type CollectRakeResponse = Message<"riverlog.v1.CollectRakeResponse"> & {
+  /**
+   * Its transaction.
+   *
+   * @generated from field: uint64 transaction_id = 1;
+   */
+  transactionId: bigint;
+
+  /**
+   * The rake that is left now.
+   *
+   * @generated from field: int64 uncollected = 2;
+   */
+  uncollected: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.CollectRakeResponse.
+ * Use `create(CollectRakeResponseSchema)` to create a new message.
+ */
+export const CollectRakeResponseSchema: GenMessage<CollectRakeResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 8);
+
+/**
+ * For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
+ * the player or the amount is remembered too.
  *
  * @generated from service riverlog.v1.CashierService
  */
@@ -190,6 +437,26 @@ export const CashierService: GenService<{
     methodKind: "unary";
     input: typeof WithdrawRequestSchema;
     output: typeof WithdrawResponseSchema;
+  },
+  /**
+   * A page of the deposits, withdrawals and collections of rake, in the order of the ledger.
+   *
+   * @generated from rpc riverlog.v1.CashierService.ListPayments
+   */
+  listPayments: {
+    methodKind: "unary";
+    input: typeof ListPaymentsRequestSchema;
+    output: typeof ListPaymentsResponseSchema;
+  },
+  /**
+   * For operators: take rake out of the ledger.
+   *
+   * @generated from rpc riverlog.v1.CashierService.CollectRake
+   */
+  collectRake: {
+    methodKind: "unary";
+    input: typeof CollectRakeRequestSchema;
+    output: typeof CollectRakeResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_riverlog_v1_cashier, 0);

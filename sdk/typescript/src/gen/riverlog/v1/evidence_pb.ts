@@ -594,14 +594,14 @@ export const LedgerTransactionSchema: GenMessage<LedgerTransaction> = /*@__PURE_
  */
 export type LedgerEntry = Message<"riverlog.v1.LedgerEntry"> & {
   /**
-   * "available", "escrow", "rake" or "outside".
+   * "available", "escrow", "rake", "collected" or "outside".
    *
    * @generated from field: string kind = 1;
    */
   kind: string;
 
   /**
-   * The player, sitting or table that names the account; empty for the outside.
+   * The player, sitting or table that names the account; empty for the last two kinds.
    *
    * @generated from field: string name = 2;
    */
@@ -623,7 +623,7 @@ export const LedgerEntrySchema: GenMessage<LedgerEntry> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_evidence, 10);
 
 /**
- * A deposit, withdrawal or grant, with its place in the cashier's chain.
+ * A payment, a grant or a collection of rake, with its place in the cashier's chain.
  *
  * @generated from message riverlog.v1.LedgerLink
  */

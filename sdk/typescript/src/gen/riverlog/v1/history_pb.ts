@@ -78,7 +78,7 @@ export type HandFilter = Message<"riverlog.v1.HandFilter"> & {
   handId: string;
 
   /**
-   * For auditors: only hands of the accounts that have this name now, guests included, ignoring case,
+   * For staff: only hands of the accounts that have this name now, guests included, ignoring case,
    * spaces and accents. A name that more than 200 accounts have is refused.
    *
    * @generated from field: string player_name = 8;
@@ -634,7 +634,8 @@ export const ExportFormatSchema: GenEnum<ExportFormat> = /*@__PURE__*/
 
 /**
  * A player gets their own hands, with the cards that they saw. An auditor gets any hand with all hole
- * cards, and that look is recorded. Nobody gets a hand that is still in play.
+ * cards, and that look is recorded. Support and operators get any hand with the cards that were shown.
+ * Nobody gets a hand that is still in play.
  *
  * @generated from service riverlog.v1.HistoryService
  */
