@@ -86,11 +86,6 @@ def keep_receipt(state: TableState, event: Event) -> None:
     _keep(receipts, player_id, cause.command_id, Receipt(cause.digest, event.seq, time_ms))
 
 
-def not_enough_win(available: int) -> Refusal:
-    message = f"The wallet holds only {available:,} WIN."
-    return Refusal(errors_pb2.REASON_NOT_ENOUGH_WIN, message, limit=available)
-
-
 def _find(receipts: _Receipts, cause: Cause) -> Receipt | None:
     own = receipts.get(cause.player_id)
     receipt = own.get(cause.command_id) if own else None

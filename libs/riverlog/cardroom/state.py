@@ -12,6 +12,7 @@ from riverlog.holdem import Hand
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
+from riverlog.v1.errors_pb2 import REASON_UNSPECIFIED, Reason
 
 _STREETS = {
     0: game.STREET_PREFLOP,
@@ -56,6 +57,8 @@ class Seat:
     sat_out_ms: int = 0
     """The time in finished sit-outs since the player was last dealt in."""
     leaving: bool = False
+    standing_up: bool = False
+    """Unlike one who is leaving, the player plays their hand out."""
     time_outs: int = 0
     """In a row."""
     auto_top_up_to: int = 0
@@ -139,6 +142,8 @@ class Receipt:
     """Set while the answer waits for the wallet."""
     available: int | None = None
     """Set if the wallet refused."""
+    reason: Reason.ValueType = REASON_UNSPECIFIED
+    """Why it did, unless for want of WIN."""
 
 
 @dataclass(slots=True)
@@ -150,6 +155,7 @@ class TableState:
     creator_id: str = ""
     invitation_hash: bytes = b""
     paused: bool = False
+    maintenance: bool = False
     closing: bool = False
     closed: bool = False
     ever_funded: bool = False

@@ -160,8 +160,14 @@ class Table:
     def hold_granted(self, hold_id: str, now_ms: int) -> list[Event]:
         return self._run(seating.hold_granted(self.state, hold_id), now_ms)
 
-    def hold_refused(self, hold_id: str, available: int, now_ms: int) -> list[Event]:
-        return self._run(seating.hold_refused(self.state, hold_id, available), now_ms)
+    def hold_refused(
+        self,
+        hold_id: str,
+        available: int,
+        now_ms: int,
+        reason: reasons.Reason.ValueType = reasons.REASON_UNSPECIFIED,
+    ) -> list[Event]:
+        return self._run(seating.hold_refused(self.state, hold_id, available, reason), now_ms)
 
     def payouts_made(self, ledger_number: int, now_ms: int) -> list[Event]:
         """The wallet has applied everything up to `ledger_number`."""

@@ -81,7 +81,7 @@ def _draw_table(state: TableState, table: view.TableView) -> None:
     table.settings.CopyFrom(state.settings)
     table.creator_id = state.creator_id
     table.closed = state.closed
-    table.paused = state.paused
+    table.paused = state.paused or state.maintenance
     table.closing = state.closing
     table.pause_until_ms = state.pause_until_ms
     if state.next_deck is not None:

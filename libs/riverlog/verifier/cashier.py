@@ -9,11 +9,20 @@ from riverlog.verifier.findings import Findings
 from riverlog.verifier.money import same_entries
 
 
+def check_collected(collected: int, rake: int, findings: Findings) -> None:
+    """Read the rake after the collections: it only grows."""
+    if collected > rake:
+        reason = f"{collected:,} WIN of rake were collected, but the tables took only {rake:,}"
+        findings.add(CASHIER, 0, reason)
+
+
 class CashierCheck:
     def __init__(
         self, findings: Findings, signed: Mapping[int, list[SignedHead]] | None = None
     ) -> None:
         self.number = 0
+        self.collected = 0
+        """The rake that these links take out."""
         self._hash = FIRST_HASH
         self._findings = findings
         self._signed = signed or {}
@@ -23,8 +32,13 @@ class CashierCheck:
 
     def take(self, link: LedgerLink) -> None:
         moved = link.transaction
-        wallets = [entry for entry in moved.entries if entry.kind == "available"]
-        player_id, amount = (wallets[0].name, wallets[0].amount) if wallets else ("", 0)
+        inside = "collected" if moved.kind == "rake_collection" else "available"
+        accounts = [entry for entry in moved.entries if entry.kind == inside]
+        player_id, amount = (accounts[0].name, accounts[0].amount) if accounts else ("", 0)
+        if inside == "collected":
+            self.collected -= amount
+            if amount >= 0:
+                self._find(link, "has a collection of rake that takes nothing out")
         hashed = Link(
             link.number,
             moved.transaction_id,
@@ -40,7 +54,7 @@ class CashierCheck:
             self._find(link, f"jumps here from link {self.number}")
         elif link.number >= 1 << 63 or link_hash(self._hash, hashed) != link.hash:
             self._find(link, f"has a hash that does not follow from transaction {hashed[1]}")
-        if not same_entries(moved, [("available", player_id, amount), ("outside", "", -amount)]):
+        if not same_entries(moved, [(inside, player_id, amount), ("outside", "", -amount)]):
             self._find(link, f"has transaction {hashed[1]}, which is not with the outside alone")
         if reason := contradiction(self._signed.get(link.number, ()), link.hash):
             self._findings.add(CASHIER, link.number, f"in the cashier's chain, {reason}")

@@ -39,6 +39,8 @@ _REASONS = {
     "hand_voided": "neither an operator nor a recovery voided the hand",
     "pause_ordered": _NO_OPERATOR,
     "closing_ordered": _NO_OPERATOR,
+    "maintenance_ordered": _NO_OPERATOR,
+    "stand_up_ordered": "nobody gave this order",
 }
 _FIELD_REASONS = {
     "rules_version": "the hand is not under the table's version of the rules",
@@ -94,7 +96,9 @@ class StepCheck:
                 return seating.hold_granted(state, event.bought_in.hold_id)
             case "buy_in_refused":
                 refused = event.buy_in_refused
-                return seating.hold_refused(state, refused.hold_id, refused.available)
+                return seating.hold_refused(
+                    state, refused.hold_id, refused.available, refused.reason
+                )
             case "paid_out":
                 return seating.payouts_made(state, event.paid_out.ledger_number)[:1]
             case "deck_replaced":
@@ -102,7 +106,13 @@ class StepCheck:
                 return outages.recover_from_doubt(state, replaced.doubt, "", now_ms)
             case "hand_voided" if event.hand_voided.doubt:
                 return outages.recover_from_doubt(state, event.hand_voided.doubt, "", now_ms)
-            case "hand_voided" | "pause_ordered" | "closing_ordered":
+            case (
+                "hand_voided"
+                | "pause_ordered"
+                | "closing_ordered"
+                | "maintenance_ordered"
+                | "stand_up_ordered"
+            ):
                 return _operators_step(state, event)
             case "pause_started" if self._last.hand_voided.by.operator_id:
                 return dealing.pause(state.settings.timing.hand_pause_ms, now_ms)
@@ -191,6 +201,10 @@ def _operators_step(state: TableState, event: Event) -> list[Event]:
         ruling = Ruling(why=by.why, void_hand_id=event.hand_voided.hand_id)
     elif event.HasField("pause_ordered"):
         ruling = Ruling(why=by.why, pause=event.pause_ordered.paused)
+    elif event.HasField("maintenance_ordered"):
+        ruling = Ruling(why=by.why, maintenance=event.maintenance_ordered.on)
+    elif event.HasField("stand_up_ordered"):
+        ruling = Ruling(why=by.why, stand_up_player_id=event.stand_up_ordered.player_id)
     else:
         ruling = Ruling(why=by.why, close_after_hand=True)
     return decide_ruling(state, by.operator_id, ruling) if by.operator_id else []
@@ -260,7 +274,7 @@ def _reason(kind: str) -> str:
 
 def _why_not(state: TableState, event: Event) -> str:
     """Only words a fault that the comparison has found: nothing here decides that there is one."""
-    if event.HasField("hand_started") and state.paused:
+    if event.HasField("hand_started") and (state.paused or state.maintenance):
         return "a hand was dealt at a paused table"
     turn = state.hand.turn if state.hand else None
     timed_out = event.player_acted.origin == ev.ORIGIN_TIME_OUT

@@ -20,6 +20,8 @@ NO_TABLE = "the log does not have the table"
 TABLE_RECORDS = frozenset(("rows", "event", "lost", "opening_balances", "hold", "transaction"))
 """The kinds of evidence that come between a table's start and its end."""
 
+PLAY_KINDS = frozenset(("player_acted", "board_dealt"))
+
 _NOTED_KINDS = MONEY_KINDS | {"hand_started", "hand_voided", "deck_replaced", "table_closed"}
 _WRONG_COLUMNS = "the row's type, hand or time is not its event's"
 
@@ -52,6 +54,8 @@ class _GivenRow(NamedTuple):
 class SettledHand(NamedTuple):
     started: Event
     settled: Event
+    play: list[Event]
+    """Its `player_acted` and `board_dealt` events."""
 
 
 class Replacement(NamedTuple):
@@ -85,6 +89,7 @@ class TableCheck:
         self._lead_in = lead_in
         self._chain_broken = self._closed = self._lost_some = False
         self._started: Event | None = None
+        self._play: list[Event] = []
         self._settled: list[SettledHand] = []
         self._voided = (0, "")
         """The last event that voided a hand in doubt, and that hand."""
@@ -197,6 +202,8 @@ class TableCheck:
             ):
                 self._find(seq, _WRONG_COLUMNS)
             if kind not in _NOTED_KINDS:
+                if kind in PLAY_KINDS:
+                    self._play.append(event)
                 check_rules(event, kind, None)
                 continue
             check_rules(event, kind, self._note(event, kind, secret_of))
@@ -230,7 +237,7 @@ class TableCheck:
     def _note(self, event: Event, kind: str, secret_of: SecretOf) -> bytes | None:
         """Returns the secret, for an event that settles a hand."""
         if kind == "hand_started":
-            self._started = event
+            self._started, self._play = event, []
         elif kind == "hand_settled" and not self._lead_in:
             return self._settle(event, secret_of)
         elif kind == "hand_voided" and event.hand_voided.doubt:
@@ -245,7 +252,7 @@ class TableCheck:
         self.hands += 1
         started = self._started if self._started and self._started.hand == event.hand else None
         if started is not None:
-            self._settled.append(SettledHand(started, event))
+            self._settled.append(SettledHand(started, event, self._play))
         elif self._lost_some and self._started is None:
             return b""  # Its sealed secret is among the lost events.
         given = secret_of(started, event) or HandSecret()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from riverlog.v1.evidence_pb2 import Evidence, Finding, LedgerAccount, Scope, SignedCheckpoint
-from riverlog.verifier.cashier import CashierCheck
+from riverlog.verifier.cashier import CashierCheck, check_collected
 from riverlog.verifier.checkpoints import CASHIER, SignedHead, SignedHeads
 from riverlog.verifier.escrow import EscrowCheck
 from riverlog.verifier.findings import MAX_FINDINGS, Findings
@@ -48,7 +48,7 @@ def check_account(account: LedgerAccount, findings: Findings) -> None:
     if str(account.balance) != account.entries_sum:
         reason = f"{name} holds {account.balance}, but its entries sum to {account.entries_sum}"
         findings.add(account.table_id, 0, reason)
-    elif account.balance < 0 and account.kind != "outside":
+    elif account.balance < 0 and account.kind not in ("outside", "collected"):
         findings.add(account.table_id, 0, f"{name} is overdrawn")
 
 
@@ -96,6 +96,7 @@ class Verifier:
         self._table_id = ""
         """Whose records these are."""
         self._unjudged: deque[TableTask] = deque()
+        self._rake = 0
         self._ended = False
 
     def take(self, record: Evidence) -> None:
@@ -145,6 +146,7 @@ class Verifier:
             case "account":
                 check_account(record.account, self._findings)
                 self._escrow.account(record.account)
+                self._rake += record.account.balance if record.account.kind == "rake" else 0
             case "end":
                 self._ended = True
             case _:
@@ -154,6 +156,8 @@ class Verifier:
         if not self._ended:
             raise UnreadableEvidence("it ends too soon")
         self._report.escrow = self._escrow.finish()
+        if self._whole:
+            check_collected(self._cashier.collected, self._rake, self._findings)
         if not self._scope.table_id:
             self._check_length(CASHIER, self._heads[CASHIER], self._cashier.number)
         absent = [t for t in self._heads if t and self._scope.table_id in ("", t)]

@@ -25,6 +25,7 @@ class Claims(NamedTuple):
     expires_ms: int
     """A whole number of seconds, as a JWT holds it."""
     guest: bool = False
+    needs_second_factor: bool = False
 
 
 def public_ring(signing_ring: KeyRing) -> KeyRing:
@@ -50,6 +51,8 @@ class TokenSigner:
             "exp": claims.expires_ms // 1000,
             "guest": claims.guest,
         }
+        if claims.needs_second_factor:
+            body["needs_second_factor"] = True
         return jwt.encode(body, self._key, _ALGORITHM, headers={"kid": self._key_id})
 
 
@@ -71,7 +74,8 @@ class TokenVerifier:
             # PyJWT would judge the expiry by the system's clock.
             body = jwt.decode(token, key, [_ALGORITHM], {"verify_exp": False}, audience=_AUDIENCE)
             role, guest = Role.Value(body["role"]), body.get("guest", False)
-            return Claims(body["sub"], role, body["sid"], int(body["exp"]) * 1000, guest)
+            expires_ms, needs = int(body["exp"]) * 1000, body.get("needs_second_factor", False)
+            return Claims(body["sub"], role, body["sid"], expires_ms, guest, needs)
         except (jwt.InvalidTokenError, KeyError, TypeError, ValueError, RecursionError):
             message = "The access token is damaged, or was not issued here."
             raise Refusal(errors_pb2.REASON_TOKEN_INVALID, message) from None

@@ -5,6 +5,7 @@ from typing import Protocol
 
 TABLE_STREAM = "RIVERLOG_TABLES"
 ALL_TABLES = "riverlog.table.*"
+ALL_CHAT = "riverlog.chat.*"
 CUT_OFF_SUBJECT = "riverlog.cut_off"
 """Carries the `Beat` of a gateway that is cut off from some tables. Not kept."""
 SEATING_SUBJECT = "riverlog.seating"
@@ -22,7 +23,7 @@ def player_subject(player_id: str) -> str:
 
 
 def chat_subject(table_id: str) -> str:
-    """Carries `ChatLine`. Not kept."""
+    """Carries `ChatLine`, followed by its `Audience`. Not kept."""
     return f"riverlog.chat.{table_id}"
 
 

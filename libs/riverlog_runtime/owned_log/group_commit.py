@@ -10,6 +10,7 @@ from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Head, OwnedLog
 from riverlog_runtime.owned_log.metrics import LogMetrics
 from riverlog_runtime.owned_log.store import AppendFailed, Claim, LogStore, Record
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.batch_queue import BatchQueue
 
 log = structlog.get_logger()
@@ -25,6 +26,9 @@ class Step(Protocol):
 
     @property
     def records(self) -> Sequence[Record]: ...
+
+    @property
+    def traceparent(self) -> str: ...
 
 
 S = TypeVar("S", bound=Step)
@@ -80,7 +84,8 @@ class GroupCommit(Generic[S]):
         self._metrics.commit_events.observe(events)
         began_s = self._clock.monotonic_s()
         try:
-            return await self._store.append(era, claims, records), False
+            with tracing.spans("postgres append", (step.traceparent for step in steps)):
+                return await self._store.append(era, claims, records), False
         except AppendFailed as failure:
             log.error("an append failed", error=str(failure), events=events)
             return set(), failure.visible

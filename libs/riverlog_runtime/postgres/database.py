@@ -21,6 +21,7 @@ from pydantic import SecretStr
 from riverlog.errors import Refusal, unavailable
 from riverlog_runtime.postgres.connection import PATIENCE_S, UnreplicatedCommit
 from riverlog_runtime.postgres.connection import Connection as Connection
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.process.metrics import POSTGRES_FAILURES
 
@@ -123,7 +124,8 @@ class Database:
                         await self._check_schema(connection)
                     if self._unreplicated:
                         await self._wait_for_standby(connection)
-                    yield connection
+                    with tracing.spans("postgres"):
+                        yield connection
                 finally:
                     self._in_use.discard(connection)
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
@@ -145,11 +147,17 @@ class Database:
 
     async def scan(self, query: LiteralString, parameters: Parameters = ()) -> list[TupleRow]:
         """Like `fetch`, for a statement that may read a whole table: it gets ten minutes."""
+        async with self.scanning() as connection:
+            cursor = await connection.execute(query, parameters or None, prepare=False)
+            return await cursor.fetchall()
+
+    @asynccontextmanager
+    async def scanning(self) -> AsyncIterator[Connection]:
+        """A transaction for several such statements."""
         async with self.transaction() as connection:
             await connection.execute(f"SET LOCAL statement_timeout = '{_SCAN_S}s'".encode())
             connection.patience_s, connection.scanning = _SCAN_S + PATIENCE_S, True
-            cursor = await connection.execute(query, parameters or None, prepare=False)
-            return await cursor.fetchall()
+            yield connection
 
     async def _mend(self, error: psycopg.Error, connection: Connection | None) -> None:
         if isinstance(error, UnreplicatedCommit):

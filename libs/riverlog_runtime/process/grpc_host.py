@@ -16,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from riverlog.clock import SystemClock
 from riverlog_runtime.nats.connection import NatsBus
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.allocator import limit_kept_memory
 from riverlog_runtime.process.garbage_collector import calm_collector
 from riverlog_runtime.process.host import Host, Work
@@ -152,6 +153,8 @@ def run_service(
     async def run() -> int:
         host = GrpcHost(name, settings, max_message_bytes)
         async with host.resources:
+            if endpoint := settings.otlp_endpoint:
+                host.resources.callback(tracing.start(name, endpoint, settings.trace_share))
             await build(settings, host)
             calm_collector()
             return await host.serve()

@@ -30,6 +30,8 @@ class ServiceSettings(Settings):
     nats_url: SecretStr
     metrics_address: Address | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    otlp_endpoint: Annotated[str, Field(pattern=r"^https?://[^\s/]+/?$")] | None = None
+    trace_share: Annotated[float, Field(gt=0, le=1)] = 1
     # With a certificate the service's port speaks TLS. With a CA, so do its calls to the others.
     tls_cert_file: Path | None = None
     tls_key_file: Path | None = None

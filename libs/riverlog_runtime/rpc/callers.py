@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from riverlog.errors import Refusal
 from riverlog.v1 import account_pb2, errors_pb2
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.settings import ServiceSettings
+from riverlog_runtime.rpc.access_rules import RULES, check_role
 
 Metadata = tuple[tuple[str, str], ...]
 
@@ -24,6 +26,13 @@ class Caller(NamedTuple):
     """Behind the gateway, the service that makes the call."""
     guest: bool = False
     """At the gateway, whether the account had no password when its token was issued."""
+    needs_second_factor: bool = False
+    """At the gateway, whether it is staff who have yet to set one up."""
+
+    @property
+    def api_key(self) -> bool:
+        """A key has one id, which stands for its account and for its session."""
+        return bool(self.player_id) and self.session_id == self.player_id
 
 
 Admit = Callable[[str, Mapping[str, str], str], Caller]
@@ -40,7 +49,7 @@ class ServiceCredential:
     def metadata(self, on_behalf_of: Caller | None = None) -> Metadata:
         if on_behalf_of is None:
             return self._own
-        anybody = (*self._own, ("riverlog-address", on_behalf_of.address))
+        anybody = (*self._own, ("riverlog-address", on_behalf_of.address), *tracing.metadata())
         if not on_behalf_of.player_id:
             return anybody
         return (
@@ -50,15 +59,20 @@ class ServiceCredential:
             ("riverlog-session", on_behalf_of.session_id),
         )
 
-    def admit(self, _method: str, metadata: Mapping[str, str], _peer: str) -> Caller:
+    def admit(self, method: str, metadata: Mapping[str, str], _peer: str) -> Caller:
         presented = metadata.get("riverlog-token", "").encode(errors="replace")
         if not hmac.compare_digest(presented, self._token.encode()):
             message = "This port is for Riverlog's services, and the service token is wrong."
             raise Refusal(errors_pb2.REASON_FORBIDDEN, message)
-        return Caller(
+        caller = Caller(
             player_id=metadata.get("riverlog-player", ""),
             role=account_pb2.Role.Value(metadata.get("riverlog-role", "ROLE_UNSPECIFIED")),
             session_id=metadata.get("riverlog-session", ""),
             address=metadata.get("riverlog-address", ""),
             service=metadata.get("riverlog-service", ""),
         )
+        if caller.player_id and method in RULES:
+            check_role(caller.role, RULES[method].roles)
+        elif method in RULES and account_pb2.ROLE_PLAYER not in RULES[method].roles:
+            raise Refusal(errors_pb2.REASON_FORBIDDEN, "This call is for staff who are signed in.")
+        return caller

@@ -25,6 +25,7 @@ from google.protobuf.message import DecodeError, Message
 from riverlog.errors import Refusal
 from riverlog.status import refusal_of
 from riverlog.v1 import errors_pb2
+from riverlog_runtime.process import tracing
 from riverlog_runtime.rpc.callers import Admit, Caller
 
 log = structlog.get_logger()
@@ -97,11 +98,20 @@ class Method:
         caller = Caller()
         try:
             caller = self._gate.admit(self.descriptor.full_name, metadata, peer)
-            yield caller
+            with tracing.spans(
+                self.path[1:], self._parents(caller, metadata), player=caller.player_id
+            ):
+                yield caller
         except Exception as failure:
             refusal = as_refusal(failure, method=self.descriptor.name, player=caller.player_id)
             self.note(refusal, caller)
             raise refusal from None
+
+    def _parents(self, caller: Caller, metadata: Mapping[str, str]) -> tuple[str | None, ...]:
+        """A stream has no span of its own, and a client has no say in what is traced."""
+        if self.descriptor.server_streaming:
+            return ()
+        return (metadata.get(tracing.HEADER, ""),) if caller.service else (None,)
 
     def parse(self, data: bytes) -> Message:
         return parse(self.request, data, self.max_bytes)

@@ -23,6 +23,7 @@ from riverlog.v1.events_pb2 import TableOpened
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Result
 from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_runtime.process.host import Host
 from riverlog_runtime.rpc.channels import CALL_TIMEOUT_S
@@ -137,9 +138,17 @@ class TableClient:
                 if some:  # The stream to their owner may be just what is broken.
                     await self._bus.announce(CUT_OFF_SUBJECT, beat.SerializeToString())
 
-    def submit(self, player_id: str, command: Command, answer: Callable[[Result], None]) -> None:
+    def submit(
+        self,
+        player_id: str,
+        command: Command,
+        answer: Callable[[Result], None],
+        traceparent: str = "",
+    ) -> None:
         """Send a command. `answer` is called exactly once, with a refusal if nothing else."""
-        self._submit(pb.Order(player_id=player_id, command=command), answer)
+        self._submit(
+            pb.Order(player_id=player_id, command=command, traceparent=traceparent), answer
+        )
 
     async def send(
         self,
@@ -264,6 +273,7 @@ class TableClient:
 
     async def _send(self, order: pb.Order) -> int:
         answered: asyncio.Future[Result] = asyncio.Future()
+        order.traceparent = tracing.current()
         self._submit(order, answered.set_result)
         result = await asyncio.shield(answered)
         if result.HasField("error"):

@@ -16,13 +16,14 @@ from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.log import Head
 from riverlog_runtime.owned_log.publisher import Publisher
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.batch_queue import BatchQueue
 from riverlog_runtime.process.command_log import log_result
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.tables.client import MAX_HEADS
 from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.log.reader import LogReader
-from riverlog_table.tables.owned_table import OwnedTable, logged_id
+from riverlog_table.tables.owned_table import OwnedTable, Respond, logged_id
 from riverlog_table.tables.owned_tables import OwnedTables
 from riverlog_table.tables.seating_announcer import SeatingAnnouncer
 
@@ -94,7 +95,10 @@ class TableOwnerService:
                     raise unavailable("The link")
                 request = pb.LinkRequest.FromString(data)
                 for order in request.orders:
-                    self._tables.submit(order, partial(respond, order))
+                    answer: Respond = partial(respond, order)
+                    self._tables.submit(
+                        order, _traced(order, answer) if order.traceparent else answer
+                    )
                 if request.HasField("beat"):
                     gateway_id = request.beat.gateway_id
                     self._beats.hear(request.beat)
@@ -172,6 +176,20 @@ class TableOwnerService:
         picture = picture_of(stored.state)
         picture.MergeFromString(sealed_cards_of(stored.state))
         return picture
+
+
+def _traced(order: pb.Order, respond: Respond) -> Respond:
+    kind = order.command.WhichOneof("kind") or ("ruling" if order.HasField("ruling") else "seed")
+    traced = tracing.begin(f"table {kind}", order.traceparent, table=order.command.table_id)
+    if traced is None:
+        return respond
+    order.traceparent = traced.traceparent
+
+    def end_and_respond(result: Result | None, batch: bytes | None) -> None:
+        traced.end(result.error if result else None)
+        respond(result, batch)
+
+    return end_and_respond
 
 
 def _as_protos(heads: Mapping[str, Head]) -> dict[str, pb.Head]:

@@ -33,6 +33,10 @@ def _pause_ordered(state: TableState, event: Event) -> None:
     state.paused = event.pause_ordered.paused
 
 
+def _maintenance_ordered(state: TableState, event: Event) -> None:
+    state.maintenance = event.maintenance_ordered.on
+
+
 def _closing_ordered(state: TableState, _: Event) -> None:
     state.closing = True
     state.waiting.clear()
@@ -47,6 +51,7 @@ EVOLVERS: dict[str, Evolver] = {
     "rules_adopted": _rules_adopted,
     "table_closed": _table_closed,
     "pause_ordered": _pause_ordered,
+    "maintenance_ordered": _maintenance_ordered,
     "closing_ordered": _closing_ordered,
     "pause_started": _pause_started,
 }

@@ -9,7 +9,7 @@ from riverlog.cardroom.state import (
     Seat,
     TableState,
 )
-from riverlog.v1.events_pb2 import Event
+from riverlog.v1.events_pb2 import BuyInRefused, Event
 
 MAX_DEPARTURES = 1_000
 
@@ -32,12 +32,16 @@ def _buy_in_requested(state: TableState, event: Event) -> None:
         state.receipts[request.player_id][event.cause.command_id].hold_id = request.hold_id
 
 
-def _answer_hold(state: TableState, seq: int, hold_id: str, available: int | None) -> Seat | None:
+def _answer_hold(
+    state: TableState, seq: int, hold_id: str, refused: BuyInRefused | None
+) -> Seat | None:
     """Close a hold, and return its seat unless the player has gone."""
     hold = state.holds.pop(hold_id)
     receipt = state.receipts.get(hold.request.player_id, {}).get(hold.command_id)
     if receipt is not None and receipt.hold_id == hold_id:
-        receipt.hold_id, receipt.seq, receipt.available = "", seq, available
+        receipt.hold_id, receipt.seq = "", seq
+        if refused is not None:
+            receipt.available, receipt.reason = refused.available, refused.reason
     seat = state.seat_of_sitting(hold.request.sitting_id)
     if seat is not None:
         seat.hold_id = ""
@@ -58,7 +62,7 @@ def _bought_in(state: TableState, event: Event) -> None:
 def _buy_in_refused(state: TableState, event: Event) -> None:
     refused = event.buy_in_refused
     automatic = state.holds[refused.hold_id].request.automatic
-    seat = _answer_hold(state, event.seq, refused.hold_id, refused.available)
+    seat = _answer_hold(state, event.seq, refused.hold_id, refused)
     if seat and not seat.funded:
         _vacate(state, seat, event.time_ms)
     elif seat and automatic:

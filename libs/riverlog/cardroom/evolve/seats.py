@@ -13,6 +13,13 @@ def _leave_requested(state: TableState, event: Event) -> None:
     state.seats[event.leave_requested.seat].leaving = True
 
 
+def _stand_up_ordered(state: TableState, event: Event) -> None:
+    player_id = event.stand_up_ordered.player_id
+    state.waiting.pop(player_id, None)
+    if seat := state.seat_of(player_id):
+        seat.standing_up = True
+
+
 def _sat_out(state: TableState, event: Event) -> None:
     state.seats[event.sat_out.seat].sit_out_deadline_ms = event.sat_out.deadline_ms
 
@@ -70,6 +77,7 @@ def _seat_clocks_restarted(state: TableState, event: Event) -> None:
 
 EVOLVERS: dict[str, Evolver] = {
     "leave_requested": _leave_requested,
+    "stand_up_ordered": _stand_up_ordered,
     "sat_out": _sat_out,
     "sat_in": _sat_in,
     "top_up_asked": _top_up_asked,

@@ -60,7 +60,7 @@ def show_cards(
 
 def start_hand(state: TableState, dealer: Cards, now_ms: int, heard_ms: int) -> list[Event]:
     deck, paused_ms = state.next_deck, heard_ms if state.awaits_new_seeds else now_ms
-    if deck is None or state.paused or paused_ms < state.pause_until_ms:
+    if deck is None or state.paused or state.maintenance or paused_ms < state.pause_until_ms:
         return []
     lineup = next_lineup(state, dealer.draw)
     if lineup is None:

@@ -21,7 +21,7 @@ def restart_clocks(state: TableState, now_ms: int) -> list[Event]:
         bank_deadline_ms = deadline_ms + state.seats[hand.turn.seat].time_bank_ms
         restarted = ev.ClockRestarted(deadline_ms=deadline_ms, bank_deadline_ms=bank_deadline_ms)
         events.append(Event(clock_restarted=restarted))
-    events += _restart_seat_clocks(state)
+    events += restart_seat_clocks(state)
     if state.awaits_new_seeds and state.pause_until_ms and state.seats:
         events += _pause_for_seeds(state, now_ms)
     return events
@@ -45,10 +45,10 @@ def recover_from_doubt(
     if (hand := state.live_hand) is not None:
         voided = ev.HandVoided(hand_id=hand.started.hand_id, doubt=doubt)
         events.insert(0, Event(hand_voided=voided))
-    return events + _restart_seat_clocks(state)
+    return events + restart_seat_clocks(state)
 
 
-def _restart_seat_clocks(state: TableState) -> list[Event]:
+def restart_seat_clocks(state: TableState) -> list[Event]:
     # A player who has just sat in may have been trying to all through the outage.
     counting = state.seat_deadlines_ms() or any(seat.sat_out_ms for seat in state.seats.values())
     if counting and state.rules.recovers:

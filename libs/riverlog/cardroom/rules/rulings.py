@@ -1,5 +1,6 @@
 """An operator's word at a table. Each ruling states an end, so repeating one does nothing."""
 
+from riverlog.cardroom.rules.outages import restart_seat_clocks
 from riverlog.cardroom.state import TableState
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
@@ -27,4 +28,13 @@ def decide_ruling(state: TableState, operator_id: str, ruling: Ruling) -> list[E
         events.append(Event(closing_ordered=ev.ClosingOrdered(by=by)))
     if ruling.HasField("pause") and ruling.pause != state.paused:
         events.append(Event(pause_ordered=ev.PauseOrdered(paused=ruling.pause, by=by)))
+    if ruling.HasField("maintenance") and ruling.maintenance != state.maintenance:
+        events.append(
+            Event(maintenance_ordered=ev.MaintenanceOrdered(on=ruling.maintenance, by=by))
+        )
+        events += [] if ruling.maintenance else restart_seat_clocks(state)
+    if player_id := ruling.stand_up_player_id:
+        seat = state.seat_of(player_id)
+        if player_id in state.waiting or (seat is not None and not seat.standing_up):
+            events.append(Event(stand_up_ordered=ev.StandUpOrdered(player_id=player_id, by=by)))
     return events

@@ -135,9 +135,13 @@ def hold_granted(state: TableState, hold_id: str) -> list[Event]:
     return [Event(bought_in=bought)]
 
 
-def hold_refused(state: TableState, hold_id: str, available: int) -> list[Event]:
+def hold_refused(
+    state: TableState, hold_id: str, available: int, reason: reasons.Reason.ValueType
+) -> list[Event]:
     asked = state.holds[hold_id].request
-    refused = ev.BuyInRefused(hold_id=hold_id, player_id=asked.player_id, available=available)
+    refused = ev.BuyInRefused(
+        hold_id=hold_id, player_id=asked.player_id, available=available, reason=reason
+    )
     seat = state.seat_of_sitting(asked.sitting_id)
     if seat is not None and not seat.funded:
         refused.freed_seat = seat.number
@@ -161,17 +165,21 @@ def due_for_seats(state: TableState, now_ms: int, heard_ms: int) -> Event | None
             continue
         if (event := _due_for_seat(state, seat, now_ms, heard_ms)) is not None:
             return event
-    return _due_for_waiting_list(state, now_ms, heard_ms) if state.waiting else None
+    if state.waiting and not state.maintenance:
+        return _due_for_waiting_list(state, now_ms, heard_ms)
+    return None
 
 
 def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> Event | None:
     settings = state.settings
     if seat.incoming:
         return _add_or_return(state, seat)
-    if seat.leaving:
+    if seat.leaving or seat.standing_up:
         return _cash_out(state, seat, game.LEAVE_REASON_ASKED)
     if state.closing:
         return _cash_out(state, seat, game.LEAVE_REASON_TABLE_CLOSED)
+    if state.maintenance:
+        return None  # The seat is kept.
     if seat.sit_out_deadline_ms > 0:
         # Who has no time left has been heard, and must not slip back in before the next beat.
         no_time_left = seat.sat_out_ms >= settings.timing.sit_out_ms

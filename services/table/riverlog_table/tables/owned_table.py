@@ -34,6 +34,7 @@ class HoldWaiter(NamedTuple):
     command_id: str
     respond: Respond
     logged_id: str
+    traceparent: str
 
 
 def logged_id(order: Order) -> str:
@@ -59,6 +60,7 @@ class TableStep:
     """For the wallet to apply."""
     snapshot: Snapshot | None = None
     may_change_seating: bool = False
+    traceparent: str = ""
 
 
 class OwnedTable(OwnedLog):
@@ -89,6 +91,7 @@ class OwnedTable(OwnedLog):
         self.paid_ledger_number: int | None = None
         """The wallet's cursor, once it has told us."""
         self.unpaid: deque[Event] = deque(maxlen=_MAX_UNPAID)
+        self.unpaid_traceparent = ""
 
     def step_of(self, events: Sequence[Event], now_ms: int) -> TableStep:
         """Chain the events that `table` has just applied, and draw the table as they leave it."""

@@ -241,4 +241,6 @@ def _retired_result(state: TableState, order: Order) -> Result:
     receipt = find_receipt(state, cause_of(order.player_id, order.command))
     if receipt is None:
         raise Refusal(errors_pb2.REASON_TABLE_CLOSED, "The table has closed.")
-    return result_of(state.table_id, order.command.id, receipt.seq, receipt.available)
+    return result_of(
+        state.table_id, order.command.id, receipt.seq, receipt.available, receipt.reason
+    )

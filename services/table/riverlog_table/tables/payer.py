@@ -53,10 +53,11 @@ class Payer:
         """Send whatever the wallet lacks of a table that was just loaded."""
         self._work.add(owned)
 
-    def pay(self, owned: OwnedTable, event: Event) -> None:
+    def pay(self, owned: OwnedTable, event: Event, traceparent: str) -> None:
         """Take a committed event that has a ledger number."""
         owned.committed_ledger_number = ledger_number_of(event)
         owned.unpaid.append(event)
+        owned.unpaid_traceparent = traceparent or owned.unpaid_traceparent
         self._work.add(owned)
         if not event.HasField("hand_settled") or len(owned.unpaid) > _EVENTS_PER_TABLE // 2:
             self._hurry.set()
@@ -67,6 +68,7 @@ class Payer:
         request = pb.HoldRequest(table_id=owned.id, buy_in=buy_in, instance=instance)
         if hold_waiters := owned.hold_waiters.get(buy_in.hold_id):
             request.command_id = hold_waiters[0].logged_id
+            request.traceparent = hold_waiters[0].traceparent
         # A retry goes alone, so that what keeps one hold from its answer delays no other twice.
         with suppress(grpc.aio.AioRpcError, Refusal):
             if (answer := await self._first_tries.submit(request)) is not None:
@@ -117,10 +119,13 @@ class Payer:
         sent = {owned.id: (owned, await self._next_events(owned)) for owned in tables}
         request = pb.ApplyRequest(
             tables=[
-                pb.TableRecords(table_id=key, events=events) for key, (_, events) in sent.items()
+                pb.TableRecords(table_id=key, events=events, traceparent=owned.unpaid_traceparent)
+                for key, (owned, events) in sent.items()
             ],
             instance=tables[0].era.instance,
         )
+        for owned in tables:
+            owned.unpaid_traceparent = ""
         answer = await self._wallet.Apply(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
         for cursor in answer.tables:
             owned, events = sent[cursor.table_id]

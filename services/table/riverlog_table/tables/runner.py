@@ -12,11 +12,12 @@ from functools import partial
 
 import structlog
 
-from riverlog.cardroom.receipts import not_enough_win
+from riverlog.cardroom.buy_in_refusals import buy_in_refusal
 from riverlog.clock import Clock
 from riverlog.errors import Refusal, unavailable
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.v1 import game_pb2 as game
+from riverlog.v1.errors_pb2 import Reason
 from riverlog.v1.events_pb2 import BuyInRequested, Event
 from riverlog.v1.table_pb2 import Result
 from riverlog_runtime.owned_log.group_commit import GroupCommit
@@ -38,11 +39,15 @@ _HEARD_POLL_MS = 100
 """How often a clock that is past its end looks whether the gateways have been heard since."""
 
 
-def result_of(table_id: str, command_id: str, seq: int, available: int | None) -> Result:
+def result_of(
+    table_id: str, command_id: str, seq: int, available: int | None, reason: Reason.ValueType
+) -> Result:
     """The answer to an accepted command, unless the wallet refused it with `available` WIN."""
     if available is None:
         return Result(command_id=command_id, table_id=table_id, seq=seq)
-    return Result(command_id=command_id, table_id=table_id, error=not_enough_win(available).error)
+    return Result(
+        command_id=command_id, table_id=table_id, error=buy_in_refusal(available, reason).error
+    )
 
 
 def refused(order: Order, refusal: Refusal) -> Result:
@@ -91,18 +96,22 @@ class TableRunner:
                 return owned.table.tick(now)
             if receipt.hold_id:
                 hold_waiters = owned.hold_waiters.setdefault(receipt.hold_id, [])
-                hold_waiters.append(HoldWaiter(command_id, respond, logged_id(order)))
+                hold_waiters.append(
+                    HoldWaiter(command_id, respond, logged_id(order), order.traceparent)
+                )
                 if len(hold_waiters) > _MAX_WAITERS_PER_HOLD:
                     oldest, error = hold_waiters.pop(0), unavailable("The wallet").error
                     oldest.respond(
                         Result(command_id=oldest.command_id, table_id=owned.id, error=error), None
                     )
             else:
-                result = result_of(owned.id, command_id, receipt.seq, receipt.available)
+                result = result_of(
+                    owned.id, command_id, receipt.seq, receipt.available, receipt.reason
+                )
                 answers.append((respond, result))
             return events or owned.table.tick(now)
 
-        if not self._run(owned, judge, answers):
+        if not self._run(owned, judge, answers, order.traceparent):
             respond(None, None)
 
     def rule(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
@@ -117,7 +126,7 @@ class TableRunner:
             answers.append((respond, Result(table_id=owned.id, seq=owned.table.state.seq)))
             return events
 
-        if not self._run(owned, judge, answers):
+        if not self._run(owned, judge, answers, order.traceparent):
             respond(None, None)
 
     def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
@@ -125,15 +134,18 @@ class TableRunner:
         now = self._clock.now_ms()
         events, receipt = owned.table.open(order.open, order.command, now)
         owned.hold_waiters[receipt.hold_id] = [
-            HoldWaiter(order.command.id, respond, logged_id(order))
+            HoldWaiter(order.command.id, respond, logged_id(order), order.traceparent)
         ]
-        self._submit(owned.step_of(events, now), now)
+        step = owned.step_of(events, now)
+        step.traceparent = order.traceparent
+        self._submit(step, now)
 
     def _run(
         self,
         owned: OwnedTable,
         give: Callable[[int], list[Event]],
         answers: list[tuple[Respond, Result]] | None = None,
+        traceparent: str = "",
         *,
         restarts_clocks: bool = False,
     ) -> bool:
@@ -153,7 +165,7 @@ class TableRunner:
             log.exception("a table failed, and is set aside", table=owned.id)
             self._set_aside.add(owned.id, owned)
             return False
-        step.answers = answers or []
+        step.answers, step.traceparent = answers or [], traceparent
         self._submit(step, now)
         return True
 
@@ -186,7 +198,7 @@ class TableRunner:
         for buy_in in step.holds:
             self._ask_wallet(owned, buy_in)
         for event in step.ledger_events:
-            self._payer.pay(owned, event)
+            self._payer.pay(owned, event, step.traceparent)
             if event.HasField("hand_settled"):
                 HANDS.inc()
         if step.snapshot or owned.table.state.closed:
@@ -224,13 +236,17 @@ class TableRunner:
             if answer.held:
                 events = owned.table.hold_granted(buy_in.hold_id, now)
             else:
-                events = owned.table.hold_refused(buy_in.hold_id, answer.available, now)
+                events = owned.table.hold_refused(
+                    buy_in.hold_id, answer.available, now, answer.reason
+                )
             available = None if answer.held else answer.available
-            for command_id, respond, _ in owned.hold_waiters.pop(buy_in.hold_id, ()):
-                answers.append((respond, result_of(owned.id, command_id, events[0].seq, available)))
+            for command_id, respond, *_ in owned.hold_waiters.pop(buy_in.hold_id, ()):
+                result = result_of(owned.id, command_id, events[0].seq, available, answer.reason)
+                answers.append((respond, result))
             return events
 
-        self._run(owned, record, answers)
+        waiters = owned.hold_waiters.get(buy_in.hold_id)
+        self._run(owned, record, answers, waiters[0].traceparent if waiters else "")
 
     # Taking a table over.
 
