@@ -1,12 +1,11 @@
 """The calls of players."""
 
-from riverlog.errors import Refusal
 from riverlog.ids import check_command_id
-from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import wallet_pb2 as pb
 from riverlog_runtime.process.command_log import logged
+from riverlog_runtime.rpc.access_rules import STAFF
 from riverlog_runtime.rpc.callers import Caller
-from riverlog_wallet.ids import check_id, signed_in
+from riverlog_wallet.ids import signed_in, whose
 from riverlog_wallet.ledger.accounts import read_balance
 from riverlog_wallet.ledger.statement import read_statement
 from riverlog_wallet.payments.play_money import PlayMoney
@@ -28,14 +27,7 @@ class WalletService:
     async def get_statement(
         self, request: pb.GetStatementRequest, caller: Caller
     ) -> pb.GetStatementResponse:
-        player_id = signed_in(caller)
-        staff = caller.role in (account_pb2.ROLE_AUDITOR, account_pb2.ROLE_OPERATOR)
-        if request.player_id not in ("", player_id):
-            if not staff:
-                message = "Only staff can read another player's statement."
-                raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
-            player_id = request.player_id
-            check_id(player_id, "player_id", "player")
+        player_id, staff = whose(request.player_id, caller, "statement"), caller.role in STAFF
         return await read_statement(self._store, player_id, request, with_actors=staff)
 
     async def claim_refill(

@@ -23,6 +23,7 @@ Kind = Literal[
     "settlement",
     "cash_out",
     "buy_in_return",
+    "rake_collection",
 ]
 
 

@@ -1,4 +1,4 @@
-"""Whether an account is deleted, suspended, staff or a guest, which decides what WIN it may move.
+"""What the lobby knows of an account, such as a suspension or a break, decides what WIN may move.
 
 The wallet keeps no copy, which could fall behind. It reads the lobby's row, and holds it locked
 until the WIN has moved.
@@ -12,17 +12,29 @@ from riverlog_wallet.store.rows import PlayerStatus
 _UNKNOWN = PlayerStatus(deleted=False, suspended=False, staff=False, guest=True)
 
 
-async def lock_statuses(session: LedgerSession, player_ids: list[str]) -> dict[str, PlayerStatus]:
+async def read_statuses(
+    session: LedgerSession, player_ids: list[str], *, lock: bool = True
+) -> dict[str, PlayerStatus]:
     """An id that the lobby does not know has no password, and so counts as a guest's."""
-    return dict.fromkeys(player_ids, _UNKNOWN) | await session.lock_player_statuses(player_ids)
+    return dict.fromkeys(player_ids, _UNKNOWN) | await session.read_player_statuses(
+        player_ids, lock=lock
+    )
 
 
 async def lock_status(session: LedgerSession, player_id: str) -> PlayerStatus:
-    return (await lock_statuses(session, [player_id]))[player_id]
+    return (await read_statuses(session, [player_id]))[player_id]
 
 
-def may_buy_in(status: PlayerStatus) -> bool:
-    return not (status.deleted or status.suspended or status.staff)
+def why_no_buy_in(status: PlayerStatus) -> errors_pb2.Reason.ValueType:
+    """0 if the account may buy in."""
+    bars = (
+        (status.deleted, errors_pb2.REASON_PLAYER_NOT_FOUND),
+        (status.staff, errors_pb2.REASON_FORBIDDEN),
+        (status.suspended, errors_pb2.REASON_SUSPENDED),
+        (status.on_break, errors_pb2.REASON_ON_A_BREAK),
+        (status.held, errors_pb2.REASON_ACCOUNT_ON_HOLD),
+    )
+    return next((reason for barred, reason in bars if barred), errors_pb2.REASON_UNSPECIFIED)
 
 
 def why_not_paid(status: PlayerStatus, play_money: bool) -> Refusal | None:
@@ -32,6 +44,9 @@ def why_not_paid(status: PlayerStatus, play_money: bool) -> Refusal | None:
     if status.staff:
         message = "Staff get no deposits, grants or refills."
         return _refusal(errors_pb2.REASON_FORBIDDEN, message)
+    if status.on_break:
+        message = "The player is on a break, and takes no WIN in until it ends."
+        return _refusal(errors_pb2.REASON_ON_A_BREAK, message)
     if status.guest and not play_money:
         message = "A guest's wallet is lost with its token, so the player must register first."
         return _refusal(errors_pb2.REASON_NOT_REGISTERED, message)

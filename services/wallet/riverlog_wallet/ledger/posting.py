@@ -41,7 +41,7 @@ class Posting:
         ids = await self.session.insert_transactions(transactions, time_ms)
         for transaction_id, transaction in zip(ids, transactions, strict=True):
             self._kinds.append(transaction.kind)
-            if transaction.kind != "settlement":
+            if transaction.kind not in ("settlement", "rake_collection"):
                 self._note(transaction, transaction_id, time_ms)
         return Posted(ids, time_ms)
 
@@ -72,7 +72,7 @@ class Posting:
                 )
 
     def _note(self, transaction: Transaction, transaction_id: int, time_ms: int) -> None:
-        """Every kind but a settlement is between one wallet and one other account."""
+        """For the kinds that are between one wallet and one other account."""
         changes = {account.kind: amount for account, amount in transaction.entries}
         [player_id] = (a.name for a, _ in transaction.entries if a.kind == "available")
         entry = StatementEntry(

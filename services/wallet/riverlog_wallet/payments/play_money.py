@@ -8,7 +8,7 @@ from riverlog.v1.wallet_pb2 import ClaimRefillResponse
 from riverlog_wallet.ids import player_not_found
 from riverlog_wallet.ledger.accounts import lock_wallet, read_balance
 from riverlog_wallet.ledger.mode import is_play_money
-from riverlog_wallet.ledger.player_status import lock_status, lock_statuses, why_not_paid
+from riverlog_wallet.ledger.player_status import lock_status, read_statuses, why_not_paid
 from riverlog_wallet.ledger.posting import Ledger, Posting
 from riverlog_wallet.limits import (
     REFILL_INTERVAL_MS,
@@ -38,7 +38,7 @@ class PlayMoney:
             amount = self._settings.welcome_grant if await is_play_money(session) else 0
             asked = [NewAccount(player_id, player_id, None) for player_id in player_ids]
             opened = await session.open_accounts("available", asked)
-            statuses = await lock_statuses(session, player_ids)
+            statuses = await read_statuses(session, player_ids)
             grants = {
                 Payment("welcome_grant", actor, player_id, player_id, amount): wallet
                 for player_id, wallet in opened.items()

@@ -8,8 +8,9 @@ import psycopg
 from riverlog.ledger import FIRST_HASH
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_runtime.postgres import restores
-from riverlog_runtime.postgres.database import Connection, Database, columns
+from riverlog_runtime.postgres.database import Database, columns
 from riverlog_runtime.postgres.restores import Restore
+from riverlog_wallet.store.postgres_limits import LimitQueries
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
 from riverlog_wallet.store.rows import (
     Account,
@@ -21,6 +22,7 @@ from riverlog_wallet.store.rows import (
     Holdings,
     NewAccount,
     PlayerStatus,
+    SeatingBars,
     StatementLine,
     Transaction,
 )
@@ -43,9 +45,12 @@ _HOLDINGS = """
     ) escrow ON true
     WHERE wallet.kind = 'available' AND wallet.name = ANY(%b::text[])
 """
-_LOCK_STATUSES = """
-    SELECT id, deleted, suspended, staff, guest FROM unnest(%b::text[]) id, lock_standing(id)
+_STATUSES = """
+    SELECT id, deleted, suspended, staff, guest, on_break, held
+    FROM unnest(%b::text[]) id, read_standing(id, %s)
 """
+_SEATING_BARS = "SELECT maintenance, shared_address FROM seating_bars(%b::text[], %b::text[])"
+_RAKE_TAKEN = "SELECT coalesce(sum(balance), 0) FROM accounts WHERE kind = 'rake'"
 # The index `funded_escrows` holds only the sittings of the moment, however long the ledger.
 _IN_ESCROW = """
     SELECT coalesce(sum(balance), 0), count(*) FROM accounts WHERE funded AND kind = 'escrow'
@@ -124,12 +129,12 @@ _SAVE_CURSORS = """
     ON CONFLICT (table_id)
     DO UPDATE SET ledger_number = excluded.ledger_number, fault = excluded.fault
 """
-_HOLD = "hold_id, table_id, seq, player_id, sitting_id, amount, transaction_id, available"
+_HOLD = "hold_id, table_id, seq, player_id, sitting_id, amount, transaction_id, available, reason"
 _FIND_HOLDS = f"SELECT {_HOLD} FROM holds WHERE hold_id = ANY(%b::text[])"
 _INSERT_HOLDS = f"""
     INSERT INTO holds ({_HOLD}) SELECT * FROM unnest(
         %b::text[], %b::text[], %b::bigint[], %b::text[], %b::text[], %b::bigint[], %b::bigint[],
-        %b::bigint[]
+        %b::bigint[], %b::smallint[]
     )
 """
 
@@ -191,10 +196,7 @@ class PostgresLedgerStore:
         return int(win), sittings
 
 
-class _Session:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
+class _Session(LimitQueries):
     async def open_accounts(
         self, kind: AccountKind, accounts: Sequence[NewAccount]
     ) -> dict[str, Account]:
@@ -225,9 +227,19 @@ class _Session:
                 escrow[table_id] = held
         return holdings
 
-    async def lock_player_statuses(self, player_ids: list[str]) -> dict[str, PlayerStatus]:
-        rows = await self._connection.execute(_LOCK_STATUSES, (sorted(player_ids),), binary=True)
+    async def read_player_statuses(
+        self, player_ids: list[str], *, lock: bool
+    ) -> dict[str, PlayerStatus]:
+        rows = await self._connection.execute(_STATUSES, (sorted(player_ids), lock), binary=True)
         return {row[0]: PlayerStatus(*row[1:]) for row in await rows.fetchall()}
+
+    async def seating_bars(self, table_ids: list[str], player_ids: list[str]) -> list[SeatingBars]:
+        rows = await self._connection.execute(_SEATING_BARS, (table_ids, player_ids))
+        return [SeatingBars(*row) for row in await rows.fetchall()]
+
+    async def rake_taken(self) -> int:
+        [(rake,)] = await (await self._connection.execute(_RAKE_TAKEN)).fetchall()
+        return int(rake)
 
     async def insert_transactions(
         self, transactions: Sequence[Transaction], time_ms: int

@@ -22,7 +22,9 @@ from riverlog_wallet.store.rows import (
     Holdings,
     NewAccount,
     PlayerStatus,
+    SeatingBars,
     StatementLine,
+    StoredLimit,
     Transaction,
 )
 
@@ -49,8 +51,27 @@ class LedgerSession(Protocol):
     async def read_holdings(self, player_ids: list[str]) -> dict[str, Holdings]:
         """All as of one moment. A player with no wallet has nothing."""
 
-    async def lock_player_statuses(self, player_ids: list[str]) -> dict[str, PlayerStatus]:
-        """Of those whom the lobby knows. It cannot change them before the commit."""
+    async def read_player_statuses(
+        self, player_ids: list[str], *, lock: bool
+    ) -> dict[str, PlayerStatus]:
+        """Of those whom the lobby knows. With `lock`, it cannot change them before the commit."""
+
+    async def seating_bars(self, table_ids: list[str], player_ids: list[str]) -> list[SeatingBars]:
+        """For each player at the table in the same place, as if the earlier ones sat down first."""
+
+    # Limits
+
+    async def read_limits(self, player_ids: list[str]) -> dict[str, list[StoredLimit]]:
+        """Of those who have any."""
+
+    async def save_limits(self, player_id: str, limits: Sequence[StoredLimit]) -> None:
+        """In place of all that the player had. The wallet must be locked."""
+
+    async def net_results(self, player_id: str, since_ms: list[int]) -> list[int]:
+        """What the hands settled after each of these times won or lost the player."""
+
+    async def deposits(self, player_id: str, since_ms: list[int]) -> list[int]:
+        """The sum of the player's deposits after each of these times."""
 
     # Transactions
 
@@ -79,6 +100,9 @@ class LedgerSession(Protocol):
         """Their ids must be new."""
 
     # Payments
+
+    async def rake_taken(self) -> int:
+        """At all tables ever, collected or not."""
 
     async def find_answer(self, scope: str, reference: str) -> Answer | None: ...
 

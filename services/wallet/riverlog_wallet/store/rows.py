@@ -2,10 +2,12 @@
 
 from typing import Literal, NamedTuple
 
+from riverlog.v1.care_pb2 import LimitKind, LimitPeriod
+from riverlog.v1.errors_pb2 import REASON_UNSPECIFIED, Reason
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_wallet.ledger.kinds import Kind
 
-AccountKind = Literal["available", "escrow", "rake", "outside"]
+AccountKind = Literal["available", "escrow", "rake", "collected", "outside"]
 
 
 class Account(NamedTuple):
@@ -62,6 +64,8 @@ class Hold(NamedTuple):
     """Set if it was granted."""
     available: int | None
     """Set if it was refused: what the wallet had to offer."""
+    reason: Reason.ValueType = REASON_UNSPECIFIED
+    """Why it was refused, unless for want of WIN."""
 
 
 class Answer(NamedTuple):
@@ -89,6 +93,25 @@ class PlayerStatus(NamedTuple):
     suspended: bool
     staff: bool
     guest: bool
+    on_break: bool = False
+    held: bool = False
+    """Its password was reset in the last 24 hours."""
+
+
+class SeatingBars(NamedTuple):
+    """What the lobby has against a player sitting down at a table."""
+
+    maintenance: bool
+    shared_address: bool
+
+
+class StoredLimit(NamedTuple):
+    kind: LimitKind.ValueType
+    period: LimitPeriod.ValueType
+    amount: int
+    changes_ms: int = 0
+    """When `next_amount` takes its place; 0 for never."""
+    next_amount: int | None = None
 
 
 class StatementLine(NamedTuple):

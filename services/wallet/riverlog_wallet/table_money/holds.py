@@ -11,10 +11,10 @@ from riverlog.errors import Refusal, invalid
 from riverlog.internal.v1.escrow_pb2 import HoldRequest, HoldResponse
 from riverlog.v1 import errors_pb2
 from riverlog_wallet.ids import belongs_to, check_id
-from riverlog_wallet.ledger.player_status import lock_statuses, may_buy_in
 from riverlog_wallet.ledger.posting import Ledger, Posting
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
 from riverlog_wallet.store.rows import Account, Hold, NewAccount, Transaction
+from riverlog_wallet.table_money.buy_in_checks import BuyIn, find_bars
 
 Outcome = HoldResponse | Refusal | ConstraintViolation
 
@@ -28,9 +28,10 @@ class _Asked(NamedTuple):
     instance: int
     actor: str
 
-    def answered(self, transaction_id: int | None, available: int | None) -> Hold:
+    def answered(self, transaction_id: int | None, answer: HoldResponse) -> Hold:
         key = (self.hold_id, self.table_id, int(self.hold_id.rpartition("-")[2]))
-        return Hold(*key, self.player_id, self.sitting_id, self.amount, transaction_id, available)
+        outcome = (transaction_id, None if answer.held else answer.available, answer.reason)
+        return Hold(*key, self.player_id, self.sitting_id, self.amount, *outcome)
 
 
 async def hold_all(ledger: Ledger, requests: Sequence[HoldRequest], actor: str) -> list[Outcome]:
@@ -107,10 +108,13 @@ async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, Outcome
 
 
 def _first_answer(first: Hold, asked: _Asked) -> Outcome:
-    if first != asked.answered(first.transaction_id, first.available):
+    answer = HoldResponse(
+        held=first.available is None, available=first.available or 0, reason=first.reason
+    )
+    if first != asked.answered(first.transaction_id, answer):
         message = "This hold's id was already used with another player, sitting or amount."
         return Refusal(errors_pb2.REASON_ID_REUSED, message, field="buy_in.hold_id")
-    return HoldResponse(held=first.available is None, available=first.available or 0)
+    return answer
 
 
 async def _judge(
@@ -118,14 +122,14 @@ async def _judge(
 ) -> dict[_Asked, HoldResponse]:
     session, player_ids = posting.session, [asked.player_id for asked in group]
     wallets = await session.read_accounts("available", player_ids, lock=True)
-    statuses = await lock_statuses(session, player_ids)
+    buy_ins = [BuyIn(a.player_id, a.table_id, a.amount, a.sitting_id in escrows) for a in group]
+    bars = await find_bars(session, buy_ins, posting.clock.now_ms(), lock=True)
     answers = {}
-    for asked in group:
-        wallet = wallets.get(asked.player_id)
-        available = wallet.balance if wallet and may_buy_in(statuses[asked.player_id]) else 0
+    for asked, barred in zip(group, bars, strict=True):
+        available = wallet.balance if (wallet := wallets.get(asked.player_id)) else 0
         held = available >= asked.amount
-        answers[asked] = HoldResponse(held=held, available=0 if held else available)
-    if refused := [a.answered(None, answers[a].available) for a in group if not answers[a].held]:
+        answers[asked] = barred or HoldResponse(held=held, available=0 if held else available)
+    if refused := [a.answered(None, answers[a]) for a in group if not answers[a].held]:
         await remember_refused_holds(session, refused)
     if granted := [asked for asked in group if answers[asked].held]:
         escrows = escrows | await _open_escrows(session, granted, escrows)
@@ -133,7 +137,9 @@ async def _judge(
             [_buy_in(a, wallets[a.player_id], escrows[a.sitting_id]) for a in granted]
         )
         numbered = zip(granted, posted.transaction_ids, strict=True)
-        await remember_granted_holds(session, [a.answered(number, None) for a, number in numbered])
+        await remember_granted_holds(
+            session, [a.answered(number, answers[a]) for a, number in numbered]
+        )
     return answers
 
 
