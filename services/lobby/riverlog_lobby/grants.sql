@@ -1,6 +1,7 @@
 GRANT SELECT, INSERT,
     UPDATE (name, name_key, name_skeleton, password_hash, strong_password, role, bot, suspended,
-        wallet_open, deleted_at)
+        wallet_open, deleted_at, suspended_until, muted_until, break_until, break_taken_at,
+        held_until, totp_secret, new_totp_secret, totp_step)
     ON players TO {role};
 GRANT SELECT, UPDATE (last_number) ON ending_counter TO {role};
 GRANT SELECT, INSERT, DELETE ON ended_sessions TO {role};
@@ -11,10 +12,15 @@ GRANT SELECT, INSERT, DELETE ON place_changes TO {role};
 GRANT EXECUTE ON FUNCTION write_tables(jsonb) TO {role};
 GRANT SELECT, INSERT ON admin_actions TO {role};
 GRANT SELECT, INSERT, UPDATE (sessions_ended) ON restores TO {role};
+GRANT SELECT, UPDATE ON card_room TO {role};
+GRANT SELECT, INSERT, UPDATE (revoked, restore_id) ON api_keys TO {role};
+GRANT SELECT, INSERT, UPDATE, DELETE
+    ON identities, reset_codes, addresses, mutes, chat_reports, reminders TO {role};
 
 -- To know what an account holds, in the transaction that deletes it or makes it staff.
 GRANT USAGE ON SCHEMA riverlog_wallet TO {role};
-GRANT SELECT ON riverlog_wallet.ledger_wallets, riverlog_wallet.ledger_mode TO {role};
+GRANT SELECT ON riverlog_wallet.ledger_wallets, riverlog_wallet.ledger_mode,
+    riverlog_wallet.ledger_limits TO {role};
 
 -- To learn that the database has gone back in time, or to say so.
 GRANT USAGE ON SCHEMA riverlog_table TO {role};

@@ -1,15 +1,13 @@
 """Builds the lobby service: `build` chooses the real parts, and `wire` makes all the rest."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from riverlog.internal.v1 import directory_pb2
-from riverlog.v1 import account_pb2, admin_pb2, lobby_pb2
+from riverlog.v1 import account_pb2, lobby_pb2
 from riverlog_lobby.accounts.ended_sessions import EndedSessions
 from riverlog_lobby.accounts.names import fill_in_skeletons_early
-from riverlog_lobby.accounts.passwords.calls import PasswordCalls
-from riverlog_lobby.accounts.passwords.hashing import PasswordHashing
-from riverlog_lobby.accounts.passwords.password_attempts import PasswordAttempts
 from riverlog_lobby.accounts.passwords.postgres_store import PostgresPasswordStore
 from riverlog_lobby.accounts.passwords.store import PasswordStore
 from riverlog_lobby.accounts.postgres_store import PostgresAccountStore
@@ -18,6 +16,8 @@ from riverlog_lobby.accounts.service import AccountService
 from riverlog_lobby.accounts.sessions import Sessions
 from riverlog_lobby.accounts.sign_up import SignUp
 from riverlog_lobby.accounts.store import AccountStore
+from riverlog_lobby.accounts.ways_in import WaysIn
+from riverlog_lobby.back_office import Core, wire_back_office
 from riverlog_lobby.cleanup.job import CleanupJob
 from riverlog_lobby.cleanup.postgres_store import PostgresCleanupStore
 from riverlog_lobby.cleanup.store import CleanupStore
@@ -30,12 +30,6 @@ from riverlog_lobby.seating.postgres_store import PostgresSeatingStore
 from riverlog_lobby.seating.store import SeatingStore
 from riverlog_lobby.seating.take_seat import Seating
 from riverlog_lobby.settings import LobbySettings
-from riverlog_lobby.staff.admin_log import AdminLog
-from riverlog_lobby.staff.name_search import NameSearch
-from riverlog_lobby.staff.new_accounts import NewStaffAccounts
-from riverlog_lobby.staff.postgres_store import PostgresStaffStore
-from riverlog_lobby.staff.service import AdminService
-from riverlog_lobby.staff.store import StaffStore
 from riverlog_lobby.tables.live_list import LiveList
 from riverlog_lobby.tables.places import PlacesPublisher
 from riverlog_lobby.tables.postgres_store import PostgresTableListStore
@@ -64,23 +58,12 @@ class Stores(NamedTuple):
     leases: LeaseStore[LeaseConnection]
 
 
-class PasswordsAndStaff(NamedTuple):
-    """What only accounts with a password need. Without it, the lobby serves guests alone."""
-
-    hashing: PasswordHashing
-    password_store: PasswordStore
-    staff_store: StaffStore
-
-
 async def build(settings: LobbySettings, host: GrpcHost) -> None:
     database = Database(settings.postgres_dsn, host)
     # The projection has a pool of its own, so that no burst of requests can hold the lists back.
     background = Database(settings.postgres_dsn, host, max_connections=3)
     stores = postgres_stores(database, background)
-    hashing = PasswordHashing(host.entropy)
-    host.resources.callback(hashing.close)
-    password_store, staff_store = PostgresPasswordStore(database), PostgresStaffStore(database)
-    wire(settings, host, stores, PasswordsAndStaff(hashing, password_store, staff_store))
+    wire(settings, host, stores, PostgresPasswordStore(database))
 
 
 def postgres_stores(database: Database, background: Database) -> Stores:
@@ -98,8 +81,9 @@ def wire(
     settings: LobbySettings,
     host: Host,
     stores: Stores,
-    passwords_and_staff: PasswordsAndStaff | None = None,
+    back_office_store: PasswordStore | None = None,
 ) -> None:
+    """Without that last store, the lobby serves guests alone."""
     leases = Leases(stores.leases, host.clock, host.entropy)
     host.spawn(leases.run)
     host.before_stop(leases.retire)
@@ -111,7 +95,7 @@ def wire(
 
     wallets = WalletClient(settings.wallet_address, stores.accounts, leads, host)
     tables = _wire_tables(settings, host, stores, leases, wallets)
-    _wire_accounts(settings, host, stores, passwords_and_staff, tables, wallets)
+    _wire_accounts(settings, host, stores, back_office_store, tables, wallets, leads)
     host.spawn(CleanupJob(stores.cleanup, tables, leads, host.clock).run)
 
 
@@ -144,9 +128,10 @@ def _wire_accounts(
     settings: LobbySettings,
     host: Host,
     stores: Stores,
-    passwords_and_staff: PasswordsAndStaff | None,
+    back_office_store: PasswordStore | None,
     tables: TableClient,
     wallets: WalletClient,
+    leads: Callable[[], bool],
 ) -> None:
     store, clock, entropy = stores.accounts, host.clock, host.entropy
     restores = RestoreCheck(clock, settings.access_token_s)
@@ -156,20 +141,14 @@ def _wire_accounts(
     host.spawn(ended.follow_restores)
     host.spawn(partial(fill_in_skeletons_early, store))
 
-    passwords = names = new_staff = None
-    if passwords_and_staff:
-        hashing, password_store, staff_store = passwords_and_staff
-        attempts = PasswordAttempts(password_store, settings.service_token)
-        passwords = PasswordCalls(
-            password_store, restores, sessions, sign_up, hashing, attempts, entropy
-        )
-        admin_log, names = AdminLog(staff_store, clock), NameSearch(staff_store)
-        new_staff = NewStaffAccounts(staff_store, hashing, admin_log, wallets, entropy)
-        admin = AdminService(staff_store, restores, sessions, admin_log, tables, wallets, entropy)
-        host.add(admin_pb2.DESCRIPTOR.services_by_name["AdminService"], admin)
-
-    accounts = AccountService(store, sessions, sign_up, passwords, entropy)
-    directory = DirectoryService(ended, names, new_staff, stores.table_list)
+    ways_in = WaysIn(store, settings, clock)
+    core = Core(restores, sessions, sign_up, ways_in, stores.table_list, tables, wallets, leads)
+    office = (
+        wire_back_office(settings, host, back_office_store, core) if back_office_store else None
+    )
+    credentials = office.credentials if office else None
+    accounts = AccountService(store, sessions, sign_up, ways_in, credentials, entropy)
+    directory = DirectoryService(ended, office, stores.table_list)
     host.add(account_pb2.DESCRIPTOR.services_by_name["AccountService"], accounts)
     host.add(directory_pb2.DESCRIPTOR.services_by_name["DirectoryService"], directory)
 

@@ -1,8 +1,18 @@
 """The lobby's settings."""
 
-from typing import Annotated, Self
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import NoDecode
 
 from riverlog.errors import Refusal
 from riverlog.text import clean_text
@@ -17,6 +27,15 @@ _Pause = Annotated[int, Field(ge=0, le=_DAY_MS)]
 _Clock = Annotated[int, Field(ge=1, le=_DAY_MS)]
 # With the largest buy-in, a full table's chips stay far below 2**63.
 _Stake = Annotated[int, Field(ge=2, le=10**12, multiple_of=2)]
+
+WayIn = Literal["guest", "password", "outside"]
+
+TRUSTED_URL = r"^(https://[^\s/]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?$"
+"""Whoever can change a provider's answers can sign in as anybody."""
+
+
+def _listed(setting: object) -> object:
+    return setting.lower().replace(",", " ").split() if isinstance(setting, str) else setting
 
 
 class _Section(BaseModel):
@@ -47,6 +66,7 @@ class RoomSettings(_Section):
     max_buy_in_stakes: Annotated[int, Field(ge=MIN_BUY_IN_STAKES, le=10_000)] = 200
     rake_bp: Annotated[int, Field(ge=0, lt=10_000)] = 0
     rake_cap: Annotated[int, Field(ge=0, le=10**17)] = 0
+    separate_addresses: bool = False
     timing: TimingSettings = TimingSettings()
 
     @field_validator("name")
@@ -79,6 +99,25 @@ class LobbySettings(ServiceSettings):
     access_token_s: Annotated[int, Field(ge=1, le=86_400)] = 900
     rooms: Annotated[list[RoomSettings], Field(min_length=1, max_length=100)] = _DEFAULT_ROOMS
     timing: TimingSettings = TimingSettings()
+    ways_in: Annotated[frozenset[WayIn] | None, NoDecode, BeforeValidator(_listed)] = None
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+
+    @field_validator("oidc_issuer")
+    @classmethod
+    def _check_issuer(cls, issuer: str | None) -> str | None:
+        if issuer and not re.match(TRUSTED_URL, issuer):
+            raise ValueError("give an https:// address, or http:// for this machine")
+        return issuer
+
+    @model_validator(mode="after")
+    def _check_ways_in(self) -> Self:
+        if (self.oidc_issuer is None) != (self.oidc_client_id is None):
+            raise ValueError("set both RIVERLOG_OIDC_ISSUER and RIVERLOG_OIDC_CLIENT_ID, or none")
+        if "outside" in (self.ways_in or ()) and self.oidc_issuer is None:
+            raise ValueError("RIVERLOG_WAYS_IN has outside, which needs RIVERLOG_OIDC_ISSUER")
+        return self
 
     @field_validator("rooms")
     @classmethod

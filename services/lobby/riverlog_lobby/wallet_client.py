@@ -1,13 +1,13 @@
 """The lobby's calls to the wallet. Signing up does not depend on the wallet being there."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 
 import grpc
 
-from riverlog.cardroom.receipts import not_enough_win
+from riverlog.cardroom.buy_in_refusals import buy_in_refusal
 from riverlog.errors import Refusal
 from riverlog.internal.v1 import escrow_pb2 as pb
 from riverlog.internal.v1.escrow_pb2_grpc import EscrowServiceStub
@@ -55,8 +55,10 @@ class WalletClient:
             return False
         return True
 
-    async def holdings(self, player_id: str) -> pb.GetHoldingsResponse:
-        request = pb.GetHoldingsRequest(player_id=player_id)
+    async def holdings(
+        self, player_id: str, buy_in: int = 0, coming: int = 0
+    ) -> pb.GetHoldingsResponse:
+        request = pb.GetHoldingsRequest(player_id=player_id, buy_in=buy_in, coming=coming)
         try:
             # A wallet that is back may not have been dialled again yet.
             holdings: pb.GetHoldingsResponse = await self._stub.GetHoldings(
@@ -65,6 +67,15 @@ class WalletClient:
         except grpc.aio.AioRpcError as failure:
             raise refusal_of(failure, "The wallet") from None
         return holdings
+
+    async def net_results(self, since_ms: dict[str, int]) -> Mapping[str, int]:
+        request = pb.GetNetResultsRequest(since_ms=since_ms)
+        try:
+            call = self._stub.GetNetResults(request, metadata=self._metadata, timeout=_TIMEOUT_S)
+            nets: Mapping[str, int] = (await call).nets
+        except grpc.aio.AioRpcError as failure:
+            raise refusal_of(failure, "The wallet") from None
+        return nets
 
     async def release_withdrawals(self, restore_id: str, operator: Caller) -> None:
         request = pb.ReleaseWithdrawalsRequest(restore_id=restore_id)
@@ -75,14 +86,17 @@ class WalletClient:
             raise refusal_of(failure, "The wallet") from None
 
     async def check_covers(self, player_id: str, buy_in: int, coming: int = 0) -> None:
-        """Refuse a buy-in above what is available and `coming`. Only the table's hold is final."""
-        balance = (await self.holdings(player_id)).balance
+        """Refuse a buy-in that the wallet would, once `coming` is in it. Only a hold is final."""
+        holdings = await self.holdings(player_id, buy_in, coming)
+        if holdings.HasField("refusal"):
+            raise Refusal.from_error(holdings.refusal)
+        balance = holdings.balance
         # A wallet that has never changed may still be waiting for its welcome grant.
         if balance.available + coming < buy_in and not balance.version:
             await self.open(player_id)
             balance = (await self.holdings(player_id)).balance
         if balance.available + coming < buy_in:
-            refusal = not_enough_win(balance.available + coming)
+            refusal = buy_in_refusal(balance.available + coming)
             refusal.error.field = "buy_in"
             raise refusal
 

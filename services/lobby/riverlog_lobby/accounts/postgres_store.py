@@ -9,7 +9,14 @@ from psycopg.rows import TupleRow
 
 from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog_lobby.accounts.players import Player
-from riverlog_lobby.accounts.store import Ending, KnownRestore, NewGuest, NewSession, SessionHolder
+from riverlog_lobby.accounts.store import (
+    Ending,
+    KnownRestore,
+    NewGuest,
+    NewSession,
+    RoomFacts,
+    SessionHolder,
+)
 from riverlog_runtime.postgres.database import Connection, Database, Parameters, columns
 from riverlog_runtime.postgres.restores import (
     DATABASE_INSTANCE,
@@ -18,7 +25,12 @@ from riverlog_runtime.postgres.restores import (
     report_loss,
 )
 
-PLAYER_COLUMNS = "p.player_id, p.name, p.password_hash, p.role, p.bot, p.strong_password"
+PLAYER_COLUMNS = """
+    p.player_id, p.name, p.password_hash, p.role, p.bot, p.strong_password,
+        p.totp_secret IS NOT NULL
+"""
+IS_SUSPENDED = "(suspended AND suspended_until > now())"
+MAX_ADDRESSES_A_DAY = 50
 
 
 async def lock_player(connection: Connection, player_id: str) -> Player | None:
@@ -44,7 +56,7 @@ class PostgresAccountConnection:
     async def lock_skeleton(self, skeleton: str) -> list[str]:
         lock = "SELECT pg_advisory_xact_lock(hashtext('riverlog name'), hashtext(%s))"
         await self._connection.execute(lock, (skeleton,))
-        found = await self._fetch(
+        found = await self.fetch(
             "SELECT name_key FROM players WHERE name_skeleton = %s AND password_hash IS NOT NULL",
             (skeleton,),
         )
@@ -60,7 +72,7 @@ class PostgresAccountConnection:
             WHERE NOT EXISTS (SELECT FROM players WHERE name_key = %s AND password_hash IS NOT NULL)
             ON CONFLICT (name_key) WHERE password_hash IS NOT NULL DO NOTHING
             """,
-            (*player, name_key, skeleton, name_key),
+            (*player[:6], name_key, skeleton, name_key),
         )
         return bool(cursor.rowcount)
 
@@ -69,7 +81,7 @@ class PostgresAccountConnection:
             (player.name, player.bot, name_key, skeleton, *session[:-1])
             for player, name_key, skeleton, session in guests
         ]
-        found = await self._fetch(
+        found = await self.fetch(
             """
             WITH allowed AS MATERIALIZED (
                 SELECT * FROM unnest(
@@ -97,9 +109,28 @@ class PostgresAccountConnection:
         )
         return {player_id for (player_id,) in found}
 
+    async def room_facts(self) -> RoomFacts:
+        query = (
+            "SELECT (SELECT play_money FROM riverlog_wallet.ledger_mode), had_players "
+            "FROM card_room"
+        )
+        return RoomFacts(*(await self.fetch(query))[0])
+
+    async def note_addresses(self, hashes: dict[str, bytes]) -> None:
+        await self._connection.execute(
+            """
+            INSERT INTO addresses (player_id, address_hash, day)
+            SELECT * FROM unnest(%b::text[], %b::bytea[]) AS given (id, hash),
+                LATERAL (SELECT (now() AT TIME ZONE 'UTC')::date AS today) clock
+            WHERE (SELECT count(*) FROM addresses WHERE player_id = id AND day = today) < %s
+            ON CONFLICT DO NOTHING
+            """,
+            (list(hashes), list(hashes.values()), MAX_ADDRESSES_A_DAY),
+        )
+
     async def is_suspended(self, player_id: str) -> bool:
-        query = "SELECT 1 FROM players WHERE player_id = %s AND suspended"
-        return bool(await self._fetch(query, (player_id,)))
+        query = f"SELECT 1 FROM players WHERE player_id = %s AND {IS_SUSPENDED}"
+        return bool(await self.fetch(query, (player_id,)))
 
     async def add_session(self, session: NewSession) -> None:
         await self._connection.execute(
@@ -112,14 +143,14 @@ class PostgresAccountConnection:
         )
 
     async def sessions_of(self, player_id: str) -> list[str]:
-        found = await self._fetch(
+        found = await self.fetch(
             "SELECT session_id FROM sessions WHERE player_id = %s ORDER BY access_expires_ms DESC",
             (player_id,),
         )
         return [session_id for (session_id,) in found]
 
     async def lock_holder(self, refresh_hash: bytes) -> SessionHolder | None:
-        found = await self._fetch(
+        found = await self.fetch(
             f"""
             SELECT restore_id, {PLAYER_COLUMNS} FROM players p JOIN sessions USING (player_id)
             WHERE refresh_hash = %s FOR SHARE OF p
@@ -131,11 +162,11 @@ class PostgresAccountConnection:
     async def renew_session(
         self, refresh_hash: bytes, access_expires_ms: int, lapses_in: timedelta | None
     ) -> str | None:
-        found = await self._fetch(
+        found = await self.fetch(
             """
             UPDATE sessions SET
                 access_expires_ms = greatest(access_expires_ms, %s),
-                lapses_at = now() + %s::interval
+                lapses_at = now() + %s::interval, used_at = now()
             WHERE refresh_hash = %s AND (lapses_at IS NULL OR lapses_at > now())
             RETURNING session_id
             """,
@@ -162,7 +193,7 @@ class PostgresAccountConnection:
         )
 
     async def last_ending(self) -> Ending | None:
-        found = await self._fetch(
+        found = await self.fetch(
             """
             SELECT number, session_id, access_expires_ms FROM ended_sessions
             ORDER BY number DESC LIMIT 1
@@ -172,7 +203,7 @@ class PostgresAccountConnection:
 
     async def has_lost(self, ending: Ending) -> bool:
         # An ending's row is deleted in time, so its absence alone says nothing.
-        found = await self._fetch(
+        found = await self.fetch(
             """
             SELECT 1 FROM ending_counter WHERE last_number < %(number)s OR EXISTS (
                 SELECT FROM ended_sessions
@@ -211,7 +242,7 @@ class PostgresAccountConnection:
 
     async def find_restore(self, restore_id: str) -> KnownRestore | None:
         query = "SELECT old_tokens_expire_ms, sessions_ended FROM restores WHERE restore_id = %s"
-        found = await self._fetch(query, (restore_id,))
+        found = await self.fetch(query, (restore_id,))
         return KnownRestore(*found[0]) if found else None
 
     async def add_restore(self, restore_id: str, old_tokens_expire_ms: int) -> None:
@@ -224,7 +255,7 @@ class PostgresAccountConnection:
         )
 
     async def lock_sessions_before(self, restore_id: str, after_id: str, most: int) -> list[str]:
-        found = await self._fetch(
+        found = await self.fetch(
             """
             SELECT session_id FROM sessions JOIN players USING (player_id)
             WHERE session_id > %s AND restore_id <> %s AND password_hash IS NOT NULL
@@ -238,10 +269,10 @@ class PostgresAccountConnection:
         statement = "UPDATE restores SET sessions_ended = true WHERE restore_id = %s"
         await self._connection.execute(statement, (restore_id,))
 
-    async def _fetch(
-        self, query: LiteralString, values: Parameters | None = None
-    ) -> list[TupleRow]:
-        return await (await self._connection.execute(query, values)).fetchall()
+    async def fetch(self, query: LiteralString, values: Parameters | None = None) -> list[TupleRow]:
+        """Its rows, if it returns any."""
+        cursor = await self._connection.execute(query, values)
+        return [] if cursor.rownumber is None else await cursor.fetchall()
 
 
 class PostgresAccountStore:

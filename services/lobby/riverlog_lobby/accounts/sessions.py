@@ -6,12 +6,13 @@ answer that carried its successor could be lost.
 
 import base64
 import hashlib
+import hmac
 from datetime import timedelta
 
 from riverlog.clock import Clock, Entropy
 from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
-from riverlog.v1.account_pb2 import Session
+from riverlog.v1.account_pb2 import Account, Session
 from riverlog_lobby.accounts.players import Player, session_ended, signed_in
 from riverlog_lobby.accounts.restore_check import Era, RestoreCheck, expiry_ms, not_decided
 from riverlog_lobby.accounts.store import AccountConnection, AccountStore, NewSession, SessionHolder
@@ -45,8 +46,11 @@ class Sessions:
         self._entropy = entropy
         self._signer = TokenSigner(settings.token_signing_keys)
         self._access_token_s = settings.access_token_s
+        self._address_key = settings.service_token.get_secret_value().encode()
 
-    async def start(self, connection: AccountConnection, era: Era, player: Player) -> Session:
+    async def start(
+        self, connection: AccountConnection, era: Era, player: Player, caller: Caller
+    ) -> Session:
         """The player's row must be new or locked. Past the limit, the stalest session ends."""
         await _refuse_if_suspended(connection, player.player_id)
         if not player.guest:
@@ -54,19 +58,34 @@ class Sessions:
                 raise not_decided()
             freshest_first = await connection.sessions_of(player.player_id)
             await self.end(connection, freshest_first[MAX_SESSIONS - 1 :])
-        row, session = self.draw(era, player)
+        row, session = self.draw(era, player, await _needs_second_factor(connection, player))
         await connection.add_session(row)
+        await self.note_addresses(connection, {player.player_id: caller.address})
         return session
 
-    def draw(self, era: Era, player: Player) -> tuple[NewSession, Session]:
+    async def note_addresses(
+        self, connection: AccountConnection, addresses: dict[str, str]
+    ) -> None:
+        """By player id. Only a keyed hash is stored, as a plain one could be reversed by trying."""
+        hashes = {
+            player_id: hmac.digest(self._address_key, f"address\n{address}".encode(), "sha256")[:16]
+            for player_id, address in addresses.items()
+            if address not in ("", "unknown")
+        }
+        if hashes:
+            await connection.note_addresses(hashes)
+
+    def draw(
+        self, era: Era, player: Player, needs_second_factor: bool = False
+    ) -> tuple[NewSession, Session]:
         """A session, which nobody may be given before its row has been committed."""
         session_id, expires_ms = new_id(self._entropy), self._expires_ms(era)
         token = base64.urlsafe_b64encode(self._entropy(_REFRESH_TOKEN_BYTES)).decode().rstrip("=")
         terms = (expires_ms, era.restore_id, _lapse_of(player))
         row = NewSession(session_id, player.player_id, _hash_of(token), *terms)
-        return row, self._session(player, session_id, token, expires_ms)
+        return row, self._session(player, session_id, token, expires_ms, needs_second_factor)
 
-    async def refresh(self, token: str) -> Session:
+    async def refresh(self, token: str, caller: Caller) -> Session:
         if not token:
             raise invalid("refresh_token", "The refresh token is missing.")
         refresh_hash = _hash_of(token)
@@ -81,7 +100,9 @@ class Sessions:
             if session_id is None:
                 raise _unknown_refresh_token()
             await _refuse_if_suspended(connection, player.player_id)
-        return self._session(player, session_id, token, expires_ms)
+            await self.note_addresses(connection, {player.player_id: caller.address})
+            needs = await _needs_second_factor(connection, player)
+        return self._session(player, session_id, token, expires_ms, needs)
 
     async def find_caller(self, caller: Caller) -> Player:
         """Gateways learn of an ended session up to a second late, and this check never does."""
@@ -90,6 +111,14 @@ class Sessions:
             if player := _survivor(holder, restore.id, restore.undecided):
                 return player
         raise session_ended()
+
+    async def account_of(self, caller: Caller) -> Account:
+        player = await self.find_caller(caller)
+        account = player.account()
+        if player.staff:
+            async with self._store.connection() as connection:
+                account.needs_second_factor = await _needs_second_factor(connection, player)
+        return account
 
     async def sign_out(self, caller: Caller) -> None:
         signed_in(caller)
@@ -116,10 +145,14 @@ class Sessions:
     def _expires_ms(self, era: Era) -> int:
         return max(expiry_ms(self._clock, self._access_token_s), era.old_tokens_expire_ms + 1000)
 
-    def _session(self, player: Player, session_id: str, token: str, expires_ms: int) -> Session:
-        claims = Claims(player.player_id, player.role, session_id, expires_ms, player.guest)
+    def _session(
+        self, player: Player, session_id: str, token: str, expires_ms: int, needs: bool
+    ) -> Session:
+        claims = Claims(player.player_id, player.role, session_id, expires_ms, player.guest, needs)
+        account = player.account()
+        account.needs_second_factor = needs
         return Session(
-            account=player.account(),
+            account=account,
             access_token=self._signer.sign(claims),
             access_expires_ms=expires_ms,
             refresh_token=token,
@@ -137,6 +170,13 @@ def _survivor(holder: SessionHolder, restore_id: str, undecided: bool) -> Player
     return holder.player
 
 
+async def _needs_second_factor(connection: AccountConnection, player: Player) -> bool:
+    """Setting one up ends every other session, so none that began without a code gains by it."""
+    if not player.staff or player.second_factor:
+        return False
+    return not (await connection.room_facts()).play_money
+
+
 def _lapse_of(player: Player) -> timedelta | None:
     return None if player.guest else LAPSE
 
@@ -148,7 +188,7 @@ def _unknown_refresh_token() -> Refusal:
 
 async def _refuse_if_suspended(connection: AccountConnection, player_id: str) -> None:
     if await connection.is_suspended(player_id):
-        raise Refusal(errors_pb2.REASON_SUSPENDED, "An operator has suspended this account.")
+        raise Refusal(errors_pb2.REASON_SUSPENDED, "Staff have suspended this account.")
 
 
 def _hash_of(token: str) -> bytes:

@@ -43,6 +43,13 @@ class KnownRestore(NamedTuple):
     sessions_ended: bool
 
 
+class RoomFacts(NamedTuple):
+    play_money: bool | None
+    """None until a wallet has started on this ledger."""
+    had_players: bool
+    """From before a room could refuse guests."""
+
+
 class AccountConnection(Protocol):
     """No failover comes between its calls. Outside `transaction`, each commits by itself."""
 
@@ -60,6 +67,11 @@ class AccountConnection(Protocol):
 
         It locks no name: a guest keeps nobody from registering one, and so may count as earlier.
         """
+
+    async def room_facts(self) -> RoomFacts: ...
+
+    async def note_addresses(self, hashes: dict[str, bytes]) -> None:
+        """By player id: each is at that address today."""
 
     async def is_suspended(self, player_id: str) -> bool: ...
 

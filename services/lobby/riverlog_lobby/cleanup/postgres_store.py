@@ -5,6 +5,9 @@ from typing import LiteralString
 
 from riverlog_runtime.postgres.database import Database
 
+KEPT_FOR = timedelta(days=90)
+"""Hashed addresses, and reported chat once the report is closed."""
+
 _ROWS_PER_DELETE = 1_000
 _UNASSIGNED = "NOT EXISTS (SELECT FROM bindings WHERE table_id = tables.table_id)"
 
@@ -17,6 +20,10 @@ class PostgresCleanupStore:
         await self._delete("sessions", "lapses_at < now()")
         await self._delete("ended_sessions", "access_expires_ms < %s", endings_before_ms)
         await self._delete("guesses", "greatest(full_at, known_until) < now()")
+        await self._delete("reset_codes", "expires_at < now()")
+        await self._delete("identities", "player_id IS NULL AND break_until < now()")
+        await self._delete("addresses", "day < (now() - %s)::date", KEPT_FOR)
+        await self._delete("chat_reports", "closed_at < now() - %s", KEPT_FOR)
 
     async def delete_repeated_place_changes(self, older_than: timedelta) -> None:
         repeated = """

@@ -6,7 +6,7 @@ from typing import Protocol
 
 class CleanupStore(Protocol):
     async def delete_expired(self, endings_before_ms: int) -> None:
-        """Lapsed sessions, password attempts that no longer count, and endings expired by then."""
+        """Endings that expired by then, and whatever else has lapsed: sessions, codes and more."""
 
     async def delete_repeated_place_changes(self, older_than: timedelta) -> None:
         """Those whose player has a later one. They pile up while NATS is away."""

@@ -138,17 +138,26 @@ class PostgresSeatingTransaction:
         return bool((await self._connection.execute(query, (table_id,))).rowcount)
 
     async def add_table(self, table: PlannedTable, most_unclosed: int) -> bool:
-        table_id, creator_id, settings, code, quick = table
+        table_id, creator_id, settings, code, quick, separate = table
         cursor = await self._connection.execute(
             f"""
             INSERT INTO tables (
-                table_id, creator_id, invitation_code, quick, free_seats, {SETTINGS_COLUMNS}
+                table_id, creator_id, invitation_code, quick, separate_addresses, free_seats,
+                {SETTINGS_COLUMNS}
             )
-            SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
+            SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
             WHERE (SELECT count(*) FROM tables WHERE creator_id = %s AND closed_at IS NULL) < %s
             """,
             (
-                *(table_id, creator_id, code, quick, settings.seats, *settings_row(settings)),
+                *(
+                    table_id,
+                    creator_id,
+                    code,
+                    quick,
+                    separate,
+                    settings.seats,
+                    *settings_row(settings),
+                ),
                 *(creator_id, most_unclosed),
             ),
         )

@@ -47,6 +47,8 @@ class PlannedTable(NamedTuple):
     invitation_code: str | None
     quick: bool
     """Made for a quick seat, so whoever gets there first may open it."""
+    separate_addresses: bool = False
+    """The wallet keeps accounts that share a network address from sitting here together."""
 
 
 class SeatSearch(NamedTuple):

@@ -28,7 +28,8 @@ async def plan_table(
     settings.CopyFrom(asked)
     settings.name = asked.name or rooms.made_up_name(asked.room_id, table_id)
     code = new_id(entropy) if settings.private else None
-    table = PlannedTable(table_id, creator_id, settings, code, quick)
+    separate = rooms.find(asked.room_id).separate_addresses and not settings.private
+    table = PlannedTable(table_id, creator_id, settings, code, quick, separate)
     if not await transaction.add_table(table, MAX_OPEN_TABLES):
         message = f"You have opened {MAX_OPEN_TABLES} tables that are still open, the most allowed."
         raise Refusal(errors_pb2.REASON_TOO_MANY_TABLES, message, limit=MAX_OPEN_TABLES)

@@ -1,44 +1,38 @@
-"""The operators' calls. A change to an account commits with its record.
-
-Any other act is recorded first, so the record may hold one that then failed, and lacks none.
-"""
+"""The public `AdminService`: roles, suspensions, rulings at tables, and the record."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
-from riverlog.clock import Entropy
+from riverlog.clock import Clock, Entropy
 from riverlog.errors import Refusal, invalid
-from riverlog.ids import check_table_id, is_id
+from riverlog.ids import check_table_id
 from riverlog.internal.v1.dealer_pb2 import Ruling
-from riverlog.text import clean_text
-from riverlog.v1 import account_pb2
+from riverlog.text import clean_text, read_why
 from riverlog.v1 import admin_pb2 as pb
 from riverlog.v1 import errors_pb2 as reasons
+from riverlog.v1.account_pb2 import ROLE_PLAYER
+from riverlog_lobby.accounts.passwords.store import PasswordConnection, PasswordStore
 from riverlog_lobby.accounts.players import Player
+from riverlog_lobby.accounts.postgres_store import PLAYER_COLUMNS
 from riverlog_lobby.accounts.restore_check import RestoreCheck, not_decided
 from riverlog_lobby.accounts.sessions import Sessions
 from riverlog_lobby.ids import new_id
-from riverlog_lobby.staff.admin_log import AdminLog
-from riverlog_lobby.staff.store import StaffConnection, StaffStore
+from riverlog_lobby.staff.acts import StaffActs
+from riverlog_lobby.staff.new_accounts import NewStaffAccounts
 from riverlog_lobby.wallet_client import WalletClient
+from riverlog_runtime.rpc.access_rules import EVERY_ROLE, role_name
 from riverlog_runtime.rpc.callers import Caller
+from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 from riverlog_runtime.tables.client import TableClient
 
-MAX_WHY = 200
-
-_TABLES_AT_ONCE = 200
-_ROLES = (account_pb2.ROLE_PLAYER, account_pb2.ROLE_AUDITOR, account_pb2.ROLE_OPERATOR)
-
-
-def _read_why(why: str) -> str:
-    return clean_text(why, "why", "The reason", MAX_WHY)
+TABLES_AT_ONCE = 200
+MAX_STAFF_LISTED = 1_000
+MAX_SUSPENSION_MS = 100 * 366 * 86_400_000
 
 
-async def _check_fit_for_staff(connection: StaffConnection, player: Player) -> None:
-    if player.guest:
-        message = "A guest cannot be staff; the account must register first."
+async def _check_fit_for_staff(connection: PasswordConnection, player: Player) -> None:
+    if not player.has_password:
+        message = "Staff sign in with a password, and this account has none."
         raise Refusal(reasons.REASON_NOT_REGISTERED, message, field="player_id")
     if (await connection.account_use(player.player_id)).seated:
         message = "Staff do not sit; the player must first leave every table and waiting list."
@@ -54,41 +48,102 @@ async def _check_fit_for_staff(connection: StaffConnection, player: Player) -> N
 class AdminService:
     def __init__(
         self,
-        store: StaffStore,
+        store: PasswordStore,
         restores: RestoreCheck,
         sessions: Sessions,
-        admin_log: AdminLog,
+        acts: StaffActs,
+        new_staff: NewStaffAccounts,
         tables: TableClient,
         wallets: WalletClient,
+        clock: Clock,
         entropy: Entropy,
     ) -> None:
         self._store = store
-        self._sessions = sessions
-        self._admin_log = admin_log
-        self._entropy = entropy
         self._restores = restores
+        self._sessions = sessions
+        self._acts = acts
+        self._new_staff = new_staff
         self._tables = tables
         self._wallets = wallets
+        self._clock = clock
+        self._entropy = entropy
 
     async def set_role(self, request: pb.SetRoleRequest, caller: Caller) -> pb.SetRoleResponse:
-        if request.role not in _ROLES:
-            raise invalid("role", "The role must be player, auditor or operator.")
-        action = f"make {account_pb2.Role.Name(request.role).removeprefix('ROLE_').lower()}"
-        async with self._changing(caller, action, request.player_id, request.why) as locked:
-            connection, player = locked
-            if request.role not in (account_pb2.ROLE_PLAYER, player.role):
+        if request.role not in EVERY_ROLE:
+            raise invalid("role", "The role must be player, support, cashier, auditor or operator.")
+        action, why = f"make {role_name(request.role)}", read_why(request.why)
+        async with self._acts.changing(caller, action, request.player_id, why) as (
+            connection,
+            player,
+        ):
+            if request.role not in (ROLE_PLAYER, player.role):
                 await _check_fit_for_staff(connection, player)
-            await connection.set_role(player.player_id, request.role)
+            # Support may have issued a code while the account was a player's.
+            await connection.fetch(
+                """
+                WITH unused AS (DELETE FROM reset_codes WHERE player_id = %(id)s AND %(changed)s)
+                UPDATE players SET role = %(role)s WHERE player_id = %(id)s
+                """,
+                {
+                    "id": player.player_id,
+                    "role": request.role,
+                    "changed": request.role != player.role,
+                },
+            )
+            await self._void_access_tokens(connection, player.player_id)
         return pb.SetRoleResponse()
 
     async def set_suspended(
         self, request: pb.SetSuspendedRequest, caller: Caller
     ) -> pb.SetSuspendedResponse:
-        action = "suspend" if request.suspended else "reinstate"
-        async with self._changing(caller, action, request.player_id, request.why) as locked:
-            connection, player = locked
-            await connection.set_suspended(player.player_id, request.suspended)
+        action, why = "suspend" if request.suspended else "reinstate", read_why(request.why)
+        until_ms = request.until_ms if request.suspended else 0
+        if until_ms and not 0 < until_ms - self._clock.now_ms() <= MAX_SUSPENSION_MS:
+            raise invalid("until_ms", "A suspension must end in the future, and within 100 years.")
+        async with self._acts.changing(caller, action, request.player_id, why) as (
+            connection,
+            player,
+        ):
+            await connection.fetch(
+                """
+                UPDATE players SET suspended = %s,
+                    suspended_until = coalesce(to_timestamp(%s::bigint / 1000.0), 'infinity')
+                WHERE player_id = %s
+                """,
+                (request.suspended, until_ms or None, player.player_id),
+            )
+            await self._void_access_tokens(connection, player.player_id)
         return pb.SetSuspendedResponse()
+
+    async def add_staff(self, request: pb.AddStaffRequest, caller: Caller) -> pb.AddStaffResponse:
+        return await self._new_staff.add_colleague(request, caller)
+
+    async def list_staff(self, _: pb.ListStaffRequest, caller: Caller) -> pb.ListStaffResponse:
+        await self._acts.confirm(caller)
+        found = await self._store.fetch(
+            f"""
+            SELECT {PLAYER_COLUMNS} FROM players p WHERE role <> 1 AND deleted_at IS NULL
+                AND player_id NOT IN (SELECT key_id FROM api_keys)
+            ORDER BY name_key LIMIT {MAX_STAFF_LISTED}
+            """
+        )
+        return pb.ListStaffResponse(accounts=[Player(*row).account() for row in found])
+
+    async def remove_second_factor(
+        self, request: pb.RemoveSecondFactorRequest, caller: Caller
+    ) -> pb.RemoveSecondFactorResponse:
+        action, why = "remove second factor", read_why(request.why)
+        async with self._acts.changing(caller, action, request.player_id, why) as (
+            connection,
+            player,
+        ):
+            await connection.fetch(
+                "UPDATE players SET totp_secret = NULL, new_totp_secret = NULL "
+                "WHERE player_id = %s",
+                (player.player_id,),
+            )
+            await self._sessions.end_all_of(connection, player.player_id)
+        return pb.RemoveSecondFactorResponse()
 
     async def set_paused(
         self, request: pb.SetPausedRequest, caller: Caller
@@ -115,12 +170,11 @@ class AdminService:
     async def close_all_tables(
         self, request: pb.CloseAllTablesRequest, caller: Caller
     ) -> pb.CloseAllTablesResponse:
-        await self._require_operator(caller)
-        ruling = Ruling(close_at_once=True, why=_read_why(request.why))
-        await self._record(caller, "void and close", "all tables", ruling.why)
+        ruling = Ruling(close_at_once=True, why=read_why(request.why))
+        await self._acts.record(caller, "void and close", "all tables", ruling.why)
         # A table's row is made before the table, so none is missing here.
-        table_ids = await self._store.unclosed_tables()
-        response, slots = pb.CloseAllTablesResponse(), asyncio.Semaphore(_TABLES_AT_ONCE)
+        unclosed = await self._store.fetch("SELECT table_id FROM tables WHERE closed_at IS NULL")
+        response, slots = pb.CloseAllTablesResponse(), asyncio.Semaphore(TABLES_AT_ONCE)
 
         async def close(table_id: str) -> None:
             try:
@@ -131,19 +185,20 @@ class AdminService:
                 if refusal.reason != reasons.REASON_TABLE_NOT_FOUND:
                     response.failed_table_ids.append(table_id)
 
-        await asyncio.gather(*(close(table_id) for table_id in table_ids))
+        await asyncio.gather(*(close(table_id) for (table_id,) in unclosed))
         return response
 
     async def release_withdrawals(
         self, request: pb.ReleaseWithdrawalsRequest, caller: Caller
     ) -> pb.ReleaseWithdrawalsResponse:
-        why = _read_why(request.why)
+        why = read_why(request.why)
         async with self._restores.connection(self._store) as (_, era):
             if era.undecided:
                 raise not_decided()
         # After the era is read: a session that this restore ends cannot vouch for it.
-        await self._require_operator(caller)
-        await self._record(caller, "release withdrawals", era.restore_id or "no restore", why)
+        target = era.restore_id or "no restore"
+        async with self._acts.doing(caller, "release withdrawals", target, why) as connection:
+            await connection.fetch("UPDATE api_keys SET restore_id = %s", (era.restore_id,))
         if era.restore_id:
             await self._wallets.release_withdrawals(era.restore_id, caller)
         return pb.ReleaseWithdrawalsResponse(restore_id=era.restore_id)
@@ -151,57 +206,50 @@ class AdminService:
     async def record_key_rotation(
         self, request: pb.RecordKeyRotationRequest, caller: Caller
     ) -> pb.RecordKeyRotationResponse:
-        await self._require_operator(caller)
         ring = clean_text(request.ring, "ring", "A ring's name", 20)
         key_id = clean_text(request.key_id, "key_id", "A key's id", 16)
         action = f"{'promote' if request.promoted else 'add'} {ring} key"
-        await self._record(caller, action, key_id, _read_why(request.why))
+        await self._acts.record(caller, action, key_id, read_why(request.why))
         return pb.RecordKeyRotationResponse()
 
     async def list_admin_actions(
         self, request: pb.ListAdminActionsRequest, caller: Caller
     ) -> pb.ListAdminActionsResponse:
-        await self._require_operator(caller)
-        return await self._admin_log.read_page(request)
+        await self._acts.confirm(caller)
+        most, token = page_size(request.page_size), request.page_token
+        before = int(read_page_token(token, r"(\d{1,18})")[0]) if token else 10**18
+        found = await self._acts.read("action_id < %s", (before,), most + 1)
+        page = pb.ListAdminActionsResponse(actions=list(found.values())[:most])
+        if len(found) > most:
+            page.next_page_token = page_token(list(found)[most - 1])
+        return page
 
-    async def _require_operator(self, caller: Caller) -> None:
-        """By the account as it is now, not as its token has it."""
-        if (await self._sessions.find_caller(caller)).role != account_pb2.ROLE_OPERATOR:
-            raise Refusal(reasons.REASON_FORBIDDEN, "Only an operator may make this call.")
-
-    @asynccontextmanager
-    async def _changing(
-        self, caller: Caller, action: str, player_id: str, why: str
-    ) -> AsyncIterator[tuple[StaffConnection, Player]]:
-        """A transaction that holds the player's row, voids their tokens and keeps the record."""
-        await self._require_operator(caller)
-        why = _read_why(why)
-        if player_id == caller.player_id:
-            raise invalid("player_id", "An operator cannot do this to their own account.")
-        async with self._restores.transaction(self._store) as (connection, _):
-            player = await connection.lock_player(player_id) if is_id(player_id) else None
-            if player is None:
-                message = "There is no such player."
-                raise Refusal(reasons.REASON_PLAYER_NOT_FOUND, message, field="player_id")
-            yield connection, player
-            await self._void_access_tokens(connection, player_id)
-            await self._admin_log.record(connection, caller.player_id, action, player_id, why)
-
-    async def _void_access_tokens(self, connection: StaffConnection, player_id: str) -> None:
+    async def _void_access_tokens(self, connection: PasswordConnection, player_id: str) -> None:
         """Each session goes on under a new id: its refresh token is a guest's only key."""
-        new_ids = {i: new_id(self._entropy) for i in await connection.lock_sessions_of(player_id)}
-        if new_ids:
-            await connection.replace_sessions(new_ids, self._sessions.listed_until_ms())
+        sessions = await connection.fetch(
+            """
+            SELECT session_id, player_id, refresh_hash, lapses_at, restore_id, started_at, used_at
+            FROM sessions WHERE player_id = %s FOR UPDATE
+            """,
+            (player_id,),
+        )
+        await self._sessions.end(connection, [session[0] for session in sessions])
+        for _, *kept in sessions:
+            await connection.fetch(
+                """
+                INSERT INTO sessions (
+                    access_expires_ms, session_id, player_id, refresh_hash, lapses_at, restore_id,
+                    started_at, used_at
+                )
+                VALUES (0, %s, %s, %s, %s, %s, %s, %s)
+                """,
+                (new_id(self._entropy), *kept),
+            )
 
     async def _rule(
         self, caller: Caller, action: str, table_id: str, ruling: Ruling, why: str
     ) -> None:
-        await self._require_operator(caller)
         check_table_id(table_id)
-        ruling.why = _read_why(why)
-        await self._record(caller, action, ruling.void_hand_id or table_id, ruling.why)
+        ruling.why = read_why(why)
+        await self._acts.record(caller, action, ruling.void_hand_id or table_id, ruling.why)
         await self._tables.rule(caller.player_id, table_id, ruling)
-
-    async def _record(self, caller: Caller, action: str, target: str, why: str) -> None:
-        async with self._store.connection() as connection:
-            await self._admin_log.record(connection, caller.player_id, action, target, why)

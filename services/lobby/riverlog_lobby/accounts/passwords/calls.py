@@ -28,11 +28,13 @@ from riverlog_lobby.accounts.passwords.hashing import (
     weak_password,
 )
 from riverlog_lobby.accounts.passwords.password_attempts import PasswordAttempts
+from riverlog_lobby.accounts.passwords.second_factor import SecondFactors
 from riverlog_lobby.accounts.passwords.store import PasswordConnection, PasswordStore
 from riverlog_lobby.accounts.players import Player, session_ended
 from riverlog_lobby.accounts.restore_check import RestoreCheck
 from riverlog_lobby.accounts.sessions import LAPSE, Sessions
 from riverlog_lobby.accounts.sign_up import SignUp
+from riverlog_lobby.accounts.ways_in import WaysIn
 from riverlog_lobby.ids import new_id
 from riverlog_runtime.rpc.callers import Caller
 
@@ -48,8 +50,12 @@ class PasswordCalls:
         sign_up: SignUp,
         hashing: PasswordHashing,
         attempts: PasswordAttempts,
+        second_factors: SecondFactors,
+        ways_in: WaysIn,
         entropy: Entropy,
     ) -> None:
+        self._second_factors = second_factors
+        self._ways_in = ways_in
         self._store = store
         self._restores = restores
         self._sessions = sessions
@@ -59,12 +65,15 @@ class PasswordCalls:
         self._entropy = entropy
 
     async def register(self, request: pb.RegisterRequest, caller: Caller) -> pb.RegisterResponse:
+        await self._ways_in.check("password")
         name, password = read_players_name(request.name), read_new_password(request.password)
         if caller.player_id:
             session = await self._register_guest(caller, name, password, request.bot)
         else:
             new = Player(new_id(self._entropy), name.shown, None, pb.ROLE_PLAYER, request.bot)
-            session = await self._sign_up.add(await self._with_password(new, password), name)
+            session = await self._sign_up.add(
+                await self._with_password(new, password), name, caller
+            )
         await self._attempts.note_owner_at(name.key, caller.address)
         return pb.RegisterResponse(session=session)
 
@@ -75,6 +84,10 @@ class PasswordCalls:
         matches = await self._attempts.from_address(name.key, caller.address, check)
         if player is None or not matches:
             raise _wrong_credentials()
+        if not player.staff:
+            await self._ways_in.check("password")
+        if player.second_factor:
+            await self._second_factors.check(player, request.second_factor_code)
         await self._attempts.note_owner_at(name.key, caller.address)
         strong = player.strong_password
         if strong is None:
@@ -86,7 +99,9 @@ class PasswordCalls:
             player = await _lock_unchanged(connection, player)
             if player.strong_password is None:
                 await connection.set_password(player._replace(strong_password=strong))
-            return pb.SignInResponse(session=await self._sessions.start(connection, era, player))
+            return pb.SignInResponse(
+                session=await self._sessions.start(connection, era, player, caller)
+            )
 
     async def change_password(
         self, request: pb.ChangePasswordRequest, caller: Caller
@@ -95,8 +110,11 @@ class PasswordCalls:
         if player.guest:
             message = "A guest has no password to change; register instead."
             raise Refusal(reasons.REASON_NOT_REGISTERED, message)
+        if player.outside:
+            message = "This account signs in outside, and has no password here."
+            raise Refusal(reasons.REASON_NOT_REGISTERED, message)
         new_password = read_new_password(request.new_password, "new_password")
-        await self._check_password(caller, player, request.old_password, "old_password")
+        await self.check_password(caller, player, request.old_password, "old_password")
         changed = await self._with_password(player, new_password)
         async with self._restores.transaction(self._store) as (connection, _):
             if (await _lock_unchanged(connection, player)).staff and not changed.strong_password:
@@ -110,10 +128,10 @@ class PasswordCalls:
     ) -> pb.DeleteAccountResponse:
         player = await self._sessions.find_caller(caller)
         player_id = player.player_id
-        if not player.guest:
-            await self._check_password(caller, player, request.password, "password")
+        if player.has_password:
+            await self.check_password(caller, player, request.password, "password")
         elif request.password:
-            raise invalid("password", "A guest has no password; leave it empty.")
+            raise invalid("password", "This account has no password; leave it empty.")
         async with self._restores.transaction(self._store) as (connection, _):
             await _lock_unchanged(connection, player)
             use = await connection.account_use(player_id)
@@ -149,9 +167,9 @@ class PasswordCalls:
                 raise name_taken()
             # The password is now another key to the wallet, so the old sessions may lapse.
             await connection.let_sessions_lapse(player.player_id, LAPSE, era.restore_id)
-            return await self._sessions.start(connection, era, player)
+            return await self._sessions.start(connection, era, player, caller)
 
-    async def _check_password(self, caller: Caller, player: Player, text: str, field: str) -> None:
+    async def check_password(self, caller: Caller, player: Player, text: str, field: str) -> None:
         check = partial(self._hashing.matches, player.password_hash, read_password(text, field))
         if not await self._attempts.from_session(caller.session_id, check):
             raise Refusal(reasons.REASON_WRONG_CREDENTIALS, "The password is wrong.", field=field)
@@ -166,14 +184,17 @@ async def _lock_player(connection: PasswordConnection, player_id: str) -> Player
 
 async def _lock_unchanged(connection: PasswordConnection, checked: Player) -> Player:
     player = await _lock_player(connection, checked.player_id)
-    if player.password_hash != checked.password_hash:
+    if (player.password_hash, player.second_factor) != (
+        checked.password_hash,
+        checked.second_factor,
+    ):
         raise _wrong_credentials()
     return player
 
 
 def _check_guest(player: Player) -> None:
     if not player.guest:
-        raise Refusal(reasons.REASON_ALREADY_REGISTERED, "This account already has a password.")
+        raise Refusal(reasons.REASON_ALREADY_REGISTERED, "This account is registered already.")
 
 
 def _wrong_credentials() -> Refusal:

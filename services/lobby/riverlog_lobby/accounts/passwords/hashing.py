@@ -16,6 +16,7 @@ from argon2.exceptions import VerifyMismatchError
 from riverlog.clock import Entropy
 from riverlog.errors import Refusal, invalid
 from riverlog.v1 import errors_pb2
+from riverlog_lobby.accounts.players import NO_PASSWORD
 
 T = TypeVar("T")
 
@@ -95,6 +96,7 @@ class PasswordHashing:
 
     async def matches(self, stored_hash: str | None, password: str) -> bool:
         """Without a hash the answer is no, and takes just as long."""
+        stored_hash = None if stored_hash == NO_PASSWORD else stored_hash
         verify = partial(self._hasher.verify, stored_hash or self._decoy, password)
         try:
             await self._hashing.run(verify)

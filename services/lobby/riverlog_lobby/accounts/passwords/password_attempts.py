@@ -29,6 +29,7 @@ class Allowance(NamedTuple):
 
 PER_SOURCE = Allowance(10, timedelta(seconds=60))
 FOR_STRANGERS = Allowance(30, timedelta(seconds=20))
+FOR_CODES = Allowance(10, timedelta(minutes=5))
 KNOWN_FOR = timedelta(days=90)
 
 Check = Callable[[], Awaitable[bool]]
@@ -58,6 +59,13 @@ class PasswordAttempts:
             await _pay(connection, key, PER_SOURCE)
         return await self._settle([(key, PER_SOURCE)], check)
 
+    async def at_second_factor(self, player_id: str, check: Check) -> bool:
+        """Only one who has the password gets this far, so one allowance serves all sources."""
+        key = self._key("second factor", player_id)
+        async with self._store.connection() as connection, connection.transaction():
+            await _pay(connection, key, FOR_CODES)
+        return await self._settle([(key, FOR_CODES)], check)
+
     async def note_owner_at(self, name_key: str, address: str) -> None:
         """The owner is at this address."""
         with suppress(Refusal):
@@ -86,6 +94,6 @@ async def _pay(connection: PasswordConnection, key: bytes, allowance: Allowance)
     owed, known = await connection.charge_attempt(key, allowance.interval)
     wait_ms = math.ceil((owed - allowance.burst * allowance.interval) / timedelta(milliseconds=1))
     if wait_ms > 0:
-        message = f"Too many wrong passwords for this account; wait {wait_ms:,} ms."
+        message = f"Too many wrong passwords or codes for this account; wait {wait_ms:,} ms."
         raise Refusal(errors_pb2.REASON_RATE_LIMITED, message, limit=wait_ms)
     return known

@@ -3,8 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from typing import LiteralString
 
 from psycopg.errors import UniqueViolation
+from psycopg.rows import TupleRow
 
 from riverlog_lobby.accounts.passwords.store import AccountUse
 from riverlog_lobby.accounts.players import Player
@@ -15,6 +17,7 @@ from riverlog_lobby.accounts.postgres_store import (
     lock_player,
 )
 from riverlog_lobby.seating.store import UNDER_WAY
+from riverlog_runtime.postgres.database import Parameters
 
 
 class PostgresPasswordConnection(PostgresAccountConnection):
@@ -46,12 +49,20 @@ class PostgresPasswordConnection(PostgresAccountConnection):
 
     async def set_password(self, player: Player) -> None:
         await self._connection.execute(
-            "UPDATE players SET password_hash = %s, strong_password = %s WHERE player_id = %s",
-            (player.password_hash, player.strong_password, player.player_id),
+            """
+            WITH unused AS (
+                DELETE FROM reset_codes USING players WHERE reset_codes.player_id = %(player_id)s
+                    AND players.player_id = %(player_id)s AND password_hash <> %(password_hash)s
+            )
+            UPDATE players SET password_hash = %(password_hash)s,
+                strong_password = %(strong_password)s
+            WHERE player_id = %(player_id)s
+            """,
+            player._asdict(),
         )
 
     async def account_use(self, player_id: str) -> AccountUse:
-        wallet = await self._fetch(
+        wallet = await self.fetch(
             """
             SELECT in_escrow, CASE
                 WHEN (SELECT play_money FROM riverlog_wallet.ledger_mode) THEN 0 ELSE available
@@ -61,7 +72,7 @@ class PostgresPasswordConnection(PostgresAccountConnection):
             (player_id,),
         )
         in_escrow, real_win = wallet[0] if wallet else (False, 0)
-        [(has_a_seat,)] = await self._fetch(
+        [(has_a_seat,)] = await self.fetch(
             """
             SELECT EXISTS (SELECT FROM places WHERE player_id = %(player)s) OR EXISTS (
                 SELECT FROM bindings
@@ -74,17 +85,30 @@ class PostgresPasswordConnection(PostgresAccountConnection):
         return AccountUse(in_escrow or has_a_seat, real_win)
 
     async def erase_player(self, player_id: str) -> None:
+        # Limits cannot follow an identity to its next account, so it waits as long as it would
+        # have had to for their removal.
         await self._connection.execute(
             """
+            WITH identity AS (
+                UPDATE identities SET player_id = NULL, subject = NULL, break_until = greatest(
+                    (SELECT break_until FROM players WHERE player_id = %(id)s),
+                    (SELECT now() + '24 hours' FROM riverlog_wallet.ledger_limits
+                        WHERE player_id = %(id)s)
+                )
+                WHERE player_id = %(id)s
+            ), codes AS (DELETE FROM reset_codes WHERE player_id = %(id)s
+            ), own_mutes AS (DELETE FROM mutes WHERE %(id)s IN (player_id, muted_id)
+            ), reminder AS (DELETE FROM reminders WHERE player_id = %(id)s)
             UPDATE players SET name = '', name_key = '', name_skeleton = NULL, password_hash = NULL,
-                strong_password = NULL, deleted_at = now()
-            WHERE player_id = %s
+                strong_password = NULL, totp_secret = NULL, new_totp_secret = NULL,
+                    deleted_at = now()
+            WHERE player_id = %(id)s
             """,
-            (player_id,),
+            {"id": player_id},
         )
 
     async def charge_attempt(self, key: bytes, interval: timedelta) -> tuple[timedelta, bool]:
-        [(owed, known)] = await self._fetch(
+        [(owed, known)] = await self.fetch(
             """
             INSERT INTO guesses (key, full_at) VALUES (%(key)s, clock_timestamp() + %(interval)s)
             ON CONFLICT (key)
@@ -97,6 +121,9 @@ class PostgresPasswordConnection(PostgresAccountConnection):
 
 
 class PostgresPasswordStore(PostgresAccountStore):
+    async def fetch(self, query: LiteralString, values: Parameters = ()) -> list[TupleRow]:
+        return await self._database.fetch(query, values)
+
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[PostgresPasswordConnection]:
         async with self._database.connection() as connection:

@@ -1,11 +1,17 @@
-"""What the calls that take a password need of the database, beyond what all accounts do."""
+"""What the calls that take a password need of the database, beyond what all accounts do.
+
+The simulator has no stand-in for it, so SQL with only one caller stays there, and goes by `fetch`.
+"""
 
 from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
-from typing import NamedTuple, Protocol
+from typing import LiteralString, NamedTuple, Protocol
+
+from psycopg.rows import TupleRow
 
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.store import AccountConnection, AccountStore
+from riverlog_runtime.postgres.database import Parameters
 
 
 class AccountUse(NamedTuple):
@@ -16,6 +22,10 @@ class AccountUse(NamedTuple):
 
 
 class PasswordConnection(AccountConnection, Protocol):
+    async def fetch(
+        self, query: LiteralString, values: Parameters | None = None
+    ) -> list[TupleRow]: ...
+
     async def lock_player(self, player_id: str) -> Player | None:
         """None for a deleted account too."""
 
@@ -26,7 +36,8 @@ class PasswordConnection(AccountConnection, Protocol):
         self, player_id: str, lapses_in: timedelta, restore_id: str
     ) -> None: ...
 
-    async def set_password(self, player: Player) -> None: ...
+    async def set_password(self, player: Player) -> None:
+        """A new one also ends any code for resetting it."""
 
     async def account_use(self, player_id: str) -> AccountUse:
         """The player's row must be locked.
@@ -43,6 +54,8 @@ class PasswordConnection(AccountConnection, Protocol):
 
 class PasswordStore(AccountStore, Protocol):
     def connection(self) -> AbstractAsyncContextManager[PasswordConnection]: ...
+
+    async def fetch(self, query: LiteralString, values: Parameters = ()) -> list[TupleRow]: ...
 
     async def find_registered(self, name_key: str) -> Player | None: ...
 

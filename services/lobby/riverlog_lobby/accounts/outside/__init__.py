@@ -1,0 +1,1 @@
+"""OpenID Connect. `provider` says who somebody is, and `sign_in` finds their account."""
