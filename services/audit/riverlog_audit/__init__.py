@@ -8,7 +8,8 @@ It reads the table log and the ledger through views, and writes only to its own 
     verify/   evidence, signed checkpoints and continuous verification
     sweep/    verifying everything again, at long intervals
     store/    what the background jobs read and write
-    reports/  statistics over many hands
+    reports/  sums and statistics over many hands
+    integrity/  signs of collusion, and their cases
 
 The replicas share out the background `jobs` by partition, and any of them answers any call.
 `instance_guard` keeps a long piece of work from mixing what it read before a restore with what it

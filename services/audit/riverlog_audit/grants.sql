@@ -1,4 +1,5 @@
-GRANT SELECT, INSERT ON hands, player_hours, checkpoints, findings, looks TO {role};
+GRANT SELECT, INSERT ON hands, player_hours, checkpoints, findings, looks, case_changes TO {role};
+GRANT SELECT, INSERT, UPDATE ON cases, integrity_scan TO {role};
 GRANT SELECT, INSERT, UPDATE ON heads TO {role};
 GRANT SELECT, UPDATE ON sweeps, ledger_sweep TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON replicas, progress, entry_sums TO {role};
@@ -19,3 +20,7 @@ GRANT SELECT ON riverlog_table.latest_restore TO {role};
 -- The archiver notes when to look at a table again. Another role drops the rows.
 GRANT SELECT ON riverlog_table.log_objects, riverlog_table.log_archive TO {role};
 GRANT SELECT, UPDATE (waiting_since_ms) ON riverlog_table.archive_queue TO {role};
+
+-- To find accounts that share a network address. It sees only keyed hashes.
+GRANT USAGE ON SCHEMA riverlog_lobby TO {role};
+GRANT SELECT ON riverlog_lobby.address_days TO {role};

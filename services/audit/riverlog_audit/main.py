@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from prometheus_client import Gauge
 
-from riverlog.v1 import audit_pb2, history_pb2
+from riverlog.v1 import audit_pb2, history_pb2, integrity_pb2, reports_pb2
 from riverlog_audit.api.audit_service import AuditService
 from riverlog_audit.api.history_service import HistoryService
+from riverlog_audit.api.integrity_service import IntegrityService
+from riverlog_audit.api.report_service import ReportService
 from riverlog_audit.archive.archiver import start_archiving
 from riverlog_audit.history.card_access_log import CardAccessLog
 from riverlog_audit.history.hand_reader import HandReader
 from riverlog_audit.index.indexer import Indexer
+from riverlog_audit.integrity.cases import Cases
+from riverlog_audit.integrity.scan import IntegrityScan
 from riverlog_audit.jobs import Held, Pace
 from riverlog_audit.log.archived import ArchivedLogSource
 from riverlog_audit.player_names import PlayerNames
@@ -88,6 +92,17 @@ async def build(settings: AuditSettings, host: GrpcHost) -> None:
             names,
             card_access_log,
         ),
+    )
+    host.add(
+        reports_pb2.DESCRIPTOR.services_by_name["ReportService"],
+        ReportService(database, indexer, names, settings.time_zone, clock),
+    )
+    cases = Cases(database, clock)
+    scan = IntegrityScan(database, cases, held, clock)
+    host.spawn(scan.run)
+    host.add(
+        integrity_pb2.DESCRIPTOR.services_by_name["IntegrityService"],
+        IntegrityService(cases, scan, indexer, names, clock),
     )
 
 

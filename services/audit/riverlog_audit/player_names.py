@@ -33,8 +33,15 @@ class PlayerNames:
             profiles.update({profile.player_id: profile for profile in answer.profiles})
         return profiles
 
+    async def fill_in(self, profiles: Iterable[Profile], caller: Caller) -> None:
+        """Each has only its id so far."""
+        nameless = list(profiles)
+        named = await self.of((profile.player_id for profile in nameless), caller)
+        for profile in nameless:
+            profile.CopyFrom(named[profile.player_id])
+
     async def holders(self, name: str, caller: Caller) -> list[str]:
-        """The ids of the accounts that have the name. The lobby tells only an auditor."""
+        """The ids of the accounts that have the name. The lobby tells only staff."""
         answer = await self._directory.FindNamesakes(
             FindNamesakesRequest(player_name=name),
             metadata=self._credential.metadata(caller),

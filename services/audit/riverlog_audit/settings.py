@@ -1,6 +1,7 @@
 """The audit service's settings."""
 
 from typing import Annotated, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, model_validator
 
@@ -16,6 +17,7 @@ class AuditSettings(ServiceSettings, ArchiveSettings):
     # Money can be audited with no deck key; hands' cards cannot.
     deck_keys: KeyRing | None = None
     currency: Annotated[str, Field(pattern="^([A-Z]{3})?$")] = ""
+    time_zone: ZoneInfo = ZoneInfo("UTC")
     checkpoint_interval_s: Annotated[float, Field(ge=1, le=86_400)] = 60
     sweep_interval_s: Annotated[float, Field(ge=1, le=31 * 86_400)] = 6 * 3_600
     sweep_events_per_s: Annotated[int, Field(ge=100, le=1_000_000)] = 5_000

@@ -1,5 +1,4 @@
-"""The gRPC calls: they check the caller and the request, and leave the work to the other folders.
+"""The gRPC calls, a module for each service. They check the request, and leave the work to others.
 
-`history_service` is for players and auditors, `audit_service` for auditors alone. Both bound their
-long calls with a `concurrency_limit`.
+Each bounds its long calls with a `concurrency_limit`.
 """

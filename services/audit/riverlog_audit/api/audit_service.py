@@ -1,12 +1,11 @@
 """The auditor's calls."""
 
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from typing import TypeVar
 
 from riverlog.cardroom.views import picture_of
-from riverlog.errors import Refusal, invalid
+from riverlog.errors import invalid
 from riverlog.ids import check_table_id, table_not_found
-from riverlog.v1 import account_pb2, errors_pb2
 from riverlog.v1 import audit_pb2 as pb
 from riverlog.v1.history_pb2 import HandFilter
 from riverlog_audit.api.concurrency_limit import ConcurrencyLimit
@@ -30,11 +29,6 @@ from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 _LAST = (1 << 63) - 1
 
 T = TypeVar("T")
-
-
-def _require_auditor(caller: Caller) -> None:
-    if caller.role != account_pb2.ROLE_AUDITOR:
-        raise Refusal(errors_pb2.REASON_FORBIDDEN, "Only an auditor can make this call.")
 
 
 def _before(token: str) -> int:
@@ -75,7 +69,6 @@ class AuditService:
     async def get_table_at(
         self, request: pb.GetTableAtRequest, caller: Caller
     ) -> pb.GetTableAtResponse:
-        _require_auditor(caller)
         check_table_id(request.table_id)
         with self._long_calls.admit(caller):
             state, time_ms = await replay_table(
@@ -95,7 +88,6 @@ class AuditService:
     async def read_evidence(
         self, request: pb.ReadEvidenceRequest, caller: Caller
     ) -> AsyncGenerator[pb.ReadEvidenceResponse, None]:
-        _require_auditor(caller)
         check_filter(
             HandFilter(table_id=request.table_id, from_ms=request.from_ms, to_ms=request.to_ms)
         )
@@ -110,7 +102,6 @@ class AuditService:
     async def read_checkpoints(
         self, request: pb.ReadCheckpointsRequest, caller: Caller
     ) -> AsyncGenerator[pb.ReadCheckpointsResponse, None]:
-        _require_auditor(caller)
         await self._checkpointer.sign_now()
         async for checkpoint in self._checkpoints.after(min(request.after_number, _LAST)):
             yield pb.ReadCheckpointsResponse(checkpoint=checkpoint)
@@ -118,13 +109,11 @@ class AuditService:
     async def get_public_keys(
         self, _request: pb.GetPublicKeysRequest, caller: Caller
     ) -> pb.GetPublicKeysResponse:
-        _require_auditor(caller)
         return pb.GetPublicKeysResponse(public_keys=self._checkpoints.public_keys)
 
     async def list_findings(
         self, request: pb.ListFindingsRequest, caller: Caller
     ) -> pb.ListFindingsResponse:
-        _require_auditor(caller)
         most = page_size(request.page_size)
         findings, token = _split(
             await self._findings.page(_before(request.page_token), most + 1), most
@@ -134,19 +123,16 @@ class AuditService:
     async def list_looks(
         self, request: pb.ListLooksRequest, caller: Caller
     ) -> pb.ListLooksResponse:
-        _require_auditor(caller)
         most = page_size(request.page_size)
         looks, token = _split(
             await self._card_access_log.page(_before(request.page_token), most + 1), most
         )
-        await self._name([look.auditor for look in looks], caller)
+        await self._names.fill_in([look.auditor for look in looks], caller)
         return pb.ListLooksResponse(looks=looks, next_page_token=token)
 
     async def test_shuffle(
         self, request: pb.TestShuffleRequest, caller: Caller
     ) -> pb.TestShuffleResponse:
-        _require_auditor(caller)
-        check_filter(request.filter)
         if request.filter.min_pot or request.filter.max_pot:
             raise invalid(
                 "filter", "A pot's size depends on the cards, so it cannot pick hands here."
@@ -159,17 +145,11 @@ class AuditService:
     async def rank_flows(
         self, request: pb.RankFlowsRequest, caller: Caller
     ) -> pb.RankFlowsResponse:
-        _require_auditor(caller)
-        check_filter(request.filter)
         wanted = await select(request.filter, self._names, caller)
         with self._long_calls.admit(caller):
             await self._indexer.caught_up(wanted.table_id)
             flows = await rank_flows(self._database, wanted, page_size(request.pairs))
-        await self._name([who for flow in flows for who in (flow.giver, flow.taker)], caller)
+        await self._names.fill_in(
+            [who for flow in flows for who in (flow.giver, flow.taker)], caller
+        )
         return pb.RankFlowsResponse(flows=flows)
-
-    async def _name(self, profiles: Iterable[account_pb2.Profile], caller: Caller) -> None:
-        nameless = list(profiles)
-        named = await self._names.of((profile.player_id for profile in nameless), caller)
-        for profile in nameless:
-            profile.CopyFrom(named[profile.player_id])

@@ -1,18 +1,21 @@
-"""The calls for finished hands. A player sees their own as they saw them; an auditor sees all."""
+"""The calls for finished hands.
 
-import asyncio
+A player sees their own as they saw them, and an auditor sees all. Other staff see any hand as a
+spectator did.
+"""
+
 import re
 from collections.abc import AsyncGenerator, Sequence
 
 from google.protobuf.message import Message
 
 from riverlog.cardroom.hand_replay import FinishedHand, name_players
-from riverlog.errors import Refusal, invalid, unavailable
+from riverlog.errors import invalid, unavailable
 from riverlog.fairness.proof import build_proof
 from riverlog.history.export.money import CURRENCY_PATTERN, Money
 from riverlog.history.export.phh import write_phh
 from riverlog.history.export.pokerstars import write_pokerstars
-from riverlog.v1 import account_pb2, errors_pb2
+from riverlog.v1 import account_pb2
 from riverlog.v1 import history_pb2 as pb
 from riverlog_audit.api.concurrency_limit import ConcurrencyLimit
 from riverlog_audit.history.card_access_log import CardAccessLog
@@ -24,22 +27,24 @@ from riverlog_audit.index.search import (
     KEY_PATTERN,
     IndexedHand,
     Search,
-    check_filter,
     hand_not_found,
     select,
 )
 from riverlog_audit.log.source import LogSource
 from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.access_rules import STAFF
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 
-_INDEX_WAIT_S = 2.0
 _WRITERS = {pb.EXPORT_FORMAT_PHH: write_phh, pb.EXPORT_FORMAT_POKERSTARS: write_pokerstars}
 
 
 def _viewer(caller: Caller) -> str | None:
-    return None if caller.role == account_pb2.ROLE_AUDITOR else caller.player_id
+    """Staff may once have been players, and even then get only what was shown."""
+    if caller.role == account_pb2.ROLE_AUDITOR:
+        return None
+    return "" if caller.role in STAFF else caller.player_id
 
 
 class HistoryService:
@@ -66,7 +71,7 @@ class HistoryService:
     async def search_hands(
         self, request: pb.SearchHandsRequest, caller: Caller
     ) -> pb.SearchHandsResponse:
-        wanted = await self._allowed(request.filter, caller)
+        wanted = await select(request.filter, self._names, caller)
         most, after = page_size(request.page_size), None
         if request.page_token:
             ended_ms, first_seq, hand_id = read_page_token(request.page_token, KEY_PATTERN)
@@ -75,7 +80,7 @@ class HistoryService:
             found = await self._find_one(wanted)
         else:
             if after is None:
-                await self._wait_for_index(wanted)
+                await self._indexer.nearly_caught_up(wanted.table_id)
             found = await self._search.page(wanted, most + 1, after)
         summaries = [hand.summary for hand in found[:most]]
         profiles = await self._profiles(summaries, caller)
@@ -99,7 +104,10 @@ class HistoryService:
     async def export_hands(
         self, request: pb.ExportHandsRequest, caller: Caller
     ) -> AsyncGenerator[pb.ExportHandsResponse, None]:
-        wanted, write = await self._allowed(request.filter, caller), _WRITERS.get(request.format)
+        wanted, write = (
+            await select(request.filter, self._names, caller),
+            _WRITERS.get(request.format),
+        )
         if write is None:
             raise invalid("format", "The format must be PHH or PokerStars.")
         money = await self._money(request.currency)
@@ -117,15 +125,6 @@ class HistoryService:
                 yield pb.ExportHandsResponse(text="".join(texts))
                 written += len(hands)
 
-    async def _allowed(self, wanted: pb.HandFilter, caller: Caller) -> Selection:
-        check_filter(wanted)
-        if _viewer(caller) is not None:
-            if not caller.player_id or wanted.player_id not in ("", caller.player_id):
-                message = "Only an auditor can see another player's hands."
-                raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
-            wanted.player_id = caller.player_id
-        return await select(wanted, self._names, caller)
-
     async def _money(self, currency: str) -> Money:
         if currency and not re.fullmatch(CURRENCY_PATTERN, currency):
             raise invalid("currency", "A currency is a code of three capital letters, such as USD.")
@@ -137,7 +136,7 @@ class HistoryService:
     async def _hand(self, hand_id: str, request: Message, caller: Caller) -> FinishedHand:
         if not hand_id:
             raise invalid("hand_id", "The hand's id is missing.")
-        wanted = await self._allowed(pb.HandFilter(hand_id=hand_id), caller)
+        wanted = await select(pb.HandFilter(hand_id=hand_id), self._names, caller)
         found = await self._find_one(wanted)
         if not found:
             raise hand_not_found()
@@ -148,19 +147,11 @@ class HistoryService:
         """Only an index that has caught up can tell that there is no such hand."""
         if found := await self._search.page(wanted, 1):
             return found
-        caught_up = await self._wait_for_index(wanted)
+        caught_up = await self._indexer.nearly_caught_up(wanted.table_id)
         found = await self._search.page(wanted, 1)
         if not found and not caught_up:
             raise unavailable("The history of the latest hands")
         return found
-
-    async def _wait_for_index(self, wanted: Selection) -> bool:
-        """Whether it caught up in time."""
-        try:
-            await asyncio.wait_for(self._indexer.caught_up(wanted.table_id), _INDEX_WAIT_S)
-        except TimeoutError:
-            return False
-        return True
 
     async def _record_card_access(
         self, caller: Caller, request: Message, wanted: Selection

@@ -1,5 +1,5 @@
 """The index of finished hands.
 
-`entries` writes a hand's row, in the compact form that `packing` defines, and `indexer` waits until
-the latest hands are there. `search` finds hands, by the SQL that `queries` builds.
+`entries` writes a hand's row, with its `play`, in the compact form that `packing` defines.
+`indexer` waits until the latest hands are there. `search` finds hands, by the SQL of `queries`.
 """

@@ -7,16 +7,18 @@ from riverlog.ids import hand_id_of
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.history_pb2 import HandSummary
 from riverlog_audit.index import packing
+from riverlog_audit.index.play import rake_shares, summarise_play
 from riverlog_runtime.postgres.database import Connection
 
 # Both in the order of their keys, so that replicas that write the same hands cannot deadlock.
 _INSERT = f"""
 WITH h AS (
     INSERT INTO hands
-        (ended_ms, number, first_seq, pot, stake, span, table_id, room_id, player_ids, results)
+        (ended_ms, number, first_seq, pot, stake, span, table_id, room_id, player_ids, results,
+        tallies, actions)
     SELECT * FROM unnest(
         %b::bigint[], %b::bigint[], %b::bigint[], %b::bigint[], %b::bigint[], %b::integer[],
-        %b::bytea[], %b::text[], %b::bytea[], %b::bytea[]
+        %b::bytea[], %b::text[], %b::bytea[], %b::bytea[], %b::bytea[], %b::bytea[]
     ) ORDER BY 7, 2 ON CONFLICT DO NOTHING
     RETURNING ended_ms, table_id, player_ids, results
 )
@@ -40,6 +42,8 @@ class Entry(NamedTuple):
     room_id: str
     player_ids: bytes
     results: bytes
+    tallies: bytes
+    actions: bytes
 
     def summary(self) -> HandSummary:
         """Without names. Raises `ValueError` if the row is damaged."""
@@ -59,8 +63,8 @@ class Entry(NamedTuple):
         return summary
 
 
-def entry_of(table_id: str, start: Event, end: Event) -> Entry:
-    """From a hand's `hand_started` and `hand_settled`.
+def entry_of(table_id: str, start: Event, end: Event, play: Sequence[Event]) -> Entry:
+    """From a hand's `hand_started` and `hand_settled`, and the play between them.
 
     Raises `ValueError` if they are malformed, so that no hand can make Postgres refuse a batch.
     """
@@ -69,6 +73,7 @@ def entry_of(table_id: str, start: Event, end: Event) -> Entry:
         raise ValueError("its ids are malformed")
     players, settings = list(started.players), started.settings
     seats, nets = [player.seat for player in players], {net.seat: net.net for net in settled.nets}
+    actions, flags = summarise_play(seats, play)
     entry = Entry(
         end.time_ms,
         number,
@@ -80,6 +85,8 @@ def entry_of(table_id: str, start: Event, end: Event) -> Entry:
         settings.room_id,
         packing.pack_ids([player.player_id for player in players]),
         packing.pack_results(seats, [nets.get(seat, 0) for seat in seats]),
+        packing.pack_results(flags, rake_shares(seats, settled)),
+        actions,
     )
     if not (
         0 <= entry.ended_ms < packing.LAST_MS

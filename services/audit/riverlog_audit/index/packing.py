@@ -2,7 +2,9 @@
 
 An id is five bits a character, numbered so that packed ids sort as their text does. `player_ids`
 joins those of a hand's players. `results` has for each of them a byte for the seat, and then the
-net: signed, big-endian, and as wide as the hand's largest needs.
+net: signed, big-endian, and as wide as the hand's largest needs. `tallies` has the same form,
+with the flags `VPIP` and `PFR`, and the player's share of the rake. `actions` has a byte for each
+action, which is the player's place times 8 plus its `ActionKind`, and `NEW_STREET` for a deal.
 """
 
 import base64
@@ -12,21 +14,26 @@ from typing import LiteralString
 from riverlog.ids import ID_BYTES, is_id
 
 MAX_PLAYERS = 9
+VPIP, PFR = 1, 2
+NEW_STREET = 255
 MINUTE_MS = 60_000
 HOUR_MS = 3_600_000
 LAST_MS = ((1 << 31) - 1) * MINUTE_MS
 """The index counts minutes in 32 bits, which last until the year 6053."""
 
 MINUTE: LiteralString = "(h.ended_ms / 60000)::integer"
-PLAYERS: LiteralString = """
-    SELECT substring(h.player_ids FROM place * 10 + 1 FOR 10) AS player_id, (
-        'x' || encode(substring(h.results FROM place * width + 2 FOR width - 1), 'hex')
-    )::bit(64)::bigint >> (72 - 8 * width) AS net
+_EACH_PLAYER: LiteralString = """
+    SELECT substring(h.player_ids FROM place * 10 + 1 FOR 10) AS player_id,
+        get_byte({column}, place * width) AS {byte}, (
+            'x' || encode(substring({column} FROM place * width + 2 FOR width - 1), 'hex')
+        )::bit(64)::bigint >> (72 - 8 * width) AS {number}
     FROM generate_series(0, 8) place,
-        LATERAL (SELECT length(h.results) * 10 / length(h.player_ids) AS width) result
+        LATERAL (SELECT length({column}) * 10 / length(h.player_ids) AS width) result
     WHERE place * 10 < length(h.player_ids)
 """
 """A row for each player. The series has constant bounds, so that the planner knows its length."""
+PLAYERS = _EACH_PLAYER.format(column="h.results", byte="seat", number="net")
+TALLIES = _EACH_PLAYER.format(column="h.tallies", byte="flags", number="rake")
 
 _SORTED = "234567abcdefghijklmnopqrstuvwxyz"
 _TO_DIGITS = bytes.maketrans(_SORTED.encode(), b"0123456789abcdefghijklmnopqrstuv")

@@ -17,7 +17,7 @@ bitmap and sort them. And it would spend longer on compiling the walk than the w
 
 _COLUMNS = """
     h.ended_ms, h.number, h.first_seq, h.pot, h.stake, h.span, h.table_id, h.room_id, h.player_ids,
-    h.results
+    h.results, h.tallies, h.actions
 """
 _CONDITIONS: dict[str, LiteralString] = {
     "from_ms": "h.ended_ms >= %(from_ms)s",

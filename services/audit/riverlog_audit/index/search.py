@@ -14,6 +14,7 @@ from riverlog_audit.index.packing import pack_id, unpack_id
 from riverlog_audit.index.queries import PAGE_SETTINGS, Key, Selection, page_of_hands
 from riverlog_audit.player_names import PlayerNames
 from riverlog_runtime.postgres.database import Database
+from riverlog_runtime.rpc.access_rules import STAFF
 from riverlog_runtime.rpc.callers import Caller
 
 HAND_ID = r"[a-z2-7]{16}-\d{1,18}"
@@ -45,6 +46,13 @@ def check_filter(wanted: HandFilter) -> None:
 
 
 async def select(wanted: HandFilter, names: PlayerNames, caller: Caller) -> Selection:
+    """The hands that fit, of those that the caller may know of."""
+    check_filter(wanted)
+    if caller.role not in STAFF:
+        if not caller.player_id or wanted.player_id not in ("", caller.player_id):
+            message = "Only staff can see another player's hands."
+            raise Refusal(errors_pb2.REASON_FORBIDDEN, message, field="player_id")
+        wanted.player_id = caller.player_id
     if not wanted.player_name:
         return Selection(wanted, [wanted.player_id] if wanted.player_id else None)
     holders = await names.holders(wanted.player_name, caller)
@@ -71,13 +79,20 @@ class Search:
     async def page(
         self, wanted: Selection, most: int, after: Key | None = None, *, newest_first: bool = True
     ) -> list[IndexedHand]:
+        return list(
+            map(_indexed, await self.entries(wanted, most, after, newest_first=newest_first))
+        )
+
+    async def entries(
+        self, wanted: Selection, most: int, after: Key | None, *, newest_first: bool
+    ) -> list[Entry]:
         query, values = page_of_hands(wanted, most, after, newest_first)
         async with self._database.transaction() as connection:
             await connection.execute(PAGE_SETTINGS, prepare=False)
             # Not prepared, as the best index depends on the filter's values.
             cursor = await connection.execute(query, values, prepare=False, binary=True)
             found = await cursor.fetchall()
-        return [_indexed(Entry(*row)) for row in found]
+        return [Entry(*row) for row in found]
 
     async def start_of_hand_before(self, table_id: str, number: int) -> int:
         """The first event of the table's last finished hand before that one, or 0."""

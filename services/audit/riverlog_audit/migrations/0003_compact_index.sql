@@ -16,6 +16,8 @@ CREATE TABLE hands (
     room_id text NOT NULL,
     player_ids bytea NOT NULL,
     results bytea NOT NULL,
+    tallies bytea NOT NULL,
+    actions bytea NOT NULL,
     PRIMARY KEY (table_id, number)
 );
 CREATE INDEX hands_by_time ON hands (ended_ms);

@@ -47,7 +47,8 @@ _SUSPECTS = """
         WHERE transaction_id > %(summed)s GROUP BY account_id
     ), judged AS (
         SELECT account_id, coalesce(table_id, '') AS table_id, balance,
-            balance < 0 AND kind <> 'outside' OR balance <> coalesce(newest.total, 0) + coalesce(
+            balance < 0 AND kind NOT IN ('outside', 'collected')
+            OR balance <> coalesce(newest.total, 0) + coalesce(
                 (SELECT total FROM entry_sums WHERE account_id = page.account_id), 0
             ) AS suspect,
             kind = 'escrow' AND balance > 0 AND coalesce(

@@ -10,6 +10,7 @@ import structlog
 from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.v1.evidence_pb2 import Finding
+from riverlog.verifier.cashier import check_collected
 from riverlog.verifier.checkpoints import CASHIER
 from riverlog.verifier.findings import Findings
 from riverlog_audit.instance_guard import bind_to_instance
@@ -116,6 +117,16 @@ async def _check_cashier(
     if last > after:
         return last
     check_length(findings, CASHIER, "the cashier's chain", last, signed)
+    for collected, rake in await database.scan(
+        """
+        SELECT -balance, (
+            SELECT coalesce(sum(balance), 0) FROM riverlog_wallet.ledger_accounts
+                WHERE kind = 'rake'
+        )
+        FROM riverlog_wallet.ledger_accounts WHERE name = '' AND kind = 'collected'
+        """
+    ):
+        check_collected(collected, int(rake), findings)
     return None
 
 
