@@ -1,17 +1,23 @@
 import type { Player } from "@riverlog/client";
 import { useEffect, useState } from "preact/hooks";
+import { hasConsoleOnly, isStaff } from "./account/roles";
+import { SecondFactorPage } from "./account/SecondFactor";
 import { WalletPage } from "./account/WalletPage";
 import { WelcomePage } from "./account/WelcomePage";
+import { Banners } from "./Banners";
+import { LimitsPage } from "./care/LimitsPage";
 import { connection, connectionRefusal, player } from "./client";
 import { Header } from "./Header";
 import { HandsPage } from "./history/HandsPage";
 import { ReplayPage } from "./history/ReplayPage";
+import { ResultsPage } from "./history/ResultsPage";
 import { InvitationPage } from "./lobby/Invitation";
 import { LobbyPage } from "./lobby/LobbyPage";
 import { OwnTables } from "./OwnTables";
 import { VisitContext } from "./room/context";
 import { Visit } from "./room/visit";
 import { route } from "./route";
+import { Console } from "./staff/Console";
 import { CallOverDialog, Calls } from "./table/calls";
 import { TablePage } from "./table/TablePage";
 import { OverDialogs } from "./ui/Dialog";
@@ -20,7 +26,7 @@ import { words } from "./words/language";
 import { explain } from "./words/refusals";
 
 export function App() {
-  const isOffline = player.value && connection.value === "offline";
+  const isOffline = player.value && !hasConsoleOnly(player.value) && connection.value === "offline";
   const why = connectionRefusal.value ? explain(connectionRefusal.value) : words().shell.offline;
   return (
     <>
@@ -38,6 +44,7 @@ function SignedIn({ player }: { player: Player }) {
       <OverDialogs.Provider value={CallOverDialog}>
         <div class="shell">
           <Header player={player} />
+          <Banners />
           <OwnTables />
           <Page player={player} />
         </div>
@@ -49,7 +56,15 @@ function SignedIn({ player }: { player: Player }) {
 
 function Page({ player }: { player: Player }) {
   const where = route.value;
+  if (player.needsSecondFactor) return <SecondFactorPage />;
+  if (hasConsoleOnly(player)) return <Console player={player} />;
   switch (where.page) {
+    case "staff":
+      return isStaff(player) ? <Console player={player} /> : <LobbyPage />;
+    case "limits":
+      return isStaff(player) ? <LobbyPage /> : <LimitsPage />;
+    case "results":
+      return isStaff(player) ? <LobbyPage /> : <ResultsPage />;
     case "lobby":
       return <LobbyPage />;
     case "wallet":

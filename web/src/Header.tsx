@@ -1,6 +1,7 @@
 import type { Player } from "@riverlog/client";
 import { useState } from "preact/hooks";
 import { AccountDialog } from "./account/AccountDialog";
+import { hasConsoleOnly, isStaff } from "./account/roles";
 import { balance } from "./client";
 import { paths, route } from "./route";
 import { IconButton } from "./ui/Icon";
@@ -20,9 +21,9 @@ export function Header({ player }: { player: Player }) {
         <img src="/icon.svg" alt="" /> <span>Riverlog</span>
       </a>
       <nav aria-label={shell.pages}>
-        {(["lobby", "hands", "wallet"] as const).map((page) => (
-          <a key={page} href={paths[page]} aria-current={route.value.page === page && "page"}>
-            {shell[page]}
+        {pagesOf(player).map(([page, path, label]) => (
+          <a key={page} href={path} aria-current={route.value.page === page && "page"}>
+            {label}
           </a>
         ))}
       </nav>
@@ -42,4 +43,14 @@ export function Header({ player }: { player: Player }) {
       {accountOpen && <AccountDialog player={player} onClose={() => setAccountOpen(false)} />}
     </header>
   );
+}
+
+function pagesOf(player: Player): (readonly [page: string, path: string, label: string])[] {
+  const { shell, staff, care } = words();
+  const office = ["staff", paths.staff(), staff.title] as const;
+  if (hasConsoleOnly(player)) return [office];
+  const common = (["lobby", "hands", "wallet"] as const).map(
+    (page) => [page, paths[page], shell[page]] as const,
+  );
+  return [...common, isStaff(player) ? office : ["limits", paths.limits, care.title]];
 }

@@ -20,6 +20,8 @@ export const connection = computed(() => state.value.connection);
 export const connectionRefusal = computed(() => state.value.refusal);
 export const balance = computed(() => state.value.balance);
 export const places = computed(() => state.value.places);
+export const maintenance = computed(() => state.value.maintenance);
+export const reminder = computed(() => state.value.reminder);
 
 /** Uses a session that is not the page's, and leaves no trace of it in the storage. */
 export async function withSession<Result>(

@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { App } from "./App";
 import { keepGuests } from "./account/guests";
+import { finishOutsideSignIn } from "./account/outside";
 import "./styles/fonts.css";
 import "./styles/base.css";
 import "./styles/controls.css";
@@ -9,11 +10,13 @@ import "./styles/pages.css";
 import "./styles/account.css";
 import "./styles/lobby.css";
 import "./styles/history.css";
+import "./styles/records.css";
 import "./styles/cards.css";
 import "./styles/felt.css";
 import "./styles/room.css";
 import "./styles/dock.css";
 import "./styles/replay.css";
 
+void finishOutsideSignIn();
 keepGuests();
 render(<App />, document.getElementById("app") as HTMLElement);

@@ -5,7 +5,8 @@ import { signal } from "@preact/signals";
 const MAX_PART_LENGTH = 64;
 
 export type Route =
-  | { page: "lobby" | "wallet" | "hands" }
+  | { page: "lobby" | "wallet" | "hands" | "results" | "limits" }
+  | { page: "staff"; section: string; id: string }
   | { page: "table"; tableId: string; code: string }
   | { page: "invite"; code: string }
   | { page: "hand"; handId: string };
@@ -14,6 +15,9 @@ export const paths = {
   lobby: "#/",
   wallet: "#/wallet",
   hands: "#/hands",
+  results: "#/results",
+  limits: "#/limits",
+  staff: (section = "", id = "") => `#/staff/${section}${id && `/${id}`}`,
   table: (tableId: string, code = "") =>
     `#/table/${tableId}${code && `/${encodeURIComponent(code)}`}`,
   invite: (code: string) => `#/invite/${encodeURIComponent(code)}`,
@@ -35,7 +39,10 @@ function routeOf(fragment: string): Route {
   );
   const [, name = "", id = "", code = ""] = plain.replace(/[?&].*/s, "").split("/");
   const page = name.toLowerCase();
-  if (page === "wallet" || page === "hands") return { page };
+  if (page === "wallet" || page === "hands" || page === "results" || page === "limits") {
+    return { page };
+  }
+  if (page === "staff") return { page, section: tidy(id), id: tidy(code) };
   if (page === "table" && id) return { page, tableId: tidy(id), code: tidy(code) };
   if (page === "invite" && id) return { page, code: tidy(id) };
   if (page === "hand" && id) return { page, handId: id.slice(0, MAX_PART_LENGTH) };

@@ -4,11 +4,12 @@ import type { DescService, MessageInitShape } from "@bufbuild/protobuf";
 import { createClient, type Client as ServiceClient } from "@connectrpc/connect";
 import { Accounts } from "./calls/accounts.js";
 import { DEFAULT_LIMIT, followTables, gather } from "./calls/lists.js";
+import { OutsideSignIn } from "./calls/outside.js";
 import { type Player, Session } from "./calls/session.js";
 import { Calls } from "./calls/transport.js";
 import { type Verdict, verdictOn, verdictWithoutNotes } from "./fairness/verdict.js";
 import { Witness } from "./fairness/witness.js";
-import type { Account } from "./gen/riverlog/v1/account_pb.js";
+import { type Account, type GetWaysInResponse, Role } from "./gen/riverlog/v1/account_pb.js";
 import {
   type HandFilterSchema,
   type HandRecord,
@@ -66,6 +67,7 @@ export class Client {
   readonly #calls: Calls;
   readonly #session: Session;
   readonly #accounts: Accounts;
+  readonly #outside: OutsideSignIn;
   readonly #lobby: ServiceClient<typeof LobbyService>;
   readonly #wallet: ServiceClient<typeof WalletService>;
   readonly #history: ServiceClient<typeof HistoryService>;
@@ -90,6 +92,7 @@ export class Client {
     this.#calls = new Calls(url.replace(/\/+$/, ""), patienceMs);
     this.#session = new Session(this.#calls, shelf);
     this.#accounts = new Accounts(this.#calls, this.#session);
+    this.#outside = new OutsideSignIn(this.#accounts, this.#session, tabShelf);
     this.#lobby = this.service(LobbyService);
     this.#wallet = this.service(WalletService);
     this.#history = this.service(HistoryService);
@@ -144,6 +147,11 @@ export class Client {
     return createClient(service, this.#calls.transport(this.#session.signing));
   }
 
+  /** The ways to sign in that the room offers, and whether it plays for real money. */
+  waysIn(): Promise<GetWaysInResponse> {
+    return this.#accounts.open.getWaysIn({});
+  }
+
   /** Makes an account with no password, and signs in to it. */
   async createGuest(name = "", { bot = false } = {}): Promise<Account> {
     return this.#session.adopt(await this.#accounts.open.createGuest({ name, bot }));
@@ -154,9 +162,33 @@ export class Client {
     return this.#accounts.register(name, password, bot);
   }
 
-  /** Starts a session. Tables that were watched as another player are unwatched. */
-  async signIn(name: string, password: string): Promise<Account> {
-    return this.#session.adopt(await this.#accounts.open.signIn({ name, password }));
+  /**
+   * Starts a session. Tables that were watched as another player are unwatched. `code` is from the
+   * authenticator app of staff who have a second factor.
+   */
+  async signIn(name: string, password: string, { code = "" } = {}): Promise<Account> {
+    const request = { name, password, secondFactorCode: code };
+    return this.#session.adopt(await this.#accounts.open.signIn(request));
+  }
+
+  /** Signs in with an ID token from the room's provider. A guest's wallet goes to a new identity. */
+  signInOutside(idToken: string, { name = "", nonce = "" } = {}): Promise<Account> {
+    return this.#outside.signIn({ idToken, name, nonce });
+  }
+
+  /** The provider's address to send the browser to. `tabStorage` keeps the secrets of the trip. */
+  beginOutsideSignIn(redirectUri: string): Promise<string> {
+    return this.#outside.begin(redirectUri);
+  }
+
+  /** Signs in with the whole address that the provider sent the browser back to. */
+  finishOutsideSignIn(returnedTo: string): Promise<Account> {
+    return this.#outside.finish(returnedTo);
+  }
+
+  /** Sets a password with a one-time code from staff, and gives the name to sign in with. */
+  async resetPassword(code: string, newPassword: string): Promise<string> {
+    return (await this.#accounts.open.resetPassword({ code, newPassword })).name;
   }
 
   /** Goes on with an earlier session. `places` then tells where the player sits. */
@@ -198,7 +230,7 @@ export class Client {
     return this.#wallet.claimRefill({ commandId: newCommandId() });
   }
 
-  /** Changes to the player's balance and places, starting with how they stand. */
+  /** The player's balance and places as they stand, then each change, notice and reminder. */
   async *feed(): AsyncGenerator<PlayerUpdate, void> {
     yield* this.#openStream().feed();
   }
@@ -336,7 +368,8 @@ export class Client {
     if (this.#stream?.parts.playerId !== player?.id) {
       this.#endStream(lapse ?? noSession("The player has signed out."), !lapse);
     }
-    if (player && this.#hasSubscribers && !this.#life.signal.aborted) this.#openStream();
+    const mayConnect = player && player.role !== Role.CASHIER && !player.needsSecondFactor;
+    if (mayConnect && this.#hasSubscribers && !this.#life.signal.aborted) this.#openStream();
     this.#publish();
   }
 

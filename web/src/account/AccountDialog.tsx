@@ -1,26 +1,36 @@
 import type { Player } from "@riverlog/client";
 import { useState } from "preact/hooks";
+import { client } from "../client";
 import { Dialog } from "../ui/Dialog";
 import { Form, TaskButton } from "../ui/Form";
 import { CheckField } from "../ui/fields";
+import { useAnswer } from "../ui/loading";
 import { words } from "../words/language";
 import { DeleteForm } from "./DeleteForm";
 import { ChangePasswordForm, PasswordForm } from "./forms";
 import { keptGuests } from "./guests";
 import { signOut } from "./leaving";
+import { beginOutsideSignIn } from "./outside";
+import { isStaff } from "./roles";
 import { findHeld, type Held, SeatWarning } from "./SeatWarning";
+import { SecondFactorForm } from "./SecondFactor";
+import { Sessions } from "./Sessions";
 
 type Step =
-  { name: "title" | "changePassword" | "delete" } | { name: "signIn" | "signOut"; held: Held };
+  | { name: "title" | "changePassword" | "delete" | "sessions" | "secondFactor" }
+  | { name: "signIn" | "signOut"; held: Held };
 
 /** Each step is a dialog of its own, so that it takes the focus and is announced. */
 export function AccountDialog({ player, onClose }: { player: Player; onClose(): void }) {
-  const { account } = words();
+  const { account, security } = words();
+  const titles = { ...security, ...account };
   const [step, setStep] = useState<Step>({ name: "title" });
   return (
-    <Dialog key={`${step.name} ${player.guest}`} title={account[step.name]} onClose={onClose}>
+    <Dialog key={`${step.name} ${player.guest}`} title={titles[step.name]} onClose={onClose}>
       {step.name === "title" && <Overview player={player} onStep={setStep} />}
       {step.name === "changePassword" && <ChangePasswordForm onDone={onClose} />}
+      {step.name === "sessions" && <Sessions />}
+      {step.name === "secondFactor" && <SecondFactorForm onDone={onClose} />}
       {step.name === "delete" && <DeleteForm player={player} />}
       {step.name === "signIn" && (
         <div class="form">
@@ -40,9 +50,9 @@ export function AccountDialog({ player, onClose }: { player: Player; onClose(): 
 }
 
 function Overview({ player, onStep }: { player: Player; onStep(step: Step): void }) {
-  const { account, history } = words();
+  const { account, history, security } = words();
   async function leave() {
-    const held = await findHeld();
+    const held = isStaff(player) ? [] : await findHeld();
     if (held === "unknown" || held.length) onStep({ name: "signOut", held });
     else await signOut();
   }
@@ -55,16 +65,26 @@ function Overview({ player, onStep }: { player: Player; onStep(step: Step): void
           {history.playerId}: {player.id}
         </small>
       </p>
-      {player.guest && <p class="hint">{account.registerHint}</p>}
-      {player.guest && <PasswordForm purpose="register" firstName={player.name} />}
+      {player.guest && <KeepWallet name={player.name} />}
       <div class="account-choices">
-        {player.guest ? (
+        {player.guest && (
           <TaskButton task={async () => onStep({ name: "signIn", held: await findHeld() })}>
             {account.haveAccount}
           </TaskButton>
-        ) : (
+        )}
+        {!player.guest && !player.outside && (
           <button type="button" onClick={() => onStep({ name: "changePassword" })}>
             {account.changePassword}
+          </button>
+        )}
+        {!player.guest && (
+          <button type="button" onClick={() => onStep({ name: "sessions" })}>
+            {security.sessions}
+          </button>
+        )}
+        {isStaff(player) && (
+          <button type="button" onClick={() => onStep({ name: "secondFactor" })}>
+            {security.secondFactor}
           </button>
         )}
         <TaskButton task={leave}>{account.signOut}</TaskButton>
@@ -76,6 +96,20 @@ function Overview({ player, onStep }: { player: Player; onStep(step: Step): void
         {account.delete}
       </button>
     </div>
+  );
+}
+
+/** The ways in which a guest can get an account that works on other devices. */
+function KeepWallet({ name }: { name: string }) {
+  const { account, security } = words();
+  const open = useAnswer(() => client.waysIn()).answer;
+  return (
+    <>
+      {open?.password !== false && <p class="hint">{account.registerHint}</p>}
+      {open?.password !== false && <PasswordForm purpose="register" firstName={name} />}
+      {open?.outside && <p class="hint">{security.outsideHint}</p>}
+      {open?.outside && <TaskButton task={beginOutsideSignIn}>{security.outside}</TaskButton>}
+    </>
   );
 }
 

@@ -29,7 +29,7 @@ export function DeleteForm({ player }: { player: Player }) {
           {account.deleteHint} <bdi class="strong">{player.name}</bdi>
         </p>
         <TextField label={account.typeName} value={name} onChange={setName} autocomplete="off" />
-        {!player.guest && (
+        {!player.guest && !player.outside && (
           <TextField
             label={account.password}
             value={password}

@@ -49,7 +49,7 @@ export function WalletPage() {
   );
 }
 
-function Statement({ entries }: { entries: StatementEntry[] }) {
+export function Statement({ entries }: { entries: StatementEntry[] }) {
   const { wallet: say, history } = words();
   if (!entries.length) return <p class="blank">{say.empty}</p>;
   return (

@@ -1,3 +1,4 @@
+import { Reason, Refusal } from "@riverlog/client";
 import { useState } from "preact/hooks";
 import { client } from "../client";
 import { Form } from "../ui/Form";
@@ -14,12 +15,24 @@ export function PasswordForm({
   purpose: "signIn" | "register";
   firstName?: string;
 }) {
-  const { account } = words();
+  const { account, security } = words();
+  const [code, setCode] = useState<string>();
   const [name, setName] = useState(firstName);
   const [password, setPassword] = useState("");
   const isNew = purpose === "register";
+  async function signIn() {
+    try {
+      await client.signIn(name, password, { code });
+    } catch (failure) {
+      if (failure instanceof Refusal && failure.reason === Reason.SECOND_FACTOR_WRONG) setCode("");
+      throw failure;
+    }
+  }
   return (
-    <Form submit={account[purpose]} onSubmit={() => client[purpose](name, password)}>
+    <Form
+      submit={account[purpose]}
+      onSubmit={isNew ? () => client.register(name, password) : signIn}
+    >
       <TextField
         label={account.name}
         value={name}
@@ -36,6 +49,15 @@ export function PasswordForm({
         secret
         required
       />
+      {code !== undefined && (
+        <TextField
+          label={security.code}
+          value={code}
+          onChange={setCode}
+          autocomplete="one-time-code"
+          required
+        />
+      )}
       {isNew && <p class="hint">{account.passwordHint}</p>}
     </Form>
   );
@@ -51,7 +73,7 @@ export function ChangePasswordForm({ onDone }: { onDone(): void }) {
     onDone();
     announce(account.passwordChanged);
   }
-  // A forgotten password cannot be reset, so a slip in typing the new one would cost the account.
+  // Only staff can reset a password, so a slip in typing the new one would lock its owner out.
   const ready = wanted !== "" && wanted === repeated;
   const fresh = { autocomplete: "new-password", secret: true, required: true };
   return (
@@ -65,6 +87,41 @@ export function ChangePasswordForm({ onDone }: { onDone(): void }) {
         onChange={setCurrent}
         autocomplete="current-password"
         secret
+        required
+      />
+      <TextField label={account.newPassword} value={wanted} onChange={setWanted} {...fresh} />
+      <TextField
+        label={account.repeatPassword}
+        value={repeated}
+        onChange={setRepeated}
+        {...fresh}
+      />
+      <p class="mismatch loss" aria-live="polite">
+        {repeated && !ready ? account.passwordsDiffer : ""}
+      </p>
+    </Form>
+  );
+}
+
+export function ResetPasswordForm({ onDone }: { onDone(): void }) {
+  const { account, security } = words();
+  const [code, setCode] = useState("");
+  const [wanted, setWanted] = useState("");
+  const [repeated, setRepeated] = useState("");
+  async function reset() {
+    announce(security.passwordSet(await client.resetPassword(code, wanted)));
+    onDone();
+  }
+  const ready = wanted !== "" && wanted === repeated;
+  const fresh = { autocomplete: "new-password", secret: true, required: true };
+  return (
+    <Form submit={security.setPassword} ready={ready} onSubmit={reset}>
+      <p class="hint">{security.resetHint}</p>
+      <TextField
+        label={security.resetCode}
+        value={code}
+        onChange={setCode}
+        autocomplete="one-time-code"
         required
       />
       <TextField label={account.newPassword} value={wanted} onChange={setWanted} {...fresh} />

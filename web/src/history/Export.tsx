@@ -7,12 +7,12 @@ import {
 import { client } from "../client";
 import { TaskButton } from "../ui/Form";
 import { announce } from "../ui/Notices";
+import { save } from "../ui/save";
 import { words } from "../words/language";
 
 export type Filter = MessageInitShape<typeof HandFilterSchema>;
 
 const MAX_FILE_CHARACTERS = 50_000_000;
-const DOWNLOAD_MS = 60_000;
 
 const FORMATS = [
   { format: ExportFormat.PHH, name: "PHH", ending: "phhs" },
@@ -55,10 +55,4 @@ async function gather(filter: Filter, format: ExportFormat): Promise<string[] | 
     }
   }
   return pieces;
-}
-
-function save(pieces: string[], name: string): void {
-  const href = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }

@@ -1,7 +1,7 @@
 import type { Player } from "@riverlog/client";
 import { type HandSummary, HistoryService } from "@riverlog/client/v1/history_pb";
 import { useRef, useState } from "preact/hooks";
-import { isAuditor } from "../account/roles";
+import { isStaff } from "../account/roles";
 import { client } from "../client";
 import { paths } from "../route";
 import { Change } from "../ui/Change";
@@ -29,12 +29,17 @@ export function HandsPage({ player }: { player: Player }) {
   return (
     <main class="page">
       <div class="page-head">
-        <h1>{isAuditor(player) ? say.allHands : say.yourHands}</h1>
-        <div class="buttons">
+        <h1>{isStaff(player) ? say.allHands : say.yourHands}</h1>
+        <div class="tools">
+          {!isStaff(player) && (
+            <a class="button" href={paths.results}>
+              {words().results.title}
+            </a>
+          )}
           <ExportButtons filter={filterToExport} />
         </div>
       </div>
-      {isAuditor(player) && (
+      {isStaff(player) && (
         <SearchForm
           form={form}
           typed={typed}
@@ -85,7 +90,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
           <th class="roomy">{lobby.players}</th>
           <th class="roomy">{lobby.blinds}</th>
           <th class="end">{felt.pot}</th>
-          {!isAuditor(player) && <th class="end">{say.result}</th>}
+          {!isStaff(player) && <th class="end">{say.result}</th>}
         </tr>
       </thead>
       <tbody>
@@ -94,7 +99,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             <th scope="row">
               <a href={paths.hand(hand.handId)}>{table.hand(whole(hand.number))}</a>
               <small class="block">{moment(hand.endedMs)}</small>
-              {isAuditor(player) && (
+              {isStaff(player) && (
                 <div class="cramped">
                   <small class="names">{namesIn(hand)}</small>
                 </div>
@@ -105,7 +110,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             </td>
             <td class="roomy figure">{blinds(hand.stake)}</td>
             <td class="end figure">{whole(hand.pot)}</td>
-            {!isAuditor(player) && (
+            {!isStaff(player) && (
               <td class="end figure">
                 <Change amount={netIn(hand)} />
               </td>

@@ -1,4 +1,4 @@
-/** An auditor's search as it was typed. It lasts as long as the tab and the session. */
+/** Staff's search as it was typed. It lasts as long as the tab and the session. */
 
 import { effect } from "@preact/signals";
 import { player } from "../client";

@@ -1,11 +1,16 @@
 /** The hand log and the chat. */
 
+import type { ChatLine } from "@riverlog/client/v1/table_pb";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isStaff } from "../account/roles";
+import { ChatLineDialog } from "../care/ChatLineDialog";
+import { client, player } from "../client";
 import { StoryLine } from "../felt/StoryLine";
 import { isSeated } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
+import { AsSheets } from "../ui/Dialog";
 import { complain } from "../ui/Notices";
 import { leaveOnEscape } from "../ui/shortcuts";
 import { words } from "../words/language";
@@ -35,6 +40,7 @@ export function HandLog({ table }: { table: WatchedTable }) {
 export function Chat({ table }: { table: WatchedTable }) {
   const { table: say } = words();
   const [text, setText] = useState("");
+  const [picked, pick] = useState<ChatLine>();
   const field = useRef<HTMLInputElement>(null);
   const seated = isSeated(table.state.value);
   const lines = table.state.value?.chat ?? [];
@@ -54,7 +60,14 @@ export function Chat({ table }: { table: WatchedTable }) {
         {lines.length === 0 && <p class="hint">{say.noChat}</p>}
         {lines.map((line) => (
           <p key={line.playerId + line.commandId} class="line">
-            <bdi>{line.name}</bdi> <span dir="auto">{line.text}</span>
+            {line.playerId === client.playerId || isStaff(player.value) ? (
+              <bdi>{line.name}</bdi>
+            ) : (
+              <button type="button" class="speaker" onClick={() => pick(line)}>
+                <bdi>{line.name}</bdi>
+              </button>
+            )}{" "}
+            <span dir="auto">{line.text}</span>
           </p>
         ))}
       </Scroller>
@@ -76,6 +89,9 @@ export function Chat({ table }: { table: WatchedTable }) {
           {say.send}
         </button>
       </form>
+      <AsSheets.Provider value={false}>
+        {picked && <ChatLineDialog line={picked} onClose={() => pick(undefined)} />}
+      </AsSheets.Provider>
     </>
   );
 }

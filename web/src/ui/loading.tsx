@@ -11,6 +11,8 @@ interface Loading<Answer> {
   answer?: Answer;
   refusal?: Refusal;
   retry(): void;
+  /** Keeps the old answer meanwhile. */
+  reload(): void;
 }
 
 /** Loads again when `key` changes, and keeps the old answer meanwhile. */
@@ -27,11 +29,12 @@ export function useAnswer<Answer>(load: () => Promise<Answer>, key = ""): Loadin
       current = false;
     };
   }, [key, round]);
+  const reload = () => setRound((before) => before + 1);
   function retry() {
     setOutcome({});
-    setRound(round + 1);
+    reload();
   }
-  return { ...outcome, retry };
+  return { ...outcome, retry, reload };
 }
 
 export function Pending({ refusal, retry }: { refusal?: Refusal; retry(): void }) {

@@ -13,7 +13,7 @@ const en = {
     name: "Name",
     optionalName: "Name (optional)",
     password: "Password",
-    passwordHint: "At least 8 characters. A forgotten password cannot be reset.",
+    passwordHint: "At least 8 characters. Only the room's staff can reset a forgotten password.",
     registerHint: "Register to keep your wallet and hands, and to play on other devices.",
     looking: "Looking for a guest's wallet in this browser…",
     lookupFailed:
@@ -73,6 +73,7 @@ const en = {
       [TransactionKind.SETTLEMENT]: "Hand",
       [TransactionKind.CASH_OUT]: "Cash-out",
       [TransactionKind.BUY_IN_RETURN]: "Buy-in returned",
+      [TransactionKind.RAKE_COLLECTION]: "Rake collected",
     } satisfies Record<TransactionKind, string>,
   },
 };
@@ -90,7 +91,7 @@ const vi: typeof en = {
     name: "Tên",
     optionalName: "Tên (không bắt buộc)",
     password: "Mật khẩu",
-    passwordHint: "Ít nhất 8 ký tự. Nếu quên, bạn không thể lấy lại mật khẩu.",
+    passwordHint: "Ít nhất 8 ký tự. Nếu quên, chỉ nhân viên phòng bài mới đặt lại được mật khẩu.",
     registerHint: "Đăng ký để giữ ví, lịch sử ván bài và chơi trên thiết bị khác.",
     looking: "Đang tìm ví khách trên trình duyệt này…",
     lookupFailed:
@@ -149,6 +150,7 @@ const vi: typeof en = {
       [TransactionKind.SETTLEMENT]: "Ván",
       [TransactionKind.CASH_OUT]: "Rời bàn",
       [TransactionKind.BUY_IN_RETURN]: "Hoàn tiền mua tẩy",
+      [TransactionKind.RAKE_COLLECTION]: "Thu phí",
     },
   },
 };

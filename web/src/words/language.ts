@@ -3,10 +3,13 @@
 import { computed, effect, signal } from "@preact/signals";
 import { keepPreference, readPreference } from "../storage";
 import { account } from "./account";
+import { care } from "./care";
 import { felt } from "./felt";
 import { history } from "./history";
 import { lobby } from "./lobby";
+import { security } from "./security";
 import { shell } from "./shell";
+import { staff } from "./staff";
 import { table } from "./table";
 
 export type Language = "en" | "vi";
@@ -39,6 +42,9 @@ const vocabulary = computed(() => {
     ...felt[tag],
     ...table[tag],
     ...history[tag],
+    ...security[tag],
+    ...care[tag],
+    ...staff[tag],
   };
 });
 
@@ -62,6 +68,18 @@ export const signed = (amount: bigint) => formats.value.signed.format(amount);
 export const percent = (basisPoints: number) => formats.value.percent.format(basisPoints / 10_000);
 export const moment = (timeMs: bigint) => formats.value.moment.format(Number(timeMs));
 export const blinds = (stake: bigint) => `${whole(stake / 2n)}\u00a0/\u00a0${whole(stake)}`;
+
+/** In the largest unit that it is a whole number of. */
+export function duration(minutes: number): string {
+  const units = [
+    ["year", 525_960],
+    ["day", 1_440],
+    ["hour", 60],
+  ] as const;
+  const [unit, size] = units.find(([, each]) => minutes && minutes % each === 0) ?? ["minute", 1];
+  const options = { style: "unit", unit, unitDisplay: "long" } as const;
+  return new Intl.NumberFormat(language.value, options).format(minutes / size);
+}
 
 /** The device's time zone, in which all times are shown, with its present offset. */
 export function timeZone(): string {

@@ -1,7 +1,9 @@
 /** Refusals in the user's language, by reason and limit. A new reason fails the type check here. */
 
 import { Reason } from "@riverlog/client/v1/errors_pb";
-import { asRefusal } from "../client";
+import { isStaff } from "../account/roles";
+import { asRefusal, player } from "../client";
+import { route } from "../route";
 import { type Language, language, whole } from "./language";
 
 type Sentence = Record<Language, string>;
@@ -64,7 +66,10 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "This account is registered already.",
     vi: "Tài khoản này đã được đăng ký.",
   },
-  [Reason.NOT_REGISTERED]: { en: "A guest has no password.", vi: "Khách không có mật khẩu." },
+  [Reason.NOT_REGISTERED]: {
+    en: "This account has no password.",
+    vi: "Tài khoản này không có mật khẩu.",
+  },
   [Reason.ACCOUNT_IN_USE]: {
     en: "Leave every table and waiting list first, and wait for your chips to reach the wallet.",
     vi: "Hãy rời mọi bàn và danh sách chờ, rồi đợi tẩy về đến ví trước đã.",
@@ -150,6 +155,59 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "The record of this hand cannot be read.",
     vi: "Không đọc được bản ghi của ván này.",
   },
+  [Reason.NOT_FOUND]: { en: "That is no longer there.", vi: "Mục này không còn nữa." },
+  [Reason.TOO_MANY]: {
+    en: "There are {limit} already, which is the most.",
+    vi: "Đã có {limit}, là mức tối đa.",
+  },
+  [Reason.WAY_IN_CLOSED]: {
+    en: "This card room does not offer that way to sign in.",
+    vi: "Phòng bài này không hỗ trợ cách đăng nhập đó.",
+  },
+  [Reason.SECOND_FACTOR_WRONG]: {
+    en: "Enter the present code from your authenticator app. Each code works once.",
+    vi: "Hãy nhập mã hiện tại từ ứng dụng xác thực. Mỗi mã chỉ dùng được một lần.",
+  },
+  [Reason.SECOND_FACTOR_NOT_SET_UP]: {
+    en: "Set up a second factor first.",
+    vi: "Hãy thiết lập xác thực hai bước trước.",
+  },
+  [Reason.OUTSIDE_SIGN_IN_FAILED]: {
+    en: "Signing in with your site account failed. {message}",
+    vi: "Không đăng nhập được bằng tài khoản của trang. {message}",
+  },
+  [Reason.RESET_CODE_WRONG]: {
+    en: "That code is wrong, used or past its time.",
+    vi: "Mã này sai, đã dùng hoặc đã hết hạn.",
+  },
+  [Reason.MUTED]: {
+    en: "Staff have muted you. You can chat again {wait}.",
+    vi: "Nhân viên đã cấm bạn nhắn tin. Bạn có thể nhắn lại {wait}.",
+  },
+  [Reason.DEPOSIT_LIMIT]: {
+    en: "The limit on deposits leaves only {limit} WIN.",
+    vi: "Giới hạn nạp chỉ còn {limit} WIN.",
+  },
+  [Reason.LOSS_LIMIT]: {
+    en: "Your limit on losses leaves only {limit} WIN to bring to a table.",
+    vi: "Giới hạn thua của bạn chỉ còn cho phép mang {limit} WIN vào bàn.",
+  },
+  [Reason.ON_A_BREAK]: {
+    en: "You have chosen a break from play, and it has not ended.",
+    vi: "Bạn đã chọn tạm ngừng chơi và thời gian đó chưa kết thúc.",
+  },
+  [Reason.ACCOUNT_ON_HOLD]: {
+    en: "After a password reset, withdrawals and buy-ins wait for 24 hours.",
+    vi: "Sau khi đặt lại mật khẩu, việc rút WIN và mua tẩy phải chờ 24 giờ.",
+  },
+  [Reason.MAINTENANCE]: {
+    en: "Nobody can sit down during maintenance.",
+    vi: "Không thể ngồi vào bàn trong lúc bảo trì.",
+  },
+  [Reason.SHARED_ADDRESS]: {
+    en: "Somebody who shares your network address sits at this table. Choose another.",
+    vi: "Có người dùng chung địa chỉ mạng với bạn đang ngồi ở bàn này. Hãy chọn bàn khác.",
+  },
 };
 
 const NO_SUCH_CODE: Sentence = {
@@ -186,6 +244,7 @@ const BY_FIELD: Record<string, Sentence> = {
     en: "That is no name, or too many accounts have it. Search by the player's id.",
     vi: "Tên không hợp lệ, hoặc có quá nhiều tài khoản trùng tên. Hãy tìm theo mã người chơi.",
   },
+  amount: { en: "An amount is a whole number of WIN.", vi: "Số WIN phải là số nguyên." },
   text: {
     en: "A message has 1 to 200 characters, and no invisible ones.",
     vi: "Tin nhắn có từ 1 đến 200 ký tự và không chứa ký tự ẩn.",
@@ -224,9 +283,13 @@ export function explain(failure: unknown): string {
     BY_REASON[reason];
   // A newer server may have reasons that this client has never heard of.
   if (!sentence) return message;
-  return sentence[language.value]
+  const said = sentence[language.value]
     .replace("{limit}", () => whole(limit ?? 0n))
-    .replace("{wait}", () => fromNow(Number(limit ?? 1_000n)));
+    .replace("{wait}", () => fromNow(Number(limit ?? 1_000n)))
+    .replace("{message}", () => message);
+  // These sentences speak to players. Staff need the server's own, which is in English.
+  if (!message || route.value.page !== "staff" || !isStaff(player.value)) return said;
+  return language.value === "en" ? message : `${said} (${message})`;
 }
 
 function fromNow(waitMs: number): string {

@@ -9,7 +9,7 @@ import { type Calls, DoubtfulRefusal, unsigned } from "./transport.js";
 
 export class Accounts {
   readonly open;
-  private readonly signed;
+  readonly signed;
 
   constructor(
     calls: Calls,

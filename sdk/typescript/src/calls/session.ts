@@ -20,12 +20,16 @@ import { type Calls, type Signing, unsigned } from "./transport.js";
 export interface Player {
   readonly id: string;
   readonly name: string;
-  /** Whether the account has no password. */
+  /** Whether the account has neither a password nor an outside identity. */
   readonly guest: boolean;
   readonly role: Role;
+  /** Whether it signs in through the room's OpenID Connect provider. */
+  readonly outside: boolean;
+  /** Staff of a real-money room can do nothing until they have set one up. */
+  readonly needsSecondFactor: boolean;
 }
 
-type Stored = Omit<Player, "role"> & { role?: Role; refreshToken: string };
+type Stored = Pick<Player, "id" | "name" | "guest"> & Partial<Player> & { refreshToken: string };
 
 const KEY = "riverlog.session";
 const ACCESS_KEY = "riverlog.access";
@@ -75,7 +79,9 @@ export class Session {
     const account = session?.account;
     if (!session || !account?.profile) throw unavailable("The answer holds no session.");
     const { playerId: id, name, guest } = account.profile;
-    const stored = { id, name, guest, role: account.role, refreshToken: session.refreshToken };
+    const { role, outside, needsSecondFactor } = account;
+    const { refreshToken } = session;
+    const stored = { id, name, guest, role, outside, needsSecondFactor, refreshToken };
     if (keep) {
       this.shelf.write(ACCESS_KEY, session.accessToken);
       this.shelf.write(KEY, stored);
@@ -172,7 +178,9 @@ export class Session {
     this.token = token ?? this.token;
     if (stored) {
       const { id, name, guest, role = Role.PLAYER } = stored;
-      const [known, player] = [this.store.state.player, { id, name, guest, role }];
+      const { outside = false, needsSecondFactor = false } = stored;
+      const player = { id, name, guest, role, outside, needsSecondFactor };
+      const known = this.store.state.player;
       const isSame = JSON.stringify(known) === JSON.stringify(player);
       this.store.set({ player: isSame ? known : player, lapse: undefined });
     } else {

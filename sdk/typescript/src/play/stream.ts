@@ -4,7 +4,9 @@ import { create } from "@bufbuild/protobuf";
 import { Broadcast } from "../broadcast.js";
 import type { Session } from "../calls/session.js";
 import type { Witness } from "../fairness/witness.js";
+import type { Reminder } from "../gen/riverlog/v1/care_pb.js";
 import type { Place } from "../gen/riverlog/v1/lobby_pb.js";
+import type { Maintenance } from "../gen/riverlog/v1/maintenance_pb.js";
 import {
   type PlayerUpdate,
   PlayerUpdateSchema,
@@ -30,6 +32,10 @@ export interface StreamState {
   readonly balance: Balance | undefined;
   /** Where the player sits, is offered a seat, or waits. */
   readonly places: readonly Place[] | undefined;
+  /** There while maintenance is announced or under way. */
+  readonly maintenance: Maintenance | undefined;
+  /** The latest of the reminders that the player asked for. */
+  readonly reminder: Reminder | undefined;
   /** The watched tables by id, from the moment that `watch` is called. */
   readonly tables: ReadonlyMap<string, Table>;
 }
@@ -40,6 +46,8 @@ export const NO_STREAM: StreamState = {
   refusal: undefined,
   balance: undefined,
   places: undefined,
+  maintenance: undefined,
+  reminder: undefined,
   tables: new Map(),
 };
 
@@ -135,19 +143,23 @@ export class PlayStream {
       if (error) this.watches.get(tableId)?.cutOff(error);
     }
     for (const change of frame.playerUpdates) {
-      const { balance, places } = this.store.state;
+      const { balance, places, maintenance, reminder } = this.store.state;
+      const announced = change.maintenance ?? maintenance;
       this.store.set({
         balance: change.balance ?? balance,
         places: change.places?.places ?? places,
+        maintenance: announced?.startsMs ? announced : undefined,
+        reminder: change.reminder ?? reminder,
       });
       this.changes.put(change);
     }
   }
 
   private latest(): PlayerUpdate[] {
-    const { balance, places } = this.store.state;
+    const { balance, places, maintenance = {} } = this.store.state;
     if (!balance && !places) return [];
-    return [create(PlayerUpdateSchema, { balance, places: places && { places: [...places] } })];
+    const seats = places && { places: [...places] };
+    return [create(PlayerUpdateSchema, { balance, places: seats, maintenance })];
   }
 
   private remove(tableId: string): void {
