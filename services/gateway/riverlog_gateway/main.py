@@ -10,10 +10,17 @@ from riverlog.internal.v1.dealer_pb2 import Beat
 from riverlog.v1 import (
     account_pb2,
     admin_pb2,
+    api_keys_pb2,
     audit_pb2,
+    care_pb2,
     cashier_pb2,
     history_pb2,
+    integrity_pb2,
     lobby_pb2,
+    maintenance_pb2,
+    reports_pb2,
+    security_pb2,
+    support_pb2,
     table_pb2,
     wallet_pb2,
 )
@@ -39,6 +46,7 @@ from riverlog_gateway.readiness import Readiness
 from riverlog_gateway.reflection import add_reflection
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.upstream.clients import Lobby, Upstream, Wallet
+from riverlog_gateway.upstream.data_download import DownloadService
 from riverlog_gateway.upstream.forwarding import Forwarder
 from riverlog_gateway.watch.names import Names
 from riverlog_gateway.watch.registry import WatchRegistry
@@ -99,17 +107,20 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
     starter = WatchStarter(registry, feed, host.bus, sources, rates.requests)
 
     tables = feed.client
-    chat = Chat(host.bus, registry, starter, names, rates.chat, clock)
+    chat = Chat(host.bus, registry, starter, names, lobby, rates.chat, clock)
     commands = Commands(tables, registry, chat, rates, refusals, clock, tasks)
     feeds = PlayerFeeds(host.bus, wallet, lobby, tasks)
     play = PlayServices(
         settings, sessions, streams, rates, refusals, starter, commands, feeds, clock, tasks
     )
     # The lobby is also away whenever the database is, which may have come back with less.
-    session_sync = SessionSync(lobby, sessions, streams, clock, after_outage=feeds.fetch_all)
+    session_sync = SessionSync(lobby, sessions, streams, clock, feeds.fetch_all, feeds.announce)
 
     public: dict[ServiceDescriptor, object] = {
-        table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(play)
+        table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(play),
+        care_pb2.DESCRIPTOR.services_by_name["DownloadService"]: DownloadService(
+            lobby, wallet, audit, streams
+        ),
     }
     for service, upstream in (
         (account_pb2.DESCRIPTOR.services_by_name["AccountService"], lobby),
@@ -119,6 +130,14 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
         (cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], wallet),
         (history_pb2.DESCRIPTOR.services_by_name["HistoryService"], audit),
         (audit_pb2.DESCRIPTOR.services_by_name["AuditService"], audit),
+        (security_pb2.DESCRIPTOR.services_by_name["SecurityService"], lobby),
+        (support_pb2.DESCRIPTOR.services_by_name["SupportService"], lobby),
+        (api_keys_pb2.DESCRIPTOR.services_by_name["ApiKeyService"], lobby),
+        (maintenance_pb2.DESCRIPTOR.services_by_name["MaintenanceService"], lobby),
+        (care_pb2.DESCRIPTOR.services_by_name["CareService"], lobby),
+        (care_pb2.DESCRIPTOR.services_by_name["LimitService"], wallet),
+        (reports_pb2.DESCRIPTOR.services_by_name["ReportService"], audit),
+        (integrity_pb2.DESCRIPTOR.services_by_name["IntegrityService"], audit),
     ):
         public[service] = Forwarder(
             service, upstream, streams, clock, _afterwards(session_sync, names)
@@ -162,7 +181,12 @@ def _afterwards(session_sync: SessionSync, names: Names) -> dict[str, Callable[[
         session_sync.sign_out(caller)
         rename(caller)
 
-    return {"SignOut": session_sync.sign_out, "Register": rename, "DeleteAccount": delete}
+    return {
+        "SignOut": session_sync.sign_out,
+        "Register": rename,
+        "SignInOutside": rename,
+        "DeleteAccount": delete,
+    }
 
 
 def main() -> int:

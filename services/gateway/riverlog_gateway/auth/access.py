@@ -1,95 +1,31 @@
-"""Who may call what. Every public method is in `RULES`, or the gateway does not start."""
+"""Admits a call by its rule. Every public method has one, or the gateway does not start."""
 
 import ipaddress
 from collections.abc import Iterable, Mapping
-from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from google.protobuf.descriptor import ServiceDescriptor
 
 from riverlog.errors import Refusal
-from riverlog.v1 import account_pb2, errors_pb2
+from riverlog.v1 import errors_pb2
 from riverlog_gateway.auth.rates import Rates
 from riverlog_gateway.auth.refusal_log import Noted, RefusalLog
 from riverlog_gateway.auth.sessions import Sessions, token_missing
+from riverlog_runtime.rpc.access_rules import RULES, Cost, Rule, Token, check_role
 from riverlog_runtime.rpc.callers import Caller
 
-
-class Who(Enum):
-    ANYBODY = auto()
-    """A token is not looked at, so an expired one is not in the way."""
-    TOKEN_OPTIONAL = auto()
-    SIGNED_IN = auto()
-    AUDITOR = auto()
-    OPERATOR = auto()
-
-
-class Cost(Enum):
-    REQUEST = auto()
-    SIGN_IN = auto()
-    """Makes an account or tries a password, and is counted for the network address."""
-    BY_COMMAND = auto()
-    """Counted by `Commands`, which tells actions from the rest."""
-
-
-class Rule(NamedTuple):
-    who: Who = Who.SIGNED_IN
-    cost: Cost = Cost.REQUEST
-
-
-RULES = {
-    "riverlog.v1.AccountService.CreateGuest": Rule(Who.ANYBODY, Cost.SIGN_IN),
-    "riverlog.v1.AccountService.Register": Rule(Who.TOKEN_OPTIONAL, Cost.SIGN_IN),
-    "riverlog.v1.AccountService.SignIn": Rule(Who.ANYBODY, Cost.SIGN_IN),
-    "riverlog.v1.AccountService.Refresh": Rule(Who.ANYBODY),
-    "riverlog.v1.AccountService.SignOut": Rule(),
-    "riverlog.v1.AccountService.GetAccount": Rule(),
-    "riverlog.v1.AccountService.GetProfiles": Rule(),
-    "riverlog.v1.AccountService.ChangePassword": Rule(cost=Cost.SIGN_IN),
-    "riverlog.v1.AccountService.DeleteAccount": Rule(cost=Cost.SIGN_IN),
-    "riverlog.v1.LobbyService.ListRooms": Rule(),
-    "riverlog.v1.LobbyService.CreateTable": Rule(),
-    "riverlog.v1.LobbyService.ListTables": Rule(),
-    "riverlog.v1.LobbyService.WatchTables": Rule(),
-    "riverlog.v1.LobbyService.FindInvitation": Rule(),
-    "riverlog.v1.LobbyService.QuickSeat": Rule(),
-    "riverlog.v1.LobbyService.MoveTable": Rule(),
-    "riverlog.v1.LobbyService.GetPlaces": Rule(),
-    "riverlog.v1.WalletService.GetBalance": Rule(),
-    "riverlog.v1.WalletService.GetStatement": Rule(),
-    "riverlog.v1.WalletService.ClaimRefill": Rule(),
-    "riverlog.v1.CashierService.Deposit": Rule(Who.OPERATOR),
-    "riverlog.v1.CashierService.Withdraw": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.SetRole": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.SetSuspended": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.SetPaused": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.VoidHand": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.CloseTable": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.CloseAllTables": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.ReleaseWithdrawals": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.RecordKeyRotation": Rule(Who.OPERATOR),
-    "riverlog.v1.AdminService.ListAdminActions": Rule(Who.OPERATOR),
-    "riverlog.v1.TableService.Play": Rule(Who.TOKEN_OPTIONAL),
-    "riverlog.v1.TableService.Watch": Rule(),
-    "riverlog.v1.TableService.GetTable": Rule(),
-    "riverlog.v1.TableService.SendCommand": Rule(cost=Cost.BY_COMMAND),
-    "riverlog.v1.HistoryService.SearchHands": Rule(),
-    "riverlog.v1.HistoryService.GetHand": Rule(),
-    "riverlog.v1.HistoryService.GetProof": Rule(),
-    "riverlog.v1.HistoryService.ExportHands": Rule(),
-    "riverlog.v1.AuditService.GetTableAt": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.ReadEvidence": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.ReadCheckpoints": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.GetPublicKeys": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.ListFindings": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.ListLooks": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.TestShuffle": Rule(Who.AUDITOR),
-    "riverlog.v1.AuditService.RankFlows": Rule(Who.AUDITOR),
-}
 _PLAYING = "riverlog.v1.TableService."
-_ROLES = {Who.AUDITOR: account_pb2.ROLE_AUDITOR, Who.OPERATOR: account_pb2.ROLE_OPERATOR}
+
+
+def check_caller(rule: Rule, caller: Caller) -> None:
+    """For a caller who has presented a token."""
+    check_role(caller.role, rule.roles)
+    if caller.api_key and not rule.keys:
+        raise Refusal(errors_pb2.REASON_FORBIDDEN, "An API key cannot make this call; sign in.")
+    if caller.needs_second_factor and not rule.own_account:
+        message = "Staff of a real-money room need a second factor; set one up, and then refresh."
+        raise Refusal(errors_pb2.REASON_SECOND_FACTOR_NOT_SET_UP, message)
 
 
 def check_rules(services: Iterable[ServiceDescriptor]) -> None:
@@ -118,28 +54,26 @@ class AccessCheck:
         self._refusals = refusals
 
     def admit(self, method: str, metadata: Mapping[str, str], peer: str) -> Caller:
-        who, cost = RULES[method]
         caller = self._identify(method, metadata.get("authorization", ""), address_of(peer))
         try:
-            self._check(who, cost, caller)
+            self._check(RULES[method], caller)
         except Refusal as refusal:
             # Logged here, as the transport never learns whose token it was.
             self._refusals.note_call(refusal, method.rpartition(".")[2], caller.player_id)
             raise Noted.from_error(refusal.error) from None
         return caller
 
-    def _check(self, who: Who, cost: Cost, caller: Caller) -> None:
-        if cost is Cost.SIGN_IN:
+    def _check(self, rule: Rule, caller: Caller) -> None:
+        if rule.cost is Cost.SIGN_IN:
             self._rates.sign_ins.take(caller.address)
-        elif cost is Cost.REQUEST:
+        elif rule.cost is Cost.REQUEST:
             self._rates.requests.take(caller.player_id or caller.address)
-        if who in _ROLES and caller.role != _ROLES[who]:
-            message = f"Only an {who.name.lower()} may make this call."
-            raise Refusal(errors_pb2.REASON_FORBIDDEN, message)
+        if caller.player_id:
+            check_caller(rule, caller)
 
     def _identify(self, method: str, authorization: str, address: str) -> Caller:
-        who = RULES[method].who
-        if who is Who.ANYBODY or (who is Who.TOKEN_OPTIONAL and not authorization):
+        use = RULES[method].token
+        if use is Token.IGNORED or (use is Token.OPTIONAL and not authorization):
             return Caller(address=address)
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip():

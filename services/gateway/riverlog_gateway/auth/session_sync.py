@@ -1,10 +1,14 @@
-"""Asks the lobby once a second which sessions have ended, and ends their streams."""
+"""Asks the lobby once a second which sessions have ended, and ends their streams.
+
+The same answer brings the API keys, and any maintenance.
+"""
 
 import asyncio
 from collections.abc import Callable
 
 from riverlog.clock import Clock
 from riverlog.errors import Refusal
+from riverlog.v1.maintenance_pb2 import Maintenance
 from riverlog_gateway.auth.sessions import Sessions
 from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.upstream.clients import Lobby
@@ -22,6 +26,7 @@ class SessionSync:
         streams: Streams,
         clock: Clock,
         after_outage: Callable[[], None],
+        announce: Callable[[Maintenance], None],
     ) -> None:
         """`after_outage` is called when the lobby answers again."""
         self._lobby = lobby
@@ -29,6 +34,7 @@ class SessionSync:
         self._streams = streams
         self._clock = clock
         self._after_outage = after_outage
+        self._announce = announce
 
     def sign_out(self, caller: Caller) -> None:
         """End the caller's session here and now, ahead of the lobby's word."""
@@ -53,4 +59,5 @@ class SessionSync:
                 self._streams.expire_registered()
             if changes.lobby_returned:
                 self._after_outage()
+            self._announce(answer.maintenance)
             await asyncio.sleep(_POLL_INTERVAL_S)

@@ -11,8 +11,9 @@ from cachetools import TTLCache
 
 from riverlog.clock import Clock
 from riverlog.errors import Refusal, unavailable
-from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse
+from riverlog.internal.v1.directory_pb2 import ListEndedSessionsResponse, LiveKey
 from riverlog.v1 import errors_pb2
+from riverlog_runtime.crypto import api_keys
 from riverlog_runtime.crypto.tokens import GRACE_MS, Claims, TokenVerifier
 from riverlog_runtime.rpc.callers import Caller
 
@@ -20,6 +21,8 @@ _MAX_CACHED_TOKENS = 50_000
 _CACHED_S = 60.0
 _LOBBY_AWAY_MS = 3_000
 _TIME_TO_RENEW_MS = 60_000
+_KEYS_TRUSTED_MS = 15_000
+"""Without the lobby, a gateway would not learn that a key has been revoked."""
 
 
 def token_missing(message: str) -> Refusal:
@@ -55,6 +58,7 @@ class Sessions:
         self._clock = clock
         self._verified = TTLCache[str, Claims](_MAX_CACHED_TOKENS, _CACHED_S, clock.monotonic_s)
         self._ended: dict[str, int] = {}
+        self._keys: dict[bytes, LiveKey] = {}
 
     @property
     def informed(self) -> bool:
@@ -62,6 +66,8 @@ class Sessions:
         return self.answered_ms > 0
 
     def identify(self, token: str, address: str, *, playing: bool) -> Caller:
+        if token.startswith(api_keys.PREFIX):
+            return self._identify_key(token, address)
         claims = self._verified.get(token)
         if claims is None:
             claims = self._verifier.verify(token, GRACE_MS)
@@ -82,7 +88,23 @@ class Sessions:
             claims.expires_ms,
             address,
             guest=claims.guest,
+            needs_second_factor=claims.needs_second_factor,
         )
+
+    def _identify_key(self, token: str, address: str) -> Caller:
+        now_ms = self._clock.now_ms()
+        if now_ms - self.answered_ms > _KEYS_TRUSTED_MS:
+            raise unavailable("The lobby, which knows the API keys,")
+        key = self._keys.get(api_keys.hash_of(token))
+        if key is None:
+            cause = "has been revoked, or was not issued here"
+        elif key.expires_ms <= now_ms:
+            cause = "has expired"
+        elif key.in_doubt:
+            cause = "is from before a restore, and waits for `riverlog admin after-restore`"
+        else:
+            return Caller(key.key_id, key.role, key.key_id, key.expires_ms, address)
+        raise Refusal(errors_pb2.REASON_TOKEN_INVALID, f"The API key {cause}.")
 
     def excuses(self, expires_ms: int) -> bool:
         """Whether the lobby's absence is why a token that expired then has not been renewed."""
@@ -117,8 +139,10 @@ class Sessions:
         if returned:
             self._note_return(now)
         self.answered_ms, self._failing = asked_ms, False
+        keys, self._keys = self._keys, {key.secret_hash: key for key in answer.api_keys}
+        revoked = [key.key_id for digest, key in keys.items() if digest not in self._keys]
         # A protobuf map's order differs from one process to the next.
-        return Changes(sorted(answer.sessions), restored, returned)
+        return Changes(sorted(answer.sessions) + revoked, restored, returned)
 
     def _lobby_is_away(self, now: int) -> bool:
         return self._failing or now - self.answered_ms > _LOBBY_AWAY_MS

@@ -14,11 +14,12 @@ from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog.v1.errors_pb2 import REASON_FORBIDDEN, Error
 from riverlog.v1.table_pb2 import Command, Result
 from riverlog_gateway.auth.rates import Rates
-from riverlog_gateway.auth.refusal_log import RefusalLog
+from riverlog_gateway.auth.refusal_log import RefusalLog, safe_command_id, safe_table_id
 from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.metrics import ACTION_SECONDS
 from riverlog_gateway.play.chat import Chat
 from riverlog_gateway.watch.registry import WatchRegistry
+from riverlog_runtime.process import tracing
 from riverlog_runtime.process.command_log import log_result
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import as_refusal
@@ -36,6 +37,14 @@ def echo(client_text: str) -> str:
 
 def refused(command: Command, error: Error) -> Result:
     return Result(command_id=echo(command.id), table_id=echo(command.table_id), error=error)
+
+
+def _trace(player_id: str, kind: str | None, command: Command) -> tracing.Traced | None:
+    """On a stream, each command begins a trace."""
+    ids = {"table": safe_table_id(command.table_id), "command": safe_command_id(command.id)}
+    return tracing.begin(
+        f"gateway {kind or 'seed'}", tracing.current() or None, player=player_id, **ids
+    )
 
 
 class Commands:
@@ -62,6 +71,7 @@ class Commands:
         player_id, kind = caller.player_id, command.WhichOneof("kind")
         on_credit = in_turn = False
         taken_at = self._clock.monotonic_s()
+        traced = _trace(player_id, kind, command) if tracing.is_on() else None
 
         def conclude(result: Result) -> None:
             accepted = not result.HasField("error")
@@ -76,6 +86,8 @@ class Commands:
                 self._rates.requests.give(player_id)
                 if on_credit:
                     self._rates.stray_actions.give(player_id)
+            if traced:
+                traced.end(result.error)
             answer(result)
 
         try:
@@ -96,7 +108,7 @@ class Commands:
         if kind == "chat":
             self._tasks.start(self._say(player_id, command, conclude))
         else:
-            self._tables.submit(player_id, command, conclude)
+            self._tables.submit(player_id, command, conclude, traced.traceparent if traced else "")
 
     def _is_in_turn(self, player_id: str, command: Command) -> bool:
         watchers = self._watchers.get(command.table_id)

@@ -1,4 +1,4 @@
-"""A player's balance and places, for each of their `Play` streams.
+"""A player's balance and places, and any maintenance, for each of their `Play` streams.
 
 The wallet and the lobby announce changes on NATS, which keeps nothing. So a snapshot is fetched
 when a stream begins and after every reconnect, each half by itself and until it is answered. An
@@ -12,6 +12,7 @@ from functools import partial
 
 from riverlog.errors import Refusal
 from riverlog.v1.lobby_pb2 import Places
+from riverlog.v1.maintenance_pb2 import Maintenance
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_gateway.background import BackgroundTasks
@@ -44,7 +45,7 @@ class PlayerFeed:
             self._balance = update.balance
             self._balances_heard += 1
         if update.ListFields():
-            self._send(update)
+            self.send(update)
 
     async def fetch_balance(self, ask: Callable[[], Awaitable[Balance]]) -> None:
         heard_before = self._balances_heard
@@ -53,14 +54,16 @@ class PlayerFeed:
         # Unless overtaken it is right even with a lower version, as the ledger can go back in time.
         if known is None or not overtaken or balance.version > known.version:
             self._balance = balance
-        self._send(PlayerUpdate(balance=self._balance))
+        self.send(PlayerUpdate(balance=self._balance))
 
-    async def fetch_places(self, ask: Callable[[], Awaitable[Places]]) -> None:
+    async def fetch_places(
+        self, ask: Callable[[], Awaitable[Places]], maintenance: Maintenance
+    ) -> None:
         self._places = None
         places = await ask()
-        self._send(PlayerUpdate(places=self._places or places))
+        self.send(PlayerUpdate(places=self._places or places, maintenance=maintenance))
 
-    def _send(self, update: PlayerUpdate) -> None:
+    def send(self, update: PlayerUpdate) -> None:
         part = PlayResponse(player_updates=[update]).SerializeToString()
         for queue in self.queues:
             queue.put(part)
@@ -73,6 +76,7 @@ class PlayerFeeds:
         self._lobby = lobby
         self._tasks = tasks
         self._feeds: dict[str, PlayerFeed] = {}
+        self._maintenance = Maintenance()
         self._wallet_calls = asyncio.Semaphore(_MAX_FETCHES)
         self._lobby_calls = asyncio.Semaphore(_MAX_FETCHES)
         bus.listen_for_gaps(self.fetch_all)
@@ -80,6 +84,8 @@ class PlayerFeeds:
     def join(self, player_id: str, queue: SendQueue) -> None:
         feed = self._feeds.setdefault(player_id, PlayerFeed())
         feed.queues[queue] = None
+        if self._maintenance.starts_ms:  # The snapshot has it too, but waits for the lobby.
+            feed.send(PlayerUpdate(maintenance=self._maintenance))
         subscribed = self._tasks.start(self._bus.subscribe(player_subject(player_id), feed.hear))
         self._start_fetching(player_id, feed, subscribed)
 
@@ -91,6 +97,13 @@ class PlayerFeeds:
             if feed.fetching is not None:
                 feed.fetching.cancel()
             self._tasks.start(self._bus.unsubscribe(player_subject(player_id)))
+
+    def announce(self, maintenance: Maintenance) -> None:
+        """Tell every player, if it is news."""
+        if maintenance != self._maintenance:
+            self._maintenance.CopyFrom(maintenance)  # In place, as fetches under way hold it.
+            for feed in list(self._feeds.values()):
+                feed.send(PlayerUpdate(maintenance=maintenance))
 
     def fetch_all(self) -> None:
         for player_id, feed in self._feeds.items():
@@ -104,7 +117,7 @@ class PlayerFeeds:
                 await asyncio.shield(subscribed)
             await asyncio.gather(
                 _retry(self._wallet_calls, lambda: feed.fetch_balance(ask_wallet)),
-                _retry(self._lobby_calls, lambda: feed.fetch_places(ask_lobby)),
+                _retry(self._lobby_calls, lambda: feed.fetch_places(ask_lobby, self._maintenance)),
             )
             feed.fetching = None
 

@@ -9,6 +9,7 @@ from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1 import table_pb2 as pb
+from riverlog_gateway.auth.access import check_caller
 from riverlog_gateway.auth.rates import Rates
 from riverlog_gateway.auth.refusal_log import RefusalLog
 from riverlog_gateway.auth.sessions import Sessions, token_missing
@@ -21,6 +22,7 @@ from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_gateway.watch.starter import WatchStarter
 from riverlog_gateway.watch.watch import Watch
 from riverlog_gateway.watch.wire import as_result
+from riverlog_runtime.rpc.access_rules import RULES
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.methods import as_refusal, parse
 
@@ -124,6 +126,7 @@ class PlayStream:
 
     def _present(self, token: str) -> None:
         caller = self._services.sessions.identify(token, self._permit.caller.address, playing=True)
+        check_caller(RULES["riverlog.v1.TableService.Play"], caller)
         self._services.streams.renew(self._permit, caller)
         self._greet()
 

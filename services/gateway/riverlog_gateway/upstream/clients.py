@@ -26,6 +26,7 @@ _CHECK = "/grpc.health.v1.Health/Check"
 _PROBE_INTERVAL_S = 1.0
 _PROBE_RETRY_S = 0.1
 _PROBE_TIMEOUT_S = 3.0
+_CHAT_TIMEOUT_S = 1.0
 _ASK_ALONE = (errors_pb2.REASON_MESSAGE_TOO_LARGE, errors_pb2.REASON_NO_SUCH_CALL)
 
 
@@ -117,6 +118,12 @@ class Lobby(Upstream):
         request = account_pb2.GetProfilesRequest(player_ids=player_ids)
         call = self._accounts.GetProfiles(request, metadata=metadata, timeout=CALL_TIMEOUT_S)
         return (await self.answer(call)).profiles
+
+    async def chat_standing(self, player_id: str) -> directory_pb2.GetChatStandingResponse:
+        metadata = self.credential.metadata()
+        request = directory_pb2.GetChatStandingRequest(player_id=player_id)
+        call = self._directory.GetChatStanding(request, metadata=metadata, timeout=_CHAT_TIMEOUT_S)
+        return await self.answer(call)
 
     async def ended_sessions(self, cursor: str) -> directory_pb2.ListEndedSessionsResponse:
         metadata = self.credential.metadata()

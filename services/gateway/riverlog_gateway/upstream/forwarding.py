@@ -23,9 +23,13 @@ _LONGER_DEADLINES_S = {
     # These wait for a table, and it for the wallet.
     **dict.fromkeys(("CreateTable", "QuickSeat", "MoveTable"), 25.0),
     **dict.fromkeys(("SetPaused", "VoidHand", "CloseTable"), 25.0),
-    "CloseAllTables": 600.0,
+    "TakeBreak": 25.0,
+    **dict.fromkeys(("CloseAllTables", "CountHandsInPlay"), 600.0),
+    # These wait for the sign-in provider.
+    **dict.fromkeys(("SignInOutside", "GetWaysIn"), 19.0),
     # These read much of the log.
     **dict.fromkeys(("GetTableAt", "TestShuffle", "RankFlows"), 600.0),
+    **dict.fromkeys(("GetReport", "ListRakeShares", "GetResults", "ScanHands"), 600.0),
 }
 _LONG_READS = ("ReadEvidence", "ReadCheckpoints", "ExportHands")
 """They cannot resume, and a large log takes longer than a token lasts."""
@@ -71,7 +75,10 @@ class Forwarder:
                 return await forward(request, caller)
 
         kind = handler_name(method)
-        return forward_command if "command_id" in method.input_type.fields_by_name else forward
+        is_command = (
+            method.input_type.fields_by_name.get("command_id") in method.input_type.fields[:1]
+        )
+        return forward_command if is_command else forward
 
     def _stream(self, method: MethodDescriptor, path: str) -> Callable[..., Any]:
         upstream, is_long_read = self._upstream, method.name in _LONG_READS

@@ -9,6 +9,7 @@ import asyncio
 from collections import deque
 
 from riverlog.errors import Refusal
+from riverlog.internal.v1.directory_pb2 import Audience
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import ChatLine, PlayResponse
@@ -142,6 +143,9 @@ class TableWatchers:
         self._lines[line.player_id, line.command_id] = None
         if len(self._lines) > _MAX_REMEMBERED_LINES:
             del self._lines[next(iter(self._lines))]
+        hidden_from = set(Audience.FromString(data).hidden_from)
+        line.DiscardUnknownFields()
         part = PlayResponse(chat=[line]).SerializeToString()
         for watch in list(self._live):
-            watch.send(part, watch.seq, False)
+            if watch.player_id not in hidden_from:
+                watch.send(part, watch.seq, False)
