@@ -18,9 +18,20 @@ _REASONS_BY_CODE: dict[str, tuple[pb.Reason.ValueType, ...]] = {
         pb.REASON_TOKEN_EXPIRED,
         pb.REASON_TOKEN_INVALID,
         pb.REASON_WRONG_CREDENTIALS,
+        pb.REASON_SECOND_FACTOR_WRONG,
+        pb.REASON_OUTSIDE_SIGN_IN_FAILED,
+        pb.REASON_RESET_CODE_WRONG,
     ),
-    "PERMISSION_DENIED": (pb.REASON_FORBIDDEN, pb.REASON_SUSPENDED, pb.REASON_INVITATION_REQUIRED),
+    "PERMISSION_DENIED": (
+        pb.REASON_FORBIDDEN,
+        pb.REASON_SUSPENDED,
+        pb.REASON_INVITATION_REQUIRED,
+        pb.REASON_WAY_IN_CLOSED,
+        pb.REASON_SECOND_FACTOR_NOT_SET_UP,
+        pb.REASON_MUTED,
+    ),
     "NOT_FOUND": (
+        pb.REASON_NOT_FOUND,
         pb.REASON_PLAYER_NOT_FOUND,
         pb.REASON_ROOM_NOT_FOUND,
         pb.REASON_HAND_NOT_FOUND,
@@ -31,6 +42,7 @@ _REASONS_BY_CODE: dict[str, tuple[pb.Reason.ValueType, ...]] = {
         pb.REASON_MESSAGE_TOO_LARGE,
         pb.REASON_RATE_LIMITED,
         pb.REASON_WAITING_LIST_FULL,
+        pb.REASON_TOO_MANY,
         pb.REASON_TOO_MANY_TABLES,
         pb.REASON_TOO_MANY_WATCHES,
     ),
@@ -41,6 +53,12 @@ _REASONS_BY_CODE: dict[str, tuple[pb.Reason.ValueType, ...]] = {
         pb.REASON_NOT_ENOUGH_WIN,
         pb.REASON_REFILL_NOT_DUE,
         pb.REASON_WITHDRAWALS_HELD,
+        pb.REASON_DEPOSIT_LIMIT,
+        pb.REASON_LOSS_LIMIT,
+        pb.REASON_ON_A_BREAK,
+        pb.REASON_ACCOUNT_ON_HOLD,
+        pb.REASON_MAINTENANCE,
+        pb.REASON_SHARED_ADDRESS,
         pb.REASON_TABLE_CLOSED,
         pb.REASON_TABLE_FULL,
         pb.REASON_SEAT_TAKEN,
@@ -106,6 +124,10 @@ class Refusal(Exception):
 
 def invalid(field: str, message: str, limit: int | None = None) -> Refusal:
     return Refusal(pb.REASON_INVALID_FIELD, message, field=field, limit=limit)
+
+
+def not_found(field: str, what: str) -> Refusal:
+    return Refusal(pb.REASON_NOT_FOUND, f"There is no such {what}.", field=field)
 
 
 def unavailable(what: str) -> Refusal:

@@ -6,6 +6,8 @@ import regex
 
 from riverlog.errors import invalid
 
+MAX_WHY = 200
+
 # Controls, surrogates, private use, line and paragraph separators, and invisible formatting
 # (which can hide text or reverse what follows it).
 _FORBIDDEN_CATEGORIES = {"Cc", "Cs", "Co", "Zl", "Zp", "Cf"}
@@ -62,3 +64,8 @@ def clean_text(text: str, field: str, what: str, most: int, *, joiner: bool = Fa
     if len(cleaned) > most:
         raise too_long
     return cleaned
+
+
+def read_why(why: str) -> str:
+    """The reason that staff give for an act."""
+    return clean_text(why, "why", "The reason", MAX_WHY)

@@ -1,1 +1,1 @@
-"""Reaching a gateway: its `address`, whether to use `tls`, and calls signed in as `staff`."""
+"""Reaching a gateway: its `address`, whether to use `tls`, signing in as `staff`, and `calls`."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import grpc
+import pyotp
 
 from riverlog.status import refusal_of
 from riverlog.v1 import account_pb2, account_pb2_grpc, errors_pb2
@@ -14,7 +15,7 @@ from riverlog_cli.connection.tls import gateway_credentials
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.readiness import CHANNEL_OPTIONS
-from riverlog_cli.local.secrets import read_secrets, staff_password
+from riverlog_cli.local.secrets import read_secrets, staff_password, staff_second_factor
 
 CALL_TIMEOUT_S = 15
 _LONGEST_CALL_S = 610
@@ -46,13 +47,20 @@ def signed_in(
 ) -> Iterator[grpc.Channel]:
     """A channel whose calls carry the token."""
     if address is not None and not token:
-        raise CannotRun(f"With --address, give an {role}'s --token (or RIVERLOG_TOKEN).")
+        raise CannotRun(
+            "With --address, give --token (or RIVERLOG_TOKEN): an access token or an API key."
+        )
     if token and not (token.isascii() and token.isprintable()):
         raise CannotRun("The token holds characters that no access token has.")
     target = gateway_address(data_dir, address)
     with connected("The gateway", target, gateway_credentials(data_dir, address)) as channel:
         token = token or _sign_in(channel, role, DataFolder(data_dir))
-        yield grpc.intercept_channel(channel, _Bearer(token))
+        yield with_token(channel, token)
+
+
+def with_token(channel: grpc.Channel, token: str) -> grpc.Channel:
+    """Its calls also get a deadline. The token may be empty."""
+    return grpc.intercept_channel(channel, _Bearer(token))
 
 
 @contextmanager
@@ -80,8 +88,16 @@ def _channel(target: str, credentials: grpc.ChannelCredentials | None) -> grpc.C
     return grpc.secure_channel(target, credentials, _OPTIONS)
 
 
+def local_code(role: str, folder: DataFolder) -> str:
+    """The second factor's code for an account that `up` keeps."""
+    try:
+        return pyotp.TOTP(read_secrets(folder)[staff_second_factor(role)]).now()
+    except (KeyError, ValueError):
+        raise CannotRun(f"{folder.secrets} has no good {staff_second_factor(role)}.") from None
+
+
 def _sign_in(channel: grpc.Channel, role: str, folder: DataFolder) -> str:
-    password = read_secrets(folder)[staff_password(role)]
-    request = account_pb2.SignInRequest(name=role, password=password)
+    password, code = read_secrets(folder)[staff_password(role)], local_code(role, folder)
+    request = account_pb2.SignInRequest(name=role, password=password, second_factor_code=code)
     sign_in = account_pb2_grpc.AccountServiceStub(channel).SignIn
     return sign_in(request, timeout=CALL_TIMEOUT_S).session.access_token

@@ -43,6 +43,8 @@ def process_settings(
     settings |= own_secrets(service, {**secrets, **given}, record.postgres_dsn, record.nats_url)
     settings["RIVERLOG_LISTEN_ADDRESS"] = record.addresses[process]
     settings["RIVERLOG_METRICS_ADDRESS"] = record.metrics_addresses[process]
+    if service.name != "lobby":
+        settings.pop("RIVERLOG_OIDC_CLIENT_SECRET", None)
     if service.name == "gateway":
         settings["RIVERLOG_HTTP_ADDRESS"] = record.http_address_of(process)
     for callee in service.calls:

@@ -1,5 +1,6 @@
 """A local stack's keys and passwords: made once, and kept in its folder for its owner only."""
 
+import base64
 import json
 import secrets
 
@@ -26,6 +27,10 @@ def staff_password(role: str) -> str:
     return f"{role}_password"
 
 
+def staff_second_factor(role: str) -> str:
+    return f"{role}_totp_secret"
+
+
 def read_secrets(folder: DataFolder) -> dict[str, str]:
     try:
         found = json.loads(folder.secrets.read_bytes())
@@ -50,7 +55,11 @@ def generate_secrets() -> dict[str, str]:
     ]
     passwords += [password_setting(name) for name, s in SERVICES.items() if s.has_schema]
     rings = {name: KeyRing.generate().to_setting() for name in _KEY_RINGS}
-    return {name: generate_password() for name in passwords} | rings
+    factors = {
+        staff_second_factor(role): base64.b32encode(secrets.token_bytes(20)).decode()
+        for role in STAFF
+    }
+    return {name: generate_password() for name in passwords} | factors | rings
 
 
 def generate_password() -> str:

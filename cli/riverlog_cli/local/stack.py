@@ -165,6 +165,7 @@ class _Stack:
             name=role,
             password=self._secrets[secrets.staff_password(role)],
             role=account_pb2.Role.Value(f"ROLE_{role.upper()}"),
+            second_factor_secret=self._secrets[secrets.staff_second_factor(role)],
         )
         token = (self._secrets | self._given)["RIVERLOG_SERVICE_TOKEN"]
         metadata = (("riverlog-token", token), ("riverlog-service", "up"))

@@ -87,3 +87,16 @@ def when(time_ms: int) -> str:
 
 def who(profile: Profile) -> str:
     return f"{profile.name or '(no name)'} ({profile.player_id})"
+
+
+def done(sentence: str, as_json: bool, **facts: object) -> None:
+    if as_json:
+        print_json({"ok": True, **facts})
+    else:
+        say(sentence)
+
+
+def word_for(enum: Any, value: int) -> str:
+    """Such as "soft play" for `SIGNAL_SOFT_PLAY`."""
+    prefix = enum.Name(0).removesuffix("UNSPECIFIED")
+    return str(enum.Name(value).removeprefix(prefix).lower().replace("_", " "))

@@ -11,7 +11,13 @@ _HEADINGS = ("Time (UTC)", "Kind", "Available", "At tables", "Reference", "By")
 
 
 def print_statement(
-    channel: grpc.Channel, player_id: str, limit: int, page: str, as_json: bool
+    channel: grpc.Channel,
+    player_id: str,
+    limit: int,
+    page: str,
+    as_json: bool,
+    *,
+    paged: bool = True,
 ) -> None:
     request = wallet_pb2.GetStatementRequest(player_id=player_id, page_size=limit, page_token=page)
     found = WalletServiceStub(channel).GetStatement(request)
@@ -30,4 +36,4 @@ def print_statement(
         )
         for entry in found.entries
     )
-    return print_rows(_HEADINGS, rows, found.next_page_token)
+    return print_rows(_HEADINGS, rows, found.next_page_token * paged)

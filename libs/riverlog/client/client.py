@@ -7,6 +7,7 @@ from typing import Self
 
 import grpc
 
+from riverlog.client.care import Care
 from riverlog.client.login import CLOSED, DoubtfulRefusal, Login
 from riverlog.client.request_queue import RequestQueue
 from riverlog.client.stream import PlayStream
@@ -56,6 +57,8 @@ class Client:
         requests = RequestQueue()
         self._login = Login(world, address, patience_s, requests.put_token)
         self._stream = PlayStream(world, self._login, requests)
+        self.care = Care(world.channel, self._login)
+        """Limits, breaks, reminders, muting, sessions, results and the player's own data."""
         self._send_seeds = send_seeds
         self._tables: dict[str, Table] = {}
 
@@ -102,11 +105,39 @@ class Client:
             return await self._confirm_password(name, password, refusal)
         return await self._adopt(answer.session)
 
-    async def sign_in(self, name: str, password: str) -> accounts.Account:
-        """Start a session. Tables that were watched as another player are unwatched."""
-        request = accounts.SignInRequest(name=name, password=password)
+    async def sign_in(self, name: str, password: str, *, code: str = "") -> accounts.Account:
+        """Start a session, with the second factor's `code` if the account has one.
+
+        Tables that were watched as another player are unwatched.
+        """
+        request = accounts.SignInRequest(name=name, password=password, second_factor_code=code)
         answer = await self._login.call(self._accounts.SignIn, request, signed=False)
         return await self._adopt(answer.session)
+
+    async def ways_in(self) -> accounts.GetWaysInResponse:
+        """The ways to sign in that this card room offers."""
+        return await self._login.call(
+            self._accounts.GetWaysIn, accounts.GetWaysInRequest(), signed=False
+        )
+
+    async def sign_in_outside(
+        self, id_token: str, *, nonce: str = "", name: str = ""
+    ) -> accounts.Account:
+        """Start a session with an ID token from the room's OpenID Connect provider.
+
+        The first time makes the account, called `name` if given. A guest who is signed in then
+        keeps the id and the wallet.
+        """
+        request = accounts.SignInOutsideRequest(id_token=id_token, nonce=nonce, name=name)
+        signed = self._login.session.account.profile.guest
+        answer = await self._login.call(self._accounts.SignInOutside, request, signed=signed)
+        return await self._adopt(answer.session)
+
+    async def reset_password(self, code: str, new_password: str) -> accounts.Account:
+        """Set a password with a one-time code from support, and sign in with it."""
+        request = accounts.ResetPasswordRequest(code=code, new_password=new_password)
+        answer = await self._login.call(self._accounts.ResetPassword, request, signed=False)
+        return await self.sign_in(answer.name, new_password)
 
     async def resume(self, refresh_token: str) -> accounts.Account:
         """Go on with an earlier session. `places` then tells where the player sits."""

@@ -284,4 +284,8 @@ def _latest_affairs(unread: Sequence[PlayerUpdate]) -> PlayerUpdate:
             latest.balance.CopyFrom(affairs.balance)
         if affairs.HasField("places"):
             latest.places.CopyFrom(affairs.places)
+        if affairs.HasField("maintenance"):
+            latest.maintenance.CopyFrom(affairs.maintenance)
+        if affairs.HasField("reminder"):
+            latest.reminder.CopyFrom(affairs.reminder)
     return latest

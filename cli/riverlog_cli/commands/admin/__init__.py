@@ -1,27 +1,66 @@
-"""`riverlog admin`: the operator's calls, made through the gateway like anybody else's."""
+"""`riverlog admin`: the staff's calls, made through the gateway like anybody else's."""
+
+from collections.abc import Callable
 
 import typer
 
-from riverlog_cli.commands.admin import accounts, cashier, keys, tables
+from riverlog_cli.commands.admin import (
+    cashier,
+    chat,
+    integrity,
+    keys,
+    maintenance,
+    players,
+    reports,
+    sign_in,
+    staff,
+    tables,
+)
 
-app = typer.Typer(help="The operator's calls.", no_args_is_help=True)
+app = typer.Typer(help="Run the room: players, payments, reports and staff.", no_args_is_help=True)
 
-for command in (
-    accounts.create_operator,
-    accounts.sign_in,
-    cashier.deposit,
-    cashier.withdraw,
-    cashier.statement,
-    cashier.after_restore,
-    accounts.role,
-    accounts.suspend,
-    accounts.reinstate,
-    tables.pause,
-    tables.resume,
-    tables.void,
-    tables.close,
-    tables.close_all,
-    keys.rotate_keys,
-    accounts.log,
-):
-    app.command()(command)
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Players": (
+        players.players,
+        players.player,
+        players.note,
+        players.reset_password,
+        players.rename,
+        players.suspend,
+        players.reinstate,
+    ),
+    "Chat": (chat.chat_reports, chat.close_report, chat.mute, chat.unmute),
+    "Money": (
+        cashier.deposit,
+        cashier.withdraw,
+        cashier.payments,
+        cashier.statement,
+        cashier.collect_rake,
+        cashier.after_restore,
+    ),
+    "Reports": (reports.report, reports.rake_shares, reports.results),
+    "Integrity": (integrity.cases, integrity.case, integrity.scan),
+    "Tables": (tables.pause, tables.resume, tables.void, tables.close, tables.close_all),
+    "Staff and keys": (
+        staff.staff,
+        staff.add_staff,
+        staff.role,
+        staff.remove_second_factor,
+        staff.api_keys,
+        staff.create_key,
+        staff.revoke_key,
+        keys.rotate_keys,
+        staff.log,
+    ),
+    "Signing in": (
+        sign_in.create_operator,
+        sign_in.sign_in,
+        sign_in.second_factor,
+        sign_in.set_password,
+        sign_in.local_sign_in,
+    ),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(maintenance.app, name="maintenance", rich_help_panel="Tables")

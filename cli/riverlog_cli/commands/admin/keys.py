@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from riverlog_cli.commands.admin.operator_calls import Gateway, Why, done
 from riverlog_cli.connection.address import gateway_address
+from riverlog_cli.connection.calls import Gateway
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.local.data_dir import DataFolder, write_private
 from riverlog_cli.local.secrets import read_secrets
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token, Why
+from riverlog_cli.terminal.output import done
 
 
 class Ring(StrEnum):
@@ -59,7 +60,9 @@ def rotate_keys(
         keys |= KeyRing.generate().keys
     newest, promoted = next(reversed(keys)), promote or folder is not None
     rotated = KeyRing({newest: keys[newest]} | keys if promoted else keys)
-    gateway.call("RecordKeyRotation", ring=ring.value, key_id=newest, promoted=promoted, why=why)
+    gateway.call(
+        "Admin.RecordKeyRotation", ring=ring.value, key_id=newest, promoted=promoted, why=why
+    )
     settings = {ring.setting: rotated.to_setting()}
     if folder:
         secrets = json.dumps(read_secrets(folder) | settings, indent=2)

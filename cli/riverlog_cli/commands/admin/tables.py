@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
-from riverlog_cli.commands.admin.operator_calls import Gateway, TableId, Why, done
+from riverlog_cli.connection.calls import Gateway
 from riverlog_cli.errors import FAULT_FOUND
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token, plain_id
-from riverlog_cli.terminal.output import counted, print_json, say
+from riverlog_cli.terminal.options import Address, DataDir, Json, Token, Why, plain_id
+from riverlog_cli.terminal.output import counted, done, print_json, say
+
+TableId = Annotated[str, typer.Argument(metavar="TABLE", callback=plain_id)]
 
 
 def pause(
@@ -19,7 +21,9 @@ def pause(
     as_json: Json = False,
 ) -> None:
     """Deal no more hands at a table after the one in play."""
-    Gateway(data_dir, address, token).call("SetPaused", table_id=table_id, paused=True, why=why)
+    Gateway(data_dir, address, token).call(
+        "Admin.SetPaused", table_id=table_id, paused=True, why=why
+    )
     done(f"Table {table_id} starts no new hand.", as_json)
 
 
@@ -32,7 +36,9 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Deal again at a paused table."""
-    Gateway(data_dir, address, token).call("SetPaused", table_id=table_id, paused=False, why=why)
+    Gateway(data_dir, address, token).call(
+        "Admin.SetPaused", table_id=table_id, paused=False, why=why
+    )
     done(f"Table {table_id} deals again.", as_json)
 
 
@@ -45,7 +51,7 @@ def void(
     as_json: Json = False,
 ) -> None:
     """Undo a hand that is in play, and give everybody their bets back."""
-    Gateway(data_dir, address, token).call("VoidHand", hand_id=hand_id, why=why)
+    Gateway(data_dir, address, token).call("Admin.VoidHand", hand_id=hand_id, why=why)
     done(f"Hand {hand_id} is void.", as_json)
 
 
@@ -62,7 +68,7 @@ def close(
 ) -> None:
     """Pay everybody out and close a table."""
     gateway = Gateway(data_dir, address, token)
-    gateway.call("CloseTable", table_id=table_id, void_hand=at_once, why=why)
+    gateway.call("Admin.CloseTable", table_id=table_id, void_hand=at_once, why=why)
     done(f"Table {table_id} closes{'' if at_once else ' when its hand has ended'}.", as_json)
 
 
@@ -74,7 +80,7 @@ def close_all(
     as_json: Json = False,
 ) -> None:
     """Void every open hand, pay everybody out and close all tables."""
-    answer = Gateway(data_dir, address, token).call("CloseAllTables", why=why)
+    answer = Gateway(data_dir, address, token).call("Admin.CloseAllTables", why=why)
     failed = list(answer.failed_table_ids)
     if as_json:
         print_json({"ok": not failed, "closed": answer.closed, "failed_table_ids": failed})

@@ -20,5 +20,6 @@ for command in (
     reports.looks,
     reports.shuffle,
     reports.flows,
+    reports.cases,
 ):
     app.command()(command)

@@ -1,6 +1,5 @@
-"""The options by which audit commands choose hands: player, table and time."""
+"""The options by which audit commands choose hands: player and table."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -24,18 +23,6 @@ def _player(text: str) -> str:
     return text
 
 
-def _time_ms(text: str | int) -> int:
-    if isinstance(text, int):
-        return text
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise typer.BadParameter(
-            "give a time such as 2026-03-01 or 2026-03-01T20:30+07:00"
-        ) from None
-    return max(1, round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000))
-
-
 Player = Annotated[
     str,
     typer.Option(
@@ -47,22 +34,6 @@ Player = Annotated[
 ]
 TableId = Annotated[
     str, typer.Option("--table", metavar="ID", callback=plain_id, help="Only this table.")
-]
-From = Annotated[
-    int,
-    typer.Option(
-        "--from",
-        metavar="TIME",
-        parser=_time_ms,
-        show_default=False,
-        help="Only from this time (ISO 8601; UTC unless it says otherwise).",
-    ),
-]
-To = Annotated[
-    int,
-    typer.Option(
-        "--to", metavar="TIME", parser=_time_ms, show_default=False, help="Only before this time."
-    ),
 ]
 
 

@@ -10,10 +10,20 @@ from riverlog.v1 import audit_pb2, events_pb2, game_pb2, history_pb2, view_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog_cli.commands.audit import filters
-from riverlog_cli.commands.audit.filters import MAX_INT64, From, Player, TableId, To
+from riverlog_cli.commands.audit.filters import MAX_INT64, Player, TableId
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token, plain_id
+from riverlog_cli.terminal.options import (
+    Address,
+    DataDir,
+    From,
+    Json,
+    Limit,
+    Page,
+    To,
+    Token,
+    plain_id,
+)
 from riverlog_cli.terminal.output import print_json, print_rows, say, when, who
 
 Pot = Annotated[int, typer.Option(min=0, max=MAX_INT64, show_default=False, help="In WIN.")]

@@ -1,16 +1,27 @@
 """Lists and reports: statements, findings, looks, the shuffle and the flow of chips."""
 
-from typing import Annotated
-
 import typer
 
 from riverlog.fairness.bias import MIN_CARDS
 from riverlog.v1 import audit_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
-from riverlog_cli.commands.audit.filters import From, Player, TableId, To, hand_filter
+from riverlog_cli.commands.audit.filters import Player, TableId, hand_filter
+from riverlog_cli.connection.calls import Calls, Gateway
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND
-from riverlog_cli.terminal.options import Address, DataDir, Json, Limit, Page, Token, plain_id
+from riverlog_cli.terminal.cases import OnlyStatus, print_cases
+from riverlog_cli.terminal.options import (
+    Address,
+    DataDir,
+    From,
+    Json,
+    Limit,
+    OnlyPlayer,
+    Page,
+    PlayerId,
+    To,
+    Token,
+)
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when, who
 from riverlog_cli.terminal.statements import print_statement
 
@@ -18,7 +29,7 @@ _HANDS_LISTED = 3
 
 
 def statement(
-    player_id: Annotated[str, typer.Argument(metavar="PLAYER_ID", callback=plain_id)],
+    player_id: PlayerId,
     limit: Limit = 50,
     page: Page = "",
     address: Address = None,
@@ -28,7 +39,7 @@ def statement(
 ) -> None:
     """Show a player's ledger entries and who made them, newest first."""
     with signed_in("auditor", data_dir, address, token) as channel:
-        print_statement(channel, player_id, limit, page, as_json)
+        print_statement(channel, Calls(channel).player_id(player_id), limit, page, as_json)
 
 
 def findings(
@@ -134,3 +145,17 @@ def flows(
         for flow in report.flows
     )
     return print_rows(("From", "To", "One way", "Given", "Back", "Hands", "Largest"), rows)
+
+
+def cases(
+    status: OnlyStatus = None,
+    player: OnlyPlayer = "",
+    limit: Limit = 20,
+    page: Page = "",
+    address: Address = None,
+    token: Token = None,
+    data_dir: DataDir = None,
+    as_json: Json = False,
+) -> None:
+    """List the signs of collusion, strongest first: leads, and no proofs."""
+    print_cases(Gateway(data_dir, address, token, "auditor"), status, player, limit, page, as_json)

@@ -23,10 +23,10 @@ from riverlog.verifier.table import Replacement
 from riverlog.verifier.tables import LocalTableChecks, TableChecks
 from riverlog.verifier.verifier import MAX_OPEN_TABLES, Report, UnreadableEvidence, Verifier
 from riverlog_cli.commands.audit.checkpoints import read_checkpoints, read_public_keys
-from riverlog_cli.commands.audit.filters import From, TableId, To
+from riverlog_cli.commands.audit.filters import TableId
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND, CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, Json, Token
+from riverlog_cli.terminal.options import Address, DataDir, From, Json, To, Token
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when
 from riverlog_cli.verify_workers import SharedTableChecks
 
