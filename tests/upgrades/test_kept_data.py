@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from riverlog.client import Client
+from riverlog.v1.care_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import HoleCardSeal
 from tests.audit.auditing import audit, audit_json
@@ -75,6 +76,9 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(
     async with Client(stack.grpc_address) as client:
         await client.sign_in(NAME, PASSWORD)
         assert (await client.statement())[0].reference == "bank-1"
+        if "break_until_ms" in facts:
+            assert (await client.care.choices()).break_until_ms == facts["break_until_ms"]
+            assert [limit.amount for limit in await client.care.limits()] == [777]
     for player in players:
         await player.close()
 
@@ -98,6 +102,8 @@ if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
         async with Client(stack.grpc_address) as client:
             await client.register(NAME, PASSWORD)
             stack.cli("admin", "deposit", client.player_id, 123, "--reference", "bank-1")
+            await client.care.set_limit(LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK, 777)
+            break_until_ms = await client.care.take_break(876_600)
         players = [await join(stack), await join(stack)]
         game = await Game.start(players, no_pauses=True)
         await game.finish_hand()
@@ -117,6 +123,7 @@ if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
             "refresh_tokens": [player.refresh_token for player in players],
             "cards": [list((await player.look(game.id)).own.cards) for player in players],
             "win": 2_000_000,
+            "break_until_ms": break_until_ms,
         }
         (folder / "facts.json").write_text(json.dumps(facts, indent=2))
         (folder / "secrets.json").write_text(json.dumps(secrets_of(stack), indent=2))
