@@ -26,6 +26,8 @@ from tests.harness.stack import Stack
 from tests.harness.stored_events import rows_of
 from tests.harness.waiting import eventually, wait_until
 
+pytestmark = pytest.mark.long
+
 SETTINGS = {"archive_after_s": 1, "checkpoint_interval_s": 3_600, "timing": {"idle_ms": 3_600_000}}
 HANDS = 20
 ROWS_BEFORE_SNAPSHOT = """
@@ -148,7 +150,6 @@ def test_a_damaged_object_is_named_and_the_backup_mends_it(room, tmp_path):
     assert audit_json(stack, "verify")["findings"] == []
 
 
-@pytest.mark.long
 async def test_a_moved_data_folder_takes_its_archive_along(room, join):
     room.dump = dump(room.stack)
     room.stack.stop()
@@ -166,7 +167,6 @@ async def test_a_moved_data_folder_takes_its_archive_along(room, join):
         moved.rename(room.stack.data_dir)
 
 
-@pytest.mark.long
 def test_an_older_dump_runs_beside_the_newer_archive_moved_to_s3(
     room, start_stack, postgres_server, s3
 ):

@@ -15,6 +15,7 @@ from riverlog_audit.log.postgres import PostgresLogSource
 from riverlog_audit.store.postgres import bind_stores
 from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.postgres.database import Database
+from riverlog_wallet.store.rows import Hold
 from tests.harness.stored_events import INSERT_ROW
 from tests.simulator.cluster import AUDITS, NAMES, Cluster
 from tests.simulator.recorder import Recorder
@@ -183,7 +184,7 @@ def _copy(room, cursor):
         ),
     )
     insert(
-        "holds (hold_id, table_id, seq, player_id, sitting_id, amount, transaction_id, available)",
+        f"holds ({', '.join(Hold._fields)})",
         wallet.holds(database).values(),
     )
     insert("cursors (table_id)", zip(wallet.cursors(database)))

@@ -32,6 +32,8 @@ from tests.cardroom.room import TIMING
 from tests.harness.players import Game
 from tests.harness.stored_events import INSERT_ROW, events_of, row_of
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def as_played(simulated):

@@ -10,7 +10,7 @@ from riverlog.v1 import game_pb2
 from riverlog_cli.local.copy_detection import Stamp
 from tests.harness.players import Game, Player
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = [pytest.mark.long, pytest.mark.timeout(300)]
 
 
 async def test_a_copy_deals_no_card_that_was_seen_after_it_was_made(start_stack, tmp_path):

@@ -26,6 +26,8 @@ from tests.harness.stack import RIVERLOG, environment_with
 from tests.harness.stored_events import count_query
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 SETTLED = count_query("hand_settled")
 
 

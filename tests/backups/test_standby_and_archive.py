@@ -19,6 +19,8 @@ from tests.harness.stack import riverlog
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def servers():

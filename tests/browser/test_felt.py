@@ -10,6 +10,8 @@ from tests.browser import scenes
 from tests.browser.looks import SIZES, axe_faults, layout_faults
 from tests.browser.playing import UNHURRIED_MS
 
+pytestmark = pytest.mark.long
+
 # The smallest box, phones, both sides of each change of plan, and extremes of shape.
 BOXES = [
     *[(330, 230), (356, 350), (356, 480), (480, 290), (345, 299), (345, 301)],

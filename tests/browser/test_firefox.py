@@ -13,6 +13,8 @@ from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
 from tests.browser.playing import UNHURRIED_MS
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 MAIN_PATH = Path(__file__).with_name("main_path.mjs")
 TABLE_NAME = "Foxhole"
 

@@ -13,6 +13,8 @@ from tests.browser.playing import UNHURRIED_MS, heads_up
 from tests.client.backup import Backup
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def room(start_stack):

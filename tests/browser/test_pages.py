@@ -26,6 +26,8 @@ from tests.browser.playing import UNHURRIED_MS
 from tests.browser.staging import hand_in_play, open_as, operator_of, play_last_hand, seat
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 STAKE, BUY_IN = 10_000, 100_000
 ZONE = "Asia/Tokyo"
 SIZES = {"en": (DESKTOP, SIDEWAYS, UPRIGHT), "vi": (UPRIGHT, SIDEWAYS, DESKTOP)}

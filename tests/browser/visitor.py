@@ -35,7 +35,7 @@ class Visitor:
 
     def __init__(self, page, url):
         self.page, self.url = page, url.rstrip("/")
-        self.faults, self.requested = [], []
+        self.faults, self.requested, self.other_hosts = [], [], set()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.faults.append(f"error: {error}"))
         page.on("console", self._read_console)
@@ -48,7 +48,10 @@ class Visitor:
 
     def _note(self, url):
         self.requested.append(url)
-        if urlsplit(url.removeprefix("blob:")).netloc != urlsplit(self.url).netloc:
+        if urlsplit(url.removeprefix("blob:")).netloc not in {
+            urlsplit(self.url).netloc,
+            *self.other_hosts,
+        }:
             self.faults.append(f"another host: {url}")
 
     def _read_console(self, message):

@@ -41,6 +41,9 @@ def eventful_room():
     room.send(3, leave={})
     room.next_hand()
     room.log += room.table.payouts_made(room.state.ledger_number, room.now)
+    room.rule(maintenance=True)
+    room.rule(maintenance=False)
+    room.rule(stand_up_player_id="p1")
     room.wait(200_000)
     room.rule(close_at_once=True)
     return room

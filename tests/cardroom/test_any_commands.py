@@ -151,6 +151,10 @@ class AnyCommands(RuleBasedStateMachine):
         self.attempt(player, {"top_up": {"amount": 1}})
         self.attempt(player, {"leave": {}})
 
+    @rule(player=players, to=st.sampled_from([0, 2_000]))
+    def top_up_automatically(self, player, to):
+        self.attempt(player, {"set_auto_top_up": {"to": to}})
+
     @rule(player=players)
     def wait_for_a_seat(self, player):
         self.attempt(player, {"join_waiting_list": {}})
@@ -211,6 +215,16 @@ class AnyCommands(RuleBasedStateMachine):
         }[kind]
         with contextlib.suppress(Refusal):
             room.log += room.table.rule("operator", ruling, room.now)
+
+    @rule(player=players, maintenance=st.sampled_from([None, None, True, False, False]))
+    def the_lobby_orders(self, player, maintenance):
+        order = (
+            {"stand_up_player_id": f"p{player}"}
+            if maintenance is None
+            else {"maintenance": maintenance}
+        )
+        with contextlib.suppress(Refusal):
+            self.room.rule(**order)
 
     @rule()
     def another_owner_takes_over_from_a_snapshot(self):
@@ -276,6 +290,7 @@ class AnyCommands(RuleBasedStateMachine):
         room.hear(None)
         if not room.state.closed:
             room.log += room.table.rule("operator", Ruling(pause=False), room.now)
+            room.rule(maintenance=False)
         for _ in range(30):
             room.grant()
             room.wait(100_000)

@@ -113,8 +113,8 @@ async def test_a_role_is_given_and_taken_back_from_tokens_too(stack, join):
     await eventually(
         lambda: "TOKEN_INVALID" in riverlog("audit", "looks", *there, token=token).stderr
     )
-    assert "must register" in admin(stack, "role", (await join(stack)).id, "operator", status=2)
-    assert "no such player" in admin(stack, "suspend", "nobody", status=2)
+    assert "has none" in admin(stack, "role", (await join(stack)).id, "operator", status=2)
+    assert "PLAYER_NOT_FOUND" in admin(stack, "suspend", "nobody", status=2)
 
 
 async def test_a_role_is_refused_for_a_weak_password_and_to_somebody_seated(stack, game):

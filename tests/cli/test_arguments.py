@@ -38,7 +38,7 @@ def test_the_version():
         (UP, {"playmoney": "false", "tls_ca_file": "file"}, "Is RIVERLOG_PLAY_MONEY meant?"),
         (DEPOSIT, {}, "No stack is running"),
         ([*DEPOSIT, "--address", "nowhere", "--token", "t"], {}, "is not HOST:PORT"),
-        ([*DEPOSIT, "--address", "nowhere"], {}, "give an operator's --token"),
+        ([*DEPOSIT, "--address", "nowhere"], {}, "give --token"),
     ],
 )
 def test_a_command_that_cannot_run_names_the_cause(tmp_path, arguments, settings, cause):

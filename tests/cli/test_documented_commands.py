@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from pydantic import TypeAdapter
 
 from riverlog_lobby.settings import RoomSettings, TimingSettings
@@ -11,6 +12,8 @@ from tests.audit.auditing import audit, audit_json
 from tests.harness.manual import blocks, filled_in, shell
 from tests.harness.players import Game
 from tests.harness.waiting import eventually
+
+pytestmark = pytest.mark.long
 
 
 def test_openssl_makes_a_pair_of_token_keys(tmp_path):

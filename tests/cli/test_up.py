@@ -23,6 +23,8 @@ from tests.harness.servers import create_database, run_sql
 from tests.harness.stack import RIVERLOG, environment_with, riverlog
 from tests.harness.waiting import wait_until
 
+pytestmark = pytest.mark.long
+
 PROCESSES = {
     "postgres",
     "nats",
@@ -104,6 +106,8 @@ def test_a_process_gets_only_its_own_secrets(own):
     assert holders == {
         "operator_password": [],
         "auditor_password": [],
+        "operator_totp_secret": [],
+        "auditor_totp_secret": [],
         POSTGRES_PASSWORD: [],
         "nats_token": services,
         "RIVERLOG_SERVICE_TOKEN": services,

@@ -12,6 +12,8 @@ from tests.client.backup import Backup
 from tests.client.playing import BUY_IN, by_turn, heads_up, refused
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 ROOM = {"room_id": "binh-dan", "name": "Raked", "min_stake": 500, "max_stake": 500, "rake_bp": 250}
 
 

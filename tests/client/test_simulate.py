@@ -20,6 +20,8 @@ from tests.harness.stack import RIVERLOG, environment_with, riverlog
 from tests.harness.stored_events import count_query, events_of
 from tests.harness.waiting import eventually, wait_until
 
+pytestmark = pytest.mark.long
+
 ROOM = {"room_id": "raked", "name": "Raked", "min_stake": 500, "max_stake": 500, "rake_bp": 250}
 
 

@@ -1,12 +1,13 @@
 """Tokens and roles are checked alike on every transport."""
 
+from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog.v1.table_pb2 import PlayRequest
-from riverlog_gateway.auth.access import RULES, Who
+from riverlog_runtime.rpc.access_rules import RULES, Token
 from tests.conformance.players import refusal, why
 from tests.conformance.transports import method_named, request_for
 from tests.gateway.visitors import NO_TABLE, reason, resigned
 
-METHODS = {name.removeprefix("riverlog.v1."): rule.who for name, rule in RULES.items()}
+METHODS = {name.removeprefix("riverlog.v1."): rule for name, rule in RULES.items()}
 
 
 async def first_answer(transport, name, token):
@@ -17,10 +18,10 @@ async def first_answer(transport, name, token):
 
 async def test_every_method_is_served_behind_its_rule(calls):
     token = (await calls.guest()).token
-    for name, who in METHODS.items():
-        if who not in (Who.ANYBODY, Who.TOKEN_OPTIONAL):
+    for name, rule in METHODS.items():
+        if rule.token is Token.NEEDED:
             assert await why(first_answer(calls.transport, name, "")) == "TOKEN_MISSING", name
-        if who in (Who.AUDITOR, Who.OPERATOR):
+        if ROLE_PLAYER not in rule.roles:
             assert await why(first_answer(calls.transport, name, token)) == "FORBIDDEN", name
 
 

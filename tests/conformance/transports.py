@@ -6,7 +6,6 @@ request is a message, or bytes to be sent as they are.
 
 import asyncio
 from contextlib import AsyncExitStack, contextmanager
-from importlib import import_module
 
 import grpc
 import pyqwest
@@ -15,10 +14,11 @@ from connectrpc.compat import google_protobuf_binary_codec, google_protobuf_json
 from connectrpc.errors import ConnectError
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.protocol import ProtocolType
-from google.protobuf import json_format, message_factory
+from google.protobuf import descriptor_pool, json_format, message_factory
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
+import riverlog_gateway.main  # noqa: F401  It puts every public service in the descriptor pool.
 from riverlog.errors import Refusal
 from riverlog.v1.errors_pb2 import Error, Reason
 from riverlog.v1.table_pb2 import PlayResponse
@@ -26,9 +26,7 @@ from tests.gateway.visitors import error_of
 
 
 def method_named(name):
-    service, _, method = name.partition(".")
-    module = import_module(f"riverlog.v1.{service.removesuffix('Service').lower()}_pb2")
-    return module.DESCRIPTOR.services_by_name[service].methods_by_name[method]
+    return descriptor_pool.Default().FindMethodByName(f"riverlog.v1.{name}")
 
 
 def request_for(name, /, **fields):

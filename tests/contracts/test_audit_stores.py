@@ -115,7 +115,7 @@ async def test_a_hand_is_indexed_once_and_its_table_then_has_nothing_unindexed(
     first, second, third, fourth = heads
     events = [Event.FromString(each) for row in room.logs[second] for each in unpack(row)]
     hand = (next(e for e in events if e.HasField(k)) for k in ("hand_started", "hand_settled"))
-    entry = entry_of(second, *hand)
+    entry = entry_of(second, *hand, [])
     for _ in range(2):
         await stores.progress.save([Advance(second, 0, heads[second])], [entry])
     assert backend.indexed() == [(entry.table_id, 1)]

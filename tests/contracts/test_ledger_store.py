@@ -24,6 +24,7 @@ from riverlog_wallet.store.rows import (
     Hold,
     NewAccount,
     PlayerStatus,
+    StoredLimit,
     Transaction,
 )
 from tests.simulator.stores.wallet import MemoryLedgerStore
@@ -277,12 +278,35 @@ async def test_the_chain_has_one_link_for_a_number_and_for_a_transaction(store, 
     await refused(store, lambda session: session.insert_links([(third, game.ids[1])]))
 
 
+async def test_limits_are_replaced_whole_and_read_for_those_who_have_any(store):
+    player_id, daily, weekly = new_id(), StoredLimit(1, 1, 5), StoredLimit(2, 2, 7, 9_000, 8)
+    for limits in ([daily, weekly], [weekly], []):
+        async with store.transaction() as session:
+            await session.save_limits(player_id, limits)
+            found = await session.read_limits([player_id, "nobody"])
+            assert found == ({player_id: limits} if limits else {})
+
+
+async def test_results_deposits_and_rake_are_summed_from_each_time_on(store, game):
+    async with store.transaction() as session:
+        rake = await open_account(session, "rake", "t", None, "t")
+    paid = Transaction("deposit", "cashier", "bank-1", [(game.ann, 30), (game.outside, -30)])
+    await post(store, hand(1, (game.a, -10), (game.b, 9), (rake, 1)), paid, time_ms=2_000)
+    await post(store, hand(2, (game.a, 4), (game.b, -6), (rake, 2)), time_ms=3_000)
+    async with store.transaction() as session:
+        assert await session.net_results("ann", [0, 2_000, 3_000]) == [-6, 4, 0]
+        assert await session.deposits("ann", [1_999, 2_000]) == [30, 0]
+        assert await session.deposits("bo", [0]) == [0]
+        assert await session.rake_taken() == 3
+        assert await session.seating_bars(["t"], ["ann"]) == [(False, False)]
+
+
 async def test_a_status_is_the_lobbys(backend, store):
     guest, auditor = new_id(), new_id()
     backend.add_player(guest, account_pb2.ROLE_PLAYER, guest=True, suspended=True)
     backend.add_player(auditor, account_pb2.ROLE_AUDITOR, guest=False, suspended=False)
     async with store.transaction() as session:
-        assert await session.lock_player_statuses([guest, auditor, "nobody"]) == {
+        assert await session.read_player_statuses([guest, auditor, "nobody"], lock=True) == {
             guest: PlayerStatus(deleted=False, suspended=True, staff=False, guest=True),
             auditor: PlayerStatus(deleted=False, suspended=False, staff=True, guest=False),
         }

@@ -4,9 +4,11 @@ import asyncio
 import json
 import socket
 import ssl
+import time
 from contextlib import ExitStack, suppress
 
 import grpc
+import pyotp
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -60,14 +62,17 @@ def start_with_the_migration_last(cluster):
 
 
 def first_operator_token(cluster, address):
-    lobby = cluster.pods["lobby-0"]
-    made = lobby.exec("riverlog", "admin", "create-operator", "chief", input=PASSWORD)
-    assert made.returncode == 0, made.stderr
-    signed = lobby.exec(
-        "riverlog", "admin", "sign-in", "chief", "--address", address, input=PASSWORD
-    )
-    assert signed.returncode == 0, signed.stderr
-    return signed.stdout.strip()
+    def admin(*arguments):
+        done = cluster.pods["lobby-0"].exec("riverlog", "admin", *arguments, input=PASSWORD)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    admin("create-operator", "chief")
+    sign_in = ("sign-in", "chief", "--address", address)
+    set_up = ("second-factor", "--address", address, "--token", admin(*sign_in))
+    app = pyotp.TOTP(json.loads(admin(*set_up, "--json"))["secret"])
+    admin(*set_up, "--code", app.now())
+    return admin(*sign_in, "--code", app.at(time.time() + 30))
 
 
 async def check_down(client):

@@ -6,16 +6,15 @@ import json
 import jwt
 import pytest
 
-import riverlog_gateway.main  # noqa: F401  It puts every public service in the descriptor pool.
 from riverlog.clock import SystemClock
 from riverlog.v1 import account_pb2, cashier_pb2, lobby_pb2, wallet_pb2
-from riverlog_gateway.auth.access import RULES, Who
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import Claims, TokenSigner
+from riverlog_runtime.rpc.access_rules import RULES, role_name
 from tests.conformance.transports import method_named
 from tests.gateway.visitors import bearer, key_ring, new_id, reason, refusal, resigned
 
-OPEN = {"CreateGuest", "SignIn", "Refresh"}
+OPEN = {"CreateGuest", "SignIn", "Refresh", "GetWaysIn", "ResetPassword", "GetMaintenance"}
 METHODS = [method_named(name.removeprefix("riverlog.v1.")) for name in RULES]
 
 
@@ -37,7 +36,7 @@ def unsigned(token):
 
 async def test_every_other_method_needs_a_token(gateway):
     for method in METHODS:
-        if method.name not in OPEN | {"Register", "Play"}:
+        if method.name not in OPEN | {"Register", "SignInOutside", "Play"}:
             error = await refusal(call(gateway, method))
             assert (reason(error), error.code) == ("TOKEN_MISSING", "UNAUTHENTICATED"), method.name
 
@@ -83,7 +82,7 @@ async def test_a_guest_who_registers_keeps_the_id_and_is_shown_by_the_new_name(g
     assert (await (await gateway.guest()).look(table_id)).table.seats[0].name == request.name
 
 
-async def test_only_an_operator_reaches_the_cashier(stack, gateway):
+async def test_a_player_cannot_reach_the_cashier_by_claiming_a_role(stack, gateway):
     player = await gateway.guest()
     deposit = cashier_pb2.DepositRequest(reference=player.id, player_id=player.id, amount=7)
     withdraw = cashier_pb2.WithdrawRequest(reference=new_id(), player_id=player.id, amount=7)
@@ -117,10 +116,11 @@ async def test_the_caller_comes_from_the_token_alone(gateway):
     ids=["malformed", "one byte over", "a megabyte"],
 )
 async def test_bad_bytes_are_refused_by_every_method(stack, gateway, data, expected, limit):
-    operator, auditor = (bearer(stack.staff_token(role)) for role in ("operator", "auditor"))
+    callers = {role: bearer(stack.staff_token(role)) for role in ("operator", "auditor")}
+    callers["player"] = (await gateway.guest()).metadata
     for method in METHODS:
         if not method.client_streaming:
-            metadata = auditor if RULES[method.full_name].who is Who.AUDITOR else operator
+            metadata = callers[role_name(RULES[method.full_name].roles[-1])]
             error = await refusal(call(gateway, method, data, metadata))
             assert (reason(error), error.limit) == (expected, limit), method.name
 

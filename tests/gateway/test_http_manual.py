@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from riverlog_gateway.auth.access import RULES
+from riverlog_runtime.rpc.access_rules import RULES
 from tests.harness.stack import environment_with
 
 ROOT = Path(__file__).parents[2]

@@ -13,6 +13,7 @@ from riverlog.internal.v1 import dealer_pb2
 from riverlog.v1 import errors_pb2, view_pb2
 from riverlog.v1.account_pb2 import Profile
 from riverlog.v1.lobby_pb2 import Places
+from riverlog.v1.maintenance_pb2 import Maintenance
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import PlayerUpdate, PlayResponse
 from riverlog.v1.wallet_pb2 import Balance
@@ -285,7 +286,7 @@ async def test_an_older_balance_or_list_of_places_never_follows_a_newer():
     await feed.fetch_balance(overtaken(Balance(version=5), balance={"version": 5, "at_tables": 1}))
     await feed.fetch_balance(overtaken(Balance(version=7), balance={"version": 6}))
     feed.hear(PlayerUpdate(balance={"version": 3}, entries=[{}]).SerializeToString())
-    await feed.fetch_places(overtaken(Places(places=[{"seat": 1}]), places={}))
+    await feed.fetch_places(overtaken(Places(places=[{"seat": 1}]), places={}), Maintenance())
     updates = (await sent_to(queue)).player_updates
     balances = [(u.balance.version, u.balance.at_tables) for u in updates if u.HasField("balance")]
     assert balances == [(5, 0), (5, 0), (5, 1), (5, 1), (6, 0), (7, 0)]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from riverlog.v1 import account_pb2, account_pb2_grpc
+from riverlog_cli.connection.staff import local_code
 from riverlog_cli.local import secrets
 from riverlog_cli.local.archive import archive_defaults
 from riverlog_cli.local.data_dir import DataFolder, NotRunning, StackRecord
@@ -155,7 +156,8 @@ class Stack:
         return secrets.read_secrets(self._folder)[secrets.staff_password(role)]
 
     def staff_token(self, role: str) -> str:
-        request = account_pb2.SignInRequest(name=role, password=self.staff_password(role))
+        password, code = self.staff_password(role), local_code(role, self._folder)
+        request = account_pb2.SignInRequest(name=role, password=password, second_factor_code=code)
         with channel_to(self.record, self._process("gateway")) as channel:
             sign_in = account_pb2_grpc.AccountServiceStub(channel).SignIn
             return sign_in(request, timeout=30).session.access_token

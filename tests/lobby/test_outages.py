@@ -19,6 +19,8 @@ from tests.harness.stack import RIVERLOG, environment_with
 from tests.harness.waiting import eventually
 from tests.lobby.visitors import GRANT, Visitor, inside, own_stake, refused, unique
 
+pytestmark = pytest.mark.long
+
 ROOMS = [
     {"room_id": "binh-dan", "name": "Bình Dân", "min_stake": 500, "max_stake": 50_000},
     {

@@ -142,7 +142,7 @@ async def wallet_calls(database):
     yield store.escrow_totals
     async with store.transaction() as session:
         yield partial(session.read_holdings, SOME)
-        yield partial(session.lock_player_statuses, SOME)
+        yield partial(session.read_player_statuses, SOME, lock=True)
         yield partial(session.lock_tables, SOME)
         yield partial(session.read_accounts, "escrow", SOME, lock=True)
         yield partial(session.find_holds, [f"{table_id}-1" for table_id in SOME])

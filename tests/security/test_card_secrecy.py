@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import random
+import zlib
 
 import msgspec
 import nats
@@ -122,11 +123,17 @@ async def test_postgres_holds_no_hidden_card(stack, evening):
     assert not any(cards in box for box, cards in truth.boxes)
     assert len({len(box) for box, _ in truth.boxes}) == 1
     for seq, state in stack.sql("SELECT seq, state FROM riverlog_table.snapshots"):
-        assert truth.leaked(msgspec.msgpack.decode(state), seq) == set()
+        assert truth.leaked(msgspec.msgpack.decode(zlib.decompress(state)), seq) == set()
     tables = stack.sql("SELECT schemaname, tablename FROM pg_tables WHERE schemaname ~ '^riverlog'")
     assert len({schema for schema, _ in tables}) >= 3
     for schema, name in tables:
-        for row in stack.sql(f'SELECT * FROM "{schema}"."{name}"'):
+        # Times can be infinite, which Python's cannot.
+        columns = """
+            SELECT column_name FROM information_schema.columns
+            WHERE table_schema = %s AND table_name = %s AND data_type !~ '^timestamp'
+        """
+        listed = ", ".join(f'"{column}"' for (column,) in stack.sql(columns, (schema, name)))
+        for row in stack.sql(f'SELECT {listed} FROM "{schema}"."{name}"'):
             # So can a password's hash, where its base64 has a + or a /.
             assert cards_in([v for v in row if not str(v).startswith("$argon2")]) == set(), name
             values = [value if isinstance(value, bytes) else str(value).encode() for value in row]

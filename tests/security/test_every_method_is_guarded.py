@@ -10,30 +10,61 @@ import pytest
 
 from riverlog.v1 import account_pb2
 from tests.gateway.visitors import Gateway, bearer, error_of, new_id, reason
+from tests.harness.office import new_key, new_staff
 
-CALLERS = ("nobody", "guest", "player", "auditor", "operator")
-ANYBODY, SIGNED_IN, AUDITOR, OPERATOR = CALLERS, CALLERS[1:], ("auditor",), ("operator",)
+ROLES = ("support", "cashier", "auditor", "operator")
+KEYS = tuple(f"{role} key" for role in ROLES)
+PLAYERS = ("guest", "player")
+ANYBODY = CALLERS = ("nobody", *PLAYERS, *ROLES, *KEYS)
+SUPPORT, CASHIER, AUDITOR, OPERATOR = zip(ROLES, KEYS, strict=True)
+NOT_CASHIER = PLAYERS + SUPPORT + AUDITOR + OPERATOR
 MAY_CALL = {
     "AccountService": {
-        ANYBODY: "CreateGuest Register SignIn Refresh",
-        SIGNED_IN: "SignOut GetAccount GetProfiles ChangePassword DeleteAccount",
+        ANYBODY: "CreateGuest SignIn Refresh GetWaysIn ResetPassword",
+        ("nobody", *PLAYERS, *ROLES): "Register SignInOutside",
+        PLAYERS + ROLES: "SignOut GetAccount ChangePassword DeleteAccount",
+        PLAYERS + ROLES + KEYS: "GetProfiles",
     },
     "AdminService": {
-        OPERATOR: "SetRole SetSuspended SetPaused VoidHand CloseTable CloseAllTables "
-        "ReleaseWithdrawals RecordKeyRotation ListAdminActions"
+        SUPPORT + OPERATOR: "SetSuspended",
+        OPERATOR: "SetPaused VoidHand CloseTable CloseAllTables ReleaseWithdrawals "
+        "RecordKeyRotation ListAdminActions ListStaff",
+        ("operator",): "SetRole AddStaff RemoveSecondFactor",
     },
+    "ApiKeyService": {("operator",): "CreateApiKey ListApiKeys RevokeApiKey"},
     "AuditService": {
         AUDITOR: "GetTableAt ReadEvidence ReadCheckpoints GetPublicKeys ListFindings ListLooks "
         "TestShuffle RankFlows"
     },
-    "CashierService": {OPERATOR: "Deposit Withdraw"},
-    "HistoryService": {SIGNED_IN: "SearchHands GetHand GetProof ExportHands"},
-    "LobbyService": {
-        SIGNED_IN: "ListRooms ListTables WatchTables FindInvitation GetPlaces",
-        ("guest", "player"): "CreateTable QuickSeat MoveTable",
+    "CareService": {PLAYERS: "GetCare TakeBreak SetReminder SetMuted ReportChat"},
+    "CashierService": {
+        CASHIER + OPERATOR: "Deposit Withdraw ListPayments",
+        OPERATOR: "CollectRake",
     },
-    "TableService": {SIGNED_IN: "Play Watch GetTable SendCommand"},
-    "WalletService": {SIGNED_IN: "GetBalance GetStatement ClaimRefill"},
+    "DownloadService": {PLAYERS: "DownloadData"},
+    "HistoryService": {NOT_CASHIER: "SearchHands GetHand GetProof ExportHands"},
+    "IntegrityService": {AUDITOR + OPERATOR: "ListCases", OPERATOR: "ScanHands SetCaseStatus"},
+    "LimitService": {PLAYERS + SUPPORT + OPERATOR: "GetLimits", PLAYERS: "SetLimit"},
+    "LobbyService": {
+        NOT_CASHIER: "ListRooms ListTables WatchTables FindInvitation GetPlaces",
+        PLAYERS: "CreateTable QuickSeat MoveTable",
+    },
+    "MaintenanceService": {
+        ANYBODY: "GetMaintenance",
+        OPERATOR: "StartMaintenance CountHandsInPlay EndMaintenance",
+    },
+    "ReportService": {OPERATOR: "GetReport ListRakeShares", NOT_CASHIER: "GetResults"},
+    "SecurityService": {
+        PLAYERS + ROLES: "ListSessions EndSession",
+        ROLES: "BeginSecondFactor ConfirmSecondFactor",
+    },
+    "SupportService": {
+        ROLES + KEYS: "FindAccount",
+        SUPPORT + OPERATOR: "FindPlayers GetPlayer AddNote IssueResetCode RenamePlayer MuteChat "
+        "ListChatReports CloseChatReport",
+    },
+    "TableService": {NOT_CASHIER: "Play Watch GetTable SendCommand"},
+    "WalletService": {NOT_CASHIER: "GetBalance GetStatement ClaimRefill"},
 }
 EXPECTED = {
     f"/riverlog.v1.{service}/{name}": callers
@@ -103,7 +134,8 @@ async def sign_in(stack, gateway, caller):
     if caller == "player":
         request = account_pb2.RegisterRequest(name=new_id(), password="a long password")
         return bearer((await gateway.accounts.Register(request)).session.access_token)
-    return bearer(stack.staff_token(caller))
+    role = caller.removesuffix(" key")
+    return bearer((await (new_key if caller in KEYS else new_staff)(stack, role)).token)
 
 
 def test_every_method_and_every_role_is_listed():
@@ -116,7 +148,7 @@ async def calls_as(stack, gateway, caller):
     """Each method with the caller's metadata, which some methods use up."""
     metadata = await sign_in(stack, gateway, caller)
     for path, method in PUBLIC.items():
-        ends_it = method.name in ("SignOut", "DeleteAccount")
+        ends_it = method.name in ("SignOut", "DeleteAccount") and caller not in KEYS
         yield path, method, await sign_in(stack, gateway, caller) if ends_it else metadata
 
 
@@ -157,4 +189,6 @@ async def test_behind_the_gateway_every_method_needs_the_service_token(stack):
                 if failure.code() != grpc.StatusCode.UNIMPLEMENTED:
                     assert "the service token is wrong" in failure.details(), path
                     served.add(path)
-    assert served == {path for path in PUBLIC | INTERNAL if ".TableService/" not in path}
+    gateways_own = ("TableService", "DownloadService")
+    methods = (PUBLIC | INTERNAL).items()
+    assert served == {path for path, m in methods if m.containing_service.name not in gateways_own}

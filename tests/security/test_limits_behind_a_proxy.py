@@ -19,6 +19,8 @@ from riverlog_lobby.accounts.passwords.password_attempts import FOR_STRANGERS, P
 from riverlog_runtime.process.settings import SettingsError, load_settings
 from tests.gateway.visitors import Gateway, bearer, error_of, new_id, reason
 
+pytestmark = pytest.mark.long
+
 PROXY = "127.0.0.2"
 SIGN_INS = 15
 PASSWORD = "the right password"

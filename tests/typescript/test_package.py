@@ -21,6 +21,8 @@ from tests.browser.visitor import chromium
 from tests.harness.manual import ROOT, blocks, filled_in
 from tests.harness.stored_events import count_query
 
+pytestmark = pytest.mark.long
+
 REACT = ["react@19.3.1", "react-dom@19.3.1", "@types/react@19.3.4"]
 TOOLS = ROOT / "node_modules" / ".bin"
 # The bots think for at most half a turn, and the time bank covers a slow machine and a restart.

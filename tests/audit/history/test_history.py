@@ -114,7 +114,7 @@ async def test_an_export_names_the_money(stack, game):
 
 
 async def test_a_real_money_room_is_never_marked_as_play_money(start_stack, join):
-    stack = start_stack(play_money=False)
+    stack = start_stack(play_money=False, ways_in="guest,password")
     players = [await join(stack), await join(stack)]
     for number, player in enumerate(players):
         request = account_pb2.RegisterRequest(name=f"Payer {number}", password="correct horse")

@@ -109,7 +109,7 @@ def picked(wanted):
 
 async def write(database, hands):
     async with database.transaction() as connection:
-        entries = [entry_of(start.table_id, start, end) for start, end in hands]
+        entries = [entry_of(start.table_id, start, end, []) for start, end in hands]
         await insert_entries(connection, entries)
 
 
@@ -249,7 +249,7 @@ def test_a_malformed_hand_is_refused_before_postgres_sees_it(damage):
     start, end = hand(TABLES[0], 1, NOON_MS, {PLAYERS[0]: 5, PLAYERS[1]: -5})
     damage(start, end)
     with pytest.raises(ValueError, match=r"malformed|no hand can have|range"):
-        entry_of(TABLES[0], start, end)
+        entry_of(TABLES[0], start, end, [])
 
 
 @given(st.lists(st.binary(min_size=10, max_size=10).map(encode_id), min_size=1, max_size=9))

@@ -34,6 +34,8 @@ from tests.harness.players import Game, Player
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 CLOCK = SystemClock()
 NOT_FROM_THIS_HISTORY = """
     SELECT 'mark', table_id FROM riverlog_audit.progress JOIN riverlog_table.log_tables

@@ -186,7 +186,7 @@ def test_a_followed_table_gives_back_the_hands_that_it_settles(log):
     table = recorded.followed([])
     hands = [hand for row in recorded.stored for hand in table.take([row])]
     assert [hand.settled for hand in hands] == [e for e in log if e.HasField("hand_settled")]
-    assert all(a.hand_started.hand_id == b.hand_settled.hand_id for a, b in hands)
+    assert all(a.hand_started.hand_id == b.hand_settled.hand_id for a, b, _ in hands)
 
 
 async def test_a_ledger_that_lags_is_asked_again(log):

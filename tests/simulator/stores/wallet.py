@@ -15,6 +15,7 @@ from riverlog_wallet.store.rows import (
     Cursor,
     Holdings,
     PlayerStatus,
+    SeatingBars,
     StatementLine,
 )
 from tests.simulator.stores import eras
@@ -22,7 +23,7 @@ from tests.simulator.stores import eras
 # What the migration inserts is a default here, so that no going back in time can undo it.
 _OUTSIDE = Account(1, "outside", "", None, None, 0)
 _NUMBERED = ("settlement", "cash_out", "buy_in_return")
-_PAYMENTS = ("deposit", "withdrawal", "welcome_grant", "refill")
+_PAYMENTS = ("deposit", "withdrawal", "welcome_grant", "refill", "rake_collection")
 _ONCE_PER_REFERENCE = ("buy_in", "deposit", "withdrawal", "welcome_grant")
 
 
@@ -44,7 +45,7 @@ def wire_in_memory(settings, host):
         raise error
 
     store = MemoryLedgerStore(host.session)
-    wire(settings, host, store, store, stop)
+    wire(settings, host, store, store, None, stop)
 
 
 def balances(database):
@@ -114,6 +115,7 @@ class MemoryLedger:
         self._answers = database.table("wallet.answers")
         self._chain = database.table("wallet.chain")
         self._reconciled = database.table("wallet.reconciled")
+        self._limits = database.table("wallet.limits")
         # Indexes.
         self._unique = database.table("wallet.unique")
         self._funded_sittings = database.table("wallet.funded_sittings")
@@ -135,7 +137,7 @@ class MemoryLedger:
     async def read_holdings(self, player_ids):
         return {player_id: self._holdings(player_id) for player_id in player_ids}
 
-    async def lock_player_statuses(self, player_ids):
+    async def read_player_statuses(self, player_ids, *, lock):
         rows = self._database.table("lobby.players")
         return {
             each: PlayerStatus(
@@ -144,6 +146,32 @@ class MemoryLedger:
             for each in player_ids
             if (row := rows.get(each))
         }
+
+    async def seating_bars(self, table_ids, player_ids):
+        """The simulator's lobby has no back office, and so no maintenance and no addresses."""
+        return [SeatingBars(False, False) for _ in player_ids]
+
+    async def read_limits(self, player_ids):
+        return {each: list(own) for each in player_ids if (own := self._limits.get(each))}
+
+    async def save_limits(self, player_id, limits):
+        self._limits[player_id] = tuple(sorted(limits))
+
+    async def net_results(self, player_id, since_ms):
+        return self._sums(player_id, "settlement", since_ms)
+
+    async def deposits(self, player_id, since_ms):
+        return self._sums(player_id, "deposit", since_ms)
+
+    def _sums(self, player_id, kind, since_ms):
+        lines = [line for line in self.statement(player_id, 2**63, 2**63) if line.kind == kind]
+        return [
+            sum(n.available_change + n.at_tables_change for n in lines if n.time_ms > since)
+            for since in since_ms
+        ]
+
+    async def rake_taken(self):
+        return sum(account.balance for account in self._accounts.values() if account.kind == "rake")
 
     async def insert_transactions(self, transactions, time_ms):
         return [self._insert(transaction, time_ms) for transaction in transactions]
@@ -266,7 +294,7 @@ class MemoryLedger:
         account = self._account(named.kind, named.name)
         _require(account and account.account_id == named.account_id, "an unknown account")
         balance = account.balance + amount
-        _require(balance >= 0 or account.kind == "outside", "no_overdraft")
+        _require(balance >= 0 or account.kind in ("outside", "collected"), "no_overdraft")
         self._accounts[account.kind, account.name] = account._replace(balance=balance)
         if account.kind == "available":
             self._versions[account.name] = self._versions.get(account.name, 0) + 1

@@ -17,7 +17,7 @@ def servers(backends):
 def stack(start_stack, servers):
     first = start_stack(play_money=False, **servers)
     first.stop()
-    return start_stack(kept_secrets=secrets_of(first), **servers)
+    return start_stack(kept_secrets=secrets_of(first), ways_in="guest,password", **servers)
 
 
 @pytest.fixture

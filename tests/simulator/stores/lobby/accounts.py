@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 from itertools import islice
 
-from riverlog_lobby.accounts.store import Ending, KnownRestore, SessionHolder
+from riverlog_lobby.accounts.store import Ending, KnownRestore, RoomFacts, SessionHolder
 from tests.simulator.stores import eras
 from tests.simulator.stores.lobby.rows import MemoryStore, PlayerRow, SessionRow, check, statement
 
@@ -63,6 +63,14 @@ class MemoryAccountConnection(MemoryStore):
             else:
                 rows.names_by_skeleton.add(skeleton, name_key)
         return True
+
+    @statement
+    def room_facts(self):
+        return RoomFacts(self._database.table("wallet.mode").get("play_money"), had_players=False)
+
+    @statement
+    def note_addresses(self, hashes):
+        """Nothing that the simulator runs reads them."""
 
     @statement
     def is_suspended(self, player_id):

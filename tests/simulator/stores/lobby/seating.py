@@ -89,7 +89,7 @@ class MemorySeatingTransaction:
         return table_id in self._rows.tables
 
     async def add_table(self, table, most_unclosed):
-        rows, (table_id, creator_id, settings, code, quick) = self._rows, table
+        rows, (table_id, creator_id, settings, code, quick, _) = self._rows, table
         unclosed = sum(row.creator_id == creator_id for row in rows.unclosed_tables.values())
         if unclosed >= most_unclosed:
             return False
