@@ -11,9 +11,11 @@ from bench.benchmarks import (
     crowd,
     engine,
     growth,
+    integrity,
     ledger,
     log,
     noisy_neighbours,
+    players,
     scale_out,
     seating,
     soak,
@@ -42,6 +44,8 @@ def benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[Fi
         "closed": closed.run,
         "neighbours": noisy_neighbours.run,
         "soak": soak.run,
+        "players": players.run,
+        "integrity": integrity.run,
     }
 
 
@@ -97,4 +101,7 @@ GOALS = (
     # No growth, but for what two runs of the same work differ by.
     Goal("closed", "CPU, to that with none", "cpu_ratio", "≤", 1.2),
     Goal("closed", "rows read, likewise", "rows_read_ratio", "≤", 1.2),
+    Goal("players", "slowest search, ms", "slowest_ms", "≤", 250),
+    Goal("integrity", "planted pairs missed", "planted_missed", "≤", 0),
+    Goal("integrity", "honest pairs flagged", "honest_flagged", "≤", 0),
 )

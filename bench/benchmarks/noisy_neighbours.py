@@ -42,9 +42,12 @@ async def run(scale: float) -> Figures:
         calm = await measure(target, asyncio.sleep(length_s), others)
 
         outcomes: Counter[str] = Counter()
-        until = time.perf_counter() + length_s
-        flood = asyncio.gather(*(_sign_in_until(target, name, until, outcomes) for name in names))
-        signing_in = await measure(target, flood, others)
+
+        async def flood() -> None:
+            until = time.perf_counter() + length_s
+            await asyncio.gather(*(_sign_in_until(target, name, until, outcomes) for name in names))
+
+        signing_in = await measure(target, flood(), others)
 
         for _ in range(round(_SPECTATORS * scale)):
             watched.add(spectator := await target.connect())

@@ -39,8 +39,8 @@ async def measure(
     cpu = target.processes.cpu_s()
     tables = tables or target.tables
     target.tally.check()
-    if not all(table.latencies_s for table in tables):
-        raise Failed("A table made no action.")
+    if idle := [table.id for table in tables if not table.latencies_s]:
+        raise Failed(f"{len(idle)} tables made no action in {elapsed_s:.1f} s, such as {idle[0]}.")
     latencies = sorted(1000 * each for table in tables for each in table.latencies_s)
     written, verified = await asyncio.to_thread(target.count_events)
     return Measurement(
