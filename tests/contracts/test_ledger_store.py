@@ -291,9 +291,11 @@ async def test_results_deposits_and_rake_are_summed_from_each_time_on(store, gam
     async with store.transaction() as session:
         rake = await open_account(session, "rake", "t", None, "t")
     paid = Transaction("deposit", "cashier", "bank-1", [(game.ann, 30), (game.outside, -30)])
-    await post(store, hand(1, (game.a, -10), (game.b, 9), (rake, 1)), paid, time_ms=2_000)
+    _, paid_id = await post(store, hand(1, (game.a, -10), (game.b, 9), (rake, 1)), paid)
     await post(store, hand(2, (game.a, 4), (game.b, -6), (rake, 2)), time_ms=3_000)
     async with store.transaction() as session:
+        answer = Answer("ann", 30, "", paid_id, None)
+        await session.insert_answer("cashier", "bank-1", answer, "cashier", 2_000)
         assert await session.net_results("ann", [0, 2_000, 3_000]) == [-6, 4, 0]
         assert await session.deposits("ann", [1_999, 2_000]) == [30, 0]
         assert await session.deposits("bo", [0]) == [0]
