@@ -4,8 +4,11 @@ import statistics
 import time
 
 from bench.figures import Figures
+from bench.load.connections import open_channel
+from bench.load.targets import bearer
 from bench.stack import running_stack
-from tests.harness.office import operator_of
+from riverlog.v1.support_pb2 import FindPlayersRequest
+from riverlog.v1.support_pb2_grpc import SupportServiceStub
 
 _PLAYERS = 1_000_000
 _TRIES = 7
@@ -34,12 +37,14 @@ async def run(scale: float) -> Figures:
     with running_stack() as stack:
         stack.sql(_FILL, (count,))
         stack.sql("VACUUM ANALYZE riverlog_lobby.players")
-        operator = operator_of(stack)
+        channel, operator = open_channel(stack.grpc_address), bearer(stack.operator_token())
+        find = SupportServiceStub(channel).FindPlayers
         for kind, text in _SEARCHES.items():
             times_ms = []
             for _ in range(_TRIES):
                 started = time.perf_counter()
-                await operator.FindPlayers(text=text)
+                await find(FindPlayersRequest(text=text), metadata=operator)
                 times_ms.append(1000 * (time.perf_counter() - started))
             median_ms[kind] = statistics.median(times_ms)
+        await channel.close()
     return {"players": count, "median_ms": median_ms, "slowest_ms": max(median_ms.values())}
