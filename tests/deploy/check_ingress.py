@@ -82,7 +82,7 @@ async def test_https_the_websocket_and_grpc_reach_a_gateway_that_traefik_has_ver
         wait_until(lambda: get(port, "/readyz", trust, HOST).status == 200, timeout_s=120)
         credentials = grpc.ssl_channel_credentials(cert.read_bytes())
         async with Client(f"localhost:{port}", credentials=credentials) as player:
-            await player.create_guest()
+            await player.register("An", "three tall herons wade")
             assert (await player.balance()).available == 0
         url = f"wss://{HOST}:{port}/play"
         async with connect(url, ssl=trust, subprotocols=["riverlog.json"], proxy=None) as socket:
