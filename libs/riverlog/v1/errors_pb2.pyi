@@ -133,6 +133,12 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """Nobody can sit down during maintenance."""
     REASON_SHARED_ADDRESS: _Reason.ValueType  # 76
     """An account that shares the player's network address sits at this table."""
+    REASON_OPTION_NOT_ALLOWED: _Reason.ValueType  # 77
+    """The room forbids that option, the table lacks it, or the table has one that was not asked for."""
+    REASON_BARRED: _Reason.ValueType  # 78
+    """The host has barred the player from this table."""
+    REASON_NO_SPECTATORS: _Reason.ValueType  # 79
+    """The host has shut spectators out. A player with the code can still sit down."""
     REASON_NOT_YOUR_TURN: _Reason.ValueType  # 80
     """It is another player's turn, or nobody's."""
     REASON_STALE_TURN: _Reason.ValueType  # 81
@@ -265,6 +271,12 @@ REASON_MAINTENANCE: Reason.ValueType  # 75
 """Nobody can sit down during maintenance."""
 REASON_SHARED_ADDRESS: Reason.ValueType  # 76
 """An account that shares the player's network address sits at this table."""
+REASON_OPTION_NOT_ALLOWED: Reason.ValueType  # 77
+"""The room forbids that option, the table lacks it, or the table has one that was not asked for."""
+REASON_BARRED: Reason.ValueType  # 78
+"""The host has barred the player from this table."""
+REASON_NO_SPECTATORS: Reason.ValueType  # 79
+"""The host has shut spectators out. A player with the code can still sit down."""
 REASON_NOT_YOUR_TURN: Reason.ValueType  # 80
 """It is another player's turn, or nobody's."""
 REASON_STALE_TURN: Reason.ValueType  # 81

@@ -77,6 +77,9 @@ class Event(_message.Message):
     RULES_ADOPTED_FIELD_NUMBER: _builtins.int
     MAINTENANCE_ORDERED_FIELD_NUMBER: _builtins.int
     STAND_UP_ORDERED_FIELD_NUMBER: _builtins.int
+    OPTIONS_SET_FIELD_NUMBER: _builtins.int
+    HOST_ORDERED_FIELD_NUMBER: _builtins.int
+    INVITATION_CHANGED_FIELD_NUMBER: _builtins.int
     BUY_IN_REQUESTED_FIELD_NUMBER: _builtins.int
     BOUGHT_IN_FIELD_NUMBER: _builtins.int
     BUY_IN_REFUSED_FIELD_NUMBER: _builtins.int
@@ -94,6 +97,8 @@ class Event(_message.Message):
     WAITING_LIST_LEFT_FIELD_NUMBER: _builtins.int
     SEAT_OFFERED_FIELD_NUMBER: _builtins.int
     SEAT_CLOCKS_RESTARTED_FIELD_NUMBER: _builtins.int
+    STRADDLE_SET_FIELD_NUMBER: _builtins.int
+    RUN_TWICE_SET_FIELD_NUMBER: _builtins.int
     DECK_COMMITTED_FIELD_NUMBER: _builtins.int
     SEED_GIVEN_FIELD_NUMBER: _builtins.int
     HAND_STARTED_FIELD_NUMBER: _builtins.int
@@ -108,6 +113,7 @@ class Event(_message.Message):
     PAUSE_STARTED_FIELD_NUMBER: _builtins.int
     HAND_VOIDED_FIELD_NUMBER: _builtins.int
     DECK_REPLACED_FIELD_NUMBER: _builtins.int
+    RUN_TWICE_AGREED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     seq: _builtins.int
@@ -147,6 +153,18 @@ class Event(_message.Message):
     @_builtins.property
     def stand_up_ordered(self) -> Global___StandUpOrdered:
         """A player is to leave once they are in no hand."""
+
+    @_builtins.property
+    def options_set(self) -> Global___OptionsSet:
+        """The second event of a table that has options, or is a standing table."""
+
+    @_builtins.property
+    def host_ordered(self) -> _game_pb2.HostOrder:
+        """A private table's host gave an order. The cause names the host."""
+
+    @_builtins.property
+    def invitation_changed(self) -> Global___InvitationChanged:
+        """A private table's host changed the invitation code."""
 
     @_builtins.property
     def buy_in_requested(self) -> Global___BuyInRequested:
@@ -217,6 +235,14 @@ class Event(_message.Message):
         """An outage of ours started every clock on a seat afresh."""
 
     @_builtins.property
+    def straddle_set(self) -> Global___PreferenceSet:
+        """A player chose whether to straddle."""
+
+    @_builtins.property
+    def run_twice_set(self) -> Global___PreferenceSet:
+        """A player chose whether to run it twice."""
+
+    @_builtins.property
     def deck_committed(self) -> Global___DeckCommitted:
         """The next hand's hidden deck is fixed."""
 
@@ -272,6 +298,10 @@ class Event(_message.Message):
     def deck_replaced(self) -> Global___DeckReplaced:
         """The log was in doubt, so the next hand's deck was thrown away."""
 
+    @_builtins.property
+    def run_twice_agreed(self) -> Global___RunTwiceAgreed:
+        """The rest of the board will be dealt twice."""
+
     def __init__(
         self,
         *,
@@ -287,6 +317,9 @@ class Event(_message.Message):
         rules_adopted: Global___RulesAdopted | None = ...,
         maintenance_ordered: Global___MaintenanceOrdered | None = ...,
         stand_up_ordered: Global___StandUpOrdered | None = ...,
+        options_set: Global___OptionsSet | None = ...,
+        host_ordered: _game_pb2.HostOrder | None = ...,
+        invitation_changed: Global___InvitationChanged | None = ...,
         buy_in_requested: Global___BuyInRequested | None = ...,
         bought_in: Global___BoughtIn | None = ...,
         buy_in_refused: Global___BuyInRefused | None = ...,
@@ -304,6 +337,8 @@ class Event(_message.Message):
         waiting_list_left: Global___WaitingListLeft | None = ...,
         seat_offered: Global___SeatOffered | None = ...,
         seat_clocks_restarted: Global___SeatClocksRestarted | None = ...,
+        straddle_set: Global___PreferenceSet | None = ...,
+        run_twice_set: Global___PreferenceSet | None = ...,
         deck_committed: Global___DeckCommitted | None = ...,
         seed_given: Global___SeedGiven | None = ...,
         hand_started: Global___HandStarted | None = ...,
@@ -318,12 +353,13 @@ class Event(_message.Message):
         pause_started: Global___PauseStarted | None = ...,
         hand_voided: Global___HandVoided | None = ...,
         deck_replaced: Global___DeckReplaced | None = ...,
+        run_twice_agreed: Global___RunTwiceAgreed | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "stand_up_ordered", b"stand_up_ordered", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "stand_up_ordered", b"stand_up_ordered", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "maintenance_ordered", "stand_up_ordered", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "maintenance_ordered", "stand_up_ordered", "options_set", "host_ordered", "invitation_changed", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "straddle_set", "run_twice_set", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced", "run_twice_agreed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -433,12 +469,12 @@ class TableOpened(_message.Message):
     CREATOR_ID_FIELD_NUMBER: _builtins.int
     INVITATION_HASH_FIELD_NUMBER: _builtins.int
     creator_id: _builtins.str
-    """Who created it."""
+    """Who created it; empty for a standing table."""
     invitation_hash: _builtins.bytes
     """For a private table, the SHA-256 of its invitation code."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
-        """The table's settings."""
+        """The table's settings, without any options."""
 
     def __init__(
         self,
@@ -456,8 +492,101 @@ class TableOpened(_message.Message):
 Global___TableOpened: _TypeAlias = TableOpened  # noqa: Y015
 
 @_typing.final
+class OptionsSet(_message.Message):
+    """The options have an event of their own, so that a release that does not know them refuses the table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def options(self) -> _game_pb2.TableOptions:
+        """They become part of the table's settings."""
+
+    def __init__(
+        self,
+        *,
+        options: _game_pb2.TableOptions | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OptionsSet: _TypeAlias = OptionsSet  # noqa: Y015
+
+@_typing.final
+class InvitationChanged(_message.Message):
+    """The old code no longer opens the table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOST_ID_FIELD_NUMBER: _builtins.int
+    INVITATION_HASH_FIELD_NUMBER: _builtins.int
+    host_id: _builtins.str
+    """The host."""
+    invitation_hash: _builtins.bytes
+    """The SHA-256 of the new code."""
+    def __init__(
+        self,
+        *,
+        host_id: _builtins.str = ...,
+        invitation_hash: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["host_id", b"host_id", "invitation_hash", b"invitation_hash"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InvitationChanged: _TypeAlias = InvitationChanged  # noqa: Y015
+
+@_typing.final
+class PreferenceSet(_message.Message):
+    """A choice that stands for the rest of the sitting."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    ON_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    on: _builtins.bool
+    """Whether it is now on."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        on: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["on", b"on", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreferenceSet: _TypeAlias = PreferenceSet  # noqa: Y015
+
+@_typing.final
+class RunTwiceAgreed(_message.Message):
+    """The betting is over before the river, and every live player has running it twice turned on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunTwiceAgreed: _TypeAlias = RunTwiceAgreed  # noqa: Y015
+
+@_typing.final
 class TableClosed(_message.Message):
-    """The table stood empty for too long, its creator's buy-in failed, or an operator closed it."""
+    """The table stood empty for too long, its creator's buy-in failed, or somebody closed it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -505,7 +634,7 @@ class Decision(_message.Message):
     OPERATOR_ID_FIELD_NUMBER: _builtins.int
     WHY_FIELD_NUMBER: _builtins.int
     operator_id: _builtins.str
-    """The operator."""
+    """The operator, or "house" where the lobby closes a standing table that is not needed."""
     why: _builtins.str
     """The reason."""
     def __init__(
@@ -1262,6 +1391,7 @@ class HandStarted(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     SEEDS_FIELD_NUMBER: _builtins.int
+    STRADDLE_SEAT_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """The global id: "<table id>-<hand number>"."""
     rules_version: _builtins.int
@@ -1272,6 +1402,8 @@ class HandStarted(_message.Message):
     """Who posts the big blind."""
     commitment: _builtins.bytes
     """The commitment that `DeckCommitted` published."""
+    straddle_seat: _builtins.int
+    """Who straddles, or 0."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """The table's settings."""
@@ -1300,10 +1432,11 @@ class HandStarted(_message.Message):
         commitment: _builtins.bytes = ...,
         secret: Global___Sealed | None = ...,
         seeds: _abc.Iterable[Global___SeedGiven] | None = ...,
+        straddle_seat: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["secret", b"secret", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "commitment", b"commitment", "hand_id", b"hand_id", "players", b"players", "rules_version", b"rules_version", "secret", b"secret", "seeds", b"seeds", "settings", b"settings", "small_blind_seat", b"small_blind_seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "commitment", b"commitment", "hand_id", b"hand_id", "players", b"players", "rules_version", b"rules_version", "secret", b"secret", "seeds", b"seeds", "settings", b"settings", "small_blind_seat", b"small_blind_seat", "straddle_seat", b"straddle_seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1327,10 +1460,10 @@ class DealtPlayer(_message.Message):
     sitting_id: _builtins.str
     """The sitting."""
     stack: _builtins.int
-    """The stack before the blinds."""
+    """The stack before the antes and blinds."""
     @_builtins.property
     def cards(self) -> Global___Sealed:
-        """The two hole cards, under the hole-card key."""
+        """The hole cards, under the hole-card key."""
 
     def __init__(
         self,
@@ -1487,8 +1620,11 @@ class BoardDealt(_message.Message):
 
     STREET_FIELD_NUMBER: _builtins.int
     CARDS_FIELD_NUMBER: _builtins.int
+    SECOND_RUN_FIELD_NUMBER: _builtins.int
     street: _game_pb2.Street.ValueType
     """The street that they open."""
+    second_run: _builtins.bool
+    """Whether they belong to the second run."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Three cards or one."""
@@ -1498,10 +1634,11 @@ class BoardDealt(_message.Message):
         *,
         street: _game_pb2.Street.ValueType = ...,
         cards: _abc.Iterable[_builtins.str] | None = ...,
+        second_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "street", b"street"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "second_run", b"second_run", "street", b"street"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1522,7 +1659,7 @@ class CardsShown(_message.Message):
     """Whether the player chose to show them after the hand."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The two cards."""
+        """All of them."""
 
     def __init__(
         self,
@@ -1584,7 +1721,7 @@ class HandSettled(_message.Message):
 
     @_builtins.property
     def pots(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.PotResult]:
-        """The main pot, then the side pots."""
+        """The main pot, then the side pots. With two runs: the first's halves, and then the second's."""
 
     def __init__(
         self,

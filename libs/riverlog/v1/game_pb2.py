@@ -24,33 +24,39 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16riverlog/v1/game.proto\x12\x0briverlog.v1\"\x8f\x02\n\rTableSettings\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07room_id\x18\x02 \x01(\t\x12\r\n\x05stake\x18\x03 \x01(\x03\x12\r\n\x05seats\x18\x04 \x01(\r\x12(\n\tmin_raise\x18\x05 \x01(\x0e\x32\x15.riverlog.v1.MinRaise\x12\x12\n\nmin_buy_in\x18\x06 \x01(\x03\x12\x12\n\nmax_buy_in\x18\x07 \x01(\x03\x12\x0f\n\x07rake_bp\x18\x08 \x01(\r\x12\x10\n\x08rake_cap\x18\t \x01(\x03\x12\x16\n\x0enewcomers_wait\x18\n \x01(\x08\x12\x0f\n\x07private\x18\x0b \x01(\x08\x12#\n\x06timing\x18\x0c \x01(\x0b\x32\x13.riverlog.v1.Timing\"\xfd\x01\n\x06Timing\x12\x0f\n\x07turn_ms\x18\x01 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x02 \x01(\r\x12\x1b\n\x13time_bank_refill_ms\x18\x03 \x01(\r\x12\x15\n\rhand_pause_ms\x18\x04 \x01(\r\x12\x17\n\x0fstreet_pause_ms\x18\x05 \x01(\r\x12\x18\n\x10top_up_answer_ms\x18\x06 \x01(\r\x12\x16\n\x0etop_up_hold_ms\x18\x07 \x01(\r\x12\x12\n\nsit_out_ms\x18\x08 \x01(\r\x12\x11\n\treturn_ms\x18\t \x01(\r\x12\x15\n\rseat_offer_ms\x18\n \x01(\r\x12\x0f\n\x07idle_ms\x18\x0b \x01(\r\"a\n\tPotResult\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\x12\x0c\n\x04rake\x18\x02 \x01(\x03\x12\r\n\x05seats\x18\x03 \x03(\r\x12\'\n\x07winners\x18\x04 \x03(\x0b\x32\x16.riverlog.v1.PotWinner\"a\n\tPotWinner\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12#\n\x04rank\x18\x03 \x01(\x0e\x32\x15.riverlog.v1.HandRank\x12\x11\n\tbest_five\x18\x04 \x03(\t\"\x89\x01\n\x08Recovery\x12\n\n\x02id\x18\x01 \x01(\t\x12!\n\x05\x64oubt\x18\x02 \x01(\x0e\x32\x12.riverlog.v1.Doubt\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0b\n\x03seq\x18\x04 \x01(\x04\x12\x13\n\x0bhand_number\x18\x05 \x01(\x04\x12\x1b\n\x13replaced_commitment\x18\x06 \x01(\x0c*S\n\x08MinRaise\x12\x19\n\x15MIN_RAISE_UNSPECIFIED\x10\x00\x12\x14\n\x10MIN_RAISE_DOUBLE\x10\x01\x12\x16\n\x12MIN_RAISE_STANDARD\x10\x02*\xb0\x01\n\nActionKind\x12\x1b\n\x17\x41\x43TION_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41\x43TION_KIND_FOLD\x10\x01\x12\x15\n\x11\x41\x43TION_KIND_CHECK\x10\x02\x12\x14\n\x10\x41\x43TION_KIND_CALL\x10\x03\x12\x13\n\x0f\x41\x43TION_KIND_BET\x10\x04\x12\x15\n\x11\x41\x43TION_KIND_RAISE\x10\x05\x12\x16\n\x12\x41\x43TION_KIND_ALL_IN\x10\x06*h\n\x06Street\x12\x16\n\x12STREET_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTREET_PREFLOP\x10\x01\x12\x0f\n\x0bSTREET_FLOP\x10\x02\x12\x0f\n\x0bSTREET_TURN\x10\x03\x12\x10\n\x0cSTREET_RIVER\x10\x04*\xa7\x02\n\x08HandRank\x12\x19\n\x15HAND_RANK_UNSPECIFIED\x10\x00\x12\x17\n\x13HAND_RANK_HIGH_CARD\x10\x01\x12\x12\n\x0eHAND_RANK_PAIR\x10\x02\x12\x16\n\x12HAND_RANK_TWO_PAIR\x10\x03\x12\x1d\n\x19HAND_RANK_THREE_OF_A_KIND\x10\x04\x12\x16\n\x12HAND_RANK_STRAIGHT\x10\x05\x12\x13\n\x0fHAND_RANK_FLUSH\x10\x06\x12\x18\n\x14HAND_RANK_FULL_HOUSE\x10\x07\x12\x1c\n\x18HAND_RANK_FOUR_OF_A_KIND\x10\x08\x12\x1c\n\x18HAND_RANK_STRAIGHT_FLUSH\x10\t\x12\x19\n\x15HAND_RANK_ROYAL_FLUSH\x10\n*\xc0\x01\n\x0bLeaveReason\x12\x1c\n\x18LEAVE_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12LEAVE_REASON_ASKED\x10\x01\x12 \n\x1cLEAVE_REASON_TOP_UP_DECLINED\x10\x02\x12 \n\x1cLEAVE_REASON_TOP_UP_TOO_LATE\x10\x03\x12\x18\n\x14LEAVE_REASON_SAT_OUT\x10\x04\x12\x1d\n\x19LEAVE_REASON_TABLE_CLOSED\x10\x05*e\n\x05\x44oubt\x12\x15\n\x11\x44OUBT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x44OUBT_OTHER_DATABASE\x10\x01\x12\x16\n\x12\x44OUBT_COMMITS_LOST\x10\x02\x12\x13\n\x0f\x44OUBT_LONG_STOP\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16riverlog/v1/game.proto\x12\x0briverlog.v1\"\xbb\x02\n\rTableSettings\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07room_id\x18\x02 \x01(\t\x12\r\n\x05stake\x18\x03 \x01(\x03\x12\r\n\x05seats\x18\x04 \x01(\r\x12(\n\tmin_raise\x18\x05 \x01(\x0e\x32\x15.riverlog.v1.MinRaise\x12\x12\n\nmin_buy_in\x18\x06 \x01(\x03\x12\x12\n\nmax_buy_in\x18\x07 \x01(\x03\x12\x0f\n\x07rake_bp\x18\x08 \x01(\r\x12\x10\n\x08rake_cap\x18\t \x01(\x03\x12\x16\n\x0enewcomers_wait\x18\n \x01(\x08\x12\x0f\n\x07private\x18\x0b \x01(\x08\x12#\n\x06timing\x18\x0c \x01(\x0b\x32\x13.riverlog.v1.Timing\x12*\n\x07options\x18\r \x01(\x0b\x32\x19.riverlog.v1.TableOptions\"z\n\x0cTableOptions\x12\x1f\n\x04game\x18\x01 \x01(\x0e\x32\x11.riverlog.v1.Game\x12\x0c\n\x04\x61nte\x18\x02 \x01(\x03\x12\x16\n\x0e\x62ig_blind_ante\x18\x03 \x01(\x08\x12\x10\n\x08straddle\x18\x04 \x01(\x08\x12\x11\n\trun_twice\x18\x05 \x01(\x08\"\xb5\x01\n\tHostOrder\x12\x0f\n\x05pause\x18\x01 \x01(\x08H\x00\x12\x1a\n\x10remove_player_id\x18\x02 \x01(\tH\x00\x12\x17\n\rbar_player_id\x18\x03 \x01(\tH\x00\x12\x19\n\x0funbar_player_id\x18\x04 \x01(\tH\x00\x12\x17\n\rno_spectators\x18\x05 \x01(\x08H\x00\x12\x15\n\x0bnew_host_id\x18\x06 \x01(\tH\x00\x12\x0f\n\x05\x63lose\x18\x07 \x01(\x08H\x00\x42\x06\n\x04kind\"\xfd\x01\n\x06Timing\x12\x0f\n\x07turn_ms\x18\x01 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x02 \x01(\r\x12\x1b\n\x13time_bank_refill_ms\x18\x03 \x01(\r\x12\x15\n\rhand_pause_ms\x18\x04 \x01(\r\x12\x17\n\x0fstreet_pause_ms\x18\x05 \x01(\r\x12\x18\n\x10top_up_answer_ms\x18\x06 \x01(\r\x12\x16\n\x0etop_up_hold_ms\x18\x07 \x01(\r\x12\x12\n\nsit_out_ms\x18\x08 \x01(\r\x12\x11\n\treturn_ms\x18\t \x01(\r\x12\x15\n\rseat_offer_ms\x18\n \x01(\r\x12\x0f\n\x07idle_ms\x18\x0b \x01(\r\"n\n\tPotResult\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\x12\x0c\n\x04rake\x18\x02 \x01(\x03\x12\r\n\x05seats\x18\x03 \x03(\r\x12\'\n\x07winners\x18\x04 \x03(\x0b\x32\x16.riverlog.v1.PotWinner\x12\x0b\n\x03run\x18\x05 \x01(\r\"a\n\tPotWinner\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12#\n\x04rank\x18\x03 \x01(\x0e\x32\x15.riverlog.v1.HandRank\x12\x11\n\tbest_five\x18\x04 \x03(\t\"\x89\x01\n\x08Recovery\x12\n\n\x02id\x18\x01 \x01(\t\x12!\n\x05\x64oubt\x18\x02 \x01(\x0e\x32\x12.riverlog.v1.Doubt\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x0b\n\x03seq\x18\x04 \x01(\x04\x12\x13\n\x0bhand_number\x18\x05 \x01(\x04\x12\x1b\n\x13replaced_commitment\x18\x06 \x01(\x0c*=\n\x04Game\x12\x14\n\x10GAME_UNSPECIFIED\x10\x00\x12\x0f\n\x0bGAME_HOLDEM\x10\x01\x12\x0e\n\nGAME_OMAHA\x10\x02*S\n\x08MinRaise\x12\x19\n\x15MIN_RAISE_UNSPECIFIED\x10\x00\x12\x14\n\x10MIN_RAISE_DOUBLE\x10\x01\x12\x16\n\x12MIN_RAISE_STANDARD\x10\x02*\xb0\x01\n\nActionKind\x12\x1b\n\x17\x41\x43TION_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x41\x43TION_KIND_FOLD\x10\x01\x12\x15\n\x11\x41\x43TION_KIND_CHECK\x10\x02\x12\x14\n\x10\x41\x43TION_KIND_CALL\x10\x03\x12\x13\n\x0f\x41\x43TION_KIND_BET\x10\x04\x12\x15\n\x11\x41\x43TION_KIND_RAISE\x10\x05\x12\x16\n\x12\x41\x43TION_KIND_ALL_IN\x10\x06*h\n\x06Street\x12\x16\n\x12STREET_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTREET_PREFLOP\x10\x01\x12\x0f\n\x0bSTREET_FLOP\x10\x02\x12\x0f\n\x0bSTREET_TURN\x10\x03\x12\x10\n\x0cSTREET_RIVER\x10\x04*\xa7\x02\n\x08HandRank\x12\x19\n\x15HAND_RANK_UNSPECIFIED\x10\x00\x12\x17\n\x13HAND_RANK_HIGH_CARD\x10\x01\x12\x12\n\x0eHAND_RANK_PAIR\x10\x02\x12\x16\n\x12HAND_RANK_TWO_PAIR\x10\x03\x12\x1d\n\x19HAND_RANK_THREE_OF_A_KIND\x10\x04\x12\x16\n\x12HAND_RANK_STRAIGHT\x10\x05\x12\x13\n\x0fHAND_RANK_FLUSH\x10\x06\x12\x18\n\x14HAND_RANK_FULL_HOUSE\x10\x07\x12\x1c\n\x18HAND_RANK_FOUR_OF_A_KIND\x10\x08\x12\x1c\n\x18HAND_RANK_STRAIGHT_FLUSH\x10\t\x12\x19\n\x15HAND_RANK_ROYAL_FLUSH\x10\n*\xda\x01\n\x0bLeaveReason\x12\x1c\n\x18LEAVE_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12LEAVE_REASON_ASKED\x10\x01\x12 \n\x1cLEAVE_REASON_TOP_UP_DECLINED\x10\x02\x12 \n\x1cLEAVE_REASON_TOP_UP_TOO_LATE\x10\x03\x12\x18\n\x14LEAVE_REASON_SAT_OUT\x10\x04\x12\x1d\n\x19LEAVE_REASON_TABLE_CLOSED\x10\x05\x12\x18\n\x14LEAVE_REASON_REMOVED\x10\x06*e\n\x05\x44oubt\x12\x15\n\x11\x44OUBT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x44OUBT_OTHER_DATABASE\x10\x01\x12\x16\n\x12\x44OUBT_COMMITS_LOST\x10\x02\x12\x13\n\x0f\x44OUBT_LONG_STOP\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.v1.game_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MINRAISE']._serialized_start=907
-  _globals['_MINRAISE']._serialized_end=990
-  _globals['_ACTIONKIND']._serialized_start=993
-  _globals['_ACTIONKIND']._serialized_end=1169
-  _globals['_STREET']._serialized_start=1171
-  _globals['_STREET']._serialized_end=1275
-  _globals['_HANDRANK']._serialized_start=1278
-  _globals['_HANDRANK']._serialized_end=1573
-  _globals['_LEAVEREASON']._serialized_start=1576
-  _globals['_LEAVEREASON']._serialized_end=1768
-  _globals['_DOUBT']._serialized_start=1770
-  _globals['_DOUBT']._serialized_end=1871
+  _globals['_GAME']._serialized_start=1272
+  _globals['_GAME']._serialized_end=1333
+  _globals['_MINRAISE']._serialized_start=1335
+  _globals['_MINRAISE']._serialized_end=1418
+  _globals['_ACTIONKIND']._serialized_start=1421
+  _globals['_ACTIONKIND']._serialized_end=1597
+  _globals['_STREET']._serialized_start=1599
+  _globals['_STREET']._serialized_end=1703
+  _globals['_HANDRANK']._serialized_start=1706
+  _globals['_HANDRANK']._serialized_end=2001
+  _globals['_LEAVEREASON']._serialized_start=2004
+  _globals['_LEAVEREASON']._serialized_end=2222
+  _globals['_DOUBT']._serialized_start=2224
+  _globals['_DOUBT']._serialized_end=2325
   _globals['_TABLESETTINGS']._serialized_start=40
-  _globals['_TABLESETTINGS']._serialized_end=311
-  _globals['_TIMING']._serialized_start=314
-  _globals['_TIMING']._serialized_end=567
-  _globals['_POTRESULT']._serialized_start=569
-  _globals['_POTRESULT']._serialized_end=666
-  _globals['_POTWINNER']._serialized_start=668
-  _globals['_POTWINNER']._serialized_end=765
-  _globals['_RECOVERY']._serialized_start=768
-  _globals['_RECOVERY']._serialized_end=905
+  _globals['_TABLESETTINGS']._serialized_end=355
+  _globals['_TABLEOPTIONS']._serialized_start=357
+  _globals['_TABLEOPTIONS']._serialized_end=479
+  _globals['_HOSTORDER']._serialized_start=482
+  _globals['_HOSTORDER']._serialized_end=663
+  _globals['_TIMING']._serialized_start=666
+  _globals['_TIMING']._serialized_end=919
+  _globals['_POTRESULT']._serialized_start=921
+  _globals['_POTRESULT']._serialized_end=1031
+  _globals['_POTWINNER']._serialized_start=1033
+  _globals['_POTWINNER']._serialized_end=1130
+  _globals['_RECOVERY']._serialized_start=1133
+  _globals['_RECOVERY']._serialized_end=1270
 # @@protoc_insertion_point(module_scope)

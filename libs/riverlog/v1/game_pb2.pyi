@@ -23,6 +23,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Game:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _GameEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Game.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    GAME_UNSPECIFIED: _Game.ValueType  # 0
+    """The card room's own: no-limit Texas Hold'em. In a filter: any game."""
+    GAME_HOLDEM: _Game.ValueType  # 1
+    """No-limit Texas Hold'em, for requests. A table's settings leave it unspecified."""
+    GAME_OMAHA: _Game.ValueType  # 2
+    """Pot-limit Omaha: four hole cards, of which exactly two play."""
+
+class Game(_Game, metaclass=_GameEnumTypeWrapper):
+    """What is dealt, and how it is bet."""
+
+GAME_UNSPECIFIED: Game.ValueType  # 0
+"""The card room's own: no-limit Texas Hold'em. In a filter: any game."""
+GAME_HOLDEM: Game.ValueType  # 1
+"""No-limit Texas Hold'em, for requests. A table's settings leave it unspecified."""
+GAME_OMAHA: Game.ValueType  # 2
+"""Pot-limit Omaha: four hole cards, of which exactly two play."""
+Global___Game: _TypeAlias = Game  # noqa: Y015
+
 class _MinRaise:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -192,7 +216,9 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     LEAVE_REASON_SAT_OUT: _LeaveReason.ValueType  # 4
     """The player sat out for too long."""
     LEAVE_REASON_TABLE_CLOSED: _LeaveReason.ValueType  # 5
-    """An operator closed the table."""
+    """An operator or the host closed the table."""
+    LEAVE_REASON_REMOVED: _LeaveReason.ValueType  # 6
+    """The host removed the player."""
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a sitting ended."""
@@ -208,7 +234,9 @@ LEAVE_REASON_TOP_UP_TOO_LATE: LeaveReason.ValueType  # 3
 LEAVE_REASON_SAT_OUT: LeaveReason.ValueType  # 4
 """The player sat out for too long."""
 LEAVE_REASON_TABLE_CLOSED: LeaveReason.ValueType  # 5
-"""An operator closed the table."""
+"""An operator or the host closed the table."""
+LEAVE_REASON_REMOVED: LeaveReason.ValueType  # 6
+"""The host removed the player."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 class _Doubt:
@@ -257,6 +285,7 @@ class TableSettings(_message.Message):
     NEWCOMERS_WAIT_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
     TIMING_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that the creator gave the table."""
     room_id: _builtins.str
@@ -283,6 +312,10 @@ class TableSettings(_message.Message):
     def timing(self) -> Global___Timing:
         """The table's clocks."""
 
+    @_builtins.property
+    def options(self) -> Global___TableOptions:
+        """How the game differs from the card room's own Hold'em; absent if it does not."""
+
     def __init__(
         self,
         *,
@@ -298,14 +331,101 @@ class TableSettings(_message.Message):
         newcomers_wait: _builtins.bool = ...,
         private: _builtins.bool = ...,
         timing: Global___Timing | None = ...,
+        options: Global___TableOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "timing", b"timing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "private", b"private", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "seats", b"seats", "stake", b"stake", "timing", b"timing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "options", b"options", "private", b"private", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "seats", b"seats", "stake", b"stake", "timing", b"timing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableSettings: _TypeAlias = TableSettings  # noqa: Y015
+
+@_typing.final
+class TableOptions(_message.Message):
+    """A table's options. Each is off unless the table was opened with it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: _builtins.int
+    ANTE_FIELD_NUMBER: _builtins.int
+    BIG_BLIND_ANTE_FIELD_NUMBER: _builtins.int
+    STRADDLE_FIELD_NUMBER: _builtins.int
+    RUN_TWICE_FIELD_NUMBER: _builtins.int
+    game: Global___Game.ValueType
+    """The game."""
+    ante: _builtins.int
+    """What each player posts before the blinds: at most 5 stakes."""
+    big_blind_ante: _builtins.bool
+    """Only the big blind posts `ante`, for the whole table and after the blind."""
+    straddle: _builtins.bool
+    """The player left of the big blind may post two big blinds."""
+    run_twice: _builtins.bool
+    """After an all-in the rest of the board is dealt twice, if all live players want that."""
+    def __init__(
+        self,
+        *,
+        game: Global___Game.ValueType = ...,
+        ante: _builtins.int = ...,
+        big_blind_ante: _builtins.bool = ...,
+        straddle: _builtins.bool = ...,
+        run_twice: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante", b"ante", "big_blind_ante", b"big_blind_ante", "game", b"game", "run_twice", b"run_twice", "straddle", b"straddle"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TableOptions: _TypeAlias = TableOptions  # noqa: Y015
+
+@_typing.final
+class HostOrder(_message.Message):
+    """One act of a private table's host."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSE_FIELD_NUMBER: _builtins.int
+    REMOVE_PLAYER_ID_FIELD_NUMBER: _builtins.int
+    BAR_PLAYER_ID_FIELD_NUMBER: _builtins.int
+    UNBAR_PLAYER_ID_FIELD_NUMBER: _builtins.int
+    NO_SPECTATORS_FIELD_NUMBER: _builtins.int
+    NEW_HOST_ID_FIELD_NUMBER: _builtins.int
+    CLOSE_FIELD_NUMBER: _builtins.int
+    pause: _builtins.bool
+    """Deal no hand after this one, or if false go on."""
+    remove_player_id: _builtins.str
+    """Cash this player out after their hand, or take them off the waiting list."""
+    bar_player_id: _builtins.str
+    """Remove this player, and keep them from sitting and watching. At most 100 can be barred."""
+    unbar_player_id: _builtins.str
+    """Let this barred player come back."""
+    no_spectators: _builtins.bool
+    """Let only the host and those with a seat watch, or if false anybody with the code."""
+    new_host_id: _builtins.str
+    """Make this seated player the host."""
+    close: _builtins.bool
+    """Close the table after the hand in play. Must be true."""
+    def __init__(
+        self,
+        *,
+        pause: _builtins.bool = ...,
+        remove_player_id: _builtins.str = ...,
+        bar_player_id: _builtins.str = ...,
+        unbar_player_id: _builtins.str = ...,
+        no_spectators: _builtins.bool = ...,
+        new_host_id: _builtins.str = ...,
+        close: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bar_player_id", b"bar_player_id", "close", b"close", "kind", b"kind", "new_host_id", b"new_host_id", "no_spectators", b"no_spectators", "pause", b"pause", "remove_player_id", b"remove_player_id", "unbar_player_id", b"unbar_player_id"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bar_player_id", b"bar_player_id", "close", b"close", "kind", b"kind", "new_host_id", b"new_host_id", "no_spectators", b"no_spectators", "pause", b"pause", "remove_player_id", b"remove_player_id", "unbar_player_id", b"unbar_player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "remove_player_id", "bar_player_id", "unbar_player_id", "no_spectators", "new_host_id", "close"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___HostOrder: _TypeAlias = HostOrder  # noqa: Y015
 
 @_typing.final
 class Timing(_message.Message):
@@ -379,10 +499,13 @@ class PotResult(_message.Message):
     RAKE_FIELD_NUMBER: _builtins.int
     SEATS_FIELD_NUMBER: _builtins.int
     WINNERS_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
     amount: _builtins.int
     """The size of the pot before rake."""
     rake: _builtins.int
     """The rake taken from this pot."""
+    run: _builtins.int
+    """If the board was run twice, 1 or 2: the run that this half of a pot went to. The first has the rake."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The seats that could win it."""
@@ -398,10 +521,11 @@ class PotResult(_message.Message):
         rake: _builtins.int = ...,
         seats: _abc.Iterable[_builtins.int] | None = ...,
         winners: _abc.Iterable[Global___PotWinner] | None = ...,
+        run: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "rake", b"rake", "seats", b"seats", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "rake", b"rake", "run", b"run", "seats", b"seats", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

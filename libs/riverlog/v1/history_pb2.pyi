@@ -35,6 +35,8 @@ class _ExportFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ExportFo
     """Poker Hand History, as a `.phhs` file."""
     EXPORT_FORMAT_POKERSTARS: _ExportFormat.ValueType  # 2
     """Text in the style of PokerStars, which tracking tools import."""
+    EXPORT_FORMAT_OHH: _ExportFormat.ValueType  # 3
+    """Open Hand History, as a `.ohh` file."""
 
 class ExportFormat(_ExportFormat, metaclass=_ExportFormatEnumTypeWrapper):
     """A format for hands."""
@@ -45,6 +47,8 @@ EXPORT_FORMAT_PHH: ExportFormat.ValueType  # 1
 """Poker Hand History, as a `.phhs` file."""
 EXPORT_FORMAT_POKERSTARS: ExportFormat.ValueType  # 2
 """Text in the style of PokerStars, which tracking tools import."""
+EXPORT_FORMAT_OHH: ExportFormat.ValueType  # 3
+"""Open Hand History, as a `.ohh` file."""
 Global___ExportFormat: _TypeAlias = ExportFormat  # noqa: Y015
 
 @_typing.final
@@ -195,7 +199,7 @@ class HandRecord(_message.Message):
 
     @_builtins.property
     def stacks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The stacks before the blinds, in the order of `summary.players`."""
+        """The stacks before the antes and blinds, in the order of `summary.players`."""
 
     @_builtins.property
     def hole_cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___HoleCards]:
@@ -223,7 +227,7 @@ Global___HandRecord: _TypeAlias = HandRecord  # noqa: Y015
 
 @_typing.final
 class HoleCards(_message.Message):
-    """One seat's two cards."""
+    """One seat's cards."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

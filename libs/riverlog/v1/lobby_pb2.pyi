@@ -35,6 +35,7 @@ class Room(_message.Message):
     RAKE_BP_FIELD_NUMBER: _builtins.int
     RAKE_CAP_FIELD_NUMBER: _builtins.int
     SEPARATE_ADDRESSES_FIELD_NUMBER: _builtins.int
+    FORBIDDEN_OPTIONS_FIELD_NUMBER: _builtins.int
     room_id: _builtins.str
     """The id, such as "binh-dan"."""
     name: _builtins.str
@@ -53,6 +54,10 @@ class Room(_message.Message):
     """The most rake from one hand; 0 means no cap."""
     separate_addresses: _builtins.bool
     """Whether accounts that share a network address are kept from the same public table."""
+    @_builtins.property
+    def forbidden_options(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The options that no table here may have, of "omaha", "ante", "straddle" and "run_twice"."""
+
     def __init__(
         self,
         *,
@@ -65,10 +70,11 @@ class Room(_message.Message):
         rake_bp: _builtins.int = ...,
         rake_cap: _builtins.int = ...,
         separate_addresses: _builtins.bool = ...,
+        forbidden_options: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in_stakes", b"max_buy_in_stakes", "max_stake", b"max_stake", "min_buy_in_stakes", b"min_buy_in_stakes", "min_stake", b"min_stake", "name", b"name", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "separate_addresses", b"separate_addresses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forbidden_options", b"forbidden_options", "max_buy_in_stakes", b"max_buy_in_stakes", "max_stake", b"max_stake", "min_buy_in_stakes", b"min_buy_in_stakes", "min_stake", b"min_stake", "name", b"name", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "separate_addresses", b"separate_addresses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -95,7 +101,7 @@ class TableListing(_message.Message):
     playing: _builtins.int
     """How many seated players are dealt in, or wait for the big blind. Hands need two."""
     paused: _builtins.bool
-    """An operator has paused the table or is closing it, or there is maintenance: it deals no new hand."""
+    """The table is paused or closing, or there is maintenance: it deals no new hand."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """Its settings."""
@@ -128,6 +134,8 @@ class TableFilter(_message.Message):
     MIN_STAKE_FIELD_NUMBER: _builtins.int
     MAX_STAKE_FIELD_NUMBER: _builtins.int
     MIN_FREE_SEATS_FIELD_NUMBER: _builtins.int
+    GAME_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     room_id: _builtins.str
     """Only this room."""
     min_stake: _builtins.int
@@ -136,6 +144,12 @@ class TableFilter(_message.Message):
     """Only this stake or lower."""
     min_free_seats: _builtins.int
     """Only with at least this many free seats."""
+    game: _game_pb2.Game.ValueType
+    """Only this game."""
+    @_builtins.property
+    def options(self) -> _game_pb2.TableOptions:
+        """Only with exactly these options. If it is present and empty, only the card room's own Hold'em."""
+
     def __init__(
         self,
         *,
@@ -143,10 +157,12 @@ class TableFilter(_message.Message):
         min_stake: _builtins.int = ...,
         max_stake: _builtins.int = ...,
         min_free_seats: _builtins.int = ...,
+        game: _game_pb2.Game.ValueType = ...,
+        options: _game_pb2.TableOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_stake", b"max_stake", "min_free_seats", b"min_free_seats", "min_stake", b"min_stake", "room_id", b"room_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "max_stake", b"max_stake", "min_free_seats", b"min_free_seats", "min_stake", b"min_stake", "options", b"options", "room_id", b"room_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -277,6 +293,7 @@ class CreateTableRequest(_message.Message):
     NEWCOMERS_WAIT_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
     NO_PAUSES_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     command_id: _builtins.str
     """Chosen by the client, as `Command.id` is. A retry gets the same table."""
     room_id: _builtins.str
@@ -297,6 +314,10 @@ class CreateTableRequest(_message.Message):
     """Keep the table out of lists, and ask for an invitation code."""
     no_pauses: _builtins.bool
     """Leave out the pauses between hands and streets, as suits bots."""
+    @_builtins.property
+    def options(self) -> _game_pb2.TableOptions:
+        """The game and its options."""
+
     def __init__(
         self,
         *,
@@ -310,10 +331,11 @@ class CreateTableRequest(_message.Message):
         newcomers_wait: _builtins.bool = ...,
         private: _builtins.bool = ...,
         no_pauses: _builtins.bool = ...,
+        options: _game_pb2.TableOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "no_pauses", b"no_pauses", "private", b"private", "room_id", b"room_id", "seats", b"seats", "stake", b"stake"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "no_pauses", b"no_pauses", "options", b"options", "private", b"private", "room_id", b"room_id", "seats", b"seats", "stake", b"stake"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -515,6 +537,7 @@ class QuickSeatRequest(_message.Message):
     ROOM_ID_FIELD_NUMBER: _builtins.int
     STAKE_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     command_id: _builtins.str
     """Chosen by the client, as `Command.id` is. A retry cannot buy in twice."""
     room_id: _builtins.str
@@ -523,6 +546,10 @@ class QuickSeatRequest(_message.Message):
     """The stake; 0 means any in the room that the buy-in suits."""
     buy_in: _builtins.int
     """The WIN to bring."""
+    @_builtins.property
+    def options(self) -> _game_pb2.TableOptions:
+        """The table has exactly these options, and so none if this is absent."""
+
     def __init__(
         self,
         *,
@@ -530,10 +557,11 @@ class QuickSeatRequest(_message.Message):
         room_id: _builtins.str = ...,
         stake: _builtins.int = ...,
         buy_in: _builtins.int = ...,
+        options: _game_pb2.TableOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "room_id", b"room_id", "stake", b"stake"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "options", b"options", "room_id", b"room_id", "stake", b"stake"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -574,6 +602,7 @@ class MoveTableRequest(_message.Message):
     TO_TABLE_ID_FIELD_NUMBER: _builtins.int
     BUY_IN_FIELD_NUMBER: _builtins.int
     INVITATION_CODE_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
     command_id: _builtins.str
     """Chosen by the client, as `Command.id` is. A retry cannot buy in twice."""
     from_table_id: _builtins.str
@@ -584,6 +613,12 @@ class MoveTableRequest(_message.Message):
     """The WIN to bring."""
     invitation_code: _builtins.str
     """If the table to join is private, its code."""
+    @_builtins.property
+    def options(self) -> _game_pb2.TableOptions:
+        """The options of the table to join. If absent, those of the table to leave; a table that is named
+        may then also have none.
+        """
+
     def __init__(
         self,
         *,
@@ -592,10 +627,11 @@ class MoveTableRequest(_message.Message):
         to_table_id: _builtins.str = ...,
         buy_in: _builtins.int = ...,
         invitation_code: _builtins.str = ...,
+        options: _game_pb2.TableOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "from_table_id", b"from_table_id", "invitation_code", b"invitation_code", "to_table_id", b"to_table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "command_id", b"command_id", "from_table_id", b"from_table_id", "invitation_code", b"invitation_code", "options", b"options", "to_table_id", b"to_table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -663,3 +699,135 @@ class GetPlacesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetPlacesResponse: _TypeAlias = GetPlacesResponse  # noqa: Y015
+
+@_typing.final
+class ChangeInvitationRequest(_message.Message):
+    """Which table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChangeInvitationRequest: _TypeAlias = ChangeInvitationRequest  # noqa: Y015
+
+@_typing.final
+class ChangeInvitationResponse(_message.Message):
+    """The old code no longer opens the table. Those who sit, wait or watch there stay."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INVITATION_CODE_FIELD_NUMBER: _builtins.int
+    invitation_code: _builtins.str
+    """The code to share."""
+    def __init__(
+        self,
+        *,
+        invitation_code: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["invitation_code", b"invitation_code"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChangeInvitationResponse: _TypeAlias = ChangeInvitationResponse  # noqa: Y015
+
+@_typing.final
+class GetScoresRequest(_message.Message):
+    """Which table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetScoresRequest: _TypeAlias = GetScoresRequest  # noqa: Y015
+
+@_typing.final
+class GetScoresResponse(_message.Message):
+    """The table's scores, as of the last finished hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___Score]:
+        """The highest net first. Of more than 200 players, those who left first are dropped."""
+
+    def __init__(
+        self,
+        *,
+        scores: _abc.Iterable[Global___Score] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetScoresResponse: _TypeAlias = GetScoresResponse  # noqa: Y015
+
+@_typing.final
+class Score(_message.Message):
+    """One player's WIN at one table, over all their sittings there."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    BROUGHT_FIELD_NUMBER: _builtins.int
+    HOLDS_FIELD_NUMBER: _builtins.int
+    CASHED_OUT_FIELD_NUMBER: _builtins.int
+    NET_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """The player."""
+    name: _builtins.str
+    """Their name; empty if the account is deleted."""
+    brought: _builtins.int
+    """All their buy-ins and top-ups."""
+    holds: _builtins.int
+    """Their stack; 0 without a seat."""
+    cashed_out: _builtins.int
+    """All that they have left with."""
+    net: _builtins.int
+    """`holds` + `cashed_out` - `brought`."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        name: _builtins.str = ...,
+        brought: _builtins.int = ...,
+        holds: _builtins.int = ...,
+        cashed_out: _builtins.int = ...,
+        net: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brought", b"brought", "cashed_out", b"cashed_out", "holds", b"holds", "name", b"name", "net", b"net", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Score: _TypeAlias = Score  # noqa: Y015

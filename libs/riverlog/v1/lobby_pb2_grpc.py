@@ -75,6 +75,16 @@ class LobbyServiceStub:
                 request_serializer=riverlog_dot_v1_dot_lobby__pb2.GetPlacesRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_lobby__pb2.GetPlacesResponse.FromString,
                 _registered_method=True)
+        self.ChangeInvitation = channel.unary_unary(
+                '/riverlog.v1.LobbyService/ChangeInvitation',
+                request_serializer=riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationResponse.FromString,
+                _registered_method=True)
+        self.GetScores = channel.unary_unary(
+                '/riverlog.v1.LobbyService/GetScores',
+                request_serializer=riverlog_dot_v1_dot_lobby__pb2.GetScoresRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_lobby__pb2.GetScoresResponse.FromString,
+                _registered_method=True)
 
 
 class LobbyServiceServicer:
@@ -137,6 +147,20 @@ class LobbyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ChangeInvitation(self, request, context):
+        """As the host of a private table, replace its invitation code. Each call makes another.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetScores(self, request, context):
+        """For a private table's host and its players: who is up, and who is down.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LobbyServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -179,6 +203,16 @@ def add_LobbyServiceServicer_to_server(servicer, server):
                     servicer.GetPlaces,
                     request_deserializer=riverlog_dot_v1_dot_lobby__pb2.GetPlacesRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_lobby__pb2.GetPlacesResponse.SerializeToString,
+            ),
+            'ChangeInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChangeInvitation,
+                    request_deserializer=riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationResponse.SerializeToString,
+            ),
+            'GetScores': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetScores,
+                    request_deserializer=riverlog_dot_v1_dot_lobby__pb2.GetScoresRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_lobby__pb2.GetScoresResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -398,6 +432,60 @@ class LobbyService:
             '/riverlog.v1.LobbyService/GetPlaces',
             riverlog_dot_v1_dot_lobby__pb2.GetPlacesRequest.SerializeToString,
             riverlog_dot_v1_dot_lobby__pb2.GetPlacesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChangeInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.LobbyService/ChangeInvitation',
+            riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationRequest.SerializeToString,
+            riverlog_dot_v1_dot_lobby__pb2.ChangeInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetScores(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.LobbyService/GetScores',
+            riverlog_dot_v1_dot_lobby__pb2.GetScoresRequest.SerializeToString,
+            riverlog_dot_v1_dot_lobby__pb2.GetScoresResponse.FromString,
             options,
             channel_credentials,
             insecure,

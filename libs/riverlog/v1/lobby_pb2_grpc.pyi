@@ -49,6 +49,10 @@ class LobbyServiceStub:
     """Leave a table, wait for the payout, and sit down at another."""
     GetPlaces: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.GetPlacesRequest, _lobby_pb2.GetPlacesResponse]
     """Where the caller sits and waits."""
+    ChangeInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.ChangeInvitationRequest, _lobby_pb2.ChangeInvitationResponse]
+    """As the host of a private table, replace its invitation code. Each call makes another."""
+    GetScores: _grpc.UnaryUnaryMultiCallable[_lobby_pb2.GetScoresRequest, _lobby_pb2.GetScoresResponse]
+    """For a private table's host and its players: who is up, and who is down."""
 
 @_typing.type_check_only
 class LobbyServiceAsyncStub(LobbyServiceStub):
@@ -71,6 +75,10 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
     """Leave a table, wait for the payout, and sit down at another."""
     GetPlaces: _aio.UnaryUnaryMultiCallable[_lobby_pb2.GetPlacesRequest, _lobby_pb2.GetPlacesResponse]  # type: ignore[assignment]
     """Where the caller sits and waits."""
+    ChangeInvitation: _aio.UnaryUnaryMultiCallable[_lobby_pb2.ChangeInvitationRequest, _lobby_pb2.ChangeInvitationResponse]  # type: ignore[assignment]
+    """As the host of a private table, replace its invitation code. Each call makes another."""
+    GetScores: _aio.UnaryUnaryMultiCallable[_lobby_pb2.GetScoresRequest, _lobby_pb2.GetScoresResponse]  # type: ignore[assignment]
+    """For a private table's host and its players: who is up, and who is down."""
 
 class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
     """The lobby. Lists follow the tables' events, so they can be a moment behind."""
@@ -138,5 +146,21 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_pb2.GetPlacesResponse, _abc.Awaitable[_lobby_pb2.GetPlacesResponse]]:
         """Where the caller sits and waits."""
+
+    @_abc_1.abstractmethod
+    def ChangeInvitation(
+        self,
+        request: _lobby_pb2.ChangeInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_pb2.ChangeInvitationResponse, _abc.Awaitable[_lobby_pb2.ChangeInvitationResponse]]:
+        """As the host of a private table, replace its invitation code. Each call makes another."""
+
+    @_abc_1.abstractmethod
+    def GetScores(
+        self,
+        request: _lobby_pb2.GetScoresRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_pb2.GetScoresResponse, _abc.Awaitable[_lobby_pb2.GetScoresResponse]]:
+        """For a private table's host and its players: who is up, and who is down."""
 
 def add_LobbyServiceServicer_to_server(servicer: LobbyServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

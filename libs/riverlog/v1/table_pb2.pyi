@@ -80,6 +80,9 @@ class Command(_message.Message):
     JOIN_WAITING_LIST_FIELD_NUMBER: _builtins.int
     LEAVE_WAITING_LIST_FIELD_NUMBER: _builtins.int
     CHAT_FIELD_NUMBER: _builtins.int
+    SET_STRADDLE_FIELD_NUMBER: _builtins.int
+    SET_RUN_TWICE_FIELD_NUMBER: _builtins.int
+    HOST_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the client, and new for each command: 1 to 64 letters, digits or "-_.:"."""
     table_id: _builtins.str
@@ -140,6 +143,18 @@ class Command(_message.Message):
     def chat(self) -> Global___Chat:
         """Say something to the table."""
 
+    @_builtins.property
+    def set_straddle(self) -> Global___SetPreference:
+        """Choose whether to straddle."""
+
+    @_builtins.property
+    def set_run_twice(self) -> Global___SetPreference:
+        """Choose whether to run it twice."""
+
+    @_builtins.property
+    def host(self) -> _game_pb2.HostOrder:
+        """As the host of a private table, run it."""
+
     def __init__(
         self,
         *,
@@ -159,12 +174,15 @@ class Command(_message.Message):
         join_waiting_list: Global___JoinWaitingList | None = ...,
         leave_waiting_list: Global___LeaveWaitingList | None = ...,
         chat: Global___Chat | None = ...,
+        set_straddle: Global___SetPreference | None = ...,
+        set_run_twice: Global___SetPreference | None = ...,
+        host: _game_pb2.HostOrder | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "answer_top_up", b"answer_top_up", "chat", b"chat", "choose_in_advance", b"choose_in_advance", "join_waiting_list", b"join_waiting_list", "kind", b"kind", "leave", b"leave", "leave_waiting_list", b"leave_waiting_list", "seed", b"seed", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit_in", b"sit_in", "sit_out", b"sit_out", "take_seat", b"take_seat", "top_up", b"top_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "answer_top_up", b"answer_top_up", "chat", b"chat", "choose_in_advance", b"choose_in_advance", "host", b"host", "join_waiting_list", b"join_waiting_list", "kind", b"kind", "leave", b"leave", "leave_waiting_list", b"leave_waiting_list", "seed", b"seed", "set_auto_top_up", b"set_auto_top_up", "set_run_twice", b"set_run_twice", "set_straddle", b"set_straddle", "show_cards", b"show_cards", "sit_in", b"sit_in", "sit_out", b"sit_out", "take_seat", b"take_seat", "top_up", b"top_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "answer_top_up", b"answer_top_up", "chat", b"chat", "choose_in_advance", b"choose_in_advance", "id", b"id", "join_waiting_list", b"join_waiting_list", "kind", b"kind", "leave", b"leave", "leave_waiting_list", b"leave_waiting_list", "seed", b"seed", "set_auto_top_up", b"set_auto_top_up", "show_cards", b"show_cards", "sit_in", b"sit_in", "sit_out", b"sit_out", "table_id", b"table_id", "take_seat", b"take_seat", "top_up", b"top_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "answer_top_up", b"answer_top_up", "chat", b"chat", "choose_in_advance", b"choose_in_advance", "host", b"host", "id", b"id", "join_waiting_list", b"join_waiting_list", "kind", b"kind", "leave", b"leave", "leave_waiting_list", b"leave_waiting_list", "seed", b"seed", "set_auto_top_up", b"set_auto_top_up", "set_run_twice", b"set_run_twice", "set_straddle", b"set_straddle", "show_cards", b"show_cards", "sit_in", b"sit_in", "sit_out", b"sit_out", "table_id", b"table_id", "take_seat", b"take_seat", "top_up", b"top_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["take_seat", "top_up", "answer_top_up", "set_auto_top_up", "act", "choose_in_advance", "show_cards", "sit_out", "sit_in", "leave", "join_waiting_list", "leave_waiting_list", "chat"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["take_seat", "top_up", "answer_top_up", "set_auto_top_up", "act", "choose_in_advance", "show_cards", "sit_out", "sit_in", "leave", "join_waiting_list", "leave_waiting_list", "chat", "set_straddle", "set_run_twice", "host"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -293,6 +311,28 @@ class SetAutoTopUp(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SetAutoTopUp: _TypeAlias = SetAutoTopUp  # noqa: Y015
+
+@_typing.final
+class SetPreference(_message.Message):
+    """A choice that stands for the rest of the sitting, at a table that has the option."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ON_FIELD_NUMBER: _builtins.int
+    on: _builtins.bool
+    """Whether to turn it on."""
+    def __init__(
+        self,
+        *,
+        on: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["on", b"on"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetPreference: _TypeAlias = SetPreference  # noqa: Y015
 
 @_typing.final
 class Act(_message.Message):
@@ -825,7 +865,7 @@ class WatchRequest(_message.Message):
     after_seq: _builtins.int
     """Resume after this sequence number. Without it the first update is a snapshot."""
     invitation_code: _builtins.str
-    """For a private table, its code. A player who sits or waits there needs none."""
+    """For a private table, its code. Its host, and a player who sits or waits there, need none."""
     recovery_id: _builtins.str
     """With `after_seq`, the `TableView.recovery.id` of that update, empty if it had none. If the table
     has recovered since, the watch cannot resume. Without this, a watch cannot resume beyond a
@@ -901,7 +941,7 @@ class GetTableRequest(_message.Message):
     table_id: _builtins.str
     """The table."""
     invitation_code: _builtins.str
-    """For a private table, its code. A player who sits or waits there needs none."""
+    """For a private table, its code. Its host, and a player who sits or waits there, need none."""
     def __init__(
         self,
         *,

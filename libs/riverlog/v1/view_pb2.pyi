@@ -169,8 +169,9 @@ class TableView(_message.Message):
     PAUSED_FIELD_NUMBER: _builtins.int
     RECOVERY_FIELD_NUMBER: _builtins.int
     CLOSING_FIELD_NUMBER: _builtins.int
+    HOSTING_FIELD_NUMBER: _builtins.int
     creator_id: _builtins.str
-    """Who created the table (chủ bàn)."""
+    """Who created the table (chủ bàn); empty for a standing table."""
     closed: _builtins.bool
     """Whether the table has closed. No hand follows."""
     pause_until_ms: _builtins.int
@@ -178,9 +179,9 @@ class TableView(_message.Message):
     next_commitment: _builtins.bytes
     """The commitment to the next hand's deck, which a seed answers."""
     paused: _builtins.bool
-    """Whether an operator has stopped the dealing. A hand in play goes on."""
+    """Whether an operator or the host has stopped the dealing. A hand in play goes on."""
     closing: _builtins.bool
-    """Whether an operator has ordered the table to close. It seats nobody, and ends with this hand."""
+    """Whether the table has been ordered to close. It seats nobody, and ends with this hand."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """The table's settings."""
@@ -203,6 +204,10 @@ class TableView(_message.Message):
         sequence numbers and hand numbers that were seen before may come again.
         """
 
+    @_builtins.property
+    def hosting(self) -> Global___Hosting:
+        """For a private table, its host and what they have ordered."""
+
     def __init__(
         self,
         *,
@@ -217,14 +222,51 @@ class TableView(_message.Message):
         paused: _builtins.bool = ...,
         recovery: _game_pb2.Recovery | None = ...,
         closing: _builtins.bool = ...,
+        hosting: Global___Hosting | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "recovery", b"recovery", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "hosting", b"hosting", "recovery", b"recovery", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "closing", b"closing", "creator_id", b"creator_id", "hand", b"hand", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "closing", b"closing", "creator_id", b"creator_id", "hand", b"hand", "hosting", b"hosting", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableView: _TypeAlias = TableView  # noqa: Y015
+
+@_typing.final
+class Hosting(_message.Message):
+    """How a private table is run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOST_ID_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    NO_SPECTATORS_FIELD_NUMBER: _builtins.int
+    BARRED_PLAYER_IDS_FIELD_NUMBER: _builtins.int
+    host_id: _builtins.str
+    """The host, who need not be seated."""
+    paused: _builtins.bool
+    """Whether the host has stopped the dealing."""
+    no_spectators: _builtins.bool
+    """Whether only the host and those with a seat may watch."""
+    @_builtins.property
+    def barred_player_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The players who may neither sit nor watch."""
+
+    def __init__(
+        self,
+        *,
+        host_id: _builtins.str = ...,
+        paused: _builtins.bool = ...,
+        no_spectators: _builtins.bool = ...,
+        barred_player_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["barred_player_ids", b"barred_player_ids", "host_id", b"host_id", "no_spectators", b"no_spectators", "paused", b"paused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Hosting: _TypeAlias = Hosting  # noqa: Y015
 
 @_typing.final
 class SeatView(_message.Message):
@@ -249,6 +291,9 @@ class SeatView(_message.Message):
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     AUTO_TOP_UP_TO_FIELD_NUMBER: _builtins.int
     WAIT_REASON_FIELD_NUMBER: _builtins.int
+    STRADDLES_FIELD_NUMBER: _builtins.int
+    RUNS_TWICE_FIELD_NUMBER: _builtins.int
+    REMOVED_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat's number."""
     player_id: _builtins.str
@@ -281,6 +326,12 @@ class SeatView(_message.Message):
     """The stack that automatic top-up refills to; 0 if it is off."""
     wait_reason: Global___WaitReason.ValueType
     """Why the player must wait for the big blind, if they must."""
+    straddles: _builtins.bool
+    """Whether the player straddles when left of the big blind."""
+    runs_twice: _builtins.bool
+    """Whether the player wants all-ins run twice."""
+    removed: _builtins.bool
+    """Whether the host has removed the player, who is cashed out when this hand ends."""
     @_builtins.property
     def shown_cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The hole cards, once they have been shown to everybody."""
@@ -305,10 +356,13 @@ class SeatView(_message.Message):
         time_bank_ms: _builtins.int = ...,
         auto_top_up_to: _builtins.int = ...,
         wait_reason: Global___WaitReason.ValueType = ...,
+        straddles: _builtins.bool = ...,
+        runs_twice: _builtins.bool = ...,
+        removed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_in", b"all_in", "auto_top_up_to", b"auto_top_up_to", "bet", b"bet", "bot", b"bot", "deadline_ms", b"deadline_ms", "dealt_in", b"dealt_in", "folded", b"folded", "incoming", b"incoming", "name", b"name", "player_id", b"player_id", "seat", b"seat", "shown_cards", b"shown_cards", "stack", b"stack", "status", b"status", "time_bank_ms", b"time_bank_ms", "to_call", b"to_call", "wait_reason", b"wait_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_in", b"all_in", "auto_top_up_to", b"auto_top_up_to", "bet", b"bet", "bot", b"bot", "deadline_ms", b"deadline_ms", "dealt_in", b"dealt_in", "folded", b"folded", "incoming", b"incoming", "name", b"name", "player_id", b"player_id", "removed", b"removed", "runs_twice", b"runs_twice", "seat", b"seat", "shown_cards", b"shown_cards", "stack", b"stack", "status", b"status", "straddles", b"straddles", "time_bank_ms", b"time_bank_ms", "to_call", b"to_call", "wait_reason", b"wait_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -334,6 +388,10 @@ class HandView(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     COMMITMENT_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
+    HOLE_CARD_COUNT_FIELD_NUMBER: _builtins.int
+    STRADDLE_SEAT_FIELD_NUMBER: _builtins.int
+    RUN_TWICE_FIELD_NUMBER: _builtins.int
+    SECOND_BOARD_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """The hand's global id."""
     number: _builtins.int
@@ -354,6 +412,12 @@ class HandView(_message.Message):
     """The commitment to this hand's deck."""
     voided: _builtins.bool
     """Whether the hand was undone, by an operator or in a recovery. It is then over, with no results."""
+    hole_card_count: _builtins.int
+    """How many hole cards each player has."""
+    straddle_seat: _builtins.int
+    """Who straddled, or 0."""
+    run_twice: _builtins.bool
+    """Whether the rest of the board is dealt twice. `board` is then the first run's."""
     @_builtins.property
     def board(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The board cards so far."""
@@ -369,6 +433,10 @@ class HandView(_message.Message):
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.PotResult]:
         """Who won what, once it has."""
+
+    @_builtins.property
+    def second_board(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The second run's board so far, beginning with the cards that both runs share."""
 
     def __init__(
         self,
@@ -387,10 +455,14 @@ class HandView(_message.Message):
         results: _abc.Iterable[_game_pb2.PotResult] | None = ...,
         commitment: _builtins.bytes = ...,
         voided: _builtins.bool = ...,
+        hole_card_count: _builtins.int = ...,
+        straddle_seat: _builtins.int = ...,
+        run_twice: _builtins.bool = ...,
+        second_board: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["turn", b"turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "board", b"board", "button_seat", b"button_seat", "commitment", b"commitment", "hand_id", b"hand_id", "number", b"number", "over", b"over", "pots", b"pots", "results", b"results", "small_blind_seat", b"small_blind_seat", "street", b"street", "total_pot", b"total_pot", "turn", b"turn", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "board", b"board", "button_seat", b"button_seat", "commitment", b"commitment", "hand_id", b"hand_id", "hole_card_count", b"hole_card_count", "number", b"number", "over", b"over", "pots", b"pots", "results", b"results", "run_twice", b"run_twice", "second_board", b"second_board", "small_blind_seat", b"small_blind_seat", "straddle_seat", b"straddle_seat", "street", b"street", "total_pot", b"total_pot", "turn", b"turn", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -478,7 +550,7 @@ class LegalAction(_message.Message):
     min_amount: _builtins.int
     """For a call, its cost. For a bet or raise, the least to raise to. For all-in, the bet it makes."""
     max_amount: _builtins.int
-    """For a bet or raise, the most to raise to; otherwise the same as `min_amount`."""
+    """For a bet or raise, the most to raise to: the stack, or a lower pot limit. Otherwise `min_amount`."""
     def __init__(
         self,
         *,
@@ -668,12 +740,18 @@ class Happening(_message.Message):
         SEATS_FIELD_NUMBER: _builtins.int
         SMALL_BLIND_SEAT_FIELD_NUMBER: _builtins.int
         BIG_BLIND_SEAT_FIELD_NUMBER: _builtins.int
+        STRADDLE_SEAT_FIELD_NUMBER: _builtins.int
+        ANTES_FIELD_NUMBER: _builtins.int
         hand_id: _builtins.str
         """The hand."""
         small_blind_seat: _builtins.int
         """Who posted the small blind."""
         big_blind_seat: _builtins.int
         """Who posted the big blind."""
+        straddle_seat: _builtins.int
+        """Who straddled, or 0."""
+        antes: _builtins.int
+        """The antes together."""
         @_builtins.property
         def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
             """The seats dealt in, clockwise; the last has the button."""
@@ -685,10 +763,12 @@ class Happening(_message.Message):
             seats: _abc.Iterable[_builtins.int] | None = ...,
             small_blind_seat: _builtins.int = ...,
             big_blind_seat: _builtins.int = ...,
+            straddle_seat: _builtins.int = ...,
+            antes: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["big_blind_seat", b"big_blind_seat", "hand_id", b"hand_id", "seats", b"seats", "small_blind_seat", b"small_blind_seat"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["antes", b"antes", "big_blind_seat", b"big_blind_seat", "hand_id", b"hand_id", "seats", b"seats", "small_blind_seat", b"small_blind_seat", "straddle_seat", b"straddle_seat"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -764,8 +844,11 @@ class Happening(_message.Message):
 
         STREET_FIELD_NUMBER: _builtins.int
         CARDS_FIELD_NUMBER: _builtins.int
+        SECOND_RUN_FIELD_NUMBER: _builtins.int
         street: _game_pb2.Street.ValueType
         """The street that they open."""
+        second_run: _builtins.bool
+        """Whether they belong to the second run."""
         @_builtins.property
         def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
             """The new cards."""
@@ -775,10 +858,52 @@ class Happening(_message.Message):
             *,
             street: _game_pb2.Street.ValueType = ...,
             cards: _abc.Iterable[_builtins.str] | None = ...,
+            second_run: _builtins.bool = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "street", b"street"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "second_run", b"second_run", "street", b"street"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class RunTwice(_message.Message):
+        """The rest of the board will be dealt twice."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Hosted(_message.Message):
+        """The host did something."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        HOST_ID_FIELD_NUMBER: _builtins.int
+        ORDER_FIELD_NUMBER: _builtins.int
+        host_id: _builtins.str
+        """Who was the host."""
+        @_builtins.property
+        def order(self) -> _game_pb2.HostOrder:
+            """The order; absent if the host changed the invitation code."""
+
+        def __init__(
+            self,
+            *,
+            host_id: _builtins.str = ...,
+            order: _game_pb2.HostOrder | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["order", b"order"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["host_id", b"host_id", "order", b"order"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -932,6 +1057,8 @@ class Happening(_message.Message):
     RESUMED_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
     DECK_REPLACED_FIELD_NUMBER: _builtins.int
+    RUN_TWICE_FIELD_NUMBER: _builtins.int
+    HOSTED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """Its sequence number."""
     time_ms: _builtins.int
@@ -988,6 +1115,14 @@ class Happening(_message.Message):
     def deck_replaced(self) -> Global___Happening.DeckReplaced:
         """The next hand's deck was replaced, and needs a new seed. `TableView.recovery` says more."""
 
+    @_builtins.property
+    def run_twice(self) -> Global___Happening.RunTwice:
+        """The rest of the board will be dealt twice."""
+
+    @_builtins.property
+    def hosted(self) -> Global___Happening.Hosted:
+        """The host did something."""
+
     def __init__(
         self,
         *,
@@ -1006,12 +1141,14 @@ class Happening(_message.Message):
         resumed: Global___Happening.Resumed | None = ...,
         voided: Global___Happening.Voided | None = ...,
         deck_replaced: Global___Happening.DeckReplaced | None = ...,
+        run_twice: Global___Happening.RunTwice | None = ...,
+        hosted: Global___Happening.Hosted | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "settled", b"settled", "shown", b"shown", "voided", b"voided"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "hosted", b"hosted", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "run_twice", b"run_twice", "sat", b"sat", "settled", b"settled", "shown", b"shown", "voided", b"voided"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "sat", b"sat", "seq", b"seq", "settled", b"settled", "shown", b"shown", "time_ms", b"time_ms", "voided", b"voided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "board", b"board", "bought", b"bought", "dealt", b"dealt", "deck_replaced", b"deck_replaced", "hosted", b"hosted", "kind", b"kind", "left", b"left", "mucked", b"mucked", "resumed", b"resumed", "returned", b"returned", "run_twice", b"run_twice", "sat", b"sat", "seq", b"seq", "settled", b"settled", "shown", b"shown", "time_ms", b"time_ms", "voided", b"voided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["sat", "bought", "left", "dealt", "acted", "returned", "board", "shown", "mucked", "settled", "resumed", "voided", "deck_replaced"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["sat", "bought", "left", "dealt", "acted", "returned", "board", "shown", "mucked", "settled", "resumed", "voided", "deck_replaced", "run_twice", "hosted"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from riverlog.v1 import events_pb2 as _events_pb2
+from riverlog.v1 import lobby_pb2 as _lobby_pb2
 from riverlog.v1 import stream_pb2 as _stream_pb2
 from riverlog.v1 import table_pb2 as _table_pb2
 import builtins as _builtins
@@ -35,6 +36,7 @@ class Order(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
     TRACEPARENT_FIELD_NUMBER: _builtins.int
+    OPEN_WITH_OPTIONS_FIELD_NUMBER: _builtins.int
     tag: _builtins.int
     """Pairs the reply with the order on this stream."""
     player_id: _builtins.str
@@ -59,6 +61,12 @@ class Order(_message.Message):
     def ruling(self) -> Global___Ruling:
         """From the lobby: what the operator `player_id` wants. The command then only names the table."""
 
+    @_builtins.property
+    def open_with_options(self) -> _events_pb2.TableOpened:
+        """In place of `open`, for a table with options or a standing one, which comes with an empty
+        ruling. A replica that knows neither finds no such table, and so cannot deal the wrong game.
+        """
+
     def __init__(
         self,
         *,
@@ -70,10 +78,11 @@ class Order(_message.Message):
         request_id: _builtins.str = ...,
         instance: _builtins.int | None = ...,
         traceparent: _builtins.str = ...,
+        open_with_options: _events_pb2.TableOpened | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "ruling", b"ruling"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "open_with_options", b"open_with_options", "ruling", b"ruling"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag", "traceparent", b"traceparent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_instance", b"_instance", "command", b"command", "instance", b"instance", "open", b"open", "open_with_options", b"open_with_options", "player_id", b"player_id", "request_id", b"request_id", "ruling", b"ruling", "tag", b"tag", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__instance: _TypeAlias = _typing.Literal["instance"]  # noqa: Y015
     _WhichOneofArgType__instance: _TypeAlias = _typing.Literal["_instance", b"_instance"]  # noqa: Y015
@@ -83,7 +92,7 @@ Global___Order: _TypeAlias = Order  # noqa: Y015
 
 @_typing.final
 class Ruling(_message.Message):
-    """An operator's word at a table."""
+    """What the lobby orders at a table: mostly an operator's word."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -94,6 +103,8 @@ class Ruling(_message.Message):
     CLOSE_AT_ONCE_FIELD_NUMBER: _builtins.int
     MAINTENANCE_FIELD_NUMBER: _builtins.int
     STAND_UP_PLAYER_ID_FIELD_NUMBER: _builtins.int
+    CLOSE_IF_EMPTY_FIELD_NUMBER: _builtins.int
+    INVITATION_HASH_FIELD_NUMBER: _builtins.int
     why: _builtins.str
     """The reason."""
     pause: _builtins.bool
@@ -108,6 +119,10 @@ class Ruling(_message.Message):
     """Stop for maintenance, or if false go on."""
     stand_up_player_id: _builtins.str
     """Cash this player out once they are in no hand."""
+    close_if_empty: _builtins.bool
+    """Close, unless somebody sits or waits there."""
+    invitation_hash: _builtins.bytes
+    """For the host: the SHA-256 of the new invitation code."""
     def __init__(
         self,
         *,
@@ -118,12 +133,14 @@ class Ruling(_message.Message):
         close_at_once: _builtins.bool = ...,
         maintenance: _builtins.bool = ...,
         stand_up_player_id: _builtins.str = ...,
+        close_if_empty: _builtins.bool = ...,
+        invitation_hash: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once", "maintenance", "stand_up_player_id"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once", "maintenance", "stand_up_player_id", "close_if_empty", "invitation_hash"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -308,6 +325,56 @@ class ReadTableResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReadTableResponse: _TypeAlias = ReadTableResponse  # noqa: Y015
+
+@_typing.final
+class ReadScoresRequest(_message.Message):
+    """Which table, and who asks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """The table."""
+    player_id: _builtins.str
+    """The host, or somebody who has played there."""
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadScoresRequest: _TypeAlias = ReadScoresRequest  # noqa: Y015
+
+@_typing.final
+class ReadScoresResponse(_message.Message):
+    """The scores."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedCompositeFieldContainer[_lobby_pb2.Score]:
+        """Without names."""
+
+    def __init__(
+        self,
+        *,
+        scores: _abc.Iterable[_lobby_pb2.Score] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadScoresResponse: _TypeAlias = ReadScoresResponse  # noqa: Y015
 
 @_typing.final
 class GetHeadsRequest(_message.Message):

@@ -45,6 +45,11 @@ class DealerServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableResponse.FromString,
                 _registered_method=True)
+        self.ReadScores = channel.unary_unary(
+                '/riverlog.internal.v1.DealerService/ReadScores',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresResponse.FromString,
+                _registered_method=True)
         self.GetHeads = channel.unary_unary(
                 '/riverlog.internal.v1.DealerService/GetHeads',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetHeadsRequest.SerializeToString,
@@ -80,6 +85,13 @@ class DealerServiceServicer:
 
     def ReadTable(self, request, context):
         """A table's picture now, with what happened since a sequence number.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadScores(self, request, context):
+        """From the lobby, for a player: who is up and down at a private table.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -125,6 +137,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.ReadTable,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableResponse.SerializeToString,
+            ),
+            'ReadScores': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadScores,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresResponse.SerializeToString,
             ),
             'GetHeads': grpc.unary_unary_rpc_method_handler(
                     servicer.GetHeads,
@@ -202,6 +219,33 @@ class DealerService:
             '/riverlog.internal.v1.DealerService/ReadTable',
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadScores(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DealerService/ReadScores',
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadScoresResponse.FromString,
             options,
             channel_credentials,
             insecure,

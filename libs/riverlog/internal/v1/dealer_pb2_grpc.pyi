@@ -37,6 +37,8 @@ class DealerServiceStub:
     """One long stream per caller and replica, carrying batches of commands."""
     ReadTable: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ReadTableRequest, _dealer_pb2.ReadTableResponse]
     """A table's picture now, with what happened since a sequence number."""
+    ReadScores: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ReadScoresRequest, _dealer_pb2.ReadScoresResponse]
+    """From the lobby, for a player: who is up and down at a private table."""
     GetHeads: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetHeadsRequest, _dealer_pb2.GetHeadsResponse]
     """The last committed sequence numbers of tables."""
     GetSeatingDigests: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]
@@ -55,6 +57,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """One long stream per caller and replica, carrying batches of commands."""
     ReadTable: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ReadTableRequest, _dealer_pb2.ReadTableResponse]  # type: ignore[assignment]
     """A table's picture now, with what happened since a sequence number."""
+    ReadScores: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ReadScoresRequest, _dealer_pb2.ReadScoresResponse]  # type: ignore[assignment]
+    """From the lobby, for a player: who is up and down at a private table."""
     GetHeads: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetHeadsRequest, _dealer_pb2.GetHeadsResponse]  # type: ignore[assignment]
     """The last committed sequence numbers of tables."""
     GetSeatingDigests: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]  # type: ignore[assignment]
@@ -82,6 +86,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.ReadTableResponse, _abc.Awaitable[_dealer_pb2.ReadTableResponse]]:
         """A table's picture now, with what happened since a sequence number."""
+
+    @_abc_1.abstractmethod
+    def ReadScores(
+        self,
+        request: _dealer_pb2.ReadScoresRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ReadScoresResponse, _abc.Awaitable[_dealer_pb2.ReadScoresResponse]]:
+        """From the lobby, for a player: who is up and down at a private table."""
 
     @_abc_1.abstractmethod
     def GetHeads(

@@ -9,7 +9,7 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Reason } from "./errors_pb.js";
 import { file_riverlog_v1_errors } from "./errors_pb.js";
-import type { ActionKind, Doubt, LeaveReason, PotResult, Street, TableSettings } from "./game_pb.js";
+import type { ActionKind, Doubt, HostOrder, LeaveReason, PotResult, Street, TableOptions, TableSettings } from "./game_pb.js";
 import { file_riverlog_v1_game } from "./game_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -17,7 +17,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/events.proto.
  */
 export const file_riverlog_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIpkQCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjIKDXJ1bGVzX2Fkb3B0ZWQYDiABKAsyGS5yaXZlcmxvZy52MS5SdWxlc0Fkb3B0ZWRIABI+ChNtYWludGVuYW5jZV9vcmRlcmVkGA8gASgLMh8ucml2ZXJsb2cudjEuTWFpbnRlbmFuY2VPcmRlcmVkSAASNwoQc3RhbmRfdXBfb3JkZXJlZBgQIAEoCzIbLnJpdmVybG9nLnYxLlN0YW5kVXBPcmRlcmVkSAASNwoQYnV5X2luX3JlcXVlc3RlZBgUIAEoCzIbLnJpdmVybG9nLnYxLkJ1eUluUmVxdWVzdGVkSAASKgoJYm91Z2h0X2luGBUgASgLMhUucml2ZXJsb2cudjEuQm91Z2h0SW5IABIzCg5idXlfaW5fcmVmdXNlZBgWIAEoCzIZLnJpdmVybG9nLnYxLkJ1eUluUmVmdXNlZEgAEi4KC2NoaXBzX2FkZGVkGBcgASgLMhcucml2ZXJsb2cudjEuQ2hpcHNBZGRlZEgAEjUKD2J1eV9pbl9yZXR1cm5lZBgYIAEoCzIaLnJpdmVybG9nLnYxLkJ1eUluUmV0dXJuZWRIABIsCgpjYXNoZWRfb3V0GBkgASgLMhYucml2ZXJsb2cudjEuQ2FzaGVkT3V0SAASKAoIcGFpZF9vdXQYGiABKAsyFC5yaXZlcmxvZy52MS5QYWlkT3V0SAASNgoPbGVhdmVfcmVxdWVzdGVkGB4gASgLMhsucml2ZXJsb2cudjEuTGVhdmVSZXF1ZXN0ZWRIABImCgdzYXRfb3V0GB8gASgLMhMucml2ZXJsb2cudjEuU2F0T3V0SAASJAoGc2F0X2luGCAgASgLMhIucml2ZXJsb2cudjEuU2F0SW5IABIvCgx0b3BfdXBfYXNrZWQYISABKAsyFy5yaXZlcmxvZy52MS5Ub3BVcEFza2VkSAASNQoPdG9wX3VwX2FjY2VwdGVkGCIgASgLMhoucml2ZXJsb2cudjEuVG9wVXBBY2NlcHRlZEgAEjQKD2F1dG9fdG9wX3VwX3NldBgjIAEoCzIZLnJpdmVybG9nLnYxLkF1dG9Ub3BVcFNldEgAEj0KE3dhaXRpbmdfbGlzdF9qb2luZWQYJCABKAsyHi5yaXZlcmxvZy52MS5XYWl0aW5nTGlzdEpvaW5lZEgAEjkKEXdhaXRpbmdfbGlzdF9sZWZ0GCUgASgLMhwucml2ZXJsb2cudjEuV2FpdGluZ0xpc3RMZWZ0SAASMAoMc2VhdF9vZmZlcmVkGCYgASgLMhgucml2ZXJsb2cudjEuU2VhdE9mZmVyZWRIABJBChVzZWF0X2Nsb2Nrc19yZXN0YXJ0ZWQYJyABKAsyIC5yaXZlcmxvZy52MS5TZWF0Q2xvY2tzUmVzdGFydGVkSAASNAoOZGVja19jb21taXR0ZWQYMiABKAsyGi5yaXZlcmxvZy52MS5EZWNrQ29tbWl0dGVkSAASLAoKc2VlZF9naXZlbhgzIAEoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbkgAEjAKDGhhbmRfc3RhcnRlZBg0IAEoCzIYLnJpdmVybG9nLnYxLkhhbmRTdGFydGVkSAASMAoMdHVybl9zdGFydGVkGDUgASgLMhgucml2ZXJsb2cudjEuVHVyblN0YXJ0ZWRIABI2Cg9jbG9ja19yZXN0YXJ0ZWQYNiABKAsyGy5yaXZlcmxvZy52MS5DbG9ja1Jlc3RhcnRlZEgAEjAKDHBsYXllcl9hY3RlZBg3IAEoCzIYLnJpdmVybG9nLnYxLlBsYXllckFjdGVkSAASMAoMYmV0X3JldHVybmVkGDggASgLMhgucml2ZXJsb2cudjEuQmV0UmV0dXJuZWRIABIuCgtib2FyZF9kZWFsdBg5IAEoCzIXLnJpdmVybG9nLnYxLkJvYXJkRGVhbHRIABIuCgtjYXJkc19zaG93bhg6IAEoCzIXLnJpdmVybG9nLnYxLkNhcmRzU2hvd25IABIwCgxjYXJkc19tdWNrZWQYOyABKAsyGC5yaXZlcmxvZy52MS5DYXJkc011Y2tlZEgAEjAKDGhhbmRfc2V0dGxlZBg8IAEoCzIYLnJpdmVybG9nLnYxLkhhbmRTZXR0bGVkSAASMgoNcGF1c2Vfc3RhcnRlZBg9IAEoCzIZLnJpdmVybG9nLnYxLlBhdXNlU3RhcnRlZEgAEi4KC2hhbmRfdm9pZGVkGD4gASgLMhcucml2ZXJsb2cudjEuSGFuZFZvaWRlZEgAEjIKDWRlY2tfcmVwbGFjZWQYPyABKAsyGS5yaXZlcmxvZy52MS5EZWNrUmVwbGFjZWRIAEIGCgRraW5kIm4KBUNhdXNlEhEKCXBsYXllcl9pZBgBIAEoCRISCgpjb21tYW5kX2lkGAIgASgJEg4KBmRpZ2VzdBgDIAEoDBIuCgh1bmxvZ2dlZBgEIAMoCzIcLnJpdmVybG9nLnYxLlVubG9nZ2VkQ29tbWFuZCJCCg9VbmxvZ2dlZENvbW1hbmQSEgoKY29tbWFuZF9pZBgBIAEoCRIOCgZkaWdlc3QYAiABKAwSCwoDc2VxGAMgASgEIiUKBlNlYWxlZBIOCgZrZXlfaWQYASABKAkSCwoDYm94GAIgASgMImgKC1RhYmxlT3BlbmVkEiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEhcKD2ludml0YXRpb25faGFzaBgDIAEoDCINCgtUYWJsZUNsb3NlZCIfCgxSdWxlc0Fkb3B0ZWQSDwoHdmVyc2lvbhgBIAEoDSIsCghEZWNpc2lvbhITCgtvcGVyYXRvcl9pZBgBIAEoCRILCgN3aHkYAiABKAkiQQoMUGF1c2VPcmRlcmVkEg4KBnBhdXNlZBgBIAEoCBIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIjMKDkNsb3NpbmdPcmRlcmVkEiEKAmJ5GAEgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iQwoSTWFpbnRlbmFuY2VPcmRlcmVkEgoKAm9uGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iRgoOU3RhbmRVcE9yZGVyZWQSEQoJcGxheWVyX2lkGAEgASgJEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iYwoKSGFuZFZvaWRlZBIPCgdoYW5kX2lkGAEgASgJEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24SIQoFZG91YnQYAyABKA4yEi5yaXZlcmxvZy52MS5Eb3VidCJaCgxEZWNrUmVwbGFjZWQSEwoLcmVjb3ZlcnlfaWQYASABKAkSIQoFZG91YnQYAiABKA4yEi5yaXZlcmxvZy52MS5Eb3VidBISCgpjb21taXRtZW50GAMgASgMIhUKE1NlYXRDbG9ja3NSZXN0YXJ0ZWQieQoOQnV5SW5SZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIPCgdob2xkX2lkGAQgASgJEg4KBmFtb3VudBgFIAEoAxIRCglhdXRvbWF0aWMYBiABKAgiUgoIQm91Z2h0SW4SDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMifgoMQnV5SW5SZWZ1c2VkEg8KB2hvbGRfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEhIKCmZyZWVkX3NlYXQYAyABKA0SEQoJYXZhaWxhYmxlGAQgASgDEiMKBnJlYXNvbhgFIAEoDjITLnJpdmVybG9nLnYxLlJlYXNvbiI9CgpDaGlwc0FkZGVkEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAyJdCg1CdXlJblJldHVybmVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDIpEBCglDYXNoZWRPdXQSFQoNbGVkZ2VyX251bWJlchgBIAEoBBIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMSDAoEc2VhdBgFIAEoDRIoCgZyZWFzb24YBiABKA4yGC5yaXZlcmxvZy52MS5MZWF2ZVJlYXNvbiJDCgdQYWlkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAyIeCg5MZWF2ZVJlcXVlc3RlZBIMCgRzZWF0GAEgASgNIj4KBlNhdE91dBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDEhEKCXRpbWVkX291dBgDIAEoCCIVCgVTYXRJbhIMCgRzZWF0GAEgASgNIi8KClRvcFVwQXNrZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAyIyCg1Ub3BVcEFjY2VwdGVkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiKAoMQXV0b1RvcFVwU2V0EgwKBHNlYXQYASABKA0SCgoCdG8YAiABKAMiJgoRV2FpdGluZ0xpc3RKb2luZWQSEQoJcGxheWVyX2lkGAEgASgJIjsKD1dhaXRpbmdMaXN0TGVmdBIRCglwbGF5ZXJfaWQYASABKAkSFQoNb2ZmZXJfZXhwaXJlZBgCIAEoCCJDCgtTZWF0T2ZmZXJlZBIRCglwbGF5ZXJfaWQYASABKAkSDAoEc2VhdBgCIAEoDRITCgtkZWFkbGluZV9tcxgDIAEoAyJICg1EZWNrQ29tbWl0dGVkEhIKCmNvbW1pdG1lbnQYASABKAwSIwoGc2VjcmV0GAIgASgLMhMucml2ZXJsb2cudjEuU2VhbGVkIigKCVNlZWRHaXZlbhIMCgRzZWF0GAEgASgNEg0KBXZhbHVlGAIgASgMIqACCgtIYW5kU3RhcnRlZBIPCgdoYW5kX2lkGAEgASgJEhUKDXJ1bGVzX3ZlcnNpb24YAiABKA0SLAoIc2V0dGluZ3MYAyABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEikKB3BsYXllcnMYBCADKAsyGC5yaXZlcmxvZy52MS5EZWFsdFBsYXllchIYChBzbWFsbF9ibGluZF9zZWF0GAUgASgNEhYKDmJpZ19ibGluZF9zZWF0GAYgASgNEhIKCmNvbW1pdG1lbnQYByABKAwSIwoGc2VjcmV0GAggASgLMhMucml2ZXJsb2cudjEuU2VhbGVkEiUKBXNlZWRzGAkgAygLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuInUKC0RlYWx0UGxheWVyEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDQoFc3RhY2sYBCABKAMSIgoFY2FyZHMYBSABKAsyEy5yaXZlcmxvZy52MS5TZWFsZWQiSgoLVHVyblN0YXJ0ZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAMgASgDIj8KDkNsb2NrUmVzdGFydGVkEhMKC2RlYWRsaW5lX21zGAEgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYAiABKAMirAEKC1BsYXllckFjdGVkEgwKBHNlYXQYASABKA0SJQoEa2luZBgCIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSDAoEcGFpZBgDIAEoAxIKCgJ0bxgEIAEoAxIOCgZhbGxfaW4YBSABKAgSIwoGb3JpZ2luGAYgASgOMhMucml2ZXJsb2cudjEuT3JpZ2luEhkKEXRpbWVfYmFua191c2VkX21zGAcgASgNIisKC0JldFJldHVybmVkEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDIkAKCkJvYXJkRGVhbHQSIwoGc3RyZWV0GAEgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0Eg0KBWNhcmRzGAIgAygJIjwKCkNhcmRzU2hvd24SDAoEc2VhdBgBIAEoDRINCgVjYXJkcxgCIAMoCRIRCglieV9jaG9pY2UYAyABKAgiGwoLQ2FyZHNNdWNrZWQSDAoEc2VhdBgBIAEoDSKPAQoLSGFuZFNldHRsZWQSFQoNbGVkZ2VyX251bWJlchgBIAEoBBIPCgdoYW5kX2lkGAIgASgJEiQKBG5ldHMYAyADKAsyFi5yaXZlcmxvZy52MS5QbGF5ZXJOZXQSDAoEcmFrZRgEIAEoAxIkCgRwb3RzGAUgAygLMhYucml2ZXJsb2cudjEuUG90UmVzdWx0IjoKCVBsYXllck5ldBIMCgRzZWF0GAEgASgNEhIKCnNpdHRpbmdfaWQYAiABKAkSCwoDbmV0GAMgASgSIiAKDFBhdXNlU3RhcnRlZBIQCgh1bnRpbF9tcxgBIAEoAyqFAQoGT3JpZ2luEhYKEk9SSUdJTl9VTlNQRUNJRklFRBAAEhEKDU9SSUdJTl9QTEFZRVIQARISCg5PUklHSU5fQURWQU5DRRACEhMKD09SSUdJTl9USU1FX09VVBADEhIKDk9SSUdJTl9MRUFWSU5HEAQSEwoPT1JJR0lOX09QRVJBVE9SEAViBnByb3RvMw", [file_riverlog_v1_errors, file_riverlog_v1_game]);
+  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxItkSCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjIKDXJ1bGVzX2Fkb3B0ZWQYDiABKAsyGS5yaXZlcmxvZy52MS5SdWxlc0Fkb3B0ZWRIABI+ChNtYWludGVuYW5jZV9vcmRlcmVkGA8gASgLMh8ucml2ZXJsb2cudjEuTWFpbnRlbmFuY2VPcmRlcmVkSAASNwoQc3RhbmRfdXBfb3JkZXJlZBgQIAEoCzIbLnJpdmVybG9nLnYxLlN0YW5kVXBPcmRlcmVkSAASLgoLb3B0aW9uc19zZXQYESABKAsyFy5yaXZlcmxvZy52MS5PcHRpb25zU2V0SAASLgoMaG9zdF9vcmRlcmVkGBIgASgLMhYucml2ZXJsb2cudjEuSG9zdE9yZGVySAASPAoSaW52aXRhdGlvbl9jaGFuZ2VkGBMgASgLMh4ucml2ZXJsb2cudjEuSW52aXRhdGlvbkNoYW5nZWRIABI3ChBidXlfaW5fcmVxdWVzdGVkGBQgASgLMhsucml2ZXJsb2cudjEuQnV5SW5SZXF1ZXN0ZWRIABIqCglib3VnaHRfaW4YFSABKAsyFS5yaXZlcmxvZy52MS5Cb3VnaHRJbkgAEjMKDmJ1eV9pbl9yZWZ1c2VkGBYgASgLMhkucml2ZXJsb2cudjEuQnV5SW5SZWZ1c2VkSAASLgoLY2hpcHNfYWRkZWQYFyABKAsyFy5yaXZlcmxvZy52MS5DaGlwc0FkZGVkSAASNQoPYnV5X2luX3JldHVybmVkGBggASgLMhoucml2ZXJsb2cudjEuQnV5SW5SZXR1cm5lZEgAEiwKCmNhc2hlZF9vdXQYGSABKAsyFi5yaXZlcmxvZy52MS5DYXNoZWRPdXRIABIoCghwYWlkX291dBgaIAEoCzIULnJpdmVybG9nLnYxLlBhaWRPdXRIABI2Cg9sZWF2ZV9yZXF1ZXN0ZWQYHiABKAsyGy5yaXZlcmxvZy52MS5MZWF2ZVJlcXVlc3RlZEgAEiYKB3NhdF9vdXQYHyABKAsyEy5yaXZlcmxvZy52MS5TYXRPdXRIABIkCgZzYXRfaW4YICABKAsyEi5yaXZlcmxvZy52MS5TYXRJbkgAEi8KDHRvcF91cF9hc2tlZBghIAEoCzIXLnJpdmVybG9nLnYxLlRvcFVwQXNrZWRIABI1Cg90b3BfdXBfYWNjZXB0ZWQYIiABKAsyGi5yaXZlcmxvZy52MS5Ub3BVcEFjY2VwdGVkSAASNAoPYXV0b190b3BfdXBfc2V0GCMgASgLMhkucml2ZXJsb2cudjEuQXV0b1RvcFVwU2V0SAASPQoTd2FpdGluZ19saXN0X2pvaW5lZBgkIAEoCzIeLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0Sm9pbmVkSAASOQoRd2FpdGluZ19saXN0X2xlZnQYJSABKAsyHC5yaXZlcmxvZy52MS5XYWl0aW5nTGlzdExlZnRIABIwCgxzZWF0X29mZmVyZWQYJiABKAsyGC5yaXZlcmxvZy52MS5TZWF0T2ZmZXJlZEgAEkEKFXNlYXRfY2xvY2tzX3Jlc3RhcnRlZBgnIAEoCzIgLnJpdmVybG9nLnYxLlNlYXRDbG9ja3NSZXN0YXJ0ZWRIABIyCgxzdHJhZGRsZV9zZXQYKCABKAsyGi5yaXZlcmxvZy52MS5QcmVmZXJlbmNlU2V0SAASMwoNcnVuX3R3aWNlX3NldBgpIAEoCzIaLnJpdmVybG9nLnYxLlByZWZlcmVuY2VTZXRIABI0Cg5kZWNrX2NvbW1pdHRlZBgyIAEoCzIaLnJpdmVybG9nLnYxLkRlY2tDb21taXR0ZWRIABIsCgpzZWVkX2dpdmVuGDMgASgLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuSAASMAoMaGFuZF9zdGFydGVkGDQgASgLMhgucml2ZXJsb2cudjEuSGFuZFN0YXJ0ZWRIABIwCgx0dXJuX3N0YXJ0ZWQYNSABKAsyGC5yaXZlcmxvZy52MS5UdXJuU3RhcnRlZEgAEjYKD2Nsb2NrX3Jlc3RhcnRlZBg2IAEoCzIbLnJpdmVybG9nLnYxLkNsb2NrUmVzdGFydGVkSAASMAoMcGxheWVyX2FjdGVkGDcgASgLMhgucml2ZXJsb2cudjEuUGxheWVyQWN0ZWRIABIwCgxiZXRfcmV0dXJuZWQYOCABKAsyGC5yaXZlcmxvZy52MS5CZXRSZXR1cm5lZEgAEi4KC2JvYXJkX2RlYWx0GDkgASgLMhcucml2ZXJsb2cudjEuQm9hcmREZWFsdEgAEi4KC2NhcmRzX3Nob3duGDogASgLMhcucml2ZXJsb2cudjEuQ2FyZHNTaG93bkgAEjAKDGNhcmRzX211Y2tlZBg7IAEoCzIYLnJpdmVybG9nLnYxLkNhcmRzTXVja2VkSAASMAoMaGFuZF9zZXR0bGVkGDwgASgLMhgucml2ZXJsb2cudjEuSGFuZFNldHRsZWRIABIyCg1wYXVzZV9zdGFydGVkGD0gASgLMhkucml2ZXJsb2cudjEuUGF1c2VTdGFydGVkSAASLgoLaGFuZF92b2lkZWQYPiABKAsyFy5yaXZlcmxvZy52MS5IYW5kVm9pZGVkSAASMgoNZGVja19yZXBsYWNlZBg/IAEoCzIZLnJpdmVybG9nLnYxLkRlY2tSZXBsYWNlZEgAEjcKEHJ1bl90d2ljZV9hZ3JlZWQYQCABKAsyGy5yaXZlcmxvZy52MS5SdW5Ud2ljZUFncmVlZEgAQgYKBGtpbmQibgoFQ2F1c2USEQoJcGxheWVyX2lkGAEgASgJEhIKCmNvbW1hbmRfaWQYAiABKAkSDgoGZGlnZXN0GAMgASgMEi4KCHVubG9nZ2VkGAQgAygLMhwucml2ZXJsb2cudjEuVW5sb2dnZWRDb21tYW5kIkIKD1VubG9nZ2VkQ29tbWFuZBISCgpjb21tYW5kX2lkGAEgASgJEg4KBmRpZ2VzdBgCIAEoDBILCgNzZXEYAyABKAQiJQoGU2VhbGVkEg4KBmtleV9pZBgBIAEoCRILCgNib3gYAiABKAwiaAoLVGFibGVPcGVuZWQSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMIjgKCk9wdGlvbnNTZXQSKgoHb3B0aW9ucxgBIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucyI9ChFJbnZpdGF0aW9uQ2hhbmdlZBIPCgdob3N0X2lkGAEgASgJEhcKD2ludml0YXRpb25faGFzaBgCIAEoDCIpCg1QcmVmZXJlbmNlU2V0EgwKBHNlYXQYASABKA0SCgoCb24YAiABKAgiEAoOUnVuVHdpY2VBZ3JlZWQiDQoLVGFibGVDbG9zZWQiHwoMUnVsZXNBZG9wdGVkEg8KB3ZlcnNpb24YASABKA0iLAoIRGVjaXNpb24SEwoLb3BlcmF0b3JfaWQYASABKAkSCwoDd2h5GAIgASgJIkEKDFBhdXNlT3JkZXJlZBIOCgZwYXVzZWQYASABKAgSIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiIzCg5DbG9zaW5nT3JkZXJlZBIhCgJieRgBIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIkMKEk1haW50ZW5hbmNlT3JkZXJlZBIKCgJvbhgBIAEoCBIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIkYKDlN0YW5kVXBPcmRlcmVkEhEKCXBsYXllcl9pZBgBIAEoCRIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uImMKCkhhbmRWb2lkZWQSDwoHaGFuZF9pZBgBIAEoCRIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uEiEKBWRvdWJ0GAMgASgOMhIucml2ZXJsb2cudjEuRG91YnQiWgoMRGVja1JlcGxhY2VkEhMKC3JlY292ZXJ5X2lkGAEgASgJEiEKBWRvdWJ0GAIgASgOMhIucml2ZXJsb2cudjEuRG91YnQSEgoKY29tbWl0bWVudBgDIAEoDCIVChNTZWF0Q2xvY2tzUmVzdGFydGVkInkKDkJ1eUluUmVxdWVzdGVkEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDwoHaG9sZF9pZBgEIAEoCRIOCgZhbW91bnQYBSABKAMSEQoJYXV0b21hdGljGAYgASgIIlIKCEJvdWdodEluEg8KB2hvbGRfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDIn4KDEJ1eUluUmVmdXNlZBIPCgdob2xkX2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRISCgpmcmVlZF9zZWF0GAMgASgNEhEKCWF2YWlsYWJsZRgEIAEoAxIjCgZyZWFzb24YBSABKA4yEy5yaXZlcmxvZy52MS5SZWFzb24iPQoKQ2hpcHNBZGRlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiXQoNQnV5SW5SZXR1cm5lZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyKRAQoJQ2FzaGVkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDEgwKBHNlYXQYBSABKA0SKAoGcmVhc29uGAYgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24iQwoHUGFpZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiHgoOTGVhdmVSZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDSI+CgZTYXRPdXQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIRCgl0aW1lZF9vdXQYAyABKAgiFQoFU2F0SW4SDAoEc2VhdBgBIAEoDSIvCgpUb3BVcEFza2VkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiMgoNVG9wVXBBY2NlcHRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIigKDEF1dG9Ub3BVcFNldBIMCgRzZWF0GAEgASgNEgoKAnRvGAIgASgDIiYKEVdhaXRpbmdMaXN0Sm9pbmVkEhEKCXBsYXllcl9pZBgBIAEoCSI7Cg9XYWl0aW5nTGlzdExlZnQSEQoJcGxheWVyX2lkGAEgASgJEhUKDW9mZmVyX2V4cGlyZWQYAiABKAgiQwoLU2VhdE9mZmVyZWQSEQoJcGxheWVyX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMiSAoNRGVja0NvbW1pdHRlZBISCgpjb21taXRtZW50GAEgASgMEiMKBnNlY3JldBgCIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCIoCglTZWVkR2l2ZW4SDAoEc2VhdBgBIAEoDRINCgV2YWx1ZRgCIAEoDCK3AgoLSGFuZFN0YXJ0ZWQSDwoHaGFuZF9pZBgBIAEoCRIVCg1ydWxlc192ZXJzaW9uGAIgASgNEiwKCHNldHRpbmdzGAMgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxIpCgdwbGF5ZXJzGAQgAygLMhgucml2ZXJsb2cudjEuRGVhbHRQbGF5ZXISGAoQc21hbGxfYmxpbmRfc2VhdBgFIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgGIAEoDRISCgpjb21taXRtZW50GAcgASgMEiMKBnNlY3JldBgIIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZBIlCgVzZWVkcxgJIAMoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbhIVCg1zdHJhZGRsZV9zZWF0GAogASgNInUKC0RlYWx0UGxheWVyEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDQoFc3RhY2sYBCABKAMSIgoFY2FyZHMYBSABKAsyEy5yaXZlcmxvZy52MS5TZWFsZWQiSgoLVHVyblN0YXJ0ZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAMgASgDIj8KDkNsb2NrUmVzdGFydGVkEhMKC2RlYWRsaW5lX21zGAEgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYAiABKAMirAEKC1BsYXllckFjdGVkEgwKBHNlYXQYASABKA0SJQoEa2luZBgCIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSDAoEcGFpZBgDIAEoAxIKCgJ0bxgEIAEoAxIOCgZhbGxfaW4YBSABKAgSIwoGb3JpZ2luGAYgASgOMhMucml2ZXJsb2cudjEuT3JpZ2luEhkKEXRpbWVfYmFua191c2VkX21zGAcgASgNIisKC0JldFJldHVybmVkEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDIlQKCkJvYXJkRGVhbHQSIwoGc3RyZWV0GAEgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0Eg0KBWNhcmRzGAIgAygJEhIKCnNlY29uZF9ydW4YAyABKAgiPAoKQ2FyZHNTaG93bhIMCgRzZWF0GAEgASgNEg0KBWNhcmRzGAIgAygJEhEKCWJ5X2Nob2ljZRgDIAEoCCIbCgtDYXJkc011Y2tlZBIMCgRzZWF0GAEgASgNIo8BCgtIYW5kU2V0dGxlZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEg8KB2hhbmRfaWQYAiABKAkSJAoEbmV0cxgDIAMoCzIWLnJpdmVybG9nLnYxLlBsYXllck5ldBIMCgRyYWtlGAQgASgDEiQKBHBvdHMYBSADKAsyFi5yaXZlcmxvZy52MS5Qb3RSZXN1bHQiOgoJUGxheWVyTmV0EgwKBHNlYXQYASABKA0SEgoKc2l0dGluZ19pZBgCIAEoCRILCgNuZXQYAyABKBIiIAoMUGF1c2VTdGFydGVkEhAKCHVudGlsX21zGAEgASgDKoUBCgZPcmlnaW4SFgoST1JJR0lOX1VOU1BFQ0lGSUVEEAASEQoNT1JJR0lOX1BMQVlFUhABEhIKDk9SSUdJTl9BRFZBTkNFEAISEwoPT1JJR0lOX1RJTUVfT1VUEAMSEgoOT1JJR0lOX0xFQVZJTkcQBBITCg9PUklHSU5fT1BFUkFUT1IQBWIGcHJvdG8z", [file_riverlog_v1_errors, file_riverlog_v1_game]);
 
 /**
  * One fact about one table. Its serialised bytes are what the log stores and hashes.
@@ -121,6 +121,30 @@ export type Event = Message<"riverlog.v1.Event"> & {
      */
     value: StandUpOrdered;
     case: "standUpOrdered";
+  } | {
+    /**
+     * The second event of a table that has options, or is a standing table.
+     *
+     * @generated from field: riverlog.v1.OptionsSet options_set = 17;
+     */
+    value: OptionsSet;
+    case: "optionsSet";
+  } | {
+    /**
+     * A private table's host gave an order. The cause names the host.
+     *
+     * @generated from field: riverlog.v1.HostOrder host_ordered = 18;
+     */
+    value: HostOrder;
+    case: "hostOrdered";
+  } | {
+    /**
+     * A private table's host changed the invitation code.
+     *
+     * @generated from field: riverlog.v1.InvitationChanged invitation_changed = 19;
+     */
+    value: InvitationChanged;
+    case: "invitationChanged";
   } | {
     /**
      * A player asked to bring WIN to the table.
@@ -259,6 +283,22 @@ export type Event = Message<"riverlog.v1.Event"> & {
     case: "seatClocksRestarted";
   } | {
     /**
+     * A player chose whether to straddle.
+     *
+     * @generated from field: riverlog.v1.PreferenceSet straddle_set = 40;
+     */
+    value: PreferenceSet;
+    case: "straddleSet";
+  } | {
+    /**
+     * A player chose whether to run it twice.
+     *
+     * @generated from field: riverlog.v1.PreferenceSet run_twice_set = 41;
+     */
+    value: PreferenceSet;
+    case: "runTwiceSet";
+  } | {
+    /**
      * The next hand's hidden deck is fixed.
      *
      * @generated from field: riverlog.v1.DeckCommitted deck_committed = 50;
@@ -369,6 +409,14 @@ export type Event = Message<"riverlog.v1.Event"> & {
      */
     value: DeckReplaced;
     case: "deckReplaced";
+  } | {
+    /**
+     * The rest of the board will be dealt twice.
+     *
+     * @generated from field: riverlog.v1.RunTwiceAgreed run_twice_agreed = 64;
+     */
+    value: RunTwiceAgreed;
+    case: "runTwiceAgreed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -492,14 +540,14 @@ export const SealedSchema: GenMessage<Sealed> = /*@__PURE__*/
  */
 export type TableOpened = Message<"riverlog.v1.TableOpened"> & {
   /**
-   * The table's settings.
+   * The table's settings, without any options.
    *
    * @generated from field: riverlog.v1.TableSettings settings = 1;
    */
   settings?: TableSettings | undefined;
 
   /**
-   * Who created it.
+   * Who created it; empty for a standing table.
    *
    * @generated from field: string creator_id = 2;
    */
@@ -521,7 +569,99 @@ export const TableOpenedSchema: GenMessage<TableOpened> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_events, 4);
 
 /**
- * The table stood empty for too long, its creator's buy-in failed, or an operator closed it.
+ * The options have an event of their own, so that a release that does not know them refuses the table.
+ *
+ * @generated from message riverlog.v1.OptionsSet
+ */
+export type OptionsSet = Message<"riverlog.v1.OptionsSet"> & {
+  /**
+   * They become part of the table's settings.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 1;
+   */
+  options?: TableOptions | undefined;
+};
+
+/**
+ * Describes the message riverlog.v1.OptionsSet.
+ * Use `create(OptionsSetSchema)` to create a new message.
+ */
+export const OptionsSetSchema: GenMessage<OptionsSet> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 5);
+
+/**
+ * The old code no longer opens the table.
+ *
+ * @generated from message riverlog.v1.InvitationChanged
+ */
+export type InvitationChanged = Message<"riverlog.v1.InvitationChanged"> & {
+  /**
+   * The host.
+   *
+   * @generated from field: string host_id = 1;
+   */
+  hostId: string;
+
+  /**
+   * The SHA-256 of the new code.
+   *
+   * @generated from field: bytes invitation_hash = 2;
+   */
+  invitationHash: Uint8Array;
+};
+
+/**
+ * Describes the message riverlog.v1.InvitationChanged.
+ * Use `create(InvitationChangedSchema)` to create a new message.
+ */
+export const InvitationChangedSchema: GenMessage<InvitationChanged> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 6);
+
+/**
+ * A choice that stands for the rest of the sitting.
+ *
+ * @generated from message riverlog.v1.PreferenceSet
+ */
+export type PreferenceSet = Message<"riverlog.v1.PreferenceSet"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: uint32 seat = 1;
+   */
+  seat: number;
+
+  /**
+   * Whether it is now on.
+   *
+   * @generated from field: bool on = 2;
+   */
+  on: boolean;
+};
+
+/**
+ * Describes the message riverlog.v1.PreferenceSet.
+ * Use `create(PreferenceSetSchema)` to create a new message.
+ */
+export const PreferenceSetSchema: GenMessage<PreferenceSet> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 7);
+
+/**
+ * The betting is over before the river, and every live player has running it twice turned on.
+ *
+ * @generated from message riverlog.v1.RunTwiceAgreed
+ */
+export type RunTwiceAgreed = Message<"riverlog.v1.RunTwiceAgreed"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.RunTwiceAgreed.
+ * Use `create(RunTwiceAgreedSchema)` to create a new message.
+ */
+export const RunTwiceAgreedSchema: GenMessage<RunTwiceAgreed> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 8);
+
+/**
+ * The table stood empty for too long, its creator's buy-in failed, or somebody closed it.
  *
  * @generated from message riverlog.v1.TableClosed
  */
@@ -533,7 +673,7 @@ export type TableClosed = Message<"riverlog.v1.TableClosed"> & {
  * Use `create(TableClosedSchema)` to create a new message.
  */
 export const TableClosedSchema: GenMessage<TableClosed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 5);
+  messageDesc(file_riverlog_v1_events, 9);
 
 /**
  * The events that follow are under this version of the rules. Those before a table's first
@@ -555,7 +695,7 @@ export type RulesAdopted = Message<"riverlog.v1.RulesAdopted"> & {
  * Use `create(RulesAdoptedSchema)` to create a new message.
  */
 export const RulesAdoptedSchema: GenMessage<RulesAdopted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 6);
+  messageDesc(file_riverlog_v1_events, 10);
 
 /**
  * Who decided something, and why.
@@ -564,7 +704,7 @@ export const RulesAdoptedSchema: GenMessage<RulesAdopted> = /*@__PURE__*/
  */
 export type Decision = Message<"riverlog.v1.Decision"> & {
   /**
-   * The operator.
+   * The operator, or "house" where the lobby closes a standing table that is not needed.
    *
    * @generated from field: string operator_id = 1;
    */
@@ -583,7 +723,7 @@ export type Decision = Message<"riverlog.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 7);
+  messageDesc(file_riverlog_v1_events, 11);
 
 /**
  * While a table is paused no hand starts. One in play goes on.
@@ -611,7 +751,7 @@ export type PauseOrdered = Message<"riverlog.v1.PauseOrdered"> & {
  * Use `create(PauseOrderedSchema)` to create a new message.
  */
 export const PauseOrderedSchema: GenMessage<PauseOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 8);
+  messageDesc(file_riverlog_v1_events, 12);
 
 /**
  * No hand starts and nobody sits down. Each player is cashed out when they are in no hand.
@@ -632,7 +772,7 @@ export type ClosingOrdered = Message<"riverlog.v1.ClosingOrdered"> & {
  * Use `create(ClosingOrderedSchema)` to create a new message.
  */
 export const ClosingOrderedSchema: GenMessage<ClosingOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 9);
+  messageDesc(file_riverlog_v1_events, 13);
 
 /**
  * During maintenance no hand starts, and no clock on a seat runs out. A hand in play goes on.
@@ -660,7 +800,7 @@ export type MaintenanceOrdered = Message<"riverlog.v1.MaintenanceOrdered"> & {
  * Use `create(MaintenanceOrderedSchema)` to create a new message.
  */
 export const MaintenanceOrderedSchema: GenMessage<MaintenanceOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 10);
+  messageDesc(file_riverlog_v1_events, 14);
 
 /**
  * The player leaves the waiting list, or plays out their hand and is then cashed out.
@@ -688,7 +828,7 @@ export type StandUpOrdered = Message<"riverlog.v1.StandUpOrdered"> & {
  * Use `create(StandUpOrderedSchema)` to create a new message.
  */
 export const StandUpOrderedSchema: GenMessage<StandUpOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 11);
+  messageDesc(file_riverlog_v1_events, 15);
 
 /**
  * Every stack is again what `HandStarted` says. The hand has no settlement, and its cards stay sealed.
@@ -723,7 +863,7 @@ export type HandVoided = Message<"riverlog.v1.HandVoided"> & {
  * Use `create(HandVoidedSchema)` to create a new message.
  */
 export const HandVoidedSchema: GenMessage<HandVoided> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 12);
+  messageDesc(file_riverlog_v1_events, 16);
 
 /**
  * Players may have seen the cards of the deck that was committed for hand `Event.hand + 1`. Its
@@ -759,7 +899,7 @@ export type DeckReplaced = Message<"riverlog.v1.DeckReplaced"> & {
  * Use `create(DeckReplacedSchema)` to create a new message.
  */
 export const DeckReplacedSchema: GenMessage<DeckReplaced> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 13);
+  messageDesc(file_riverlog_v1_events, 17);
 
 /**
  * Each top-up question, seat hold, seat offer and sit-out has its whole time again, from
@@ -775,7 +915,7 @@ export type SeatClocksRestarted = Message<"riverlog.v1.SeatClocksRestarted"> & {
  * Use `create(SeatClocksRestartedSchema)` to create a new message.
  */
 export const SeatClocksRestartedSchema: GenMessage<SeatClocksRestarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 14);
+  messageDesc(file_riverlog_v1_events, 18);
 
 /**
  * A buy-in, which reserves the seat, or a top-up. The hold's id is "<table id>-<seq>".
@@ -831,7 +971,7 @@ export type BuyInRequested = Message<"riverlog.v1.BuyInRequested"> & {
  * Use `create(BuyInRequestedSchema)` to create a new message.
  */
 export const BuyInRequestedSchema: GenMessage<BuyInRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 15);
+  messageDesc(file_riverlog_v1_events, 19);
 
 /**
  * The amount is in escrow. `ChipsAdded` and `BuyInReturned` say what becomes of it.
@@ -873,7 +1013,7 @@ export type BoughtIn = Message<"riverlog.v1.BoughtIn"> & {
  * Use `create(BoughtInSchema)` to create a new message.
  */
 export const BoughtInSchema: GenMessage<BoughtIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 16);
+  messageDesc(file_riverlog_v1_events, 20);
 
 /**
  * The wallet held too little, or may not give it. A seat reserved by this buy-in is free again.
@@ -922,7 +1062,7 @@ export type BuyInRefused = Message<"riverlog.v1.BuyInRefused"> & {
  * Use `create(BuyInRefusedSchema)` to create a new message.
  */
 export const BuyInRefusedSchema: GenMessage<BuyInRefused> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 17);
+  messageDesc(file_riverlog_v1_events, 21);
 
 /**
  * Bought chips join a stack.
@@ -957,7 +1097,7 @@ export type ChipsAdded = Message<"riverlog.v1.ChipsAdded"> & {
  * Use `create(ChipsAddedSchema)` to create a new message.
  */
 export const ChipsAddedSchema: GenMessage<ChipsAdded> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 18);
+  messageDesc(file_riverlog_v1_events, 22);
 
 /**
  * Bought chips go back to the wallet: the player has gone, or the stack is at the cap.
@@ -999,7 +1139,7 @@ export type BuyInReturned = Message<"riverlog.v1.BuyInReturned"> & {
  * Use `create(BuyInReturnedSchema)` to create a new message.
  */
 export const BuyInReturnedSchema: GenMessage<BuyInReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 19);
+  messageDesc(file_riverlog_v1_events, 23);
 
 /**
  * The player is off the seat, and the stack is on its way to the wallet.
@@ -1055,7 +1195,7 @@ export type CashedOut = Message<"riverlog.v1.CashedOut"> & {
  * Use `create(CashedOutSchema)` to create a new message.
  */
 export const CashedOutSchema: GenMessage<CashedOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 20);
+  messageDesc(file_riverlog_v1_events, 24);
 
 /**
  * The wallet has applied a cash-out.
@@ -1090,7 +1230,7 @@ export type PaidOut = Message<"riverlog.v1.PaidOut"> & {
  * Use `create(PaidOutSchema)` to create a new message.
  */
 export const PaidOutSchema: GenMessage<PaidOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 21);
+  messageDesc(file_riverlog_v1_events, 25);
 
 /**
  * The player folds at their turn, and is cashed out when the hand ends.
@@ -1111,7 +1251,7 @@ export type LeaveRequested = Message<"riverlog.v1.LeaveRequested"> & {
  * Use `create(LeaveRequestedSchema)` to create a new message.
  */
 export const LeaveRequestedSchema: GenMessage<LeaveRequested> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 22);
+  messageDesc(file_riverlog_v1_events, 26);
 
 /**
  * The player sits out from the next hand.
@@ -1146,7 +1286,7 @@ export type SatOut = Message<"riverlog.v1.SatOut"> & {
  * Use `create(SatOutSchema)` to create a new message.
  */
 export const SatOutSchema: GenMessage<SatOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 23);
+  messageDesc(file_riverlog_v1_events, 27);
 
 /**
  * The player wants cards again.
@@ -1167,7 +1307,7 @@ export type SatIn = Message<"riverlog.v1.SatIn"> & {
  * Use `create(SatInSchema)` to create a new message.
  */
 export const SatInSchema: GenMessage<SatIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 24);
+  messageDesc(file_riverlog_v1_events, 28);
 
 /**
  * The stack is below the big blind.
@@ -1195,7 +1335,7 @@ export type TopUpAsked = Message<"riverlog.v1.TopUpAsked"> & {
  * Use `create(TopUpAskedSchema)` to create a new message.
  */
 export const TopUpAskedSchema: GenMessage<TopUpAsked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 25);
+  messageDesc(file_riverlog_v1_events, 29);
 
 /**
  * The seat is held for a top-up.
@@ -1223,7 +1363,7 @@ export type TopUpAccepted = Message<"riverlog.v1.TopUpAccepted"> & {
  * Use `create(TopUpAcceptedSchema)` to create a new message.
  */
 export const TopUpAcceptedSchema: GenMessage<TopUpAccepted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 26);
+  messageDesc(file_riverlog_v1_events, 30);
 
 /**
  * The stack is refilled between hands.
@@ -1251,7 +1391,7 @@ export type AutoTopUpSet = Message<"riverlog.v1.AutoTopUpSet"> & {
  * Use `create(AutoTopUpSetSchema)` to create a new message.
  */
 export const AutoTopUpSetSchema: GenMessage<AutoTopUpSet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 27);
+  messageDesc(file_riverlog_v1_events, 31);
 
 /**
  * The player is last in the waiting list.
@@ -1272,7 +1412,7 @@ export type WaitingListJoined = Message<"riverlog.v1.WaitingListJoined"> & {
  * Use `create(WaitingListJoinedSchema)` to create a new message.
  */
 export const WaitingListJoinedSchema: GenMessage<WaitingListJoined> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 28);
+  messageDesc(file_riverlog_v1_events, 32);
 
 /**
  * The player is off the waiting list.
@@ -1300,7 +1440,7 @@ export type WaitingListLeft = Message<"riverlog.v1.WaitingListLeft"> & {
  * Use `create(WaitingListLeftSchema)` to create a new message.
  */
 export const WaitingListLeftSchema: GenMessage<WaitingListLeft> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 29);
+  messageDesc(file_riverlog_v1_events, 33);
 
 /**
  * Only this player may take this seat for now.
@@ -1335,7 +1475,7 @@ export type SeatOffered = Message<"riverlog.v1.SeatOffered"> & {
  * Use `create(SeatOfferedSchema)` to create a new message.
  */
 export const SeatOfferedSchema: GenMessage<SeatOffered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 30);
+  messageDesc(file_riverlog_v1_events, 34);
 
 /**
  * The deck of hand `Event.hand + 1`.
@@ -1363,7 +1503,7 @@ export type DeckCommitted = Message<"riverlog.v1.DeckCommitted"> & {
  * Use `create(DeckCommittedSchema)` to create a new message.
  */
 export const DeckCommittedSchema: GenMessage<DeckCommitted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 31);
+  messageDesc(file_riverlog_v1_events, 35);
 
 /**
  * A player's part in the shuffle.
@@ -1391,7 +1531,7 @@ export type SeedGiven = Message<"riverlog.v1.SeedGiven"> & {
  * Use `create(SeedGivenSchema)` to create a new message.
  */
 export const SeedGivenSchema: GenMessage<SeedGiven> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 32);
+  messageDesc(file_riverlog_v1_events, 36);
 
 /**
  * All that is needed to replay or void one hand by itself.
@@ -1461,6 +1601,13 @@ export type HandStarted = Message<"riverlog.v1.HandStarted"> & {
    * @generated from field: repeated riverlog.v1.SeedGiven seeds = 9;
    */
   seeds: SeedGiven[];
+
+  /**
+   * Who straddles, or 0.
+   *
+   * @generated from field: uint32 straddle_seat = 10;
+   */
+  straddleSeat: number;
 };
 
 /**
@@ -1468,7 +1615,7 @@ export type HandStarted = Message<"riverlog.v1.HandStarted"> & {
  * Use `create(HandStartedSchema)` to create a new message.
  */
 export const HandStartedSchema: GenMessage<HandStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 33);
+  messageDesc(file_riverlog_v1_events, 37);
 
 /**
  * A player dealt into a hand.
@@ -1498,14 +1645,14 @@ export type DealtPlayer = Message<"riverlog.v1.DealtPlayer"> & {
   sittingId: string;
 
   /**
-   * The stack before the blinds.
+   * The stack before the antes and blinds.
    *
    * @generated from field: int64 stack = 4;
    */
   stack: bigint;
 
   /**
-   * The two hole cards, under the hole-card key.
+   * The hole cards, under the hole-card key.
    *
    * @generated from field: riverlog.v1.Sealed cards = 5;
    */
@@ -1517,7 +1664,7 @@ export type DealtPlayer = Message<"riverlog.v1.DealtPlayer"> & {
  * Use `create(DealtPlayerSchema)` to create a new message.
  */
 export const DealtPlayerSchema: GenMessage<DealtPlayer> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 34);
+  messageDesc(file_riverlog_v1_events, 38);
 
 /**
  * The turn's id is this event's sequence number, plus the time of the table's latest `DeckReplaced`
@@ -1553,7 +1700,7 @@ export type TurnStarted = Message<"riverlog.v1.TurnStarted"> & {
  * Use `create(TurnStartedSchema)` to create a new message.
  */
 export const TurnStartedSchema: GenMessage<TurnStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 35);
+  messageDesc(file_riverlog_v1_events, 39);
 
 /**
  * The turn keeps its id.
@@ -1581,7 +1728,7 @@ export type ClockRestarted = Message<"riverlog.v1.ClockRestarted"> & {
  * Use `create(ClockRestartedSchema)` to create a new message.
  */
 export const ClockRestartedSchema: GenMessage<ClockRestarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 36);
+  messageDesc(file_riverlog_v1_events, 40);
 
 /**
  * A fold, check, call, bet or raise.
@@ -1644,7 +1791,7 @@ export type PlayerActed = Message<"riverlog.v1.PlayerActed"> & {
  * Use `create(PlayerActedSchema)` to create a new message.
  */
 export const PlayerActedSchema: GenMessage<PlayerActed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 37);
+  messageDesc(file_riverlog_v1_events, 41);
 
 /**
  * The part of a bet that nobody matched.
@@ -1672,7 +1819,7 @@ export type BetReturned = Message<"riverlog.v1.BetReturned"> & {
  * Use `create(BetReturnedSchema)` to create a new message.
  */
 export const BetReturnedSchema: GenMessage<BetReturned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 38);
+  messageDesc(file_riverlog_v1_events, 42);
 
 /**
  * New board cards.
@@ -1693,6 +1840,13 @@ export type BoardDealt = Message<"riverlog.v1.BoardDealt"> & {
    * @generated from field: repeated string cards = 2;
    */
   cards: string[];
+
+  /**
+   * Whether they belong to the second run.
+   *
+   * @generated from field: bool second_run = 3;
+   */
+  secondRun: boolean;
 };
 
 /**
@@ -1700,7 +1854,7 @@ export type BoardDealt = Message<"riverlog.v1.BoardDealt"> & {
  * Use `create(BoardDealtSchema)` to create a new message.
  */
 export const BoardDealtSchema: GenMessage<BoardDealt> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 39);
+  messageDesc(file_riverlog_v1_events, 43);
 
 /**
  * Hole cards, face up.
@@ -1716,7 +1870,7 @@ export type CardsShown = Message<"riverlog.v1.CardsShown"> & {
   seat: number;
 
   /**
-   * The two cards.
+   * All of them.
    *
    * @generated from field: repeated string cards = 2;
    */
@@ -1735,7 +1889,7 @@ export type CardsShown = Message<"riverlog.v1.CardsShown"> & {
  * Use `create(CardsShownSchema)` to create a new message.
  */
 export const CardsShownSchema: GenMessage<CardsShown> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 40);
+  messageDesc(file_riverlog_v1_events, 44);
 
 /**
  * The cards stay hidden.
@@ -1756,7 +1910,7 @@ export type CardsMucked = Message<"riverlog.v1.CardsMucked"> & {
  * Use `create(CardsMuckedSchema)` to create a new message.
  */
 export const CardsMuckedSchema: GenMessage<CardsMucked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 41);
+  messageDesc(file_riverlog_v1_events, 45);
 
 /**
  * The end of a hand. The nets and the rake sum to zero.
@@ -1793,7 +1947,7 @@ export type HandSettled = Message<"riverlog.v1.HandSettled"> & {
   rake: bigint;
 
   /**
-   * The main pot, then the side pots.
+   * The main pot, then the side pots. With two runs: the first's halves, and then the second's.
    *
    * @generated from field: repeated riverlog.v1.PotResult pots = 5;
    */
@@ -1805,7 +1959,7 @@ export type HandSettled = Message<"riverlog.v1.HandSettled"> & {
  * Use `create(HandSettledSchema)` to create a new message.
  */
 export const HandSettledSchema: GenMessage<HandSettled> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 42);
+  messageDesc(file_riverlog_v1_events, 46);
 
 /**
  * What a hand did to one stack.
@@ -1840,7 +1994,7 @@ export type PlayerNet = Message<"riverlog.v1.PlayerNet"> & {
  * Use `create(PlayerNetSchema)` to create a new message.
  */
 export const PlayerNetSchema: GenMessage<PlayerNet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 43);
+  messageDesc(file_riverlog_v1_events, 47);
 
 /**
  * Time for players to see what happened.
@@ -1861,7 +2015,7 @@ export type PauseStarted = Message<"riverlog.v1.PauseStarted"> & {
  * Use `create(PauseStartedSchema)` to create a new message.
  */
 export const PauseStartedSchema: GenMessage<PauseStarted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_events, 44);
+  messageDesc(file_riverlog_v1_events, 48);
 
 /**
  * Who decided an action.

@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/game.proto.
  */
 export const file_riverlog_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSKPAgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmci/QEKBlRpbWluZxIPCgd0dXJuX21zGAEgASgNEhQKDHRpbWVfYmFua19tcxgCIAEoDRIbChN0aW1lX2JhbmtfcmVmaWxsX21zGAMgASgNEhUKDWhhbmRfcGF1c2VfbXMYBCABKA0SFwoPc3RyZWV0X3BhdXNlX21zGAUgASgNEhgKEHRvcF91cF9hbnN3ZXJfbXMYBiABKA0SFgoOdG9wX3VwX2hvbGRfbXMYByABKA0SEgoKc2l0X291dF9tcxgIIAEoDRIRCglyZXR1cm5fbXMYCSABKA0SFQoNc2VhdF9vZmZlcl9tcxgKIAEoDRIPCgdpZGxlX21zGAsgASgNImEKCVBvdFJlc3VsdBIOCgZhbW91bnQYASABKAMSDAoEcmFrZRgCIAEoAxINCgVzZWF0cxgDIAMoDRInCgd3aW5uZXJzGAQgAygLMhYucml2ZXJsb2cudjEuUG90V2lubmVyImEKCVBvdFdpbm5lchIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAxIjCgRyYW5rGAMgASgOMhUucml2ZXJsb2cudjEuSGFuZFJhbmsSEQoJYmVzdF9maXZlGAQgAygJIokBCghSZWNvdmVyeRIKCgJpZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0Eg8KB3RpbWVfbXMYAyABKAMSCwoDc2VxGAQgASgEEhMKC2hhbmRfbnVtYmVyGAUgASgEEhsKE3JlcGxhY2VkX2NvbW1pdG1lbnQYBiABKAwqUwoITWluUmFpc2USGQoVTUlOX1JBSVNFX1VOU1BFQ0lGSUVEEAASFAoQTUlOX1JBSVNFX0RPVUJMRRABEhYKEk1JTl9SQUlTRV9TVEFOREFSRBACKrABCgpBY3Rpb25LaW5kEhsKF0FDVElPTl9LSU5EX1VOU1BFQ0lGSUVEEAASFAoQQUNUSU9OX0tJTkRfRk9MRBABEhUKEUFDVElPTl9LSU5EX0NIRUNLEAISFAoQQUNUSU9OX0tJTkRfQ0FMTBADEhMKD0FDVElPTl9LSU5EX0JFVBAEEhUKEUFDVElPTl9LSU5EX1JBSVNFEAUSFgoSQUNUSU9OX0tJTkRfQUxMX0lOEAYqaAoGU3RyZWV0EhYKElNUUkVFVF9VTlNQRUNJRklFRBAAEhIKDlNUUkVFVF9QUkVGTE9QEAESDwoLU1RSRUVUX0ZMT1AQAhIPCgtTVFJFRVRfVFVSThADEhAKDFNUUkVFVF9SSVZFUhAEKqcCCghIYW5kUmFuaxIZChVIQU5EX1JBTktfVU5TUEVDSUZJRUQQABIXChNIQU5EX1JBTktfSElHSF9DQVJEEAESEgoOSEFORF9SQU5LX1BBSVIQAhIWChJIQU5EX1JBTktfVFdPX1BBSVIQAxIdChlIQU5EX1JBTktfVEhSRUVfT0ZfQV9LSU5EEAQSFgoSSEFORF9SQU5LX1NUUkFJR0hUEAUSEwoPSEFORF9SQU5LX0ZMVVNIEAYSGAoUSEFORF9SQU5LX0ZVTExfSE9VU0UQBxIcChhIQU5EX1JBTktfRk9VUl9PRl9BX0tJTkQQCBIcChhIQU5EX1JBTktfU1RSQUlHSFRfRkxVU0gQCRIZChVIQU5EX1JBTktfUk9ZQUxfRkxVU0gQCirAAQoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASFgoSTEVBVkVfUkVBU09OX0FTS0VEEAESIAocTEVBVkVfUkVBU09OX1RPUF9VUF9ERUNMSU5FRBACEiAKHExFQVZFX1JFQVNPTl9UT1BfVVBfVE9PX0xBVEUQAxIYChRMRUFWRV9SRUFTT05fU0FUX09VVBAEEh0KGUxFQVZFX1JFQVNPTl9UQUJMRV9DTE9TRUQQBSplCgVEb3VidBIVChFET1VCVF9VTlNQRUNJRklFRBAAEhgKFERPVUJUX09USEVSX0RBVEFCQVNFEAESFgoSRE9VQlRfQ09NTUlUU19MT1NUEAISEwoPRE9VQlRfTE9OR19TVE9QEANiBnByb3RvMw");
+  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSK7AgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmcSKgoHb3B0aW9ucxgNIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucyJ6CgxUYWJsZU9wdGlvbnMSHwoEZ2FtZRgBIAEoDjIRLnJpdmVybG9nLnYxLkdhbWUSDAoEYW50ZRgCIAEoAxIWCg5iaWdfYmxpbmRfYW50ZRgDIAEoCBIQCghzdHJhZGRsZRgEIAEoCBIRCglydW5fdHdpY2UYBSABKAgitQEKCUhvc3RPcmRlchIPCgVwYXVzZRgBIAEoCEgAEhoKEHJlbW92ZV9wbGF5ZXJfaWQYAiABKAlIABIXCg1iYXJfcGxheWVyX2lkGAMgASgJSAASGQoPdW5iYXJfcGxheWVyX2lkGAQgASgJSAASFwoNbm9fc3BlY3RhdG9ycxgFIAEoCEgAEhUKC25ld19ob3N0X2lkGAYgASgJSAASDwoFY2xvc2UYByABKAhIAEIGCgRraW5kIv0BCgZUaW1pbmcSDwoHdHVybl9tcxgBIAEoDRIUCgx0aW1lX2JhbmtfbXMYAiABKA0SGwoTdGltZV9iYW5rX3JlZmlsbF9tcxgDIAEoDRIVCg1oYW5kX3BhdXNlX21zGAQgASgNEhcKD3N0cmVldF9wYXVzZV9tcxgFIAEoDRIYChB0b3BfdXBfYW5zd2VyX21zGAYgASgNEhYKDnRvcF91cF9ob2xkX21zGAcgASgNEhIKCnNpdF9vdXRfbXMYCCABKA0SEQoJcmV0dXJuX21zGAkgASgNEhUKDXNlYXRfb2ZmZXJfbXMYCiABKA0SDwoHaWRsZV9tcxgLIAEoDSJuCglQb3RSZXN1bHQSDgoGYW1vdW50GAEgASgDEgwKBHJha2UYAiABKAMSDQoFc2VhdHMYAyADKA0SJwoHd2lubmVycxgEIAMoCzIWLnJpdmVybG9nLnYxLlBvdFdpbm5lchILCgNydW4YBSABKA0iYQoJUG90V2lubmVyEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDEiMKBHJhbmsYAyABKA4yFS5yaXZlcmxvZy52MS5IYW5kUmFuaxIRCgliZXN0X2ZpdmUYBCADKAkiiQEKCFJlY292ZXJ5EgoKAmlkGAEgASgJEiEKBWRvdWJ0GAIgASgOMhIucml2ZXJsb2cudjEuRG91YnQSDwoHdGltZV9tcxgDIAEoAxILCgNzZXEYBCABKAQSEwoLaGFuZF9udW1iZXIYBSABKAQSGwoTcmVwbGFjZWRfY29tbWl0bWVudBgGIAEoDCo9CgRHYW1lEhQKEEdBTUVfVU5TUEVDSUZJRUQQABIPCgtHQU1FX0hPTERFTRABEg4KCkdBTUVfT01BSEEQAipTCghNaW5SYWlzZRIZChVNSU5fUkFJU0VfVU5TUEVDSUZJRUQQABIUChBNSU5fUkFJU0VfRE9VQkxFEAESFgoSTUlOX1JBSVNFX1NUQU5EQVJEEAIqsAEKCkFjdGlvbktpbmQSGwoXQUNUSU9OX0tJTkRfVU5TUEVDSUZJRUQQABIUChBBQ1RJT05fS0lORF9GT0xEEAESFQoRQUNUSU9OX0tJTkRfQ0hFQ0sQAhIUChBBQ1RJT05fS0lORF9DQUxMEAMSEwoPQUNUSU9OX0tJTkRfQkVUEAQSFQoRQUNUSU9OX0tJTkRfUkFJU0UQBRIWChJBQ1RJT05fS0lORF9BTExfSU4QBipoCgZTdHJlZXQSFgoSU1RSRUVUX1VOU1BFQ0lGSUVEEAASEgoOU1RSRUVUX1BSRUZMT1AQARIPCgtTVFJFRVRfRkxPUBACEg8KC1NUUkVFVF9UVVJOEAMSEAoMU1RSRUVUX1JJVkVSEAQqpwIKCEhhbmRSYW5rEhkKFUhBTkRfUkFOS19VTlNQRUNJRklFRBAAEhcKE0hBTkRfUkFOS19ISUdIX0NBUkQQARISCg5IQU5EX1JBTktfUEFJUhACEhYKEkhBTkRfUkFOS19UV09fUEFJUhADEh0KGUhBTkRfUkFOS19USFJFRV9PRl9BX0tJTkQQBBIWChJIQU5EX1JBTktfU1RSQUlHSFQQBRITCg9IQU5EX1JBTktfRkxVU0gQBhIYChRIQU5EX1JBTktfRlVMTF9IT1VTRRAHEhwKGEhBTkRfUkFOS19GT1VSX09GX0FfS0lORBAIEhwKGEhBTkRfUkFOS19TVFJBSUdIVF9GTFVTSBAJEhkKFUhBTkRfUkFOS19ST1lBTF9GTFVTSBAKKtoBCgtMZWF2ZVJlYXNvbhIcChhMRUFWRV9SRUFTT05fVU5TUEVDSUZJRUQQABIWChJMRUFWRV9SRUFTT05fQVNLRUQQARIgChxMRUFWRV9SRUFTT05fVE9QX1VQX0RFQ0xJTkVEEAISIAocTEVBVkVfUkVBU09OX1RPUF9VUF9UT09fTEFURRADEhgKFExFQVZFX1JFQVNPTl9TQVRfT1VUEAQSHQoZTEVBVkVfUkVBU09OX1RBQkxFX0NMT1NFRBAFEhgKFExFQVZFX1JFQVNPTl9SRU1PVkVEEAYqZQoFRG91YnQSFQoRRE9VQlRfVU5TUEVDSUZJRUQQABIYChRET1VCVF9PVEhFUl9EQVRBQkFTRRABEhYKEkRPVUJUX0NPTU1JVFNfTE9TVBACEhMKD0RPVUJUX0xPTkdfU1RPUBADYgZwcm90bzM");
 
 /**
  * What a table was opened with. It never changes.
@@ -106,6 +106,13 @@ export type TableSettings = Message<"riverlog.v1.TableSettings"> & {
    * @generated from field: riverlog.v1.Timing timing = 12;
    */
   timing?: Timing | undefined;
+
+  /**
+   * How the game differs from the card room's own Hold'em; absent if it does not.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 13;
+   */
+  options?: TableOptions | undefined;
 };
 
 /**
@@ -114,6 +121,132 @@ export type TableSettings = Message<"riverlog.v1.TableSettings"> & {
  */
 export const TableSettingsSchema: GenMessage<TableSettings> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_game, 0);
+
+/**
+ * A table's options. Each is off unless the table was opened with it.
+ *
+ * @generated from message riverlog.v1.TableOptions
+ */
+export type TableOptions = Message<"riverlog.v1.TableOptions"> & {
+  /**
+   * The game.
+   *
+   * @generated from field: riverlog.v1.Game game = 1;
+   */
+  game: Game;
+
+  /**
+   * What each player posts before the blinds: at most 5 stakes.
+   *
+   * @generated from field: int64 ante = 2;
+   */
+  ante: bigint;
+
+  /**
+   * Only the big blind posts `ante`, for the whole table and after the blind.
+   *
+   * @generated from field: bool big_blind_ante = 3;
+   */
+  bigBlindAnte: boolean;
+
+  /**
+   * The player left of the big blind may post two big blinds.
+   *
+   * @generated from field: bool straddle = 4;
+   */
+  straddle: boolean;
+
+  /**
+   * After an all-in the rest of the board is dealt twice, if all live players want that.
+   *
+   * @generated from field: bool run_twice = 5;
+   */
+  runTwice: boolean;
+};
+
+/**
+ * Describes the message riverlog.v1.TableOptions.
+ * Use `create(TableOptionsSchema)` to create a new message.
+ */
+export const TableOptionsSchema: GenMessage<TableOptions> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_game, 1);
+
+/**
+ * One act of a private table's host.
+ *
+ * @generated from message riverlog.v1.HostOrder
+ */
+export type HostOrder = Message<"riverlog.v1.HostOrder"> & {
+  /**
+   * What to do.
+   *
+   * @generated from oneof riverlog.v1.HostOrder.kind
+   */
+  kind: {
+    /**
+     * Deal no hand after this one, or if false go on.
+     *
+     * @generated from field: bool pause = 1;
+     */
+    value: boolean;
+    case: "pause";
+  } | {
+    /**
+     * Cash this player out after their hand, or take them off the waiting list.
+     *
+     * @generated from field: string remove_player_id = 2;
+     */
+    value: string;
+    case: "removePlayerId";
+  } | {
+    /**
+     * Remove this player, and keep them from sitting and watching. At most 100 can be barred.
+     *
+     * @generated from field: string bar_player_id = 3;
+     */
+    value: string;
+    case: "barPlayerId";
+  } | {
+    /**
+     * Let this barred player come back.
+     *
+     * @generated from field: string unbar_player_id = 4;
+     */
+    value: string;
+    case: "unbarPlayerId";
+  } | {
+    /**
+     * Let only the host and those with a seat watch, or if false anybody with the code.
+     *
+     * @generated from field: bool no_spectators = 5;
+     */
+    value: boolean;
+    case: "noSpectators";
+  } | {
+    /**
+     * Make this seated player the host.
+     *
+     * @generated from field: string new_host_id = 6;
+     */
+    value: string;
+    case: "newHostId";
+  } | {
+    /**
+     * Close the table after the hand in play. Must be true.
+     *
+     * @generated from field: bool close = 7;
+     */
+    value: boolean;
+    case: "close";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message riverlog.v1.HostOrder.
+ * Use `create(HostOrderSchema)` to create a new message.
+ */
+export const HostOrderSchema: GenMessage<HostOrder> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_game, 2);
 
 /**
  * A table's clocks, all in milliseconds.
@@ -204,7 +337,7 @@ export type Timing = Message<"riverlog.v1.Timing"> & {
  * Use `create(TimingSchema)` to create a new message.
  */
 export const TimingSchema: GenMessage<Timing> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 1);
+  messageDesc(file_riverlog_v1_game, 3);
 
 /**
  * A pot and who won it. Everyone at the table may know all of it.
@@ -239,6 +372,13 @@ export type PotResult = Message<"riverlog.v1.PotResult"> & {
    * @generated from field: repeated riverlog.v1.PotWinner winners = 4;
    */
   winners: PotWinner[];
+
+  /**
+   * If the board was run twice, 1 or 2: the run that this half of a pot went to. The first has the rake.
+   *
+   * @generated from field: uint32 run = 5;
+   */
+  run: number;
 };
 
 /**
@@ -246,7 +386,7 @@ export type PotResult = Message<"riverlog.v1.PotResult"> & {
  * Use `create(PotResultSchema)` to create a new message.
  */
 export const PotResultSchema: GenMessage<PotResult> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 2);
+  messageDesc(file_riverlog_v1_game, 4);
 
 /**
  * One winner's part of a pot.
@@ -288,7 +428,7 @@ export type PotWinner = Message<"riverlog.v1.PotWinner"> & {
  * Use `create(PotWinnerSchema)` to create a new message.
  */
 export const PotWinnerSchema: GenMessage<PotWinner> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 3);
+  messageDesc(file_riverlog_v1_game, 5);
 
 /**
  * A table went on from a log in doubt: it voided any hand in play, and replaced the next deck.
@@ -344,7 +484,41 @@ export type Recovery = Message<"riverlog.v1.Recovery"> & {
  * Use `create(RecoverySchema)` to create a new message.
  */
 export const RecoverySchema: GenMessage<Recovery> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 4);
+  messageDesc(file_riverlog_v1_game, 6);
+
+/**
+ * What is dealt, and how it is bet.
+ *
+ * @generated from enum riverlog.v1.Game
+ */
+export enum Game {
+  /**
+   * The card room's own: no-limit Texas Hold'em. In a filter: any game.
+   *
+   * @generated from enum value: GAME_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * No-limit Texas Hold'em, for requests. A table's settings leave it unspecified.
+   *
+   * @generated from enum value: GAME_HOLDEM = 1;
+   */
+  HOLDEM = 1,
+
+  /**
+   * Pot-limit Omaha: four hole cards, of which exactly two play.
+   *
+   * @generated from enum value: GAME_OMAHA = 2;
+   */
+  OMAHA = 2,
+}
+
+/**
+ * Describes the enum riverlog.v1.Game.
+ */
+export const GameSchema: GenEnum<Game> = /*@__PURE__*/
+  enumDesc(file_riverlog_v1_game, 0);
 
 /**
  * The rule for the smallest full raise over a bet.
@@ -378,7 +552,7 @@ export enum MinRaise {
  * Describes the enum riverlog.v1.MinRaise.
  */
 export const MinRaiseSchema: GenEnum<MinRaise> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 0);
+  enumDesc(file_riverlog_v1_game, 1);
 
 /**
  * What a player does at their turn.
@@ -440,7 +614,7 @@ export enum ActionKind {
  * Describes the enum riverlog.v1.ActionKind.
  */
 export const ActionKindSchema: GenEnum<ActionKind> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 1);
+  enumDesc(file_riverlog_v1_game, 2);
 
 /**
  * A betting round.
@@ -488,7 +662,7 @@ export enum Street {
  * Describes the enum riverlog.v1.Street.
  */
 export const StreetSchema: GenEnum<Street> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 2);
+  enumDesc(file_riverlog_v1_game, 3);
 
 /**
  * The rank of five cards, lowest first.
@@ -578,7 +752,7 @@ export enum HandRank {
  * Describes the enum riverlog.v1.HandRank.
  */
 export const HandRankSchema: GenEnum<HandRank> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 3);
+  enumDesc(file_riverlog_v1_game, 4);
 
 /**
  * Why a sitting ended.
@@ -622,18 +796,25 @@ export enum LeaveReason {
   SAT_OUT = 4,
 
   /**
-   * An operator closed the table.
+   * An operator or the host closed the table.
    *
    * @generated from enum value: LEAVE_REASON_TABLE_CLOSED = 5;
    */
   TABLE_CLOSED = 5,
+
+  /**
+   * The host removed the player.
+   *
+   * @generated from enum value: LEAVE_REASON_REMOVED = 6;
+   */
+  REMOVED = 6,
 }
 
 /**
  * Describes the enum riverlog.v1.LeaveReason.
  */
 export const LeaveReasonSchema: GenEnum<LeaveReason> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 4);
+  enumDesc(file_riverlog_v1_game, 5);
 
 /**
  * Why a table's log may lack what players have already seen.
@@ -674,5 +855,5 @@ export enum Doubt {
  * Describes the enum riverlog.v1.Doubt.
  */
 export const DoubtSchema: GenEnum<Doubt> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 5);
+  enumDesc(file_riverlog_v1_game, 6);
 

@@ -6,7 +6,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { MinRaise, TableSettings } from "./game_pb.js";
+import type { Game, MinRaise, TableOptions, TableSettings } from "./game_pb.js";
 import { file_riverlog_v1_game } from "./game_pb.js";
 import type { SeatStatus } from "./view_pb.js";
 import { file_riverlog_v1_view } from "./view_pb.js";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/lobby.proto.
  */
 export const file_riverlog_v1_lobby: GenFile = /*@__PURE__*/
-  fileDesc("ChdyaXZlcmxvZy92MS9sb2JieS5wcm90bxILcml2ZXJsb2cudjEiwAEKBFJvb20SDwoHcm9vbV9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhEKCW1pbl9zdGFrZRgDIAEoAxIRCgltYXhfc3Rha2UYBCABKAMSGQoRbWluX2J1eV9pbl9zdGFrZXMYBSABKA0SGQoRbWF4X2J1eV9pbl9zdGFrZXMYBiABKA0SDwoHcmFrZV9icBgHIAEoDRIQCghyYWtlX2NhcBgIIAEoAxIaChJzZXBhcmF0ZV9hZGRyZXNzZXMYCSABKAgilAEKDFRhYmxlTGlzdGluZxIQCgh0YWJsZV9pZBgBIAEoCRIsCghzZXR0aW5ncxgCIAEoCzIaLnJpdmVybG9nLnYxLlRhYmxlU2V0dGluZ3MSEgoKZnJlZV9zZWF0cxgDIAEoDRIPCgd3YWl0aW5nGAQgASgNEg8KB3BsYXlpbmcYBSABKA0SDgoGcGF1c2VkGAYgASgIIlwKC1RhYmxlRmlsdGVyEg8KB3Jvb21faWQYASABKAkSEQoJbWluX3N0YWtlGAIgASgDEhEKCW1heF9zdGFrZRgDIAEoAxIWCg5taW5fZnJlZV9zZWF0cxgEIAEoDSIsCgZQbGFjZXMSIgoGcGxhY2VzGAEgAygLMhIucml2ZXJsb2cudjEuUGxhY2UisAEKBVBsYWNlEigKBXRhYmxlGAEgASgLMhkucml2ZXJsb2cudjEuVGFibGVMaXN0aW5nEgwKBHNlYXQYAiABKA0SJwoGc3RhdHVzGAMgASgOMhcucml2ZXJsb2cudjEuU2VhdFN0YXR1cxITCgtkZWFkbGluZV9tcxgEIAEoAxIYChB3YWl0aW5nX3Bvc2l0aW9uGAUgASgNEhcKD2ludml0YXRpb25fY29kZRgGIAEoCSISChBMaXN0Um9vbXNSZXF1ZXN0IjUKEUxpc3RSb29tc1Jlc3BvbnNlEiAKBXJvb21zGAEgAygLMhEucml2ZXJsb2cudjEuUm9vbSLbAQoSQ3JlYXRlVGFibGVSZXF1ZXN0EhIKCmNvbW1hbmRfaWQYASABKAkSDwoHcm9vbV9pZBgCIAEoCRINCgVzdGFrZRgDIAEoAxIOCgZidXlfaW4YBCABKAMSDAoEbmFtZRgFIAEoCRINCgVzZWF0cxgGIAEoDRIoCgltaW5fcmFpc2UYByABKA4yFS5yaXZlcmxvZy52MS5NaW5SYWlzZRIWCg5uZXdjb21lcnNfd2FpdBgIIAEoCBIPCgdwcml2YXRlGAkgASgIEhEKCW5vX3BhdXNlcxgKIAEoCCJAChNDcmVhdGVUYWJsZVJlc3BvbnNlEhAKCHRhYmxlX2lkGAEgASgJEhcKD2ludml0YXRpb25fY29kZRgCIAEoCSJkChFMaXN0VGFibGVzUmVxdWVzdBIoCgZmaWx0ZXIYASABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUZpbHRlchIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJYChJMaXN0VGFibGVzUmVzcG9uc2USKQoGdGFibGVzGAEgAygLMhkucml2ZXJsb2cudjEuVGFibGVMaXN0aW5nEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSI+ChJXYXRjaFRhYmxlc1JlcXVlc3QSKAoGZmlsdGVyGAEgASgLMhgucml2ZXJsb2cudjEuVGFibGVGaWx0ZXIiWwoTV2F0Y2hUYWJsZXNSZXNwb25zZRIpCgZ0YWJsZXMYASADKAsyGS5yaXZlcmxvZy52MS5UYWJsZUxpc3RpbmcSGQoRcmVtb3ZlZF90YWJsZV9pZHMYAiADKAkiMAoVRmluZEludml0YXRpb25SZXF1ZXN0EhcKD2ludml0YXRpb25fY29kZRgBIAEoCSJCChZGaW5kSW52aXRhdGlvblJlc3BvbnNlEigKBXRhYmxlGAEgASgLMhkucml2ZXJsb2cudjEuVGFibGVMaXN0aW5nIlYKEFF1aWNrU2VhdFJlcXVlc3QSEgoKY29tbWFuZF9pZBgBIAEoCRIPCgdyb29tX2lkGAIgASgJEg0KBXN0YWtlGAMgASgDEg4KBmJ1eV9pbhgEIAEoAyIlChFRdWlja1NlYXRSZXNwb25zZRIQCgh0YWJsZV9pZBgBIAEoCSJ7ChBNb3ZlVGFibGVSZXF1ZXN0EhIKCmNvbW1hbmRfaWQYASABKAkSFQoNZnJvbV90YWJsZV9pZBgCIAEoCRITCgt0b190YWJsZV9pZBgDIAEoCRIOCgZidXlfaW4YBCABKAMSFwoPaW52aXRhdGlvbl9jb2RlGAUgASgJIiUKEU1vdmVUYWJsZVJlc3BvbnNlEhAKCHRhYmxlX2lkGAEgASgJIhIKEEdldFBsYWNlc1JlcXVlc3QiOAoRR2V0UGxhY2VzUmVzcG9uc2USIwoGcGxhY2VzGAEgASgLMhMucml2ZXJsb2cudjEuUGxhY2VzMo4FCgxMb2JieVNlcnZpY2USSgoJTGlzdFJvb21zEh0ucml2ZXJsb2cudjEuTGlzdFJvb21zUmVxdWVzdBoeLnJpdmVybG9nLnYxLkxpc3RSb29tc1Jlc3BvbnNlElAKC0NyZWF0ZVRhYmxlEh8ucml2ZXJsb2cudjEuQ3JlYXRlVGFibGVSZXF1ZXN0GiAucml2ZXJsb2cudjEuQ3JlYXRlVGFibGVSZXNwb25zZRJNCgpMaXN0VGFibGVzEh4ucml2ZXJsb2cudjEuTGlzdFRhYmxlc1JlcXVlc3QaHy5yaXZlcmxvZy52MS5MaXN0VGFibGVzUmVzcG9uc2USUgoLV2F0Y2hUYWJsZXMSHy5yaXZlcmxvZy52MS5XYXRjaFRhYmxlc1JlcXVlc3QaIC5yaXZlcmxvZy52MS5XYXRjaFRhYmxlc1Jlc3BvbnNlMAESWQoORmluZEludml0YXRpb24SIi5yaXZlcmxvZy52MS5GaW5kSW52aXRhdGlvblJlcXVlc3QaIy5yaXZlcmxvZy52MS5GaW5kSW52aXRhdGlvblJlc3BvbnNlEkoKCVF1aWNrU2VhdBIdLnJpdmVybG9nLnYxLlF1aWNrU2VhdFJlcXVlc3QaHi5yaXZlcmxvZy52MS5RdWlja1NlYXRSZXNwb25zZRJKCglNb3ZlVGFibGUSHS5yaXZlcmxvZy52MS5Nb3ZlVGFibGVSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuTW92ZVRhYmxlUmVzcG9uc2USSgoJR2V0UGxhY2VzEh0ucml2ZXJsb2cudjEuR2V0UGxhY2VzUmVxdWVzdBoeLnJpdmVybG9nLnYxLkdldFBsYWNlc1Jlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_game, file_riverlog_v1_view]);
+  fileDesc("ChdyaXZlcmxvZy92MS9sb2JieS5wcm90bxILcml2ZXJsb2cudjEi2wEKBFJvb20SDwoHcm9vbV9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEhEKCW1pbl9zdGFrZRgDIAEoAxIRCgltYXhfc3Rha2UYBCABKAMSGQoRbWluX2J1eV9pbl9zdGFrZXMYBSABKA0SGQoRbWF4X2J1eV9pbl9zdGFrZXMYBiABKA0SDwoHcmFrZV9icBgHIAEoDRIQCghyYWtlX2NhcBgIIAEoAxIaChJzZXBhcmF0ZV9hZGRyZXNzZXMYCSABKAgSGQoRZm9yYmlkZGVuX29wdGlvbnMYCiADKAkilAEKDFRhYmxlTGlzdGluZxIQCgh0YWJsZV9pZBgBIAEoCRIsCghzZXR0aW5ncxgCIAEoCzIaLnJpdmVybG9nLnYxLlRhYmxlU2V0dGluZ3MSEgoKZnJlZV9zZWF0cxgDIAEoDRIPCgd3YWl0aW5nGAQgASgNEg8KB3BsYXlpbmcYBSABKA0SDgoGcGF1c2VkGAYgASgIIqkBCgtUYWJsZUZpbHRlchIPCgdyb29tX2lkGAEgASgJEhEKCW1pbl9zdGFrZRgCIAEoAxIRCgltYXhfc3Rha2UYAyABKAMSFgoObWluX2ZyZWVfc2VhdHMYBCABKA0SHwoEZ2FtZRgFIAEoDjIRLnJpdmVybG9nLnYxLkdhbWUSKgoHb3B0aW9ucxgGIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucyIsCgZQbGFjZXMSIgoGcGxhY2VzGAEgAygLMhIucml2ZXJsb2cudjEuUGxhY2UisAEKBVBsYWNlEigKBXRhYmxlGAEgASgLMhkucml2ZXJsb2cudjEuVGFibGVMaXN0aW5nEgwKBHNlYXQYAiABKA0SJwoGc3RhdHVzGAMgASgOMhcucml2ZXJsb2cudjEuU2VhdFN0YXR1cxITCgtkZWFkbGluZV9tcxgEIAEoAxIYChB3YWl0aW5nX3Bvc2l0aW9uGAUgASgNEhcKD2ludml0YXRpb25fY29kZRgGIAEoCSISChBMaXN0Um9vbXNSZXF1ZXN0IjUKEUxpc3RSb29tc1Jlc3BvbnNlEiAKBXJvb21zGAEgAygLMhEucml2ZXJsb2cudjEuUm9vbSKHAgoSQ3JlYXRlVGFibGVSZXF1ZXN0EhIKCmNvbW1hbmRfaWQYASABKAkSDwoHcm9vbV9pZBgCIAEoCRINCgVzdGFrZRgDIAEoAxIOCgZidXlfaW4YBCABKAMSDAoEbmFtZRgFIAEoCRINCgVzZWF0cxgGIAEoDRIoCgltaW5fcmFpc2UYByABKA4yFS5yaXZlcmxvZy52MS5NaW5SYWlzZRIWCg5uZXdjb21lcnNfd2FpdBgIIAEoCBIPCgdwcml2YXRlGAkgASgIEhEKCW5vX3BhdXNlcxgKIAEoCBIqCgdvcHRpb25zGAsgASgLMhkucml2ZXJsb2cudjEuVGFibGVPcHRpb25zIkAKE0NyZWF0ZVRhYmxlUmVzcG9uc2USEAoIdGFibGVfaWQYASABKAkSFwoPaW52aXRhdGlvbl9jb2RlGAIgASgJImQKEUxpc3RUYWJsZXNSZXF1ZXN0EigKBmZpbHRlchgBIAEoCzIYLnJpdmVybG9nLnYxLlRhYmxlRmlsdGVyEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJIlgKEkxpc3RUYWJsZXNSZXNwb25zZRIpCgZ0YWJsZXMYASADKAsyGS5yaXZlcmxvZy52MS5UYWJsZUxpc3RpbmcSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIj4KEldhdGNoVGFibGVzUmVxdWVzdBIoCgZmaWx0ZXIYASABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUZpbHRlciJbChNXYXRjaFRhYmxlc1Jlc3BvbnNlEikKBnRhYmxlcxgBIAMoCzIZLnJpdmVybG9nLnYxLlRhYmxlTGlzdGluZxIZChFyZW1vdmVkX3RhYmxlX2lkcxgCIAMoCSIwChVGaW5kSW52aXRhdGlvblJlcXVlc3QSFwoPaW52aXRhdGlvbl9jb2RlGAEgASgJIkIKFkZpbmRJbnZpdGF0aW9uUmVzcG9uc2USKAoFdGFibGUYASABKAsyGS5yaXZlcmxvZy52MS5UYWJsZUxpc3RpbmciggEKEFF1aWNrU2VhdFJlcXVlc3QSEgoKY29tbWFuZF9pZBgBIAEoCRIPCgdyb29tX2lkGAIgASgJEg0KBXN0YWtlGAMgASgDEg4KBmJ1eV9pbhgEIAEoAxIqCgdvcHRpb25zGAUgASgLMhkucml2ZXJsb2cudjEuVGFibGVPcHRpb25zIiUKEVF1aWNrU2VhdFJlc3BvbnNlEhAKCHRhYmxlX2lkGAEgASgJIqcBChBNb3ZlVGFibGVSZXF1ZXN0EhIKCmNvbW1hbmRfaWQYASABKAkSFQoNZnJvbV90YWJsZV9pZBgCIAEoCRITCgt0b190YWJsZV9pZBgDIAEoCRIOCgZidXlfaW4YBCABKAMSFwoPaW52aXRhdGlvbl9jb2RlGAUgASgJEioKB29wdGlvbnMYBiABKAsyGS5yaXZlcmxvZy52MS5UYWJsZU9wdGlvbnMiJQoRTW92ZVRhYmxlUmVzcG9uc2USEAoIdGFibGVfaWQYASABKAkiEgoQR2V0UGxhY2VzUmVxdWVzdCI4ChFHZXRQbGFjZXNSZXNwb25zZRIjCgZwbGFjZXMYASABKAsyEy5yaXZlcmxvZy52MS5QbGFjZXMiKwoXQ2hhbmdlSW52aXRhdGlvblJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkiMwoYQ2hhbmdlSW52aXRhdGlvblJlc3BvbnNlEhcKD2ludml0YXRpb25fY29kZRgBIAEoCSIkChBHZXRTY29yZXNSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJIjcKEUdldFNjb3Jlc1Jlc3BvbnNlEiIKBnNjb3JlcxgBIAMoCzISLnJpdmVybG9nLnYxLlNjb3JlImkKBVNjb3JlEhEKCXBsYXllcl9pZBgBIAEoCRIMCgRuYW1lGAIgASgJEg8KB2Jyb3VnaHQYAyABKAMSDQoFaG9sZHMYBCABKAMSEgoKY2FzaGVkX291dBgFIAEoAxILCgNuZXQYBiABKBIyuwYKDExvYmJ5U2VydmljZRJKCglMaXN0Um9vbXMSHS5yaXZlcmxvZy52MS5MaXN0Um9vbXNSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuTGlzdFJvb21zUmVzcG9uc2USUAoLQ3JlYXRlVGFibGUSHy5yaXZlcmxvZy52MS5DcmVhdGVUYWJsZVJlcXVlc3QaIC5yaXZlcmxvZy52MS5DcmVhdGVUYWJsZVJlc3BvbnNlEk0KCkxpc3RUYWJsZXMSHi5yaXZlcmxvZy52MS5MaXN0VGFibGVzUmVxdWVzdBofLnJpdmVybG9nLnYxLkxpc3RUYWJsZXNSZXNwb25zZRJSCgtXYXRjaFRhYmxlcxIfLnJpdmVybG9nLnYxLldhdGNoVGFibGVzUmVxdWVzdBogLnJpdmVybG9nLnYxLldhdGNoVGFibGVzUmVzcG9uc2UwARJZCg5GaW5kSW52aXRhdGlvbhIiLnJpdmVybG9nLnYxLkZpbmRJbnZpdGF0aW9uUmVxdWVzdBojLnJpdmVybG9nLnYxLkZpbmRJbnZpdGF0aW9uUmVzcG9uc2USSgoJUXVpY2tTZWF0Eh0ucml2ZXJsb2cudjEuUXVpY2tTZWF0UmVxdWVzdBoeLnJpdmVybG9nLnYxLlF1aWNrU2VhdFJlc3BvbnNlEkoKCU1vdmVUYWJsZRIdLnJpdmVybG9nLnYxLk1vdmVUYWJsZVJlcXVlc3QaHi5yaXZlcmxvZy52MS5Nb3ZlVGFibGVSZXNwb25zZRJKCglHZXRQbGFjZXMSHS5yaXZlcmxvZy52MS5HZXRQbGFjZXNSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuR2V0UGxhY2VzUmVzcG9uc2USXwoQQ2hhbmdlSW52aXRhdGlvbhIkLnJpdmVybG9nLnYxLkNoYW5nZUludml0YXRpb25SZXF1ZXN0GiUucml2ZXJsb2cudjEuQ2hhbmdlSW52aXRhdGlvblJlc3BvbnNlEkoKCUdldFNjb3JlcxIdLnJpdmVybG9nLnYxLkdldFNjb3Jlc1JlcXVlc3QaHi5yaXZlcmxvZy52MS5HZXRTY29yZXNSZXNwb25zZWIGcHJvdG8z", [file_riverlog_v1_game, file_riverlog_v1_view]);
 
 /**
  * A range of stakes, and the terms of its tables.
@@ -86,6 +86,13 @@ export type Room = Message<"riverlog.v1.Room"> & {
    * @generated from field: bool separate_addresses = 9;
    */
   separateAddresses: boolean;
+
+  /**
+   * The options that no table here may have, of "omaha", "ante", "straddle" and "run_twice".
+   *
+   * @generated from field: repeated string forbidden_options = 10;
+   */
+  forbiddenOptions: string[];
 };
 
 /**
@@ -137,7 +144,7 @@ export type TableListing = Message<"riverlog.v1.TableListing"> & {
   playing: number;
 
   /**
-   * An operator has paused the table or is closing it, or there is maintenance: it deals no new hand.
+   * The table is paused or closing, or there is maintenance: it deals no new hand.
    *
    * @generated from field: bool paused = 6;
    */
@@ -184,6 +191,20 @@ export type TableFilter = Message<"riverlog.v1.TableFilter"> & {
    * @generated from field: uint32 min_free_seats = 4;
    */
   minFreeSeats: number;
+
+  /**
+   * Only this game.
+   *
+   * @generated from field: riverlog.v1.Game game = 5;
+   */
+  game: Game;
+
+  /**
+   * Only with exactly these options. If it is present and empty, only the card room's own Hold'em.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 6;
+   */
+  options?: TableOptions | undefined;
 };
 
 /**
@@ -381,6 +402,13 @@ export type CreateTableRequest = Message<"riverlog.v1.CreateTableRequest"> & {
    * @generated from field: bool no_pauses = 10;
    */
   noPauses: boolean;
+
+  /**
+   * The game and its options.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 11;
+   */
+  options?: TableOptions | undefined;
 };
 
 /**
@@ -605,6 +633,13 @@ export type QuickSeatRequest = Message<"riverlog.v1.QuickSeatRequest"> & {
    * @generated from field: int64 buy_in = 4;
    */
   buyIn: bigint;
+
+  /**
+   * The table has exactly these options, and so none if this is absent.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 5;
+   */
+  options?: TableOptions | undefined;
 };
 
 /**
@@ -676,6 +711,14 @@ export type MoveTableRequest = Message<"riverlog.v1.MoveTableRequest"> & {
    * @generated from field: string invitation_code = 5;
    */
   invitationCode: string;
+
+  /**
+   * The options of the table to join. If absent, those of the table to leave; a table that is named
+   * may then also have none.
+   *
+   * @generated from field: riverlog.v1.TableOptions options = 6;
+   */
+  options?: TableOptions | undefined;
 };
 
 /**
@@ -741,6 +784,146 @@ export type GetPlacesResponse = Message<"riverlog.v1.GetPlacesResponse"> & {
  */
 export const GetPlacesResponseSchema: GenMessage<GetPlacesResponse> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_lobby, 20);
+
+/**
+ * Which table.
+ *
+ * @generated from message riverlog.v1.ChangeInvitationRequest
+ */
+export type ChangeInvitationRequest = Message<"riverlog.v1.ChangeInvitationRequest"> & {
+  /**
+   * The table.
+   *
+   * @generated from field: string table_id = 1;
+   */
+  tableId: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ChangeInvitationRequest.
+ * Use `create(ChangeInvitationRequestSchema)` to create a new message.
+ */
+export const ChangeInvitationRequestSchema: GenMessage<ChangeInvitationRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_lobby, 21);
+
+/**
+ * The old code no longer opens the table. Those who sit, wait or watch there stay.
+ *
+ * @generated from message riverlog.v1.ChangeInvitationResponse
+ */
+export type ChangeInvitationResponse = Message<"riverlog.v1.ChangeInvitationResponse"> & {
+  /**
+   * The code to share.
+   *
+   * @generated from field: string invitation_code = 1;
+   */
+  invitationCode: string;
+};
+
+/**
+ * Describes the message riverlog.v1.ChangeInvitationResponse.
+ * Use `create(ChangeInvitationResponseSchema)` to create a new message.
+ */
+export const ChangeInvitationResponseSchema: GenMessage<ChangeInvitationResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_lobby, 22);
+
+/**
+ * Which table.
+ *
+ * @generated from message riverlog.v1.GetScoresRequest
+ */
+export type GetScoresRequest = Message<"riverlog.v1.GetScoresRequest"> & {
+  /**
+   * The table.
+   *
+   * @generated from field: string table_id = 1;
+   */
+  tableId: string;
+};
+
+/**
+ * Describes the message riverlog.v1.GetScoresRequest.
+ * Use `create(GetScoresRequestSchema)` to create a new message.
+ */
+export const GetScoresRequestSchema: GenMessage<GetScoresRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_lobby, 23);
+
+/**
+ * The table's scores, as of the last finished hand.
+ *
+ * @generated from message riverlog.v1.GetScoresResponse
+ */
+export type GetScoresResponse = Message<"riverlog.v1.GetScoresResponse"> & {
+  /**
+   * The highest net first. Of more than 200 players, those who left first are dropped.
+   *
+   * @generated from field: repeated riverlog.v1.Score scores = 1;
+   */
+  scores: Score[];
+};
+
+/**
+ * Describes the message riverlog.v1.GetScoresResponse.
+ * Use `create(GetScoresResponseSchema)` to create a new message.
+ */
+export const GetScoresResponseSchema: GenMessage<GetScoresResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_lobby, 24);
+
+/**
+ * One player's WIN at one table, over all their sittings there.
+ *
+ * @generated from message riverlog.v1.Score
+ */
+export type Score = Message<"riverlog.v1.Score"> & {
+  /**
+   * The player.
+   *
+   * @generated from field: string player_id = 1;
+   */
+  playerId: string;
+
+  /**
+   * Their name; empty if the account is deleted.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * All their buy-ins and top-ups.
+   *
+   * @generated from field: int64 brought = 3;
+   */
+  brought: bigint;
+
+  /**
+   * Their stack; 0 without a seat.
+   *
+   * @generated from field: int64 holds = 4;
+   */
+  holds: bigint;
+
+  /**
+   * All that they have left with.
+   *
+   * @generated from field: int64 cashed_out = 5;
+   */
+  cashedOut: bigint;
+
+  /**
+   * `holds` + `cashed_out` - `brought`.
+   *
+   * @generated from field: sint64 net = 6;
+   */
+  net: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.Score.
+ * Use `create(ScoreSchema)` to create a new message.
+ */
+export const ScoreSchema: GenMessage<Score> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_lobby, 25);
 
 /**
  * The lobby. Lists follow the tables' events, so they can be a moment behind.
@@ -827,6 +1010,26 @@ export const LobbyService: GenService<{
     methodKind: "unary";
     input: typeof GetPlacesRequestSchema;
     output: typeof GetPlacesResponseSchema;
+  },
+  /**
+   * As the host of a private table, replace its invitation code. Each call makes another.
+   *
+   * @generated from rpc riverlog.v1.LobbyService.ChangeInvitation
+   */
+  changeInvitation: {
+    methodKind: "unary";
+    input: typeof ChangeInvitationRequestSchema;
+    output: typeof ChangeInvitationResponseSchema;
+  },
+  /**
+   * For a private table's host and its players: who is up, and who is down.
+   *
+   * @generated from rpc riverlog.v1.LobbyService.GetScores
+   */
+  getScores: {
+    methodKind: "unary";
+    input: typeof GetScoresRequestSchema;
+    output: typeof GetScoresResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_riverlog_v1_lobby, 0);

@@ -10,7 +10,7 @@ import type { Reminder } from "./care_pb.js";
 import { file_riverlog_v1_care } from "./care_pb.js";
 import type { Error } from "./errors_pb.js";
 import { file_riverlog_v1_errors } from "./errors_pb.js";
-import type { ActionKind, Street } from "./game_pb.js";
+import type { ActionKind, HostOrder, Street } from "./game_pb.js";
 import { file_riverlog_v1_game } from "./game_pb.js";
 import type { Places } from "./lobby_pb.js";
 import { file_riverlog_v1_lobby } from "./lobby_pb.js";
@@ -26,7 +26,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/table.proto.
  */
 export const file_riverlog_v1_table: GenFile = /*@__PURE__*/
-  fileDesc("ChdyaXZlcmxvZy92MS90YWJsZS5wcm90bxILcml2ZXJsb2cudjEiowUKB0NvbW1hbmQSCgoCaWQYASABKAkSEAoIdGFibGVfaWQYAiABKAkSHwoEc2VlZBgDIAEoCzIRLnJpdmVybG9nLnYxLlNlZWQSKgoJdGFrZV9zZWF0GAogASgLMhUucml2ZXJsb2cudjEuVGFrZVNlYXRIABIkCgZ0b3BfdXAYCyABKAsyEi5yaXZlcmxvZy52MS5Ub3BVcEgAEjEKDWFuc3dlcl90b3BfdXAYDCABKAsyGC5yaXZlcmxvZy52MS5BbnN3ZXJUb3BVcEgAEjQKD3NldF9hdXRvX3RvcF91cBgNIAEoCzIZLnJpdmVybG9nLnYxLlNldEF1dG9Ub3BVcEgAEh8KA2FjdBgOIAEoCzIQLnJpdmVybG9nLnYxLkFjdEgAEjkKEWNob29zZV9pbl9hZHZhbmNlGA8gASgLMhwucml2ZXJsb2cudjEuQ2hvb3NlSW5BZHZhbmNlSAASLAoKc2hvd19jYXJkcxgQIAEoCzIWLnJpdmVybG9nLnYxLlNob3dDYXJkc0gAEiYKB3NpdF9vdXQYESABKAsyEy5yaXZlcmxvZy52MS5TaXRPdXRIABIkCgZzaXRfaW4YEiABKAsyEi5yaXZlcmxvZy52MS5TaXRJbkgAEiMKBWxlYXZlGBMgASgLMhIucml2ZXJsb2cudjEuTGVhdmVIABI5ChFqb2luX3dhaXRpbmdfbGlzdBgUIAEoCzIcLnJpdmVybG9nLnYxLkpvaW5XYWl0aW5nTGlzdEgAEjsKEmxlYXZlX3dhaXRpbmdfbGlzdBgVIAEoCzIdLnJpdmVybG9nLnYxLkxlYXZlV2FpdGluZ0xpc3RIABIhCgRjaGF0GBYgASgLMhEucml2ZXJsb2cudjEuQ2hhdEgAQgYKBGtpbmQiKQoEU2VlZBISCgpjb21taXRtZW50GAEgASgMEg0KBXZhbHVlGAIgASgMIkEKCFRha2VTZWF0EgwKBHNlYXQYASABKA0SDgoGYnV5X2luGAIgASgDEhcKD2ludml0YXRpb25fY29kZRgDIAEoCSIXCgVUb3BVcBIOCgZhbW91bnQYASABKAMiGgoLQW5zd2VyVG9wVXASCwoDeWVzGAEgASgIIhoKDFNldEF1dG9Ub3BVcBIKCgJ0bxgBIAEoAyJKCgNBY3QSDAoEdHVybhgBIAEoBBIlCgRraW5kGAIgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBIOCgZhbW91bnQYAyABKAMifAoPQ2hvb3NlSW5BZHZhbmNlEg8KB2hhbmRfaWQYASABKAkSIwoGc3RyZWV0GAIgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0EiMKBmNob2ljZRgDIAEoDjITLnJpdmVybG9nLnYxLkNob2ljZRIOCgZhbW91bnQYBCABKAMiHAoJU2hvd0NhcmRzEg8KB2hhbmRfaWQYASABKAkiCAoGU2l0T3V0IgcKBVNpdEluIgcKBUxlYXZlIioKD0pvaW5XYWl0aW5nTGlzdBIXCg9pbnZpdGF0aW9uX2NvZGUYASABKAkiEgoQTGVhdmVXYWl0aW5nTGlzdCIUCgRDaGF0EgwKBHRleHQYASABKAkiXgoGUmVzdWx0EhIKCmNvbW1hbmRfaWQYASABKAkSEAoIdGFibGVfaWQYAiABKAkSCwoDc2VxGAMgASgEEiEKBWVycm9yGAQgASgLMhIucml2ZXJsb2cudjEuRXJyb3IicAoIQ2hhdExpbmUSEAoIdGFibGVfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDAoEdGV4dBgEIAEoCRIPCgd0aW1lX21zGAUgASgDEhIKCmNvbW1hbmRfaWQYBiABKAkiuwEKC1BsYXlSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASKgoFd2F0Y2gYAiABKAsyGS5yaXZlcmxvZy52MS5XYXRjaFJlcXVlc3RIABIRCgd1bndhdGNoGAMgASgJSAASJwoHY29tbWFuZBgEIAEoCzIULnJpdmVybG9nLnYxLkNvbW1hbmRIABIrCgloZWFydGJlYXQYBSABKAsyFi5yaXZlcmxvZy52MS5IZWFydGJlYXRIAEIGCgRraW5kIuQCCgxQbGF5UmVzcG9uc2USJAoHdXBkYXRlcxgBIAMoCzITLnJpdmVybG9nLnYxLlVwZGF0ZRIkCgdyZXN1bHRzGAIgAygLMhMucml2ZXJsb2cudjEuUmVzdWx0EiMKBGNoYXQYAyADKAsyFS5yaXZlcmxvZy52MS5DaGF0TGluZRIxCg5wbGF5ZXJfdXBkYXRlcxgEIAMoCzIZLnJpdmVybG9nLnYxLlBsYXllclVwZGF0ZRIuCg13YXRjaGVzX2VuZGVkGAUgAygLMhcucml2ZXJsb2cudjEuV2F0Y2hFbmRlZBIiCgZlcnJvcnMYBiADKAsyEi5yaXZlcmxvZy52MS5FcnJvchIxCg1hdXRoZW50aWNhdGVkGAcgASgLMhoucml2ZXJsb2cudjEuQXV0aGVudGljYXRlZBIpCgloZWFydGJlYXQYCCABKAsyFi5yaXZlcmxvZy52MS5IZWFydGJlYXQiHAoJSGVhcnRiZWF0Eg8KB3RpbWVfbXMYASABKAMiNgoNQXV0aGVudGljYXRlZBIRCglwbGF5ZXJfaWQYASABKAkSEgoKZXhwaXJlc19tcxgCIAEoAyJBCgpXYXRjaEVuZGVkEhAKCHRhYmxlX2lkGAEgASgJEiEKBWVycm9yGAIgASgLMhIucml2ZXJsb2cudjEuRXJyb3Ii4AEKDFBsYXllclVwZGF0ZRIlCgdiYWxhbmNlGAEgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZRIsCgdlbnRyaWVzGAIgAygLMhsucml2ZXJsb2cudjEuU3RhdGVtZW50RW50cnkSIwoGcGxhY2VzGAMgASgLMhMucml2ZXJsb2cudjEuUGxhY2VzEi0KC21haW50ZW5hbmNlGAQgASgLMhgucml2ZXJsb2cudjEuTWFpbnRlbmFuY2USJwoIcmVtaW5kZXIYBSABKAsyFS5yaXZlcmxvZy52MS5SZW1pbmRlciKJAQoMV2F0Y2hSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEhYKCWFmdGVyX3NlcRgCIAEoBEgAiAEBEhcKD2ludml0YXRpb25fY29kZRgDIAEoCRIYCgtyZWNvdmVyeV9pZBgEIAEoCUgBiAEBQgwKCl9hZnRlcl9zZXFCDgoMX3JlY292ZXJ5X2lkIoUBCg1XYXRjaFJlc3BvbnNlEiQKB3VwZGF0ZXMYASADKAsyEy5yaXZlcmxvZy52MS5VcGRhdGUSIwoEY2hhdBgDIAMoCzIVLnJpdmVybG9nLnYxLkNoYXRMaW5lEikKCWhlYXJ0YmVhdBgIIAEoCzIWLnJpdmVybG9nLnYxLkhlYXJ0YmVhdCI8Cg9HZXRUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSFwoPaW52aXRhdGlvbl9jb2RlGAIgASgJIjcKEEdldFRhYmxlUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMucml2ZXJsb2cudjEuVXBkYXRlIjsKElNlbmRDb21tYW5kUmVxdWVzdBIlCgdjb21tYW5kGAEgASgLMhQucml2ZXJsb2cudjEuQ29tbWFuZCIiChNTZW5kQ29tbWFuZFJlc3BvbnNlEgsKA3NlcRgBIAEoBCpvCgZDaG9pY2USFgoSQ0hPSUNFX1VOU1BFQ0lGSUVEEAASFQoRQ0hPSUNFX0NIRUNLX0ZPTEQQARIQCgxDSE9JQ0VfQ0hFQ0sQAhIPCgtDSE9JQ0VfQ0FMTBADEhMKD0NIT0lDRV9DQUxMX0FOWRAEMqwCCgxUYWJsZVNlcnZpY2USPwoEUGxheRIYLnJpdmVybG9nLnYxLlBsYXlSZXF1ZXN0Ghkucml2ZXJsb2cudjEuUGxheVJlc3BvbnNlKAEwARJACgVXYXRjaBIZLnJpdmVybG9nLnYxLldhdGNoUmVxdWVzdBoaLnJpdmVybG9nLnYxLldhdGNoUmVzcG9uc2UwARJHCghHZXRUYWJsZRIcLnJpdmVybG9nLnYxLkdldFRhYmxlUmVxdWVzdBodLnJpdmVybG9nLnYxLkdldFRhYmxlUmVzcG9uc2USUAoLU2VuZENvbW1hbmQSHy5yaXZlcmxvZy52MS5TZW5kQ29tbWFuZFJlcXVlc3QaIC5yaXZlcmxvZy52MS5TZW5kQ29tbWFuZFJlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_care, file_riverlog_v1_errors, file_riverlog_v1_game, file_riverlog_v1_lobby, file_riverlog_v1_maintenance, file_riverlog_v1_view, file_riverlog_v1_wallet]);
+  fileDesc("ChdyaXZlcmxvZy92MS90YWJsZS5wcm90bxILcml2ZXJsb2cudjEitAYKB0NvbW1hbmQSCgoCaWQYASABKAkSEAoIdGFibGVfaWQYAiABKAkSHwoEc2VlZBgDIAEoCzIRLnJpdmVybG9nLnYxLlNlZWQSKgoJdGFrZV9zZWF0GAogASgLMhUucml2ZXJsb2cudjEuVGFrZVNlYXRIABIkCgZ0b3BfdXAYCyABKAsyEi5yaXZlcmxvZy52MS5Ub3BVcEgAEjEKDWFuc3dlcl90b3BfdXAYDCABKAsyGC5yaXZlcmxvZy52MS5BbnN3ZXJUb3BVcEgAEjQKD3NldF9hdXRvX3RvcF91cBgNIAEoCzIZLnJpdmVybG9nLnYxLlNldEF1dG9Ub3BVcEgAEh8KA2FjdBgOIAEoCzIQLnJpdmVybG9nLnYxLkFjdEgAEjkKEWNob29zZV9pbl9hZHZhbmNlGA8gASgLMhwucml2ZXJsb2cudjEuQ2hvb3NlSW5BZHZhbmNlSAASLAoKc2hvd19jYXJkcxgQIAEoCzIWLnJpdmVybG9nLnYxLlNob3dDYXJkc0gAEiYKB3NpdF9vdXQYESABKAsyEy5yaXZlcmxvZy52MS5TaXRPdXRIABIkCgZzaXRfaW4YEiABKAsyEi5yaXZlcmxvZy52MS5TaXRJbkgAEiMKBWxlYXZlGBMgASgLMhIucml2ZXJsb2cudjEuTGVhdmVIABI5ChFqb2luX3dhaXRpbmdfbGlzdBgUIAEoCzIcLnJpdmVybG9nLnYxLkpvaW5XYWl0aW5nTGlzdEgAEjsKEmxlYXZlX3dhaXRpbmdfbGlzdBgVIAEoCzIdLnJpdmVybG9nLnYxLkxlYXZlV2FpdGluZ0xpc3RIABIhCgRjaGF0GBYgASgLMhEucml2ZXJsb2cudjEuQ2hhdEgAEjIKDHNldF9zdHJhZGRsZRgXIAEoCzIaLnJpdmVybG9nLnYxLlNldFByZWZlcmVuY2VIABIzCg1zZXRfcnVuX3R3aWNlGBggASgLMhoucml2ZXJsb2cudjEuU2V0UHJlZmVyZW5jZUgAEiYKBGhvc3QYGSABKAsyFi5yaXZlcmxvZy52MS5Ib3N0T3JkZXJIAEIGCgRraW5kIikKBFNlZWQSEgoKY29tbWl0bWVudBgBIAEoDBINCgV2YWx1ZRgCIAEoDCJBCghUYWtlU2VhdBIMCgRzZWF0GAEgASgNEg4KBmJ1eV9pbhgCIAEoAxIXCg9pbnZpdGF0aW9uX2NvZGUYAyABKAkiFwoFVG9wVXASDgoGYW1vdW50GAEgASgDIhoKC0Fuc3dlclRvcFVwEgsKA3llcxgBIAEoCCIaCgxTZXRBdXRvVG9wVXASCgoCdG8YASABKAMiGwoNU2V0UHJlZmVyZW5jZRIKCgJvbhgBIAEoCCJKCgNBY3QSDAoEdHVybhgBIAEoBBIlCgRraW5kGAIgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBIOCgZhbW91bnQYAyABKAMifAoPQ2hvb3NlSW5BZHZhbmNlEg8KB2hhbmRfaWQYASABKAkSIwoGc3RyZWV0GAIgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0EiMKBmNob2ljZRgDIAEoDjITLnJpdmVybG9nLnYxLkNob2ljZRIOCgZhbW91bnQYBCABKAMiHAoJU2hvd0NhcmRzEg8KB2hhbmRfaWQYASABKAkiCAoGU2l0T3V0IgcKBVNpdEluIgcKBUxlYXZlIioKD0pvaW5XYWl0aW5nTGlzdBIXCg9pbnZpdGF0aW9uX2NvZGUYASABKAkiEgoQTGVhdmVXYWl0aW5nTGlzdCIUCgRDaGF0EgwKBHRleHQYASABKAkiXgoGUmVzdWx0EhIKCmNvbW1hbmRfaWQYASABKAkSEAoIdGFibGVfaWQYAiABKAkSCwoDc2VxGAMgASgEEiEKBWVycm9yGAQgASgLMhIucml2ZXJsb2cudjEuRXJyb3IicAoIQ2hhdExpbmUSEAoIdGFibGVfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSDAoEdGV4dBgEIAEoCRIPCgd0aW1lX21zGAUgASgDEhIKCmNvbW1hbmRfaWQYBiABKAkiuwEKC1BsYXlSZXF1ZXN0Eg8KBXRva2VuGAEgASgJSAASKgoFd2F0Y2gYAiABKAsyGS5yaXZlcmxvZy52MS5XYXRjaFJlcXVlc3RIABIRCgd1bndhdGNoGAMgASgJSAASJwoHY29tbWFuZBgEIAEoCzIULnJpdmVybG9nLnYxLkNvbW1hbmRIABIrCgloZWFydGJlYXQYBSABKAsyFi5yaXZlcmxvZy52MS5IZWFydGJlYXRIAEIGCgRraW5kIuQCCgxQbGF5UmVzcG9uc2USJAoHdXBkYXRlcxgBIAMoCzITLnJpdmVybG9nLnYxLlVwZGF0ZRIkCgdyZXN1bHRzGAIgAygLMhMucml2ZXJsb2cudjEuUmVzdWx0EiMKBGNoYXQYAyADKAsyFS5yaXZlcmxvZy52MS5DaGF0TGluZRIxCg5wbGF5ZXJfdXBkYXRlcxgEIAMoCzIZLnJpdmVybG9nLnYxLlBsYXllclVwZGF0ZRIuCg13YXRjaGVzX2VuZGVkGAUgAygLMhcucml2ZXJsb2cudjEuV2F0Y2hFbmRlZBIiCgZlcnJvcnMYBiADKAsyEi5yaXZlcmxvZy52MS5FcnJvchIxCg1hdXRoZW50aWNhdGVkGAcgASgLMhoucml2ZXJsb2cudjEuQXV0aGVudGljYXRlZBIpCgloZWFydGJlYXQYCCABKAsyFi5yaXZlcmxvZy52MS5IZWFydGJlYXQiHAoJSGVhcnRiZWF0Eg8KB3RpbWVfbXMYASABKAMiNgoNQXV0aGVudGljYXRlZBIRCglwbGF5ZXJfaWQYASABKAkSEgoKZXhwaXJlc19tcxgCIAEoAyJBCgpXYXRjaEVuZGVkEhAKCHRhYmxlX2lkGAEgASgJEiEKBWVycm9yGAIgASgLMhIucml2ZXJsb2cudjEuRXJyb3Ii4AEKDFBsYXllclVwZGF0ZRIlCgdiYWxhbmNlGAEgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZRIsCgdlbnRyaWVzGAIgAygLMhsucml2ZXJsb2cudjEuU3RhdGVtZW50RW50cnkSIwoGcGxhY2VzGAMgASgLMhMucml2ZXJsb2cudjEuUGxhY2VzEi0KC21haW50ZW5hbmNlGAQgASgLMhgucml2ZXJsb2cudjEuTWFpbnRlbmFuY2USJwoIcmVtaW5kZXIYBSABKAsyFS5yaXZlcmxvZy52MS5SZW1pbmRlciKJAQoMV2F0Y2hSZXF1ZXN0EhAKCHRhYmxlX2lkGAEgASgJEhYKCWFmdGVyX3NlcRgCIAEoBEgAiAEBEhcKD2ludml0YXRpb25fY29kZRgDIAEoCRIYCgtyZWNvdmVyeV9pZBgEIAEoCUgBiAEBQgwKCl9hZnRlcl9zZXFCDgoMX3JlY292ZXJ5X2lkIoUBCg1XYXRjaFJlc3BvbnNlEiQKB3VwZGF0ZXMYASADKAsyEy5yaXZlcmxvZy52MS5VcGRhdGUSIwoEY2hhdBgDIAMoCzIVLnJpdmVybG9nLnYxLkNoYXRMaW5lEikKCWhlYXJ0YmVhdBgIIAEoCzIWLnJpdmVybG9nLnYxLkhlYXJ0YmVhdCI8Cg9HZXRUYWJsZVJlcXVlc3QSEAoIdGFibGVfaWQYASABKAkSFwoPaW52aXRhdGlvbl9jb2RlGAIgASgJIjcKEEdldFRhYmxlUmVzcG9uc2USIwoGdXBkYXRlGAEgASgLMhMucml2ZXJsb2cudjEuVXBkYXRlIjsKElNlbmRDb21tYW5kUmVxdWVzdBIlCgdjb21tYW5kGAEgASgLMhQucml2ZXJsb2cudjEuQ29tbWFuZCIiChNTZW5kQ29tbWFuZFJlc3BvbnNlEgsKA3NlcRgBIAEoBCpvCgZDaG9pY2USFgoSQ0hPSUNFX1VOU1BFQ0lGSUVEEAASFQoRQ0hPSUNFX0NIRUNLX0ZPTEQQARIQCgxDSE9JQ0VfQ0hFQ0sQAhIPCgtDSE9JQ0VfQ0FMTBADEhMKD0NIT0lDRV9DQUxMX0FOWRAEMqwCCgxUYWJsZVNlcnZpY2USPwoEUGxheRIYLnJpdmVybG9nLnYxLlBsYXlSZXF1ZXN0Ghkucml2ZXJsb2cudjEuUGxheVJlc3BvbnNlKAEwARJACgVXYXRjaBIZLnJpdmVybG9nLnYxLldhdGNoUmVxdWVzdBoaLnJpdmVybG9nLnYxLldhdGNoUmVzcG9uc2UwARJHCghHZXRUYWJsZRIcLnJpdmVybG9nLnYxLkdldFRhYmxlUmVxdWVzdBodLnJpdmVybG9nLnYxLkdldFRhYmxlUmVzcG9uc2USUAoLU2VuZENvbW1hbmQSHy5yaXZlcmxvZy52MS5TZW5kQ29tbWFuZFJlcXVlc3QaIC5yaXZlcmxvZy52MS5TZW5kQ29tbWFuZFJlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_care, file_riverlog_v1_errors, file_riverlog_v1_game, file_riverlog_v1_lobby, file_riverlog_v1_maintenance, file_riverlog_v1_view, file_riverlog_v1_wallet]);
 
 /**
  * A player's request to a table. It is always safe to send again with the same id.
@@ -164,6 +164,30 @@ export type Command = Message<"riverlog.v1.Command"> & {
      */
     value: Chat;
     case: "chat";
+  } | {
+    /**
+     * Choose whether to straddle.
+     *
+     * @generated from field: riverlog.v1.SetPreference set_straddle = 23;
+     */
+    value: SetPreference;
+    case: "setStraddle";
+  } | {
+    /**
+     * Choose whether to run it twice.
+     *
+     * @generated from field: riverlog.v1.SetPreference set_run_twice = 24;
+     */
+    value: SetPreference;
+    case: "setRunTwice";
+  } | {
+    /**
+     * As the host of a private table, run it.
+     *
+     * @generated from field: riverlog.v1.HostOrder host = 25;
+     */
+    value: HostOrder;
+    case: "host";
   } | { case: undefined; value?: undefined };
 };
 
@@ -302,6 +326,27 @@ export const SetAutoTopUpSchema: GenMessage<SetAutoTopUp> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_table, 5);
 
 /**
+ * A choice that stands for the rest of the sitting, at a table that has the option.
+ *
+ * @generated from message riverlog.v1.SetPreference
+ */
+export type SetPreference = Message<"riverlog.v1.SetPreference"> & {
+  /**
+   * Whether to turn it on.
+   *
+   * @generated from field: bool on = 1;
+   */
+  on: boolean;
+};
+
+/**
+ * Describes the message riverlog.v1.SetPreference.
+ * Use `create(SetPreferenceSchema)` to create a new message.
+ */
+export const SetPreferenceSchema: GenMessage<SetPreference> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_table, 6);
+
+/**
  * Act at one's turn.
  *
  * @generated from message riverlog.v1.Act
@@ -335,7 +380,7 @@ export type Act = Message<"riverlog.v1.Act"> & {
  * Use `create(ActSchema)` to create a new message.
  */
 export const ActSchema: GenMessage<Act> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 6);
+  messageDesc(file_riverlog_v1_table, 7);
 
 /**
  * Choose an action for one's next turn on this street. Nobody else learns of it.
@@ -377,7 +422,7 @@ export type ChooseInAdvance = Message<"riverlog.v1.ChooseInAdvance"> & {
  * Use `create(ChooseInAdvanceSchema)` to create a new message.
  */
 export const ChooseInAdvanceSchema: GenMessage<ChooseInAdvance> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 7);
+  messageDesc(file_riverlog_v1_table, 8);
 
 /**
  * Show one's cards, between the end of a hand and the start of the next.
@@ -398,7 +443,7 @@ export type ShowCards = Message<"riverlog.v1.ShowCards"> & {
  * Use `create(ShowCardsSchema)` to create a new message.
  */
 export const ShowCardsSchema: GenMessage<ShowCards> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 8);
+  messageDesc(file_riverlog_v1_table, 9);
 
 /**
  * Sit out from the next hand.
@@ -413,7 +458,7 @@ export type SitOut = Message<"riverlog.v1.SitOut"> & {
  * Use `create(SitOutSchema)` to create a new message.
  */
 export const SitOutSchema: GenMessage<SitOut> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 9);
+  messageDesc(file_riverlog_v1_table, 10);
 
 /**
  * Come back.
@@ -428,7 +473,7 @@ export type SitIn = Message<"riverlog.v1.SitIn"> & {
  * Use `create(SitInSchema)` to create a new message.
  */
 export const SitInSchema: GenMessage<SitIn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 10);
+  messageDesc(file_riverlog_v1_table, 11);
 
 /**
  * Give up the seat: at once, or when the hand ends if dealt in.
@@ -443,7 +488,7 @@ export type Leave = Message<"riverlog.v1.Leave"> & {
  * Use `create(LeaveSchema)` to create a new message.
  */
 export const LeaveSchema: GenMessage<Leave> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 11);
+  messageDesc(file_riverlog_v1_table, 12);
 
 /**
  * Wait for a seat.
@@ -464,7 +509,7 @@ export type JoinWaitingList = Message<"riverlog.v1.JoinWaitingList"> & {
  * Use `create(JoinWaitingListSchema)` to create a new message.
  */
 export const JoinWaitingListSchema: GenMessage<JoinWaitingList> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 12);
+  messageDesc(file_riverlog_v1_table, 13);
 
 /**
  * Stop waiting.
@@ -479,7 +524,7 @@ export type LeaveWaitingList = Message<"riverlog.v1.LeaveWaitingList"> & {
  * Use `create(LeaveWaitingListSchema)` to create a new message.
  */
 export const LeaveWaitingListSchema: GenMessage<LeaveWaitingList> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 13);
+  messageDesc(file_riverlog_v1_table, 14);
 
 /**
  * A line of chat from a seated player. It is passed on, and stored only if a player reports it or a
@@ -501,7 +546,7 @@ export type Chat = Message<"riverlog.v1.Chat"> & {
  * Use `create(ChatSchema)` to create a new message.
  */
 export const ChatSchema: GenMessage<Chat> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 14);
+  messageDesc(file_riverlog_v1_table, 15);
 
 /**
  * The answer to a command.
@@ -543,7 +588,7 @@ export type Result = Message<"riverlog.v1.Result"> & {
  * Use `create(ResultSchema)` to create a new message.
  */
 export const ResultSchema: GenMessage<Result> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 15);
+  messageDesc(file_riverlog_v1_table, 16);
 
 /**
  * A line of chat.
@@ -599,7 +644,7 @@ export type ChatLine = Message<"riverlog.v1.ChatLine"> & {
  * Use `create(ChatLineSchema)` to create a new message.
  */
 export const ChatLineSchema: GenMessage<ChatLine> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 16);
+  messageDesc(file_riverlog_v1_table, 17);
 
 /**
  * One message from the client.
@@ -660,7 +705,7 @@ export type PlayRequest = Message<"riverlog.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 17);
+  messageDesc(file_riverlog_v1_table, 18);
 
 /**
  * One frame from the server: all that has gathered since the last. Apply `updates` before `results`.
@@ -730,7 +775,7 @@ export type PlayResponse = Message<"riverlog.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 18);
+  messageDesc(file_riverlog_v1_table, 19);
 
 /**
  * A sign of life.
@@ -751,7 +796,7 @@ export type Heartbeat = Message<"riverlog.v1.Heartbeat"> & {
  * Use `create(HeartbeatSchema)` to create a new message.
  */
 export const HeartbeatSchema: GenMessage<Heartbeat> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 19);
+  messageDesc(file_riverlog_v1_table, 20);
 
 /**
  * The token was accepted.
@@ -779,7 +824,7 @@ export type Authenticated = Message<"riverlog.v1.Authenticated"> & {
  * Use `create(AuthenticatedSchema)` to create a new message.
  */
 export const AuthenticatedSchema: GenMessage<Authenticated> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 20);
+  messageDesc(file_riverlog_v1_table, 21);
 
 /**
  * A table sends no more updates on this stream.
@@ -807,7 +852,7 @@ export type WatchEnded = Message<"riverlog.v1.WatchEnded"> & {
  * Use `create(WatchEndedSchema)` to create a new message.
  */
 export const WatchEndedSchema: GenMessage<WatchEnded> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 21);
+  messageDesc(file_riverlog_v1_table, 22);
 
 /**
  * A change in the player's own affairs. Each part that is present replaces the earlier one.
@@ -856,7 +901,7 @@ export type PlayerUpdate = Message<"riverlog.v1.PlayerUpdate"> & {
  * Use `create(PlayerUpdateSchema)` to create a new message.
  */
 export const PlayerUpdateSchema: GenMessage<PlayerUpdate> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 22);
+  messageDesc(file_riverlog_v1_table, 23);
 
 /**
  * Which table to follow, and from where.
@@ -879,7 +924,7 @@ export type WatchRequest = Message<"riverlog.v1.WatchRequest"> & {
   afterSeq?: bigint | undefined;
 
   /**
-   * For a private table, its code. A player who sits or waits there needs none.
+   * For a private table, its code. Its host, and a player who sits or waits there, need none.
    *
    * @generated from field: string invitation_code = 3;
    */
@@ -900,7 +945,7 @@ export type WatchRequest = Message<"riverlog.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 23);
+  messageDesc(file_riverlog_v1_table, 24);
 
 /**
  * One frame of a watch.
@@ -935,7 +980,7 @@ export type WatchResponse = Message<"riverlog.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 24);
+  messageDesc(file_riverlog_v1_table, 25);
 
 /**
  * Which table to look at.
@@ -951,7 +996,7 @@ export type GetTableRequest = Message<"riverlog.v1.GetTableRequest"> & {
   tableId: string;
 
   /**
-   * For a private table, its code. A player who sits or waits there needs none.
+   * For a private table, its code. Its host, and a player who sits or waits there, need none.
    *
    * @generated from field: string invitation_code = 2;
    */
@@ -963,7 +1008,7 @@ export type GetTableRequest = Message<"riverlog.v1.GetTableRequest"> & {
  * Use `create(GetTableRequestSchema)` to create a new message.
  */
 export const GetTableRequestSchema: GenMessage<GetTableRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 25);
+  messageDesc(file_riverlog_v1_table, 26);
 
 /**
  * A table now.
@@ -984,7 +1029,7 @@ export type GetTableResponse = Message<"riverlog.v1.GetTableResponse"> & {
  * Use `create(GetTableResponseSchema)` to create a new message.
  */
 export const GetTableResponseSchema: GenMessage<GetTableResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 26);
+  messageDesc(file_riverlog_v1_table, 27);
 
 /**
  * One command.
@@ -1005,7 +1050,7 @@ export type SendCommandRequest = Message<"riverlog.v1.SendCommandRequest"> & {
  * Use `create(SendCommandRequestSchema)` to create a new message.
  */
 export const SendCommandRequestSchema: GenMessage<SendCommandRequest> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 27);
+  messageDesc(file_riverlog_v1_table, 28);
 
 /**
  * The command was accepted.
@@ -1026,7 +1071,7 @@ export type SendCommandResponse = Message<"riverlog.v1.SendCommandResponse"> & {
  * Use `create(SendCommandResponseSchema)` to create a new message.
  */
 export const SendCommandResponseSchema: GenMessage<SendCommandResponse> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_table, 28);
+  messageDesc(file_riverlog_v1_table, 29);
 
 /**
  * An action to take when the turn comes.

@@ -6,7 +6,7 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { ActionKind, Doubt, LeaveReason, PotResult, Recovery, Street, TableSettings } from "./game_pb.js";
+import type { ActionKind, Doubt, HostOrder, LeaveReason, PotResult, Recovery, Street, TableSettings } from "./game_pb.js";
 import { file_riverlog_v1_game } from "./game_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/view.proto.
  */
 export const file_riverlog_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChZyaXZlcmxvZy92MS92aWV3LnByb3RvEgtyaXZlcmxvZy52MSLYAQoGVXBkYXRlEhAKCHRhYmxlX2lkGAEgASgJEhEKCWZpcnN0X3NlcRgCIAEoBBIQCghsYXN0X3NlcRgDIAEoBBIQCghzbmFwc2hvdBgEIAEoCBIPCgd0aW1lX21zGAUgASgDEioKCmhhcHBlbmluZ3MYBiADKAsyFi5yaXZlcmxvZy52MS5IYXBwZW5pbmcSJQoFdGFibGUYByABKAsyFi5yaXZlcmxvZy52MS5UYWJsZVZpZXcSIQoDb3duGAggASgLMhQucml2ZXJsb2cudjEuT3duVmlldyK5AgoJVGFibGVWaWV3EiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEg4KBmNsb3NlZBgDIAEoCBIkCgVzZWF0cxgEIAMoCzIVLnJpdmVybG9nLnYxLlNlYXRWaWV3EiMKBGhhbmQYBSABKAsyFS5yaXZlcmxvZy52MS5IYW5kVmlldxIWCg5wYXVzZV91bnRpbF9tcxgGIAEoAxIUCgx3YWl0aW5nX2xpc3QYByADKAkSFwoPbmV4dF9jb21taXRtZW50GAggASgMEg4KBnBhdXNlZBgJIAEoCBInCghyZWNvdmVyeRgKIAEoCzIVLnJpdmVybG9nLnYxLlJlY292ZXJ5Eg8KB2Nsb3NpbmcYCyABKAgi5gIKCFNlYXRWaWV3EgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEgwKBG5hbWUYAyABKAkSCwoDYm90GAQgASgIEicKBnN0YXR1cxgFIAEoDjIXLnJpdmVybG9nLnYxLlNlYXRTdGF0dXMSEwoLZGVhZGxpbmVfbXMYBiABKAMSDQoFc3RhY2sYByABKAMSEAoIaW5jb21pbmcYCCABKAMSCwoDYmV0GAkgASgDEg8KB3RvX2NhbGwYCiABKAMSEAoIZGVhbHRfaW4YCyABKAgSDgoGZm9sZGVkGAwgASgIEg4KBmFsbF9pbhgNIAEoCBITCgtzaG93bl9jYXJkcxgOIAMoCRIUCgx0aW1lX2JhbmtfbXMYDyABKA0SFgoOYXV0b190b3BfdXBfdG8YECABKAMSLAoLd2FpdF9yZWFzb24YESABKA4yFy5yaXZlcmxvZy52MS5XYWl0UmVhc29uItkCCghIYW5kVmlldxIPCgdoYW5kX2lkGAEgASgJEg4KBm51bWJlchgCIAEoBBITCgtidXR0b25fc2VhdBgDIAEoDRIYChBzbWFsbF9ibGluZF9zZWF0GAQgASgNEhYKDmJpZ19ibGluZF9zZWF0GAUgASgNEiMKBnN0cmVldBgGIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVib2FyZBgHIAMoCRIiCgRwb3RzGAggAygLMhQucml2ZXJsb2cudjEuUG90VmlldxIRCgl0b3RhbF9wb3QYCSABKAMSHwoEdHVybhgKIAEoCzIRLnJpdmVybG9nLnYxLlR1cm4SDAoEb3ZlchgLIAEoCBInCgdyZXN1bHRzGAwgAygLMhYucml2ZXJsb2cudjEuUG90UmVzdWx0EhIKCmNvbW1pdG1lbnQYDSABKAwSDgoGdm9pZGVkGA4gASgIIigKB1BvdFZpZXcSDgoGYW1vdW50GAEgASgDEg0KBXNlYXRzGAIgAygNInoKBFR1cm4SCgoCaWQYASABKAQSDAoEc2VhdBgCIAEoDRITCgtkZWFkbGluZV9tcxgDIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAQgASgDEikKB2FjdGlvbnMYBSADKAsyGC5yaXZlcmxvZy52MS5MZWdhbEFjdGlvbiJcCgtMZWdhbEFjdGlvbhIlCgRraW5kGAEgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBISCgptaW5fYW1vdW50GAIgASgDEhIKCm1heF9hbW91bnQYAyABKAMiVwoHT3duVmlldxIMCgRzZWF0GAEgASgNEg0KBWNhcmRzGAIgAygJEi8KDXRvcF91cF9wcm9tcHQYAyABKAsyGC5yaXZlcmxvZy52MS5Ub3BVcFByb21wdCKTAQoLVG9wVXBQcm9tcHQSEAoIcXVlc3Rpb24YASABKAkSEwoLZGVhZGxpbmVfbXMYAiABKAMSFAoHYmFsYW5jZRgDIAEoA0gAiAEBEhMKC2RlcG9zaXRfdXJsGAQgASgJEhIKCm1pbl9hbW91bnQYBSABKAMSEgoKbWF4X2Ftb3VudBgGIAEoA0IKCghfYmFsYW5jZSKxCwoJSGFwcGVuaW5nEgsKA3NlcRgBIAEoBBIPCgd0aW1lX21zGAIgASgDEikKA3NhdBgDIAEoCzIaLnJpdmVybG9nLnYxLkhhcHBlbmluZy5TYXRIABIvCgZib3VnaHQYBCABKAsyHS5yaXZlcmxvZy52MS5IYXBwZW5pbmcuQm91Z2h0SAASKwoEbGVmdBgFIAEoCzIbLnJpdmVybG9nLnYxLkhhcHBlbmluZy5MZWZ0SAASLQoFZGVhbHQYBiABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuRGVhbHRIABItCgVhY3RlZBgHIAEoCzIcLnJpdmVybG9nLnYxLkhhcHBlbmluZy5BY3RlZEgAEjMKCHJldHVybmVkGAggASgLMh8ucml2ZXJsb2cudjEuSGFwcGVuaW5nLlJldHVybmVkSAASLQoFYm9hcmQYCSABKAsyHC5yaXZlcmxvZy52MS5IYXBwZW5pbmcuQm9hcmRIABItCgVzaG93bhgKIAEoCzIcLnJpdmVybG9nLnYxLkhhcHBlbmluZy5TaG93bkgAEi8KBm11Y2tlZBgLIAEoCzIdLnJpdmVybG9nLnYxLkhhcHBlbmluZy5NdWNrZWRIABIxCgdzZXR0bGVkGAwgASgLMh4ucml2ZXJsb2cudjEuSGFwcGVuaW5nLlNldHRsZWRIABIxCgdyZXN1bWVkGA0gASgLMh4ucml2ZXJsb2cudjEuSGFwcGVuaW5nLlJlc3VtZWRIABIvCgZ2b2lkZWQYDiABKAsyHS5yaXZlcmxvZy52MS5IYXBwZW5pbmcuVm9pZGVkSAASPAoNZGVja19yZXBsYWNlZBgPIAEoCzIjLnJpdmVybG9nLnYxLkhhcHBlbmluZy5EZWNrUmVwbGFjZWRIABomCgNTYXQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkaJgoGQm91Z2h0EgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDGmEKBExlZnQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDEigKBnJlYXNvbhgEIAEoDjIYLnJpdmVybG9nLnYxLkxlYXZlUmVhc29uGlkKBURlYWx0Eg8KB2hhbmRfaWQYASABKAkSDQoFc2VhdHMYAiADKA0SGAoQc21hbGxfYmxpbmRfc2VhdBgDIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgEIAEoDRp5CgVBY3RlZBIMCgRzZWF0GAEgASgNEiUKBGtpbmQYAiABKA4yFy5yaXZlcmxvZy52MS5BY3Rpb25LaW5kEgwKBHBhaWQYAyABKAMSCgoCdG8YBCABKAMSDgoGYWxsX2luGAUgASgIEhEKCXRpbWVkX291dBgGIAEoCBooCghSZXR1cm5lZBIMCgRzZWF0GAEgASgNEg4KBmFtb3VudBgCIAEoAxo7CgVCb2FyZBIjCgZzdHJlZXQYASABKA4yEy5yaXZlcmxvZy52MS5TdHJlZXQSDQoFY2FyZHMYAiADKAkaJAoFU2hvd24SDAoEc2VhdBgBIAEoDRINCgVjYXJkcxgCIAMoCRoWCgZNdWNrZWQSDAoEc2VhdBgBIAEoDRpACgdTZXR0bGVkEg8KB2hhbmRfaWQYASABKAkSJAoEcG90cxgCIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdBoJCgdSZXN1bWVkGjwKBlZvaWRlZBIPCgdoYW5kX2lkGAEgASgJEiEKBWRvdWJ0GAIgASgOMhIucml2ZXJsb2cudjEuRG91YnQaRQoMRGVja1JlcGxhY2VkEiEKBWRvdWJ0GAEgASgOMhIucml2ZXJsb2cudjEuRG91YnQSEgoKY29tbWl0bWVudBgCIAEoDEIGCgRraW5kKpACCgpTZWF0U3RhdHVzEhsKF1NFQVRfU1RBVFVTX1VOU1BFQ0lGSUVEEAASFwoTU0VBVF9TVEFUVVNfT0ZGRVJFRBABEhkKFVNFQVRfU1RBVFVTX0JVWUlOR19JThACEhcKE1NFQVRfU1RBVFVTX1BMQVlJTkcQAxIlCiFTRUFUX1NUQVRVU19XQUlUSU5HX0ZPUl9CSUdfQkxJTkQQBBIbChdTRUFUX1NUQVRVU19TSVRUSU5HX09VVBAFEh8KG1NFQVRfU1RBVFVTX0FTS0VEX1RPX1RPUF9VUBAGEhoKFlNFQVRfU1RBVFVTX1RPUFBJTkdfVVAQBxIXChNTRUFUX1NUQVRVU19MRUFWSU5HEAgqewoKV2FpdFJlYXNvbhIbChdXQUlUX1JFQVNPTl9VTlNQRUNJRklFRBAAEhgKFFdBSVRfUkVBU09OX05FV0NPTUVSEAESHAoYV0FJVF9SRUFTT05fTUlTU0VEX0JMSU5EEAISGAoUV0FJVF9SRUFTT05fUkVUVVJORUQQA2IGcHJvdG8z", [file_riverlog_v1_game]);
+  fileDesc("ChZyaXZlcmxvZy92MS92aWV3LnByb3RvEgtyaXZlcmxvZy52MSLYAQoGVXBkYXRlEhAKCHRhYmxlX2lkGAEgASgJEhEKCWZpcnN0X3NlcRgCIAEoBBIQCghsYXN0X3NlcRgDIAEoBBIQCghzbmFwc2hvdBgEIAEoCBIPCgd0aW1lX21zGAUgASgDEioKCmhhcHBlbmluZ3MYBiADKAsyFi5yaXZlcmxvZy52MS5IYXBwZW5pbmcSJQoFdGFibGUYByABKAsyFi5yaXZlcmxvZy52MS5UYWJsZVZpZXcSIQoDb3duGAggASgLMhQucml2ZXJsb2cudjEuT3duVmlldyLgAgoJVGFibGVWaWV3EiwKCHNldHRpbmdzGAEgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxISCgpjcmVhdG9yX2lkGAIgASgJEg4KBmNsb3NlZBgDIAEoCBIkCgVzZWF0cxgEIAMoCzIVLnJpdmVybG9nLnYxLlNlYXRWaWV3EiMKBGhhbmQYBSABKAsyFS5yaXZlcmxvZy52MS5IYW5kVmlldxIWCg5wYXVzZV91bnRpbF9tcxgGIAEoAxIUCgx3YWl0aW5nX2xpc3QYByADKAkSFwoPbmV4dF9jb21taXRtZW50GAggASgMEg4KBnBhdXNlZBgJIAEoCBInCghyZWNvdmVyeRgKIAEoCzIVLnJpdmVybG9nLnYxLlJlY292ZXJ5Eg8KB2Nsb3NpbmcYCyABKAgSJQoHaG9zdGluZxgMIAEoCzIULnJpdmVybG9nLnYxLkhvc3RpbmciXAoHSG9zdGluZxIPCgdob3N0X2lkGAEgASgJEg4KBnBhdXNlZBgCIAEoCBIVCg1ub19zcGVjdGF0b3JzGAMgASgIEhkKEWJhcnJlZF9wbGF5ZXJfaWRzGAQgAygJIp4DCghTZWF0VmlldxIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2JvdBgEIAEoCBInCgZzdGF0dXMYBSABKA4yFy5yaXZlcmxvZy52MS5TZWF0U3RhdHVzEhMKC2RlYWRsaW5lX21zGAYgASgDEg0KBXN0YWNrGAcgASgDEhAKCGluY29taW5nGAggASgDEgsKA2JldBgJIAEoAxIPCgd0b19jYWxsGAogASgDEhAKCGRlYWx0X2luGAsgASgIEg4KBmZvbGRlZBgMIAEoCBIOCgZhbGxfaW4YDSABKAgSEwoLc2hvd25fY2FyZHMYDiADKAkSFAoMdGltZV9iYW5rX21zGA8gASgNEhYKDmF1dG9fdG9wX3VwX3RvGBAgASgDEiwKC3dhaXRfcmVhc29uGBEgASgOMhcucml2ZXJsb2cudjEuV2FpdFJlYXNvbhIRCglzdHJhZGRsZXMYEiABKAgSEgoKcnVuc190d2ljZRgTIAEoCBIPCgdyZW1vdmVkGBQgASgIIrIDCghIYW5kVmlldxIPCgdoYW5kX2lkGAEgASgJEg4KBm51bWJlchgCIAEoBBITCgtidXR0b25fc2VhdBgDIAEoDRIYChBzbWFsbF9ibGluZF9zZWF0GAQgASgNEhYKDmJpZ19ibGluZF9zZWF0GAUgASgNEiMKBnN0cmVldBgGIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVib2FyZBgHIAMoCRIiCgRwb3RzGAggAygLMhQucml2ZXJsb2cudjEuUG90VmlldxIRCgl0b3RhbF9wb3QYCSABKAMSHwoEdHVybhgKIAEoCzIRLnJpdmVybG9nLnYxLlR1cm4SDAoEb3ZlchgLIAEoCBInCgdyZXN1bHRzGAwgAygLMhYucml2ZXJsb2cudjEuUG90UmVzdWx0EhIKCmNvbW1pdG1lbnQYDSABKAwSDgoGdm9pZGVkGA4gASgIEhcKD2hvbGVfY2FyZF9jb3VudBgPIAEoDRIVCg1zdHJhZGRsZV9zZWF0GBAgASgNEhEKCXJ1bl90d2ljZRgRIAEoCBIUCgxzZWNvbmRfYm9hcmQYEiADKAkiKAoHUG90VmlldxIOCgZhbW91bnQYASABKAMSDQoFc2VhdHMYAiADKA0iegoEVHVybhIKCgJpZBgBIAEoBBIMCgRzZWF0GAIgASgNEhMKC2RlYWRsaW5lX21zGAMgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYBCABKAMSKQoHYWN0aW9ucxgFIAMoCzIYLnJpdmVybG9nLnYxLkxlZ2FsQWN0aW9uIlwKC0xlZ2FsQWN0aW9uEiUKBGtpbmQYASABKA4yFy5yaXZlcmxvZy52MS5BY3Rpb25LaW5kEhIKCm1pbl9hbW91bnQYAiABKAMSEgoKbWF4X2Ftb3VudBgDIAEoAyJXCgdPd25WaWV3EgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkSLwoNdG9wX3VwX3Byb21wdBgDIAEoCzIYLnJpdmVybG9nLnYxLlRvcFVwUHJvbXB0IpMBCgtUb3BVcFByb21wdBIQCghxdWVzdGlvbhgBIAEoCRITCgtkZWFkbGluZV9tcxgCIAEoAxIUCgdiYWxhbmNlGAMgASgDSACIAQESEwoLZGVwb3NpdF91cmwYBCABKAkSEgoKbWluX2Ftb3VudBgFIAEoAxISCgptYXhfYW1vdW50GAYgASgDQgoKCF9iYWxhbmNlIqANCglIYXBwZW5pbmcSCwoDc2VxGAEgASgEEg8KB3RpbWVfbXMYAiABKAMSKQoDc2F0GAMgASgLMhoucml2ZXJsb2cudjEuSGFwcGVuaW5nLlNhdEgAEi8KBmJvdWdodBgEIAEoCzIdLnJpdmVybG9nLnYxLkhhcHBlbmluZy5Cb3VnaHRIABIrCgRsZWZ0GAUgASgLMhsucml2ZXJsb2cudjEuSGFwcGVuaW5nLkxlZnRIABItCgVkZWFsdBgGIAEoCzIcLnJpdmVybG9nLnYxLkhhcHBlbmluZy5EZWFsdEgAEi0KBWFjdGVkGAcgASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLkFjdGVkSAASMwoIcmV0dXJuZWQYCCABKAsyHy5yaXZlcmxvZy52MS5IYXBwZW5pbmcuUmV0dXJuZWRIABItCgVib2FyZBgJIAEoCzIcLnJpdmVybG9nLnYxLkhhcHBlbmluZy5Cb2FyZEgAEi0KBXNob3duGAogASgLMhwucml2ZXJsb2cudjEuSGFwcGVuaW5nLlNob3duSAASLwoGbXVja2VkGAsgASgLMh0ucml2ZXJsb2cudjEuSGFwcGVuaW5nLk11Y2tlZEgAEjEKB3NldHRsZWQYDCABKAsyHi5yaXZlcmxvZy52MS5IYXBwZW5pbmcuU2V0dGxlZEgAEjEKB3Jlc3VtZWQYDSABKAsyHi5yaXZlcmxvZy52MS5IYXBwZW5pbmcuUmVzdW1lZEgAEi8KBnZvaWRlZBgOIAEoCzIdLnJpdmVybG9nLnYxLkhhcHBlbmluZy5Wb2lkZWRIABI8Cg1kZWNrX3JlcGxhY2VkGA8gASgLMiMucml2ZXJsb2cudjEuSGFwcGVuaW5nLkRlY2tSZXBsYWNlZEgAEjQKCXJ1bl90d2ljZRgQIAEoCzIfLnJpdmVybG9nLnYxLkhhcHBlbmluZy5SdW5Ud2ljZUgAEi8KBmhvc3RlZBgRIAEoCzIdLnJpdmVybG9nLnYxLkhhcHBlbmluZy5Ib3N0ZWRIABomCgNTYXQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkaJgoGQm91Z2h0EgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDGmEKBExlZnQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDEigKBnJlYXNvbhgEIAEoDjIYLnJpdmVybG9nLnYxLkxlYXZlUmVhc29uGn8KBURlYWx0Eg8KB2hhbmRfaWQYASABKAkSDQoFc2VhdHMYAiADKA0SGAoQc21hbGxfYmxpbmRfc2VhdBgDIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgEIAEoDRIVCg1zdHJhZGRsZV9zZWF0GAUgASgNEg0KBWFudGVzGAYgASgDGnkKBUFjdGVkEgwKBHNlYXQYASABKA0SJQoEa2luZBgCIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSDAoEcGFpZBgDIAEoAxIKCgJ0bxgEIAEoAxIOCgZhbGxfaW4YBSABKAgSEQoJdGltZWRfb3V0GAYgASgIGigKCFJldHVybmVkEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDGk8KBUJvYXJkEiMKBnN0cmVldBgBIAEoDjITLnJpdmVybG9nLnYxLlN0cmVldBINCgVjYXJkcxgCIAMoCRISCgpzZWNvbmRfcnVuGAMgASgIGgoKCFJ1blR3aWNlGkAKBkhvc3RlZBIPCgdob3N0X2lkGAEgASgJEiUKBW9yZGVyGAIgASgLMhYucml2ZXJsb2cudjEuSG9zdE9yZGVyGiQKBVNob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkaFgoGTXVja2VkEgwKBHNlYXQYASABKA0aQAoHU2V0dGxlZBIPCgdoYW5kX2lkGAEgASgJEiQKBHBvdHMYAiADKAsyFi5yaXZlcmxvZy52MS5Qb3RSZXN1bHQaCQoHUmVzdW1lZBo8CgZWb2lkZWQSDwoHaGFuZF9pZBgBIAEoCRIhCgVkb3VidBgCIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0GkUKDERlY2tSZXBsYWNlZBIhCgVkb3VidBgBIAEoDjISLnJpdmVybG9nLnYxLkRvdWJ0EhIKCmNvbW1pdG1lbnQYAiABKAxCBgoEa2luZCqQAgoKU2VhdFN0YXR1cxIbChdTRUFUX1NUQVRVU19VTlNQRUNJRklFRBAAEhcKE1NFQVRfU1RBVFVTX09GRkVSRUQQARIZChVTRUFUX1NUQVRVU19CVVlJTkdfSU4QAhIXChNTRUFUX1NUQVRVU19QTEFZSU5HEAMSJQohU0VBVF9TVEFUVVNfV0FJVElOR19GT1JfQklHX0JMSU5EEAQSGwoXU0VBVF9TVEFUVVNfU0lUVElOR19PVVQQBRIfChtTRUFUX1NUQVRVU19BU0tFRF9UT19UT1BfVVAQBhIaChZTRUFUX1NUQVRVU19UT1BQSU5HX1VQEAcSFwoTU0VBVF9TVEFUVVNfTEVBVklORxAIKnsKCldhaXRSZWFzb24SGwoXV0FJVF9SRUFTT05fVU5TUEVDSUZJRUQQABIYChRXQUlUX1JFQVNPTl9ORVdDT01FUhABEhwKGFdBSVRfUkVBU09OX01JU1NFRF9CTElORBACEhgKFFdBSVRfUkVBU09OX1JFVFVSTkVEEANiBnByb3RvMw", [file_riverlog_v1_game]);
 
 /**
  * One step of a table: what happened, and the whole picture after it.
@@ -100,7 +100,7 @@ export type TableView = Message<"riverlog.v1.TableView"> & {
   settings?: TableSettings | undefined;
 
   /**
-   * Who created the table (chủ bàn).
+   * Who created the table (chủ bàn); empty for a standing table.
    *
    * @generated from field: string creator_id = 2;
    */
@@ -149,7 +149,7 @@ export type TableView = Message<"riverlog.v1.TableView"> & {
   nextCommitment: Uint8Array;
 
   /**
-   * Whether an operator has stopped the dealing. A hand in play goes on.
+   * Whether an operator or the host has stopped the dealing. A hand in play goes on.
    *
    * @generated from field: bool paused = 9;
    */
@@ -164,11 +164,18 @@ export type TableView = Message<"riverlog.v1.TableView"> & {
   recovery?: Recovery | undefined;
 
   /**
-   * Whether an operator has ordered the table to close. It seats nobody, and ends with this hand.
+   * Whether the table has been ordered to close. It seats nobody, and ends with this hand.
    *
    * @generated from field: bool closing = 11;
    */
   closing: boolean;
+
+  /**
+   * For a private table, its host and what they have ordered.
+   *
+   * @generated from field: riverlog.v1.Hosting hosting = 12;
+   */
+  hosting?: Hosting | undefined;
 };
 
 /**
@@ -177,6 +184,48 @@ export type TableView = Message<"riverlog.v1.TableView"> & {
  */
 export const TableViewSchema: GenMessage<TableView> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_view, 1);
+
+/**
+ * How a private table is run.
+ *
+ * @generated from message riverlog.v1.Hosting
+ */
+export type Hosting = Message<"riverlog.v1.Hosting"> & {
+  /**
+   * The host, who need not be seated.
+   *
+   * @generated from field: string host_id = 1;
+   */
+  hostId: string;
+
+  /**
+   * Whether the host has stopped the dealing.
+   *
+   * @generated from field: bool paused = 2;
+   */
+  paused: boolean;
+
+  /**
+   * Whether only the host and those with a seat may watch.
+   *
+   * @generated from field: bool no_spectators = 3;
+   */
+  noSpectators: boolean;
+
+  /**
+   * The players who may neither sit nor watch.
+   *
+   * @generated from field: repeated string barred_player_ids = 4;
+   */
+  barredPlayerIds: string[];
+};
+
+/**
+ * Describes the message riverlog.v1.Hosting.
+ * Use `create(HostingSchema)` to create a new message.
+ */
+export const HostingSchema: GenMessage<Hosting> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_view, 2);
 
 /**
  * One seat.
@@ -302,6 +351,27 @@ export type SeatView = Message<"riverlog.v1.SeatView"> & {
    * @generated from field: riverlog.v1.WaitReason wait_reason = 17;
    */
   waitReason: WaitReason;
+
+  /**
+   * Whether the player straddles when left of the big blind.
+   *
+   * @generated from field: bool straddles = 18;
+   */
+  straddles: boolean;
+
+  /**
+   * Whether the player wants all-ins run twice.
+   *
+   * @generated from field: bool runs_twice = 19;
+   */
+  runsTwice: boolean;
+
+  /**
+   * Whether the host has removed the player, who is cashed out when this hand ends.
+   *
+   * @generated from field: bool removed = 20;
+   */
+  removed: boolean;
 };
 
 /**
@@ -309,7 +379,7 @@ export type SeatView = Message<"riverlog.v1.SeatView"> & {
  * Use `create(SeatViewSchema)` to create a new message.
  */
 export const SeatViewSchema: GenMessage<SeatView> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 2);
+  messageDesc(file_riverlog_v1_view, 3);
 
 /**
  * One hand.
@@ -414,6 +484,34 @@ export type HandView = Message<"riverlog.v1.HandView"> & {
    * @generated from field: bool voided = 14;
    */
   voided: boolean;
+
+  /**
+   * How many hole cards each player has.
+   *
+   * @generated from field: uint32 hole_card_count = 15;
+   */
+  holeCardCount: number;
+
+  /**
+   * Who straddled, or 0.
+   *
+   * @generated from field: uint32 straddle_seat = 16;
+   */
+  straddleSeat: number;
+
+  /**
+   * Whether the rest of the board is dealt twice. `board` is then the first run's.
+   *
+   * @generated from field: bool run_twice = 17;
+   */
+  runTwice: boolean;
+
+  /**
+   * The second run's board so far, beginning with the cards that both runs share.
+   *
+   * @generated from field: repeated string second_board = 18;
+   */
+  secondBoard: string[];
 };
 
 /**
@@ -421,7 +519,7 @@ export type HandView = Message<"riverlog.v1.HandView"> & {
  * Use `create(HandViewSchema)` to create a new message.
  */
 export const HandViewSchema: GenMessage<HandView> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 3);
+  messageDesc(file_riverlog_v1_view, 4);
 
 /**
  * A pot in play.
@@ -449,7 +547,7 @@ export type PotView = Message<"riverlog.v1.PotView"> & {
  * Use `create(PotViewSchema)` to create a new message.
  */
 export const PotViewSchema: GenMessage<PotView> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 4);
+  messageDesc(file_riverlog_v1_view, 5);
 
 /**
  * A decision that the table waits for.
@@ -498,7 +596,7 @@ export type Turn = Message<"riverlog.v1.Turn"> & {
  * Use `create(TurnSchema)` to create a new message.
  */
 export const TurnSchema: GenMessage<Turn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 5);
+  messageDesc(file_riverlog_v1_view, 6);
 
 /**
  * An action that would be accepted now.
@@ -521,7 +619,7 @@ export type LegalAction = Message<"riverlog.v1.LegalAction"> & {
   minAmount: bigint;
 
   /**
-   * For a bet or raise, the most to raise to; otherwise the same as `min_amount`.
+   * For a bet or raise, the most to raise to: the stack, or a lower pot limit. Otherwise `min_amount`.
    *
    * @generated from field: int64 max_amount = 3;
    */
@@ -533,7 +631,7 @@ export type LegalAction = Message<"riverlog.v1.LegalAction"> & {
  * Use `create(LegalActionSchema)` to create a new message.
  */
 export const LegalActionSchema: GenMessage<LegalAction> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 6);
+  messageDesc(file_riverlog_v1_view, 7);
 
 /**
  * The viewer's own part of a table.
@@ -568,7 +666,7 @@ export type OwnView = Message<"riverlog.v1.OwnView"> & {
  * Use `create(OwnViewSchema)` to create a new message.
  */
 export const OwnViewSchema: GenMessage<OwnView> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 7);
+  messageDesc(file_riverlog_v1_view, 8);
 
 /**
  * The question for a player who has less than a big blind.
@@ -624,7 +722,7 @@ export type TopUpPrompt = Message<"riverlog.v1.TopUpPrompt"> & {
  * Use `create(TopUpPromptSchema)` to create a new message.
  */
 export const TopUpPromptSchema: GenMessage<TopUpPrompt> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 8);
+  messageDesc(file_riverlog_v1_view, 9);
 
 /**
  * Something that everybody at the table may know.
@@ -755,6 +853,22 @@ export type Happening = Message<"riverlog.v1.Happening"> & {
      */
     value: Happening_DeckReplaced;
     case: "deckReplaced";
+  } | {
+    /**
+     * The rest of the board will be dealt twice.
+     *
+     * @generated from field: riverlog.v1.Happening.RunTwice run_twice = 16;
+     */
+    value: Happening_RunTwice;
+    case: "runTwice";
+  } | {
+    /**
+     * The host did something.
+     *
+     * @generated from field: riverlog.v1.Happening.Hosted hosted = 17;
+     */
+    value: Happening_Hosted;
+    case: "hosted";
   } | { case: undefined; value?: undefined };
 };
 
@@ -763,7 +877,7 @@ export type Happening = Message<"riverlog.v1.Happening"> & {
  * Use `create(HappeningSchema)` to create a new message.
  */
 export const HappeningSchema: GenMessage<Happening> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9);
+  messageDesc(file_riverlog_v1_view, 10);
 
 /**
  * A player reserved a seat.
@@ -791,7 +905,7 @@ export type Happening_Sat = Message<"riverlog.v1.Happening.Sat"> & {
  * Use `create(Happening_SatSchema)` to create a new message.
  */
 export const Happening_SatSchema: GenMessage<Happening_Sat> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 0);
+  messageDesc(file_riverlog_v1_view, 10, 0);
 
 /**
  * Chips joined a stack.
@@ -819,7 +933,7 @@ export type Happening_Bought = Message<"riverlog.v1.Happening.Bought"> & {
  * Use `create(Happening_BoughtSchema)` to create a new message.
  */
 export const Happening_BoughtSchema: GenMessage<Happening_Bought> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 1);
+  messageDesc(file_riverlog_v1_view, 10, 1);
 
 /**
  * A seat became free.
@@ -861,7 +975,7 @@ export type Happening_Left = Message<"riverlog.v1.Happening.Left"> & {
  * Use `create(Happening_LeftSchema)` to create a new message.
  */
 export const Happening_LeftSchema: GenMessage<Happening_Left> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 2);
+  messageDesc(file_riverlog_v1_view, 10, 2);
 
 /**
  * A hand began.
@@ -896,6 +1010,20 @@ export type Happening_Dealt = Message<"riverlog.v1.Happening.Dealt"> & {
    * @generated from field: uint32 big_blind_seat = 4;
    */
   bigBlindSeat: number;
+
+  /**
+   * Who straddled, or 0.
+   *
+   * @generated from field: uint32 straddle_seat = 5;
+   */
+  straddleSeat: number;
+
+  /**
+   * The antes together.
+   *
+   * @generated from field: int64 antes = 6;
+   */
+  antes: bigint;
 };
 
 /**
@@ -903,7 +1031,7 @@ export type Happening_Dealt = Message<"riverlog.v1.Happening.Dealt"> & {
  * Use `create(Happening_DealtSchema)` to create a new message.
  */
 export const Happening_DealtSchema: GenMessage<Happening_Dealt> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 3);
+  messageDesc(file_riverlog_v1_view, 10, 3);
 
 /**
  * A player acted.
@@ -959,7 +1087,7 @@ export type Happening_Acted = Message<"riverlog.v1.Happening.Acted"> & {
  * Use `create(Happening_ActedSchema)` to create a new message.
  */
 export const Happening_ActedSchema: GenMessage<Happening_Acted> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 4);
+  messageDesc(file_riverlog_v1_view, 10, 4);
 
 /**
  * An uncalled bet went back.
@@ -987,7 +1115,7 @@ export type Happening_Returned = Message<"riverlog.v1.Happening.Returned"> & {
  * Use `create(Happening_ReturnedSchema)` to create a new message.
  */
 export const Happening_ReturnedSchema: GenMessage<Happening_Returned> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 5);
+  messageDesc(file_riverlog_v1_view, 10, 5);
 
 /**
  * Board cards were dealt.
@@ -1008,6 +1136,13 @@ export type Happening_Board = Message<"riverlog.v1.Happening.Board"> & {
    * @generated from field: repeated string cards = 2;
    */
   cards: string[];
+
+  /**
+   * Whether they belong to the second run.
+   *
+   * @generated from field: bool second_run = 3;
+   */
+  secondRun: boolean;
 };
 
 /**
@@ -1015,7 +1150,50 @@ export type Happening_Board = Message<"riverlog.v1.Happening.Board"> & {
  * Use `create(Happening_BoardSchema)` to create a new message.
  */
 export const Happening_BoardSchema: GenMessage<Happening_Board> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 6);
+  messageDesc(file_riverlog_v1_view, 10, 6);
+
+/**
+ * The rest of the board will be dealt twice.
+ *
+ * @generated from message riverlog.v1.Happening.RunTwice
+ */
+export type Happening_RunTwice = Message<"riverlog.v1.Happening.RunTwice"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.Happening.RunTwice.
+ * Use `create(Happening_RunTwiceSchema)` to create a new message.
+ */
+export const Happening_RunTwiceSchema: GenMessage<Happening_RunTwice> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_view, 10, 7);
+
+/**
+ * The host did something.
+ *
+ * @generated from message riverlog.v1.Happening.Hosted
+ */
+export type Happening_Hosted = Message<"riverlog.v1.Happening.Hosted"> & {
+  /**
+   * Who was the host.
+   *
+   * @generated from field: string host_id = 1;
+   */
+  hostId: string;
+
+  /**
+   * The order; absent if the host changed the invitation code.
+   *
+   * @generated from field: riverlog.v1.HostOrder order = 2;
+   */
+  order?: HostOrder | undefined;
+};
+
+/**
+ * Describes the message riverlog.v1.Happening.Hosted.
+ * Use `create(Happening_HostedSchema)` to create a new message.
+ */
+export const Happening_HostedSchema: GenMessage<Happening_Hosted> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_view, 10, 8);
 
 /**
  * Hole cards were shown.
@@ -1043,7 +1221,7 @@ export type Happening_Shown = Message<"riverlog.v1.Happening.Shown"> & {
  * Use `create(Happening_ShownSchema)` to create a new message.
  */
 export const Happening_ShownSchema: GenMessage<Happening_Shown> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 7);
+  messageDesc(file_riverlog_v1_view, 10, 9);
 
 /**
  * A beaten hand was put away unseen.
@@ -1064,7 +1242,7 @@ export type Happening_Mucked = Message<"riverlog.v1.Happening.Mucked"> & {
  * Use `create(Happening_MuckedSchema)` to create a new message.
  */
 export const Happening_MuckedSchema: GenMessage<Happening_Mucked> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 8);
+  messageDesc(file_riverlog_v1_view, 10, 10);
 
 /**
  * The hand ended.
@@ -1092,7 +1270,7 @@ export type Happening_Settled = Message<"riverlog.v1.Happening.Settled"> & {
  * Use `create(Happening_SettledSchema)` to create a new message.
  */
 export const Happening_SettledSchema: GenMessage<Happening_Settled> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 9);
+  messageDesc(file_riverlog_v1_view, 10, 11);
 
 /**
  * The clock started afresh.
@@ -1107,7 +1285,7 @@ export type Happening_Resumed = Message<"riverlog.v1.Happening.Resumed"> & {
  * Use `create(Happening_ResumedSchema)` to create a new message.
  */
 export const Happening_ResumedSchema: GenMessage<Happening_Resumed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 10);
+  messageDesc(file_riverlog_v1_view, 10, 12);
 
 /**
  * The hand was undone.
@@ -1135,7 +1313,7 @@ export type Happening_Voided = Message<"riverlog.v1.Happening.Voided"> & {
  * Use `create(Happening_VoidedSchema)` to create a new message.
  */
 export const Happening_VoidedSchema: GenMessage<Happening_Voided> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 11);
+  messageDesc(file_riverlog_v1_view, 10, 13);
 
 /**
  * The next hand's deck was replaced.
@@ -1163,7 +1341,7 @@ export type Happening_DeckReplaced = Message<"riverlog.v1.Happening.DeckReplaced
  * Use `create(Happening_DeckReplacedSchema)` to create a new message.
  */
 export const Happening_DeckReplacedSchema: GenMessage<Happening_DeckReplaced> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_view, 9, 12);
+  messageDesc(file_riverlog_v1_view, 10, 14);
 
 /**
  * What a seat is doing.
