@@ -60,7 +60,7 @@ lock: .venv/locked ## Update requirements.lock from pyproject.toml. ARGS go to u
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --generate-hashes \
 		--python-version 3.11 --custom-compile-command 'make lock' -o requirements.lock --quiet $(ARGS)
 
-differential: .venv/installed ## Play 200,000 hands against pokerkit.
+differential: .venv/installed ## Play 250,000 hands against pokerkit.
 	RIVERLOG_DIFFERENTIAL_HANDS=200000 $(BIN)/pytest --timeout=0 tests/holdem/test_differential.py
 
 simulator: .venv/installed ## Run the seeds from SEED on, RUNS of them, in the deterministic simulator.

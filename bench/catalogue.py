@@ -25,12 +25,14 @@ from bench.benchmarks import (
 )
 from bench.figures import Figures
 from bench.stack import Failed
+from riverlog.holdem import HOLDEM, OMAHA
 from riverlog_runtime.process.garbage_collector import calm_collector
 
 
 def benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[Figures]]]:
     return {
-        "engine": engine.run,
+        "engine": partial(engine.run, HOLDEM),
+        "omaha": partial(engine.run, OMAHA),
         "log": log.run,
         "ledger": ledger.run,
         "grpc": partial(throughput.run, "grpc"),
@@ -81,6 +83,7 @@ class Goal(NamedTuple):
 
 GOALS = (
     Goal("engine", "actions/s, to pokerkit's", "ratio", "≥", 6),
+    Goal("omaha", "actions/s, to pokerkit's", "ratio", "≥", 10),
     Goal("log", "events/s, to eventsourcing's", "ratio", "≥", 20),
     Goal("ledger", "entries/s, to pgbench's", "ratio", "≥", 3),
     Goal("grpc", "actions/s, to the floor's", "ratio", "≥", 0.65),

@@ -1,16 +1,16 @@
-"""`engine`: the same six-handed hands through `riverlog.holdem` and through pokerkit."""
+"""`engine` and `omaha`: the same six-handed hands through our engine and through pokerkit."""
 
 import random
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pokerkit import Automation, Mode, NoLimitTexasHoldem
+from pokerkit import Automation, Mode, NoLimitTexasHoldem, PotLimitOmahaHoldem
 
 from bench.figures import Figures, ratio
 from bench.stack import Failed
 from riverlog.cardroom.proto_mapping import KINDS
-from riverlog.holdem import DECK, Hand, MinRaise, Move, Phase
+from riverlog.holdem import DECK, HOLDEM, OMAHA, Hand, MinRaise, Move, Phase, Variant
 from riverlog.v1 import events_pb2 as ev
 
 _ROUNDS = 3
@@ -18,24 +18,30 @@ _STAKE = 120
 """Any pot of whole small blinds splits evenly, so the rules for odd chips cannot differ."""
 _STACKS = [100 * _STAKE] * 6
 _BLINDS = [_STAKE // 2, _STAKE, 0, 0, 0, 0]
+_PEERS = {HOLDEM: NoLimitTexasHoldem.create_state, OMAHA: PotLimitOmahaHoldem.create_state}
 _DEALING = (Automation.HOLE_DEALING, Automation.BOARD_DEALING, Automation.CARD_BURNING)
 _AUTOMATIONS = tuple(step for step in Automation if step not in _DEALING)
 
 
 class Script(NamedTuple):
+    variant: Variant
     holes: list[list[str]]
     streets: list[list[str]]
     moves: list[tuple[int, Move, int]]
 
 
-def _new_hand() -> Hand:
-    return Hand(_STACKS, blinds=_BLINDS, big_blind=_STAKE, min_raise=MinRaise.STANDARD)
+def _new_hand(variant: Variant) -> Hand:
+    return Hand(
+        _STACKS, blinds=_BLINDS, big_blind=_STAKE, variant=variant, min_raise=MinRaise.STANDARD
+    )
 
 
-def _script(chance: random.Random) -> Script:
-    cards = chance.sample(DECK, 17)
-    holes = [cards[at : at + 2] for at in range(5, 17, 2)]
-    script, hand = Script(holes, [cards[:3], cards[3:4], cards[4:5]], []), _new_hand()
+def _script(variant: Variant, chance: random.Random) -> Script:
+    each = variant.hole_cards
+    cards = chance.sample(DECK, 5 + len(_STACKS) * each)
+    holes = [cards[at : at + each] for at in range(5, len(cards), each)]
+    script = Script(variant, holes, [cards[:3], cards[3:4], cards[4:5]], [])
+    hand = _new_hand(variant)
     streets = iter(script.streets)
     while hand.phase in (Phase.BETTING, Phase.DEALING):
         if (player := hand.to_act) is None:
@@ -53,7 +59,7 @@ def _script(chance: random.Random) -> Script:
 
 
 def _ours(script: Script) -> list[int]:
-    hand, moves, streets = _new_hand(), iter(script.moves), iter(script.streets)
+    hand, moves, streets = _new_hand(script.variant), iter(script.moves), iter(script.streets)
     started = ev.HandStarted()
     for seat, stack in enumerate(_STACKS):
         started.players.add(seat=seat, stack=stack)
@@ -80,7 +86,7 @@ def _ours(script: Script) -> list[int]:
 
 
 def _pokerkit(script: Script) -> list[int]:
-    state = NoLimitTexasHoldem.create_state(
+    state = _PEERS[script.variant](
         _AUTOMATIONS, True, 0, _BLINDS, _STAKE, _STACKS, len(_STACKS), mode=Mode.CASH_GAME
     )
     for cards in script.holes:
@@ -108,9 +114,9 @@ def _timed(play: Callable[[Script], list[int]], scripts: list[Script]) -> float:
     return time.perf_counter() - started
 
 
-async def run(scale: float) -> Figures:
+async def run(variant: Variant, scale: float) -> Figures:
     chance = random.Random(1)
-    scripts = [_script(chance) for _ in range(round(1_000 * scale))]
+    scripts = [_script(variant, chance) for _ in range(round(1_000 * scale))]
     if any(_ours(script) != _pokerkit(script) for script in scripts):
         raise Failed("The two engines paid a hand differently.")
     actions = sum(len(script.moves) for script in scripts)

@@ -140,3 +140,18 @@ def test_a_changed_proof_is_invalid(proof, tamper):
 )
 def test_p_values_agree_with_the_printed_tables(statistic, degrees, tail):
     assert math.isclose(chi_square_tail(statistic, degrees), tail, rel_tol=0.001)
+
+
+def test_the_omaha_vector_follows_from_the_documented_places_and_its_proof_is_valid():
+    omaha, order = VECTOR["omaha_run_twice_after_the_flop"], VECTOR["hidden_order"].split()
+    dealt = [order[position] for position in VECTOR["dealing_order"]]
+    assert [omaha["hole_cards"][str(seat)] for seat in VECTOR["seats"]] == [
+        [dealt[3 * card + player] for card in range(4)] for player in range(3)
+    ]
+    assert (omaha["board"], omaha["second_run"]) == (dealt[12:17], dealt[17:19])
+    kept = KEPT | omaha | {"hole_cards": {n: omaha["hole_cards"][str(n)] for n in (2, 5)}}
+    proof = ParseDict(VECTOR["omaha_proof_for_seats_2_and_5"], Proof())
+    assert check_proof(proof, **kept, hole_card_count=4).status is Status.VALID
+    assert check_proof(proof, **kept).status is Status.INVALID
+    page = (Path(__file__).parents[2] / "docs" / "fairness.md").read_text()
+    assert all(" ".join(cards) in page for cards in (*omaha["hole_cards"].values(), dealt[17:19]))

@@ -12,13 +12,21 @@ from functools import lru_cache
 from itertools import groupby
 
 import pytest
-from pokerkit import Automation, Mode, NoLimitTexasHoldem, StandardHighHand
+from pokerkit import (
+    Automation,
+    Mode,
+    NoLimitTexasHoldem,
+    OmahaHoldemHand,
+    PotLimitOmahaHoldem,
+    StandardHighHand,
+)
 
-from riverlog.holdem import DECK, Hand, MinRaise, Move, Options, Phase
+from riverlog.holdem import DECK, HOLDEM, OMAHA, Hand, MinRaise, Move, Options, Phase
 
 HANDS = int(os.environ.get("RIVERLOG_DIFFERENTIAL_HANDS", "2000"))
 BIG_BLIND = 10
 TABLE_DEPTHS = [(20, 60, 150, 400, 2000), (30, 50, 50, 400), (400, 2000)]
+THEIR_GAMES = {HOLDEM: NoLimitTexasHoldem, OMAHA: PotLimitOmahaHoldem}
 DEALING = {Automation.HOLE_DEALING, Automation.BOARD_DEALING, Automation.CARD_BURNING}
 AUTOMATIONS = tuple(step for step in Automation if step not in DEALING)
 
@@ -26,7 +34,7 @@ AUTOMATIONS = tuple(step for step in Automation if step not in DEALING)
 class Duel:
     """One hand on both engines. The seed decides everything."""
 
-    def __init__(self, seed, tally, stacks=()):
+    def __init__(self, seed, tally, stacks=(), variant=HOLDEM):
         self.random = random.Random(seed)
         self.tally = tally
         count = len(stacks) or self.random.randint(2, 9)
@@ -39,7 +47,7 @@ class Duel:
         if count > 3 and stacks[2] > 4 * BIG_BLIND and self.random.random() < 0.1:
             blinds[2] = 2 * BIG_BLIND
         antes, trim = self.antes(count)
-        self.theirs = NoLimitTexasHoldem.create_state(
+        self.theirs = THEIR_GAMES[variant].create_state(
             AUTOMATIONS, trim, antes, blinds, BIG_BLIND, stacks, count, mode=Mode.CASH_GAME
         )
         order = -1 if count == 2 else 1
@@ -47,12 +55,13 @@ class Duel:
             stacks,
             blinds=blinds[::order],
             big_blind=BIG_BLIND,
+            variant=variant,
             min_raise=MinRaise.STANDARD,
             antes=antes[::order],
             trim_antes=trim,
         )
-        self.deck = self.random.sample(DECK, 2 * count + 5)
-        self.holes = [self.draw(2) for _ in range(count)]
+        self.deck = self.random.sample(DECK, variant.hole_cards * count + 5)
+        self.holes = [self.draw(variant.hole_cards) for _ in range(count)]
         self.raises = []  # By how much each bet or raise of this round lifted the bet.
         self.raises_seen = {}  # How many of them each player has answered.
 
@@ -143,7 +152,12 @@ class Duel:
         rivals = [t for p, t in enumerate(totals) if p != player and not self.ours.folded[p]]
         if min(most, max(rivals)) <= price:
             return Options(call, None, None)
-        return Options(call, min(most, price + max([BIG_BLIND, *self.raises])), most)
+        least = min(most, price + max([BIG_BLIND, *self.raises]))
+        if self.ours.variant.pot_limit:
+            limit = 2 * price - self.ours.bets[player] + sum(self.ours.paid)
+            # Only pokerkit's price after a short big blind can put the limit below the minimum.
+            most = min(most, max(limit, least))
+        return Options(call, least, most)
 
     def bridge_short_big_blind(self, player, theirs, move):
         """pokerkit prices the hand at the largest amount posted, and we at a full big blind."""
@@ -222,29 +236,33 @@ class Duel:
 
 @pytest.fixture
 def remembered_rankings(monkeypatch):
-    """pokerkit ranks the same seven cards many times a showdown, which is most of its time."""
-    rank = lru_cache(maxsize=64)(StandardHighHand.from_game)
-    monkeypatch.setattr(
-        StandardHighHand, "from_game", lambda hole, board: rank(tuple(hole), tuple(board))
-    )
+    """pokerkit ranks the same cards many times a showdown, which is most of its time."""
+    ranks = {kind: lru_cache(64)(kind.from_game) for kind in (StandardHighHand, OmahaHoldemHand)}
+    for kind, rank in ranks.items():
+        monkeypatch.setattr(
+            kind, "from_game", lambda hole, board, rank=rank: rank(tuple(hole), tuple(board))
+        )
 
 
 @pytest.mark.filterwarnings("ignore:There is no reason for this player to fold")
 @pytest.mark.usefixtures("remembered_rankings")
 @pytest.mark.timeout(180 + HANDS // 5)
-def test_random_hands_play_as_in_pokerkit_but_for_its_known_differences(capsys):
+@pytest.mark.parametrize(
+    ("variant", "hands"), [(HOLDEM, HANDS), (OMAHA, HANDS // 4)], ids=["holdem", "omaha"]
+)
+def test_random_hands_play_as_in_pokerkit_but_for_its_known_differences(capsys, variant, hands):
     tally = Counter()
-    for seed in range(HANDS):
+    for seed in range(hands):
         try:
-            Duel(seed, tally).play()
+            Duel(seed, tally, variant=variant).play()
         except Exception as error:
-            error.add_note(f"To repeat it: Duel({seed}, Counter()).play()")
+            error.add_note(f"To repeat it: Duel({seed}, Counter(), variant={variant}).play()")
             raise
     if "RIVERLOG_DIFFERENTIAL_HANDS" in os.environ:
         with capsys.disabled():
             print("", *(f"{count:>10,}  {name}" for name, count in tally.most_common()), sep="\n")
-    assert tally["hands"] == HANDS
-    assert tally["hands with side pots"] > HANDS // 4
+    assert tally["hands"] == hands
+    assert tally["hands with side pots"] > hands // 4
 
 
 def test_short_all_ins_that_add_up_are_recognised():

@@ -13,11 +13,11 @@ from hashlib import sha256
 from typing import Generic, NamedTuple, TypeVar
 
 from riverlog.holdem import DECK
+from riverlog.holdem.variant import BOARD_CARDS
 
 SECRET_BYTES = 32
 MIN_SEED_BYTES = 16
 MAX_SEED_BYTES = 32
-BOARD_CARDS = 5
 
 _BLOCK = 64
 _INNER_PAD = bytes(byte ^ 0x36 for byte in range(256))
@@ -34,6 +34,8 @@ class Deal(NamedTuple, Generic[_Card]):
     """By player, counting from 0 at the left of the button."""
     board: list[_Card]
     """All five, whether or not the hand gets that far."""
+    second_run: list[_Card]
+    """The next five. A second run takes as many as it needs, from the first on."""
 
 
 def hand_context(table_id: str, number: int) -> bytes:
@@ -91,15 +93,16 @@ def deal(
 ) -> Deal[_Card]:
     """Who gets the card at which position of `order`, in which a proof has gaps.
 
-    Cards go round the table one at a time, and the board follows. Nothing is burnt, as nobody can
-    see a card's back.
+    Cards go round the table one at a time. The board follows, and then any second run. Nothing is
+    burnt, as nobody can see a card's back.
     """
     held = players * hole_cards
     if held + BOARD_CARDS > len(DECK):
         raise ValueError(f"a deck is too small for {players} players with {hole_cards} cards each")
-    cards = [order[position] for position in dealing_order(commitment, seeds)[: held + BOARD_CARDS]]
+    run = held + BOARD_CARDS
+    cards = [order[position] for position in dealing_order(commitment, seeds)[: run + BOARD_CARDS]]
     hands = [cards[player:held:players] for player in range(players)]
-    return Deal(hands, cards[held:])
+    return Deal(hands, cards[held:run], cards[run:])
 
 
 def _shuffle(key: bytes, label: bytes) -> list[int]:

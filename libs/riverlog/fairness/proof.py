@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
 
 from riverlog.fairness import deck
 from riverlog.holdem import DECK
-from riverlog.holdem.hand import HOLE_CARDS
 from riverlog.ids import is_id
 from riverlog.v1.events_pb2 import HandStarted
 from riverlog.v1.game_pb2 import Recovery
@@ -32,13 +32,15 @@ class Verdict(NamedTuple):
     """What a proof shows. `hole_cards` is by seat. An invalid proof shows no cards.
 
     `replacements` are the recoveries in which a deck for this hand was thrown away, oldest first.
+    `second_run` has the cards that only a second run was dealt.
     """
 
     status: Status
     reason: str
-    hole_cards: dict[int, tuple[str, str]]
+    hole_cards: dict[int, tuple[str, ...]]
     board: tuple[str, ...]
     replacements: tuple[Recovery, ...] = ()
+    second_run: tuple[str, ...] = ()
 
 
 class _Invalid(Exception):
@@ -75,6 +77,8 @@ def check_proof(
     seed: bytes | None = None,
     seat: int | None = None,
     replacements: Sequence[Recovery] = (),
+    hole_card_count: int = 2,
+    second_run: Sequence[str] = (),
 ) -> Verdict:
     """Check a proof against what you yourself kept from the hand, with no server.
 
@@ -83,7 +87,8 @@ def check_proof(
     are the cards that you saw. `replacements` are the values of `TableView.recovery` that named
     this hand, or that undid a commitment which you had seen for it. Nothing that is passed here
     should come from the proof or the hand history. With your `seat`, a seed that another sent for
-    it is told from one of yours that came too late.
+    it is told from one of yours that came too late. `hole_card_count` is the hand's, and
+    `second_run` has the cards that you saw dealt to a second run alone.
     """
     by_id = {each.id: each for each in (*proof.replacements, *replacements)}
     known = tuple(sorted(by_id.values(), key=lambda each: each.time_ms))
@@ -94,12 +99,20 @@ def check_proof(
             raise _Invalid("the card hashes do not give the commitment")
         if list(proof.seats) != list(seats):
             raise _Invalid("the proof deals to other seats than the hand did")
-        proven_holes, proven_board = _deal(proof, commitment)
+        dealt = _deal(proof, commitment, hole_card_count)
+        proven_holes = {
+            dealt_to: opened
+            for dealt_to, cards in zip(seats, dealt.hole_cards, strict=True)
+            if len(opened := _leading(cards)) == hole_card_count
+        }
+        proven_board, proven_run = _leading(dealt.board), _leading(dealt.second_run)
         for shown, cards in hole_cards.items():
             if proven_holes.get(shown) != tuple(cards):
                 raise _Invalid(f"the cards of seat {shown} are not the ones that the deck gives it")
         if proven_board[: len(board)] != tuple(board):
             raise _Invalid("the board is not the one that the deck gives")
+        if proven_run[: len(second_run)] != tuple(second_run):
+            raise _Invalid("the second run is not the one that the deck gives")
     except _Invalid as fault:
         return Verdict(Status.INVALID, str(fault), {}, (), known)
     status, reason = Status.VALID, "the deck is the committed one"
@@ -115,7 +128,7 @@ def check_proof(
         reason += ", but your seed came too late to shuffle it"
     if known:
         reason += "; an earlier deck for this hand was replaced"
-    return Verdict(status, reason, proven_holes, proven_board, known)
+    return Verdict(status, reason, proven_holes, proven_board, known, proven_run)
 
 
 def _check_replacements(proof: Proof, commitment: bytes, known: Sequence[Recovery]) -> None:
@@ -159,19 +172,14 @@ def _open(proof: Proof) -> dict[int, str]:
     return opened
 
 
-def _deal(proof: Proof, commitment: bytes) -> tuple[dict[int, tuple[str, str]], tuple[str, ...]]:
+def _deal(proof: Proof, commitment: bytes, hole_cards: int) -> deck.Deal[str]:
+    """A card that the proof does not open is empty."""
     opened = _open(proof)
     seeds = [(seed.seat, seed.value) for seed in proof.seeds]
-    order = [opened.get(position) for position in range(len(DECK))]
-    dealt = deck.deal(order, commitment, seeds, players=len(proof.seats), hole_cards=HOLE_CARDS)
-    holes = {
-        seat: (first, second)
-        for seat, (first, second) in zip(proof.seats, dealt.hole_cards, strict=True)
-        if first and second
-    }
-    board: list[str] = []
-    for card in dealt.board:
-        if card is None:
-            break
-        board.append(card)
-    return holes, tuple(board)
+    order = [opened.get(position, "") for position in range(len(DECK))]
+    return deck.deal(order, commitment, seeds, players=len(proof.seats), hole_cards=hole_cards)
+
+
+def _leading(cards: Sequence[str]) -> tuple[str, ...]:
+    """Up to the first that is not opened."""
+    return tuple(takewhile(bool, cards))

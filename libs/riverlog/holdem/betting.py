@@ -10,6 +10,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from riverlog.holdem.faults import Fault, IllegalAction
+from riverlog.holdem.variant import Variant
 
 
 class MinRaise(Enum):
@@ -66,6 +67,7 @@ _DOUBLE = MinRaise.DOUBLE
 class Betting:
     """The part of a `Hand` that bets."""
 
+    variant: Variant
     min_raise: MinRaise
     min_bet: int
     phase: Phase
@@ -87,11 +89,10 @@ class Betting:
         player = self.to_act
         if player is None or self.phase is not _BETTING:
             raise self._out_of_turn()
-        stack, own_bet = self.stacks[player], self.bets[player]
-        call = min(self.bet - own_bet, stack)
+        call = min(self.bet - self.bets[player], self.stacks[player])
         if self._why_raising_is_closed(player):
             return Options(call, None, None)
-        most = own_bet + stack
+        most = self._most_to_raise_to(player)
         return Options(call, min(self._full_raise_over(self.bet), most), most)
 
     def judge(self, player: int, move: Move, amount: int = 0) -> Action:
@@ -120,15 +121,24 @@ class Betting:
     def _judge_raise(self, player: int, to: int) -> Action:
         if cause := self._why_raising_is_closed(player):
             raise IllegalAction(Fault.NOT_ALLOWED, f"raising is closed: {cause}")
-        own_bet = self.bets[player]
-        most = own_bet + self.stacks[player]
+        own_bet, most = self.bets[player], self._most_to_raise_to(player)
+        whole = own_bet + self.stacks[player]
         least = min(self._full_raise_over(self.bet), most)
         if least <= to <= most:
-            return Action(_RAISE if self.bet else _BET, to - own_bet, to, to == most)
+            return Action(_RAISE if self.bet else _BET, to - own_bet, to, to == whole)
         name = "raise is to" if self.bet else "bet is"
         if to < least:
             raise IllegalAction(Fault.TOO_SMALL, f"the smallest {name} {least}", least)
-        raise IllegalAction(Fault.TOO_LARGE, f"with this stack the largest {name} {most}", most)
+        bound = "this stack" if most == whole else "this pot"
+        raise IllegalAction(Fault.TOO_LARGE, f"with {bound} the largest {name} {most}", most)
+
+    def _most_to_raise_to(self, player: int) -> int:
+        own_bet = self.bets[player]
+        whole = own_bet + self.stacks[player]
+        if not self.variant.pot_limit:
+            return whole
+        pot_after_call = sum(self.paid) + self.bet - own_bet
+        return min(whole, self.bet + pot_after_call)
 
     def _full_raise_over(self, bet: int) -> int:
         if self.min_raise is _DOUBLE:

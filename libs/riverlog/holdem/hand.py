@@ -4,6 +4,7 @@
     BETTING -> SHOWDOWN -> DEALING ... -> OVER                 when nobody is left to bet against
     BETTING -> OVER                                            when all but one have folded
 
+An all-in can be run twice: the rest of `board` is dealt, and then the rest of `second_board`.
 The hand learns hole cards only as they are shown, so it can be replayed while they are sealed.
 Its fields are plain data, so it can be stored as it is.
 """
@@ -15,10 +16,8 @@ from riverlog.holdem.betting import Action, Betting, MinRaise, Move, Phase
 from riverlog.holdem.cards import card_set
 from riverlog.holdem.faults import Fault, IllegalAction
 from riverlog.holdem.pots import Pot, PotAward, Settlement, cut_pots, split, spread_rake
-from riverlog.holdem.ranking import evaluate
+from riverlog.holdem.variant import HOLDEM, Variant
 
-HOLE_CARDS = 2
-MAX_PLAYERS = 23  # Two cards each and the board use up the deck.
 WHOLE_BP = 10_000
 
 _BETTING, _DEALING, _SHOWDOWN, _OVER = Phase
@@ -29,15 +28,19 @@ class Hand(Betting):
     """Players are numbered clockwise from the button's left, so the button is last.
 
     `blinds` and `antes` give what each player posts, or the whole stack if that is less: heads-up
-    the blinds are [big, small]. Play starts left of the largest blind.
+    the blinds are [big, small]. Play starts left of the largest blind, so a straddle is one.
+
+    Antes come first, and never count towards a call. They go whole into the main pot, unless
+    `trim_antes` has them matched as bets are.
 
     The other options serve hands played elsewhere. `posts` are live bets, like blinds, that do not
-    move the start of play. `min_bet` is the smallest bet where it is not the big blind. Antes are
-    dead money in the main pot, unless `trim_antes` has them matched as bets are. With
+    move the start of play. `min_bet` is the smallest bet where it is not the big blind. With
     `free_showdown`, players show or muck in any order, before or after the rest of the board.
     """
 
     board: list[str]
+    second_board: list[str] | None
+    """With the cards that both runs share. None unless the board is run twice."""
     shown: list[tuple[str, ...] | None]
     mucked: list[bool]
     all_in_runout: bool
@@ -53,6 +56,7 @@ class Hand(Betting):
         *,
         blinds: Sequence[int],
         big_blind: int,
+        variant: Variant = HOLDEM,
         min_raise: MinRaise = MinRaise.DOUBLE,
         antes: Sequence[int] | None = None,
         posts: Sequence[int] | None = None,
@@ -61,8 +65,9 @@ class Hand(Betting):
         free_showdown: bool = False,
     ) -> None:
         count = len(stacks)
-        if not 2 <= count <= MAX_PLAYERS:
-            raise ValueError(f"a hand has 2 to {MAX_PLAYERS} players, not {count}")
+        if not 2 <= count <= variant.max_players:
+            raise ValueError(f"a hand has 2 to {variant.max_players} players, not {count}")
+        self.variant = variant
         self.min_bet = big_blind if min_bet is None else min_bet
         _check_amounts("stacks", stacks, count, least=1)
         _check_amounts("big_blind and min_bet", (big_blind, self.min_bet), 2, least=1)
@@ -79,7 +84,7 @@ class Hand(Betting):
         self.muck_order = []
         self.seen_cards = 0
         self.all_in_runout = False
-        self.refund = self.last_raiser = None
+        self.refund = self.last_raiser = self.second_board = None
         self._open_round()
         if antes is not None:
             self._post_antes(antes, trim_antes)
@@ -95,9 +100,31 @@ class Hand(Betting):
     def cards_due(self) -> int:
         """How many cards `deal` takes now, or 0."""
         may_deal = self.phase is _DEALING or (self.phase is _SHOWDOWN and self.free_showdown)
-        if not may_deal or len(self.board) == 5:
+        board = self.board_in_deal
+        if not may_deal or len(board) == 5:
             return 0
-        return 1 if self.board else 3
+        return 1 if board else 3
+
+    @property
+    def board_in_deal(self) -> list[str]:
+        """The board that the next cards join. Once it has five, there are no more."""
+        board = self.board
+        return board if self.second_board is None or len(board) < 5 else self.second_board
+
+    @property
+    def boards(self) -> list[list[str]]:
+        return [self.board] if self.second_board is None else [self.board, self.second_board]
+
+    @property
+    def may_run_twice(self) -> bool:
+        return self.all_in_runout and len(self.board) < 5 and self.second_board is None
+
+    def run_twice(self) -> None:
+        """Have the rest of the board dealt twice."""
+        if not self.may_run_twice:
+            sentence = "only an all-in before the river can be run twice"
+            raise IllegalAction(Fault.NOT_ALLOWED, sentence)
+        self.second_board = self.board.copy()
 
     def copy(self) -> "Hand":
         twin = object.__new__(Hand)
@@ -116,12 +143,12 @@ class Hand(Betting):
 
     def deal(self, cards: Sequence[str]) -> None:
         """Deal the flop, the turn or the river."""
-        due = self.cards_due
+        due, board = self.cards_due, self.board_in_deal
         if not due:
-            cause = "the board is complete" if len(self.board) == 5 else self._waiting_for()
+            cause = "the board is complete" if len(board) == 5 else self._waiting_for()
             raise IllegalAction(Fault.OUT_OF_TURN, f"no street is due: {cause}")
         self.seen_cards = self._seen_with(cards, due, "this street")
-        self.board += cards
+        board += cards
         self.last_raiser = None
         if self.all_in_runout:
             self._pass_showdown()
@@ -132,17 +159,17 @@ class Hand(Betting):
     def must_show(self, player: int, cards: Sequence[str]) -> bool:
         """Whether these hole cards can win or tie any pot against the hands shown so far."""
         self._check_undecided(player)
-        self._seen_with(cards, HOLE_CARDS, "a player")
+        self._seen_with(cards, self.variant.hole_cards, "a player")
         if self.all_in_runout:
             return True
-        strength = evaluate([*cards, *self.board])
-        better = {other for other, shown in self._strengths().items() if shown > strength}
+        strength, rivals = self.variant.strength(cards, self.board), self._strengths(self.board)
+        better = {other for other, shown in rivals.items() if shown > strength}
         return any(player in pot.players and better.isdisjoint(pot.players) for pot in self.pots())
 
     def show(self, player: int, cards: Sequence[str]) -> None:
         """Turn a player's hole cards up."""
         self._check_showdown_turn(player)
-        self.seen_cards = self._seen_with(cards, HOLE_CARDS, "a player")
+        self.seen_cards = self._seen_with(cards, self.variant.hole_cards, "a player")
         self.shown[player] = tuple(cards)
         self._pass_showdown()
 
@@ -170,18 +197,24 @@ class Hand(Betting):
 
     def settle(self, rake_bp: int = 0, rake_cap: int | None = None) -> Settlement:
         """Who gets what, once the hand is over. The hand itself does not change."""
+        return self.settle_raked(spread_rake(self._rake(rake_bp, rake_cap), self.pots()))
+
+    def settle_raked(self, rakes: Sequence[int]) -> Settlement:
+        """`settle`, given the rake from each of the pots."""
         if self.phase is not _OVER:
             raise IllegalAction(Fault.OUT_OF_TURN, f"the hand is not over: {self._waiting_for()}")
-        pots = self.pots()
-        rake = self._rake(rake_bp, rake_cap)
-        strengths = self._strengths()
-        stacks = self.stacks.copy()
+        pots, rake, stacks, boards = self.pots(), sum(rakes), self.stacks.copy(), self.boards
+        runs = len(boards)
         awards = []
-        for pot, raked in zip(pots, spread_rake(rake, pots), strict=True):
-            shares = split(pot.amount - raked, self._winners(pot, strengths))
-            for winner, share in shares:
-                stacks[winner] += share
-            awards.append(PotAward(pot.amount, raked, pot.players, shares))
+        for index, board in enumerate(boards):
+            strengths, run = self._strengths(board), index + 1 if runs > 1 else 0
+            for pot, raked in zip(pots, rakes, strict=True):
+                part = (pot.amount - raked + runs - 1 - index) // runs  # The odd chip goes first.
+                shares = split(part, self._winners(pot, strengths))
+                for winner, share in shares:
+                    stacks[winner] += share
+                borne = 0 if index else raked
+                awards.append(PotAward(part + borne, borne, pot.players, shares, run))
         if sum(stacks) + rake != self.chips:
             raise ArithmeticError(
                 f"the hand began with {self.chips} chips and ends with {sum(stacks) + rake}"
@@ -236,7 +269,7 @@ class Hand(Betting):
             if not (self.folded[player] or self.shown[player] or self.mucked[player]):
                 self.phase, self.to_act = _SHOWDOWN, player % count
                 return
-        self.phase, self.to_act = _OVER if len(self.board) == 5 else _DEALING, None
+        self.phase, self.to_act = _OVER if len(self.board_in_deal) == 5 else _DEALING, None
 
     def _check_undecided(self, player: int) -> None:
         if self.phase is not _SHOWDOWN:
@@ -268,10 +301,11 @@ class Hand(Betting):
         except ValueError as error:
             raise IllegalAction(Fault.BAD_CARD, str(error)) from None
 
-    def _strengths(self) -> dict[int, int]:
-        if len(self.board) < 5:
+    def _strengths(self, board: Sequence[str]) -> dict[int, int]:
+        if len(board) < 5:
             return {}
-        return {p: evaluate([*cards, *self.board]) for p, cards in enumerate(self.shown) if cards}
+        strength = self.variant.strength
+        return {player: strength(cards, board) for player, cards in enumerate(self.shown) if cards}
 
     def _claimants(self, pot: Pot) -> list[int]:
         return [player for player in pot.players if not self.mucked[player]]

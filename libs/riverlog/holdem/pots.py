@@ -12,16 +12,20 @@ class Pot(NamedTuple):
 
 
 class PotAward(NamedTuple):
-    """A pot paid out. `amount` is before rake, and `shares` holds (winner, chips)."""
+    """A pot paid out. `amount` is before rake, and `shares` holds (winner, chips).
+
+    With two runs it is half a pot, and `run` is 1 or 2. The first half bears all the rake.
+    """
 
     amount: int
     rake: int
     players: tuple[int, ...]
     shares: tuple[tuple[int, int], ...]
+    run: int = 0
 
 
 class Settlement(NamedTuple):
-    """The end of a hand: its pots, main pot first, the whole rake, and the finishing stacks."""
+    """The end of a hand: its pots, by run and main pot first, the rake, and the last stacks."""
 
     pots: tuple[PotAward, ...]
     rake: int

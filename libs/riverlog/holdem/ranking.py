@@ -48,7 +48,11 @@ def evaluate(cards: Sequence[str]) -> int:
     """The strength of the best five of 5 to 7 cards. Higher wins, and equal strengths tie."""
     if not 5 <= len(cards) <= 7:
         raise ValueError(f"a hand is ranked from 5 to 7 cards, not {len(cards)}")
-    held = card_set(cards)
+    return strength_of(card_set(cards))
+
+
+def strength_of(held: int) -> int:
+    """`evaluate`, for a `card_set` of 5 to 7 cards."""
     clubs, diamonds = held & _ONE_SUIT, held >> 13 & _ONE_SUIT
     hearts, spades = held >> 26 & _ONE_SUIT, held >> 39
     # Seven cards that hold a flush or a straight cannot also hold a full house or four of a kind.
