@@ -40,8 +40,23 @@ commands = st.one_of(
         "join_waiting_list": {},
         "leave_waiting_list": {},
         "chat": {},
+        "set_straddle": {"on": st.booleans()},
+        "set_run_twice": {"on": st.booleans()},
     }.items()
 )
+host_orders = st.one_of(
+    *(st.fixed_dictionaries({name: st.booleans()}) for name in ("pause", "no_spectators", "close")),
+    *(
+        st.fixed_dictionaries({name: players.map("p{}".format)})
+        for name in ("remove_player_id", "bar_player_id", "unbar_player_id", "new_host_id")
+    ),
+)
+ALL_CHOICES = {"straddle": True, "run_twice": True}
+OPTIONS = [
+    None,
+    {"game": game_pb2.GAME_OMAHA, "ante": 100, "big_blind_ante": True, **ALL_CHOICES},
+    {"ante": 333, **ALL_CHOICES},
+]
 seen = Counter()
 
 
@@ -61,14 +76,16 @@ class AnyCommands(RuleBasedStateMachine):
         seed=st.integers(0, 1_000),
         pauses=st.booleans(),
         newcomers_wait=st.booleans(),
+        private=st.booleans(),
+        options=st.sampled_from(OPTIONS),
         rake_bp=st.sampled_from([0, 500]),
         min_raise=st.sampled_from([game_pb2.MIN_RAISE_DOUBLE, game_pb2.MIN_RAISE_STANDARD]),
     )
-    def open(self, stacks, spare_seats, pauses, **options):
+    def open(self, stacks, spare_seats, pauses, **settings):
         timing = {} if pauses else {"hand_pause_ms": 0, "street_pause_ms": 0}
         seats = max(2, len(stacks) + spare_seats)
         self.room = Room(
-            dict(enumerate(stacks, 1)), seats=seats, timing=timing, max_buy_in=3_000, **options
+            dict(enumerate(stacks, 1)), seats=seats, timing=timing, max_buy_in=3_000, **settings
         )
         self.replica = TableState(TABLE_ID)
         self.picture = b""
@@ -121,7 +138,8 @@ class AnyCommands(RuleBasedStateMachine):
     def all_go_all_in_and_a_loser_answers(self, answer):
         room, number = self.room, self.room.view.hand.number
         while room.turn.id and room.view.hand.number == number:
-            room.act(game_pb2.ActionKind.Name(room.turn.actions[-1].kind)[12:], 0)
+            most = room.turn.actions[-1]
+            room.act(game_pb2.ActionKind.Name(most.kind)[12:], most.max_amount)
         room.wait(3_000)
         for seat in room.view.seats:
             if seat.status == view_pb2.SEAT_STATUS_ASKED_TO_TOP_UP:
@@ -154,6 +172,27 @@ class AnyCommands(RuleBasedStateMachine):
     @rule(player=players, to=st.sampled_from([0, 2_000]))
     def top_up_automatically(self, player, to):
         self.attempt(player, {"set_auto_top_up": {"to": to}})
+
+    @precondition(lambda self: self.room.view.settings.options.straddle)
+    @rule()
+    def all_turn_the_options_on(self):
+        for seat in self.room.view.seats:
+            self.attempt(seat.player_id, {"set_straddle": {"on": True}})
+            self.attempt(seat.player_id, {"set_run_twice": {"on": True}})
+
+    @precondition(lambda self: self.room.view.hosting.host_id and not self.room.view.closed)
+    @rule(order=st.none() | host_orders)
+    def the_host_orders(self, order):
+        room, host_id = self.room, self.room.view.hosting.host_id
+        if order is None:
+            room.log += room.table.rule(host_id, Ruling(invitation_hash=room.entropy(32)), room.now)
+        else:
+            self.attempt(host_id, {"host": order})
+
+    @rule(player=st.integers(1, 2))
+    def sit_out_and_in_again(self, player):
+        self.attempt(player, {"sit_out": {}})
+        self.attempt(player, {"sit_in": {}})
 
     @rule(player=players)
     def wait_for_a_seat(self, player):
@@ -291,6 +330,9 @@ class AnyCommands(RuleBasedStateMachine):
         if not room.state.closed:
             room.log += room.table.rule("operator", Ruling(pause=False), room.now)
             room.rule(maintenance=False)
+            if room.view.hosting.paused:
+                room.wait(60_000)
+                self.attempt(room.view.hosting.host_id, {"host": {"pause": False}})
         for _ in range(30):
             room.grant()
             room.wait(100_000)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from riverlog.cardroom.happenings import tell
 from riverlog.cardroom.rules.outages import NEW_SEEDS_MS
-from riverlog.cardroom.views import tell
 from riverlog.v1 import game_pb2, view_pb2
 from tests.cardroom.room import Room, findings_in, with_a_broke_player
 

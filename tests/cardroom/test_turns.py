@@ -1,6 +1,6 @@
 import pytest
 
-from riverlog.cardroom.views import tell
+from riverlog.cardroom.happenings import tell
 from riverlog.v1 import events_pb2, game_pb2, view_pb2
 from tests.cardroom.room import Room
 

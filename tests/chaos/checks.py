@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import grpc
 
-from riverlog.cardroom.views import tell
+from riverlog.cardroom.happenings import tell
 from riverlog.client import Client
 from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
 from riverlog.v1 import account_pb2, errors_pb2, events_pb2, game_pb2, view_pb2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from riverlog.cardroom.views import tell
+from riverlog.cardroom.happenings import tell
 from riverlog.log import pack
 from riverlog.v1 import errors_pb2
 from riverlog.v1.events_pb2 import Event

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from riverlog.cardroom.options import variant_of
 from riverlog.fairness import deck
-from riverlog.holdem.hand import HOLE_CARDS
 from riverlog.ids import hand_id_of
 from riverlog.v1 import events_pb2 as ev
 
@@ -25,14 +25,15 @@ class Cards(Protocol):
     def commit(self, number: int) -> ev.DeckCommitted: ...
     def seal_hole_cards(self, started: ev.HandStarted, number: int) -> None: ...
     def hole_cards(self, started: ev.HandStarted, number: int, player: int) -> list[str]: ...
-    def board(self, started: ev.HandStarted, number: int) -> list[str]: ...
+    def board(self, started: ev.HandStarted, number: int) -> list[str]:
+        """The five cards of the board, and then those for a second run."""
 
 
 def deal_of(order: Sequence[str], started: ev.HandStarted) -> deck.Deal[str]:
     """A hidden order, as it is dealt in that hand."""
     seeds = [(seed.seat, seed.value) for seed in started.seeds]
-    players = len(started.players)
-    return deck.deal(order, started.commitment, seeds, players=players, hole_cards=HOLE_CARDS)
+    players, each = len(started.players), variant_of(started.settings).hole_cards
+    return deck.deal(order, started.commitment, seeds, players=players, hole_cards=each)
 
 
 class Dealer:
@@ -46,7 +47,7 @@ class Dealer:
         self._secrets = secrets
         self._cards = cards
         self._committed: tuple[bytes, list[str]] = (b"", [])
-        self._dealt: tuple[bytes, deck.Deal[str]] = (b"", deck.Deal([], []))
+        self._dealt: tuple[bytes, deck.Deal[str]] = (b"", deck.Deal([], [], []))
 
     def draw(self, choices: int) -> int:
         """A number below `choices`; the bias is under one part in 2**120."""
@@ -74,7 +75,8 @@ class Dealer:
         return list(self._deal(started, number).hole_cards[player])
 
     def board(self, started: ev.HandStarted, number: int) -> list[str]:
-        return list(self._deal(started, number).board)
+        dealt = self._deal(started, number)
+        return dealt.board + dealt.second_run
 
     def _deal(self, started: ev.HandStarted, number: int) -> deck.Deal[str]:
         if self._dealt[0] != started.commitment:

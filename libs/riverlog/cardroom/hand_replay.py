@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from riverlog.cardroom.dealer import deal_of
 from riverlog.cardroom.evolve import evolve
+from riverlog.cardroom.happenings import tell
+from riverlog.cardroom.options import variant_of
 from riverlog.cardroom.state import Seat, TableState
-from riverlog.cardroom.views import picture_of, tell
+from riverlog.cardroom.views import picture_of
 from riverlog.fairness import deck
 from riverlog.log import BrokenLog
 from riverlog.v1 import events_pb2 as ev
@@ -17,6 +19,7 @@ HAND_KINDS = (
     "hand_started",
     "player_acted",
     "bet_returned",
+    "run_twice_agreed",
     "board_dealt",
     "cards_shown",
     "cards_mucked",
@@ -36,7 +39,9 @@ class FinishedHand:
         self.started, self.started_ms = events[0].hand_started, events[0].time_ms
         self.settled, self.ended_ms = settled[0].hand_settled, settled[0].time_ms
         self.secret, self.viewer = secret, viewer
-        self.board = [card for event in events for card in event.board_dealt.cards]
+        self.variant = variant_of(self.started.settings)
+        board_cards = [card for event in events for card in event.board_dealt.cards]
+        self.board, self.second_run = board_cards[:5], board_cards[5:]
         self.hole_cards = {
             event.cards_shown.seat: list(event.cards_shown.cards)
             for event in events
@@ -53,7 +58,15 @@ class FinishedHand:
 
     @property
     def seen_cards(self) -> set[str]:
-        return {*self.board, *(card for cards in self.hole_cards.values() for card in cards)}
+        held = (card for cards in self.hole_cards.values() for card in cards)
+        return {*self.board, *self.second_run, *held}
+
+    @property
+    def boards(self) -> list[list[str]]:
+        """One for each run."""
+        if not self.second_run:
+            return [self.board]
+        return [self.board, self.board[: -len(self.second_run)] + self.second_run]
 
     def record(self, profiles: Mapping[str, Profile]) -> HandRecord:
         summary = summary_of(self.events[0], self.settled, self.ended_ms)

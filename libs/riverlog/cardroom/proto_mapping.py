@@ -1,5 +1,6 @@
 """The engine's words in the protos' terms, and back."""
 
+from riverlog.cardroom.options import forced_bets, variant_of
 from riverlog.holdem import Hand, MinRaise, Move
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
@@ -17,15 +18,17 @@ LEDGER_KINDS = frozenset({"hand_settled", "cashed_out", "buy_in_returned"})
 
 
 def engine_for(started: ev.HandStarted) -> Hand:
-    """The hand with its blinds posted."""
-    settings, players = started.settings, list(started.players)
-    stake, standard = settings.stake, settings.min_raise == game.MIN_RAISE_STANDARD
-    blinds = {started.small_blind_seat: stake // 2, started.big_blind_seat: stake}
+    """The hand with its antes and blinds posted."""
+    settings, (antes, blinds) = started.settings, forced_bets(started)
+    standard = settings.min_raise == game.MIN_RAISE_STANDARD
     return Hand(
-        [player.stack for player in players],
-        blinds=[blinds.get(player.seat, 0) for player in players],
-        big_blind=stake,
+        [player.stack for player in started.players],
+        blinds=blinds,
+        big_blind=settings.stake,
+        variant=variant_of(settings),
         min_raise=MinRaise.STANDARD if standard else MinRaise.DOUBLE,
+        antes=antes if any(antes) else None,
+        trim_antes=not settings.options.big_blind_ante,
     )
 
 

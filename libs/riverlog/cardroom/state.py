@@ -59,6 +59,10 @@ class Seat:
     leaving: bool = False
     standing_up: bool = False
     """Unlike one who is leaving, the player plays their hand out."""
+    removed: bool = False
+    """Likewise, by the host's order."""
+    straddles: bool = False
+    runs_twice: bool = False
     time_outs: int = 0
     """In a row."""
     auto_top_up_to: int = 0
@@ -88,6 +92,8 @@ class TableHand:
     """An uncalled bet that the engine has given back, and the log does not say so yet."""
     settled: ev.HandSettled | None = None
     """Empty for a voided hand."""
+    board_cards: int = 0
+    """How many have been dealt, to both runs together."""
     stuck: bool = False
     """Its play cannot be replayed, so it waits for an operator to void it."""
     shown_by_choice: dict[int, list[str]] = field(default_factory=dict)
@@ -132,6 +138,14 @@ class BlindsBefore:
 
 
 @dataclass(slots=True)
+class Score:
+    """Over all of one player's sittings."""
+
+    brought: int = 0
+    cashed_out: int = 0
+
+
+@dataclass(slots=True)
 class Receipt:
     """The first answer to a command, kept for its retries."""
 
@@ -153,6 +167,11 @@ class TableState:
     rules_version: int = 1
     settings: game.TableSettings = field(default_factory=game.TableSettings)
     creator_id: str = ""
+    """Empty at a standing table."""
+    hosting: view.Hosting | None = None
+    """For a private table."""
+    scores: dict[str, Score] = field(default_factory=dict)
+    """For a private table, by player: whoever last brought or took chips is last."""
     invitation_hash: bytes = b""
     paused: bool = False
     maintenance: bool = False
@@ -197,6 +216,11 @@ class TableState:
     def live_hand(self) -> TableHand | None:
         hand = self.hand
         return hand if hand is not None and hand.settled is None else None
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether somebody has stopped the dealing."""
+        return self.paused or self.maintenance or (self.hosting is not None and self.hosting.paused)
 
     @property
     def awaits_new_seeds(self) -> bool:

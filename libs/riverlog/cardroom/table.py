@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from riverlog.cardroom.dealer import Cards, Dealer
 from riverlog.cardroom.evolve import evolve_next
+from riverlog.cardroom.options import plain_form
 from riverlog.cardroom.receipts import UnloggedReceipts, cause_of, find_receipt
-from riverlog.cardroom.rules import dealing, outages, rate_limits, seating, turns
+from riverlog.cardroom.rules import dealing, hosting, outages, rate_limits, seating, turns
 from riverlog.cardroom.rules.rulings import decide_ruling
 from riverlog.cardroom.rules.turns import AdvanceChoice
 from riverlog.cardroom.state import Receipt, TableState
@@ -32,6 +33,9 @@ _DECIDERS: dict[str, Callable[[TableState, str, Any, int], list[Event]]] = {
     "top_up": seating.top_up,
     "answer_top_up": seating.answer_top_up,
     "set_auto_top_up": seating.set_auto_top_up,
+    "set_straddle": seating.set_straddle,
+    "set_run_twice": seating.set_run_twice,
+    "host": hosting.host,
     "sit_out": seating.sit_out,
     "sit_in": seating.sit_in,
     "leave": seating.leave,
@@ -91,9 +95,19 @@ def due(
     if event := seating.due_for_seats(state, now_ms, heard_ms):
         return [event]
     if not state.seats:
-        idle = state.closing or now_ms >= state.empty_since_ms + state.settings.timing.idle_ms
-        return [Event(table_closed=ev.TableClosed())] if idle or not state.ever_funded else []
+        idle = now_ms >= state.empty_since_ms + state.settings.timing.idle_ms
+        # A standing table waits for players until the lobby closes it.
+        abandoned = state.creator_id and (idle or not state.ever_funded)
+        return [Event(table_closed=ev.TableClosed())] if state.closing or abandoned else []
     return [] if hand else dealing.start_hand(state, dealer, now_ms, heard_ms)
+
+
+def _opening(opened: ev.TableOpened) -> list[Event]:
+    first, options = Event(table_opened=opened), plain_form(opened.settings.options)
+    first.table_opened.settings.ClearField("options")
+    if opened.creator_id and not options.ByteSize():
+        return [first]
+    return [first, Event(options_set=ev.OptionsSet(options=options))]
 
 
 class Outcome(NamedTuple):
@@ -115,9 +129,13 @@ class Table:
 
     def open(self, opened: ev.TableOpened, first: Command, now_ms: int) -> Outcome:
         """Open the table with its creator's `TakeSeat`. After a refusal, throw the table away."""
-        events = self._apply([Event(table_opened=opened)], now_ms)
+        events = self._apply(_opening(opened), now_ms)
         outcome = self.command(opened.creator_id, first, now_ms)
         return Outcome(events + outcome.events, outcome.receipt)
+
+    def open_standing(self, opened: ev.TableOpened, now_ms: int) -> list[Event]:
+        """Open a table that has no creator. After a refusal, throw the table away."""
+        return self._run(_opening(opened), now_ms)
 
     def command(self, player_id: str, command: Command, now_ms: int) -> Outcome:
         """Raises `Refusal`. A retry has no events, and the first receipt."""

@@ -1,15 +1,13 @@
-"""What everybody may see of a table. This is an allow-list: a field or an event that is not named
-here reaches no player."""
+"""What everybody may see of a table. This is an allow-list: a field that is not named here reaches
+no player."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from riverlog.cardroom.rules.blinds import anybody_waits
 from riverlog.cardroom.state import Prompt, Seat, TableHand, TableState, Turn
-from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import view_pb2 as view
 from riverlog.v1.stream_pb2 import TableBatch
-from riverlog.v1.view_pb2 import Happening
 
 _BETTING = frozenset(("player_acted", "turn_started", "bet_returned", "board_dealt", "seed_given"))
 
@@ -40,7 +38,7 @@ def picture_after(state: TableState, last_picture: bytes, kinds: Iterable[str]) 
             drawn.time_bank_ms = seat.time_bank_ms
             _draw_stake(hand, hand.players[seat.sitting_id], drawn)
     drawn_hand = table.hand
-    for field in ("board", "pots", "turn"):
+    for field in ("board", "second_board", "pots", "turn"):
         drawn_hand.ClearField(field)
     _draw_play(hand, drawn_hand)
     return batch
@@ -54,38 +52,17 @@ def sealed_cards_of(state: TableState) -> bytes:
     return batch.SerializeToString()
 
 
-def tell(update: view.Update, events: Iterable[ev.Event]) -> None:
-    """Add to an update what everybody may know of these events."""
-    for event in events:
-        tell_one(update, event, event.WhichOneof("kind") or "")
-
-
-def tell_one(update: view.Update, event: ev.Event, kind: str) -> None:
-    if kind == "player_acted":  # The commonest is filled in place, in a third of the time.
-        action, happening = event.player_acted, update.happenings.add()
-        acted = happening.acted
-        acted.seat, acted.kind, acted.paid, acted.to = (
-            action.seat,
-            action.kind,
-            action.paid,
-            action.to,
-        )
-        acted.all_in, acted.timed_out = action.all_in, action.origin == ev.ORIGIN_TIME_OUT
-        happening.seq, happening.time_ms = event.seq, event.time_ms
-    elif (teller := _TELLERS.get(kind)) and (told := teller(event)):
-        told.seq, told.time_ms = event.seq, event.time_ms
-        update.happenings.append(told)
-
-
 def _draw_table(state: TableState, table: view.TableView) -> None:
     table.settings.CopyFrom(state.settings)
     table.creator_id = state.creator_id
     table.closed = state.closed
-    table.paused = state.paused or state.maintenance
+    table.paused = state.is_stopped
     table.closing = state.closing
     table.pause_until_ms = state.pause_until_ms
     if state.next_deck is not None:
         table.next_commitment = state.next_deck.commitment
+    if state.hosting is not None:
+        table.hosting.CopyFrom(state.hosting)
     if state.recovery is not None:
         table.recovery.CopyFrom(state.recovery)
     for number in sorted(state.seats):
@@ -117,6 +94,9 @@ def _draw_seat(state: TableState, seat: Seat, drawn: view.SeatView) -> None:
     drawn.incoming = seat.incoming
     drawn.time_bank_ms = seat.time_bank_ms
     drawn.auto_top_up_to = seat.auto_top_up_to
+    if seat.straddles or seat.runs_twice or seat.removed:
+        drawn.straddles, drawn.runs_twice = seat.straddles, seat.runs_twice
+        drawn.removed = seat.removed
     hand = state.hand
     player = hand.players.get(seat.sitting_id) if hand else None
     if hand is None or player is None:
@@ -162,6 +142,8 @@ def _draw_hand(hand: TableHand, number: int, drawn: view.HandView) -> None:
     drawn.button_seat = hand.seats[-1]
     drawn.small_blind_seat = started.small_blind_seat
     drawn.big_blind_seat = started.big_blind_seat
+    drawn.straddle_seat = started.straddle_seat
+    drawn.hole_card_count = hand.engine.variant.hole_cards
     _draw_play(hand, drawn)
 
 
@@ -169,6 +151,9 @@ def _draw_play(hand: TableHand, drawn: view.HandView) -> None:
     engine = hand.engine
     drawn.street = hand.street
     drawn.board.extend(engine.board)
+    if engine.second_board is not None:
+        drawn.run_twice = True
+        drawn.second_board.extend(engine.second_board)
     drawn.total_pot = sum(engine.paid)
     if hand.settled is not None:
         drawn.over = True
@@ -195,96 +180,6 @@ def _draw_turn(hand: TableHand, turn: Turn, drawn: view.Turn) -> None:
     if least is not None and most is not None:
         kind = game.ACTION_KIND_RAISE if engine.bet else game.ACTION_KIND_BET
         drawn.actions.add(kind=kind, min_amount=least, max_amount=most)
-    if most is not None or call == engine.stacks[player]:
-        whole = engine.bets[player] + engine.stacks[player]
+    whole = engine.bets[player] + engine.stacks[player]
+    if most == whole or call == engine.stacks[player]:
         drawn.actions.add(kind=game.ACTION_KIND_ALL_IN, min_amount=whole, max_amount=whole)
-
-
-def _sat(event: ev.Event) -> Happening | None:
-    asked = event.buy_in_requested
-    if asked.sitting_id != asked.hold_id:
-        return None
-    return Happening(sat=Happening.Sat(seat=asked.seat, player_id=asked.player_id))
-
-
-def _bought(event: ev.Event) -> Happening:
-    added = event.chips_added
-    return Happening(bought=Happening.Bought(seat=added.seat, amount=added.amount))
-
-
-def _turned_away(event: ev.Event) -> Happening | None:
-    refused = event.buy_in_refused
-    if not refused.freed_seat:
-        return None
-    return Happening(left=Happening.Left(seat=refused.freed_seat, player_id=refused.player_id))
-
-
-def _left(event: ev.Event) -> Happening:
-    out = event.cashed_out
-    left = Happening.Left(
-        seat=out.seat, player_id=out.player_id, amount=out.amount, reason=out.reason
-    )
-    return Happening(left=left)
-
-
-def _dealt(event: ev.Event) -> Happening:
-    started = event.hand_started
-    dealt = Happening.Dealt(
-        hand_id=started.hand_id,
-        seats=[player.seat for player in started.players],
-        small_blind_seat=started.small_blind_seat,
-        big_blind_seat=started.big_blind_seat,
-    )
-    return Happening(dealt=dealt)
-
-
-def _returned(event: ev.Event) -> Happening:
-    bet = event.bet_returned
-    return Happening(returned=Happening.Returned(seat=bet.seat, amount=bet.amount))
-
-
-def _board(event: ev.Event) -> Happening:
-    dealt = event.board_dealt
-    return Happening(board=Happening.Board(street=dealt.street, cards=dealt.cards))
-
-
-def _shown(event: ev.Event) -> Happening:
-    shown = event.cards_shown
-    return Happening(shown=Happening.Shown(seat=shown.seat, cards=shown.cards))
-
-
-def _mucked(event: ev.Event) -> Happening:
-    return Happening(mucked=Happening.Mucked(seat=event.cards_mucked.seat))
-
-
-def _settled(event: ev.Event) -> Happening:
-    settled = event.hand_settled
-    return Happening(settled=Happening.Settled(hand_id=settled.hand_id, pots=settled.pots))
-
-
-def _voided(event: ev.Event) -> Happening:
-    voided = event.hand_voided
-    return Happening(voided=Happening.Voided(hand_id=voided.hand_id, doubt=voided.doubt))
-
-
-def _deck_replaced(event: ev.Event) -> Happening:
-    replaced = event.deck_replaced
-    told = Happening.DeckReplaced(doubt=replaced.doubt, commitment=replaced.commitment)
-    return Happening(deck_replaced=told)
-
-
-_TELLERS: dict[str, Callable[[ev.Event], Happening | None]] = {
-    "buy_in_requested": _sat,
-    "chips_added": _bought,
-    "buy_in_refused": _turned_away,
-    "cashed_out": _left,
-    "hand_started": _dealt,
-    "bet_returned": _returned,
-    "board_dealt": _board,
-    "cards_shown": _shown,
-    "cards_mucked": _mucked,
-    "hand_settled": _settled,
-    "hand_voided": _voided,
-    "deck_replaced": _deck_replaced,
-    "clock_restarted": lambda _: Happening(resumed=Happening.Resumed()),
-}

@@ -43,6 +43,12 @@ def _wordings(state: TableState, event: Event) -> Iterator[Command]:
             yield Command(answer_top_up=ask.AnswerTopUp(yes=True))
         case "auto_top_up_set":
             yield Command(set_auto_top_up=ask.SetAutoTopUp(to=event.auto_top_up_set.to))
+        case "straddle_set":
+            yield Command(set_straddle=ask.SetPreference(on=event.straddle_set.on))
+        case "run_twice_set":
+            yield Command(set_run_twice=ask.SetPreference(on=event.run_twice_set.on))
+        case "host_ordered":
+            yield Command(host=event.host_ordered)
         case "sat_out":
             yield Command(sit_out=ask.SitOut())
         case "sat_in":

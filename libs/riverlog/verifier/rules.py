@@ -67,9 +67,8 @@ class RulesCheck:
         except _NO_SENSE as error:
             fault = f"the rules cannot follow: {error!r}"  # `evolve` may say it better.
         if kind in _SHOWING_CARDS and state.hand is not None:
-            engine = state.hand.engine
-            before_muck = engine.copy() if kind == "cards_mucked" else None
-            self._card_events.append(_CardEvent(event, len(engine.board), before_muck))
+            before_muck = state.hand.engine.copy() if kind == "cards_mucked" else None
+            self._card_events.append(_CardEvent(event, state.hand.board_cards, before_muck))
         try:
             evolve_next(state, event, kind)
             state.invitation_hash = b""  # The log has no codes to check against it.
@@ -119,7 +118,7 @@ def _card_fault(hand: TableHand, dealt: deck.Deal[str], kept: _CardEvent) -> str
     event = kept.event
     if event.HasField("board_dealt"):
         cards = list(event.board_dealt.cards)
-        right = dealt.board[kept.board_before :][: len(cards)] == cards
+        right = (dealt.board + dealt.second_run)[kept.board_before :][: len(cards)] == cards
         return None if right else "the board is not the one that the committed deck gives"
     player = hand.seats.index(event.cards_shown.seat or event.cards_mucked.seat)
     cards = dealt.hole_cards[player]

@@ -7,7 +7,7 @@ list of conditions here to drift from the first.
 """
 
 from riverlog.cardroom.receipts import find_receipt
-from riverlog.cardroom.rules import dealing, outages, seating, turns
+from riverlog.cardroom.rules import dealing, hosting, outages, seating, turns
 from riverlog.cardroom.rules.blinds import ready_seats
 from riverlog.cardroom.rules.rulings import decide_ruling
 from riverlog.cardroom.rules.turns import AdvanceChoice
@@ -30,6 +30,10 @@ _REASONS = {
     "leave_requested": "the player did not ask to leave",
     "sat_out": "the player did not ask to sit out so, and no rule says so",
     "sat_in": "the player did not ask to sit in",
+    "straddle_set": "the player did not choose so about straddling",
+    "run_twice_set": "the player did not choose so about running it twice",
+    "run_twice_agreed": "the live players had not all chosen to run it twice",
+    "host_ordered": "the host did not give this order",
     "seed_given": "the player did not give this seed",
     "turn_started": _NO_CLOCK,
     "clock_restarted": _NO_CLOCK,
@@ -47,6 +51,7 @@ _FIELD_REASONS = {
     "settings": "the hand's settings are not the table's",
     "seeds": "the hand's seeds are not the ones that the players gave",
     "players": "the players or the blinds are not the ones that the rules give",
+    "straddle_seat": "the straddle is not the one that the players' choices give",
     "secret": "the sealed secret is not the committed one",
     "time_bank_used_ms": "the time bank was charged for time that was not used",
 }
@@ -90,8 +95,11 @@ class StepCheck:
             return _own_step(state, event, kind, {})
         now_ms = event.time_ms
         match kind:
-            case "table_opened" | "rules_adopted":
+            case "table_opened" | "options_set" | "rules_adopted":
                 return [event]  # `evolve` knows when these may come.
+            case "invitation_changed":
+                changed = event.invitation_changed
+                return hosting.change_invitation(state, changed.host_id, changed.invitation_hash)
             case "bought_in":
                 return seating.hold_granted(state, event.bought_in.hold_id)
             case "buy_in_refused":
@@ -175,8 +183,8 @@ class _LoggedCards:
         return list(self._event.cards_shown.cards)
 
     def board(self, started: ev.HandStarted, number: int) -> list[str]:
-        dealt = self._state.hand.engine.board if self._state.hand else []
-        return [*dealt, *self._event.board_dealt.cards]
+        dealt = self._state.hand.board_cards if self._state.hand else 0
+        return [""] * dealt + list(self._event.board_dealt.cards)
 
 
 def _players_step(state: TableState, event: Event, kind: str) -> list[Event]:
@@ -274,7 +282,7 @@ def _reason(kind: str) -> str:
 
 def _why_not(state: TableState, event: Event) -> str:
     """Only words a fault that the comparison has found: nothing here decides that there is one."""
-    if event.HasField("hand_started") and (state.paused or state.maintenance):
+    if event.HasField("hand_started") and state.is_stopped:
         return "a hand was dealt at a paused table"
     turn = state.hand.turn if state.hand else None
     timed_out = event.player_acted.origin == ev.ORIGIN_TIME_OUT

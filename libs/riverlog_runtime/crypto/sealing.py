@@ -1,7 +1,7 @@
 """Sealing of secrets and hole cards: AES-256-GCM with random nonces.
 
-Plaintexts have a fixed length, so a box's size says nothing. Each box is bound to its purpose,
-table, hand and seat, so one that is copied to another place does not open there.
+A box's size says only how many cards it holds. Each box is bound to its purpose, table, hand and
+seat, so one that is copied to another place does not open there.
 """
 
 import os
@@ -15,6 +15,7 @@ from riverlog.v1.events_pb2 import Sealed
 from riverlog_runtime.crypto.keys import KeyRing
 
 _NONCE_BYTES = 12
+_TAG_BYTES = 16
 
 
 class SealError(Exception):
@@ -71,8 +72,16 @@ class HoleCardSeal:
         self._seal = _Seal(ring, "hole-card", nonces)
 
     def seal(self, hand_id: str, seat: int, player_id: str, cards: Sequence[str]) -> Sealed:
-        return self._seal.close(f"{hand_id}/{seat}/{player_id}", "".join(cards).encode())
+        place = _place_of_cards(hand_id, seat, player_id, len(cards))
+        return self._seal.close(place, "".join(cards).encode())
 
-    def open(self, hand_id: str, seat: int, player_id: str, sealed: Sealed) -> tuple[str, str]:
-        cards = self._seal.open(f"{hand_id}/{seat}/{player_id}", sealed).decode()
-        return cards[:2], cards[2:]
+    def open(self, hand_id: str, seat: int, player_id: str, sealed: Sealed) -> tuple[str, ...]:
+        count = (len(sealed.box) - _NONCE_BYTES - _TAG_BYTES) // 2
+        cards = self._seal.open(_place_of_cards(hand_id, seat, player_id, count), sealed).decode()
+        return tuple([cards[at : at + 2] for at in range(0, len(cards), 2)])
+
+
+def _place_of_cards(hand_id: str, seat: int, player_id: str, count: int) -> str:
+    """Any count but two is named, so that a release that takes every box for two cannot open it."""
+    place = f"{hand_id}/{seat}/{player_id}"
+    return place if count == 2 else f"{place}/{count}"

@@ -68,7 +68,7 @@ _BY_SERVICE: dict[str, dict[str, Rule]] = {
     },
     "LobbyService": {
         "ListRooms ListTables WatchTables FindInvitation GetPlaces": Rule(_NOT_CASHIER),
-        "CreateTable QuickSeat MoveTable": Rule((ROLE_PLAYER,)),
+        "CreateTable QuickSeat MoveTable ChangeInvitation GetScores": Rule((ROLE_PLAYER,)),
     },
     "TableService": {
         "Play": Rule(_NOT_CASHIER, Token.OPTIONAL),

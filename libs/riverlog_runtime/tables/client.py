@@ -20,6 +20,7 @@ from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.status import refusal_of
 from riverlog.v1.events_pb2 import TableOpened
+from riverlog.v1.lobby_pb2 import Score
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Result
 from riverlog_runtime.nats.bus import CUT_OFF_SUBJECT
@@ -159,15 +160,18 @@ class TableClient:
         instance: int | None = None,
     ) -> int:
         """Send a command, and return its sequence number or raise its `Refusal`."""
-        return await self._send(
-            pb.Order(
-                player_id=player_id,
-                command=command,
-                open=open_table,
-                request_id=request_id,
-                instance=instance,
-            )
+        order = pb.Order(
+            player_id=player_id, command=command, request_id=request_id, instance=instance
         )
+        if open_table is not None:
+            plain = not open_table.settings.HasField("options")
+            (order.open if plain else order.open_with_options).CopyFrom(open_table)
+        return await self._send(order)
+
+    async def open_standing(self, table_id: str, opened: TableOpened) -> None:
+        """Does nothing if it is open already. Raises `Refusal`."""
+        command = Command(table_id=table_id)
+        await self._send(pb.Order(command=command, open_with_options=opened, ruling=pb.Ruling()))
 
     async def rule(self, operator_id: str, table_id: str, ruling: pb.Ruling) -> None:
         """Raises `Refusal`."""
@@ -179,7 +183,9 @@ class TableClient:
         """The table now, with what happened after `after_seq`, or as a snapshot."""
         self._reading_since[key := object()] = (table_id,), self._clock.monotonic_s()
         try:
-            return await self._read(pb.ReadTableRequest(table_id=table_id, after_seq=after_seq))
+            request = pb.ReadTableRequest(table_id=table_id, after_seq=after_seq)
+            answer: pb.ReadTableResponse = await self._ask_any("ReadTable", request)
+            return answer.batch
         except Refusal as refusal:
             if refusal.error.retryable:
                 self.note_late(table_id)
@@ -187,13 +193,21 @@ class TableClient:
         finally:
             del self._reading_since[key]
 
-    async def _read(self, request: pb.ReadTableRequest) -> TableBatch:
+    async def scores(self, table_id: str, player_id: str) -> list[Score]:
+        """Of a private table, if the player may see them."""
+        request = pb.ReadScoresRequest(table_id=table_id, player_id=player_id)
+        return list((await self._ask_any("ReadScores", request)).scores)
+
+    async def _ask_any(
+        self, method: str, request: pb.ReadTableRequest | pb.ReadScoresRequest
+    ) -> Any:
+        """The table's owner is asked first."""
         owner = self._links.get(self._owners[partition_of(request.table_id)])
         refusal = unavailable(_NAME)
         for stub in ([owner.stub] if owner else []) + self._seeds:
             try:
-                call = stub.ReadTable(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
-                return (await call).batch
+                call = getattr(stub, method)
+                return await call(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
             except grpc.aio.AioRpcError as failure:
                 refusal = refusal_of(failure, _NAME)
                 if not refusal.error.retryable:

@@ -10,6 +10,7 @@ KEEP_THE_SEATING = frozenset(
         "turn_started",
         "clock_restarted",
         "bet_returned",
+        "run_twice_agreed",
         "board_dealt",
         "cards_shown",
         "cards_mucked",

@@ -4,7 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from functools import partial
 
-from riverlog.cardroom.views import picture_of, sealed_cards_of, tell
+from riverlog.cardroom.happenings import tell
+from riverlog.cardroom.rules.hosting import scores_for
+from riverlog.cardroom.state import TableState
+from riverlog.cardroom.views import picture_of, sealed_cards_of
 from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid, unavailable
 from riverlog.ids import check_table_id, is_id, table_not_found
@@ -129,6 +132,11 @@ class TableOwnerService:
             tell(update, await self._reader.events(request.table_id, after_seq, head))
         return pb.ReadTableResponse(batch=batch)
 
+    async def read_scores(self, request: pb.ReadScoresRequest, _: Caller) -> pb.ReadScoresResponse:
+        check_table_id(request.table_id)
+        state = await self._committed_state(request.table_id)
+        return pb.ReadScoresResponse(scores=scores_for(state, request.player_id))
+
     async def get_heads(self, request: pb.GetHeadsRequest, _: Caller) -> pb.GetHeadsResponse:
         if len(request.table_ids) > MAX_HEADS:
             raise invalid("table_ids", f"Ask for at most {MAX_HEADS:,} tables.", MAX_HEADS)
@@ -167,15 +175,19 @@ class TableOwnerService:
         owned = self._tables.owned(table_id)
         if owned is not None and owned.committed_seq >= max(least_seq, 1):
             return owned.committed_picture()
+        state = await self._committed_state(table_id)
+        picture = picture_of(state)
+        picture.MergeFromString(sealed_cards_of(state))
+        return picture
+
+    async def _committed_state(self, table_id: str) -> TableState:
         try:
             stored = await self._reader.load(table_id)
         except BrokenLog:
             raise unavailable("The table") from None
         if stored is None:
             raise table_not_found()
-        picture = picture_of(stored.state)
-        picture.MergeFromString(sealed_cards_of(stored.state))
-        return picture
+        return stored.state
 
 
 def _traced(order: pb.Order, respond: Respond) -> Respond:

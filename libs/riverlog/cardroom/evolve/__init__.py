@@ -4,10 +4,10 @@ An event that cannot follow from the state raises `BrokenLog`, when it is writte
 it is replayed.
 
 Each kind of event has one function, listed in `EVOLVERS` at the foot of its subject's module:
-`lifecycle`, `money`, `seats`, `decks` or `hands`.
+`lifecycle`, `hosting`, `money`, `seats`, `decks` or `hands`.
 """
 
-from riverlog.cardroom.evolve import decks, hands, lifecycle, money, seats
+from riverlog.cardroom.evolve import decks, hands, hosting, lifecycle, money, seats
 from riverlog.cardroom.receipts import keep_receipt
 from riverlog.cardroom.rules import rate_limits
 from riverlog.cardroom.state import TableState
@@ -15,13 +15,18 @@ from riverlog.cardroom.versions import UnknownEvent
 from riverlog.log import BrokenLog
 from riverlog.v1.events_pb2 import Event
 
-_EVOLVERS = lifecycle.EVOLVERS | money.EVOLVERS | seats.EVOLVERS | decks.EVOLVERS | hands.EVOLVERS
+_EVOLVERS = {
+    kind: evolver
+    for subject in (lifecycle, hosting, money, seats, decks, hands)
+    for kind, evolver in subject.EVOLVERS.items()
+}
 
 _PLAY = {
     "turn_started",
     "clock_restarted",
     "player_acted",
     "bet_returned",
+    "run_twice_agreed",
     "board_dealt",
     "cards_shown",
     "cards_mucked",

@@ -95,8 +95,14 @@ def _bet_returned(state: TableState, event: Event) -> None:
     hand.refund_due = None
 
 
+def _run_twice_agreed(state: TableState, _: Event) -> None:
+    _live(state).engine.run_twice()
+
+
 def _board_dealt(state: TableState, event: Event) -> None:
-    _live(state).engine.deal(list(event.board_dealt.cards))
+    hand, cards = _live(state), list(event.board_dealt.cards)
+    hand.engine.deal(cards)
+    hand.board_cards += len(cards)
     state.pause_until_ms = 0
 
 
@@ -147,6 +153,7 @@ EVOLVERS: dict[str, Evolver] = {
     "clock_restarted": _clock_restarted,
     "player_acted": _player_acted,
     "bet_returned": _bet_returned,
+    "run_twice_agreed": _run_twice_agreed,
     "board_dealt": _board_dealt,
     "cards_shown": _cards_shown,
     "cards_mucked": _cards_mucked,

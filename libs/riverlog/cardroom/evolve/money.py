@@ -1,6 +1,7 @@
 """Chips that come to the table or leave it, and the seats that they take and free."""
 
 from riverlog.cardroom.evolve.checks import Evolver, require
+from riverlog.cardroom.evolve.hosting import count_in_score
 from riverlog.cardroom.rules import blinds
 from riverlog.cardroom.state import (
     Departure,
@@ -75,6 +76,7 @@ def _chips_added(state: TableState, event: Event) -> None:
     require(not state.in_live_hand(seat), "chips joined a stack during its hand")
     seat.incoming -= amount
     seat.stack += amount
+    count_in_score(state, seat.player_id, brought=amount)
     seat.funded = state.ever_funded = True
     state.departures.pop(seat.player_id, None)
     if seat.stack >= state.settings.stake:
@@ -100,6 +102,8 @@ def _cashed_out(state: TableState, event: Event) -> None:
     if cashed.amount:
         count_in_ledger(state, cashed.ledger_number)
         state.payouts[cashed.ledger_number] = cashed
+    if seat.funded:
+        count_in_score(state, seat.player_id, out=cashed.amount)
     _vacate(state, seat, event.time_ms)
     if seat.stack > state.settings.min_buy_in or (seat.funded and state.rules.who_returns_waits):
         recent = [item for item in state.departures.items() if item[1].until_ms > event.time_ms]

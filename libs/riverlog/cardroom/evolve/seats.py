@@ -46,6 +46,14 @@ def _auto_top_up_set(state: TableState, event: Event) -> None:
     state.seats[event.auto_top_up_set.seat].auto_top_up_to = event.auto_top_up_set.to
 
 
+def _straddle_set(state: TableState, event: Event) -> None:
+    state.seats[event.straddle_set.seat].straddles = event.straddle_set.on
+
+
+def _run_twice_set(state: TableState, event: Event) -> None:
+    state.seats[event.run_twice_set.seat].runs_twice = event.run_twice_set.on
+
+
 def _waiting_list_joined(state: TableState, event: Event) -> None:
     state.waiting.setdefault(event.waiting_list_joined.player_id, Waiter())
 
@@ -83,6 +91,8 @@ EVOLVERS: dict[str, Evolver] = {
     "top_up_asked": _top_up_asked,
     "top_up_accepted": _top_up_accepted,
     "auto_top_up_set": _auto_top_up_set,
+    "straddle_set": _straddle_set,
+    "run_twice_set": _run_twice_set,
     "waiting_list_joined": _waiting_list_joined,
     "waiting_list_left": _waiting_list_left,
     "seat_offered": _seat_offered,

@@ -5,12 +5,13 @@ The common events are filled in place, which takes a third as long as keywords d
 """
 
 from riverlog.cardroom.dealer import Cards
+from riverlog.cardroom.options import may_straddle
 from riverlog.cardroom.rules.blinds import next_lineup
 from riverlog.cardroom.rules.seating import own_seat
 from riverlog.cardroom.state import TableHand, TableState, street_of
 from riverlog.errors import Refusal, invalid
 from riverlog.fairness.deck import MAX_SEED_BYTES, MIN_SEED_BYTES
-from riverlog.holdem import Phase, Rank, best_five, evaluate, rank_of
+from riverlog.holdem import Phase, Rank, rank_of
 from riverlog.ids import hand_id_of
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import events_pb2 as ev
@@ -60,7 +61,7 @@ def show_cards(
 
 def start_hand(state: TableState, dealer: Cards, now_ms: int, heard_ms: int) -> list[Event]:
     deck, paused_ms = state.next_deck, heard_ms if state.awaits_new_seeds else now_ms
-    if deck is None or state.paused or state.maintenance or paused_ms < state.pause_until_ms:
+    if deck is None or state.is_stopped or paused_ms < state.pause_until_ms:
         return []
     lineup = next_lineup(state, dealer.draw)
     if lineup is None:
@@ -71,6 +72,10 @@ def start_hand(state: TableState, dealer: Cards, now_ms: int, heard_ms: int) -> 
     started.rules_version = state.rules_version
     started.small_blind_seat = lineup.small_blind.number
     started.big_blind_seat = lineup.big_blind.number
+    if len(lineup.seats) > 2:
+        third = lineup.seats[2]  # The blinds are the first two.
+        if third.straddles and may_straddle(state.settings, third.stack):
+            started.straddle_seat = third.number
     started.commitment = deck.commitment
     started.settings.CopyFrom(state.settings)
     started.secret.CopyFrom(deck.secret)
@@ -93,6 +98,8 @@ def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: in
     if engine.phase is _OVER:
         settled = _settled(hand, state.ledger_number + 1)
         return [settled, *pause(state.settings.timing.hand_pause_ms, now_ms)]
+    if engine.may_run_twice and _all_want_two_runs(state, hand):
+        return [Event(run_twice_agreed=ev.RunTwiceAgreed())]
     if engine.to_act is not None:
         seat = hand.seats[engine.to_act]
         cards = dealer.hole_cards(hand.started, state.hands, engine.to_act)
@@ -107,13 +114,21 @@ def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: in
         return pause(pause_ms, now_ms)
     if now_ms < state.pause_until_ms:
         return []
-    dealt, due = len(engine.board), engine.cards_due
+    dealt, due = hand.board_cards, engine.cards_due
     cards = dealer.board(hand.started, state.hands)[dealt : dealt + due]
     event = Event()
     board = event.board_dealt
-    board.street = street_of(dealt + due)
+    board.street = street_of(len(engine.board_in_deal) + due)
+    board.second_run = len(engine.board) == 5
     board.cards.extend(cards)
     return [event]
+
+
+def _all_want_two_runs(state: TableState, hand: TableHand) -> bool:
+    """It is settled before any hand is shown, so nobody can choose after seeing the others."""
+    engine = hand.engine
+    live = (seat for seat, folded in zip(hand.seats, engine.folded, strict=True) if not folded)
+    return not any(engine.shown) and all(state.seats[seat].runs_twice for seat in live)
 
 
 def _settled(hand: TableHand, ledger_number: int) -> Event:
@@ -128,14 +143,14 @@ def _settled(hand: TableHand, ledger_number: int) -> Event:
         net = add_net()
         net.seat, net.sitting_id, net.net = player.seat, player.sitting_id, stack - player.stack
     for pot in settlement.pots:
-        result = settled.pots.add(amount=pot.amount, rake=pot.rake)
+        result = settled.pots.add(amount=pot.amount, rake=pot.rake, run=pot.run)
+        board = engine.boards[pot.run - 1]
         result.seats.extend([seats[each] for each in pot.players])
         for each, amount in pot.shares:
             winner = result.winners.add(seat=seats[each], amount=amount)
             if shown := engine.shown[each]:
-                cards = [*shown, *engine.board]
-                winner.rank = _RANKS[rank_of(evaluate(cards))]
-                winner.best_five.extend(best_five(cards))
+                winner.rank = _RANKS[rank_of(engine.variant.strength(shown, board))]
+                winner.best_five.extend(engine.variant.best_five(shown, board))
     return event
 
 

@@ -15,7 +15,10 @@ MAX_PLAYERS = 1_000
 """Those counted at one table; the least recent is forgotten first."""
 
 COUNTED_KINDS = frozenset(
-    ("buy_in_requested", "sat_in", "auto_top_up_set", "waiting_list_joined", "waiting_list_left")
+    (
+        *("buy_in_requested", "sat_in", "auto_top_up_set", "straddle_set", "run_twice_set"),
+        *("waiting_list_joined", "waiting_list_left", "host_ordered"),
+    )
 )
 
 _MINUTE_MS = 60_000

@@ -1,5 +1,6 @@
-"""An operator's word at a table. Each ruling states an end, so repeating one does nothing."""
+"""What the lobby orders at a table. Each ruling states an end, so repeating one does nothing."""
 
+from riverlog.cardroom.rules.hosting import change_invitation
 from riverlog.cardroom.rules.outages import restart_seat_clocks
 from riverlog.cardroom.state import TableState
 from riverlog.errors import Refusal
@@ -15,9 +16,12 @@ def voids(ruling: Ruling) -> bool:
 
 def decide_ruling(state: TableState, operator_id: str, ruling: Ruling) -> list[Event]:
     by = ev.Decision(operator_id=operator_id, why=ruling.why)
-    closing = ruling.close_after_hand or ruling.close_at_once
+    empty = not (state.seats or state.waiting)
+    closing = ruling.close_after_hand or ruling.close_at_once or (ruling.close_if_empty and empty)
     if state.closed and not closing:
         raise Refusal(reasons.REASON_TABLE_CLOSED, "The table has closed.")
+    if ruling.invitation_hash:
+        return change_invitation(state, operator_id, ruling.invitation_hash)
     hand, events = state.live_hand, []
     if hand is not None and (ruling.close_at_once or ruling.void_hand_id == hand.started.hand_id):
         events.append(Event(hand_voided=ev.HandVoided(hand_id=hand.started.hand_id, by=by)))

@@ -4,14 +4,15 @@ Each function returns the events that follow, or raises a `Refusal`, and leaves 
 A command that would change nothing has none.
 """
 
+from riverlog.cardroom.admission import check_invited
 from riverlog.cardroom.state import Prompt, Seat, TableState
 from riverlog.errors import Refusal, check_amount, invalid, unavailable
-from riverlog.ids import check_invitation
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import table_pb2 as commands
 from riverlog.v1.events_pb2 import Event
+from riverlog.v1.view_pb2 import Hosting
 
 MAX_WAITING = 50
 MAX_HOLDS = 64
@@ -78,6 +79,22 @@ def set_auto_top_up(
         check_amount("to", "An automatic top-up", ask.to, settings.min_buy_in, settings.max_buy_in)
     event = Event(auto_top_up_set=ev.AutoTopUpSet(seat=seat.number, to=ask.to))
     return _unless_so(state, seat.auto_top_up_to == ask.to, event)
+
+
+def set_straddle(
+    state: TableState, player_id: str, ask: commands.SetPreference, _now_ms: int
+) -> list[Event]:
+    seat = _seat_with_option(state, player_id, state.settings.options.straddle, "straddle")
+    event = Event(straddle_set=ev.PreferenceSet(seat=seat.number, on=ask.on))
+    return _unless_so(state, seat.straddles == ask.on, event)
+
+
+def set_run_twice(
+    state: TableState, player_id: str, ask: commands.SetPreference, _now_ms: int
+) -> list[Event]:
+    seat = _seat_with_option(state, player_id, state.settings.options.run_twice, "run it twice")
+    event = Event(run_twice_set=ev.PreferenceSet(seat=seat.number, on=ask.on))
+    return _unless_so(state, seat.runs_twice == ask.on, event)
 
 
 def sit_out(state: TableState, player_id: str, _: commands.SitOut, now_ms: int) -> list[Event]:
@@ -176,6 +193,8 @@ def _due_for_seat(state: TableState, seat: Seat, now_ms: int, heard_ms: int) -> 
         return _add_or_return(state, seat)
     if seat.leaving or seat.standing_up:
         return _cash_out(state, seat, game.LEAVE_REASON_ASKED)
+    if seat.removed:
+        return _cash_out(state, seat, game.LEAVE_REASON_REMOVED)
     if state.closing:
         return _cash_out(state, seat, game.LEAVE_REASON_TABLE_CLOSED)
     if state.maintenance:
@@ -239,6 +258,13 @@ def _staying_seat(state: TableState, player_id: str) -> Seat:
     return seat
 
 
+def _seat_with_option(state: TableState, player_id: str, allowed: bool, what: str) -> Seat:
+    seat = own_seat(state, player_id)
+    if not allowed:
+        raise Refusal(reasons.REASON_OPTION_NOT_ALLOWED, f"Nobody can {what} at this table.")
+    return seat
+
+
 def _check_newcomer(state: TableState, player_id: str, invitation_code: str) -> None:
     if state.closing:
         raise Refusal(reasons.REASON_TABLE_CLOSED, "The table is closing.")
@@ -246,7 +272,8 @@ def _check_newcomer(state: TableState, player_id: str, invitation_code: str) -> 
         message = f"You already have seat {seat.number} at this table."
         raise Refusal(reasons.REASON_ALREADY_SEATED, message)
     if player_id not in state.waiting:
-        check_invitation(state.invitation_hash, invitation_code)
+        hosting = state.hosting or Hosting()
+        check_invited(hosting, state.invitation_hash, player_id, invitation_code)
 
 
 def _check_no_hold(state: TableState, player_id: str) -> None:

@@ -7,9 +7,9 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from riverlog.cardroom.own_view import seat_of
+from riverlog.cardroom.admission import check_may_watch
 from riverlog.errors import Refusal
-from riverlog.ids import check_invitation, check_table_id
+from riverlog.ids import check_table_id
 from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import WatchRequest
@@ -55,7 +55,7 @@ class WatchStarter:
         """The player's snapshot, as a serialised `GetTableResponse`."""
         check_table_id(table_id)
         batch = await self.read(table_id)
-        _check_invited(batch, player_id, invitation_code)
+        check_may_watch(batch, player_id, invitation_code)
         return await UpdateBuilder(self._sources).build_for(batch, player_id)
 
     def start(
@@ -95,6 +95,7 @@ class WatchStarter:
                     return
                 seq_before = watchers.picture_seq
                 batch = await self.read(table_id, watch.seq)
+                check_may_watch(batch, watch.player_id, request.invitation_code)
             watchers.end_all()
         except Exception as failure:
             watch.end(as_refusal(failure, player=watch.player_id, table=table_id))
@@ -108,13 +109,13 @@ class WatchStarter:
         except Refusal as refusal:
             # That refusal says how far the table has got, which is not for strangers.
             if refusal.reason == errors_pb2.REASON_CANNOT_RESUME:
-                _check_invited(
+                check_may_watch(
                     await self.read(request.table_id), player_id, request.invitation_code
                 )
             raise
         if after_seq is not None:
             self._rate.charge(player_id, (batch.update.last_seq - after_seq) // _EVENTS_PER_REQUEST)
-        _check_invited(batch, player_id, request.invitation_code)
+        check_may_watch(batch, player_id, request.invitation_code)
         if after_seq is not None and _may_be_ahead(request, batch.update):
             message = "The table has recovered from a log in doubt; ask for a snapshot."
             raise Refusal(errors_pb2.REASON_CANNOT_RESUME, message, field="after_seq")
@@ -138,9 +139,3 @@ def _may_be_ahead(request: WatchRequest, update: Update) -> bool:
     if request.HasField("recovery_id"):
         return request.recovery_id != recovery.id
     return request.after_seq >= recovery.seq and update.time_ms - recovery.time_ms < _AHEAD_FOR_MS
-
-
-def _check_invited(batch: TableBatch, player_id: str, invitation_code: str) -> None:
-    table = batch.update.table
-    if seat_of(table, player_id) is None and player_id not in table.waiting_list:
-        check_invitation(batch.invitation_hash, invitation_code)

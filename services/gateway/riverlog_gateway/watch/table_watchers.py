@@ -8,6 +8,7 @@ it reads again. From then on it is live, and shares each update's bytes with the
 import asyncio
 from collections import deque
 
+from riverlog.cardroom.admission import why_shut_out
 from riverlog.errors import Refusal
 from riverlog.internal.v1.directory_pb2 import Audience
 from riverlog.v1 import errors_pb2
@@ -81,6 +82,15 @@ class TableWatchers:
                 watch.send(to_spectators, last_seq, closed)
         for kept in self._joining.values():
             kept.append(batch)
+        hosting = update.table.hosting
+        if hosting.no_spectators or hosting.barred_player_ids:
+            for watch in list(self._live):
+                self._end_if_shut_out(watch, update)
+
+    def _end_if_shut_out(self, watch: Watch, update: Update) -> None:
+        """The watch has had the update that says why, and any that pays its player out."""
+        if watch.seq == update.last_seq and (why := why_shut_out(update.table, watch.player_id)):
+            watch.end(why)
 
     def _send_rest(self, watch: Watch, batch: TableBatch) -> bool:
         """Send the part of a batch that the watch has not had. False if a gap lies before it."""
@@ -126,7 +136,7 @@ class TableWatchers:
         """Send a joining watch what was kept for it. False if it must read again."""
         kept = self._joining.get(watch)
         while kept and not watch.ended and self._send_rest(watch, kept[0]):
-            kept.popleft()
+            self._end_if_shut_out(watch, kept.popleft().update)
         if watch.ended:
             return True
         if watch.seq < self.seq:

@@ -1,6 +1,6 @@
 """What the publisher sends of a table after an outage or a change of owner."""
 
-from riverlog.cardroom.views import tell
+from riverlog.cardroom.happenings import tell
 from riverlog.clock import Clock
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog_runtime.owned_log.leases import LogLeases

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from riverlog.cardroom.happenings import tell_one
 from riverlog.cardroom.proto_mapping import LEDGER_KINDS, ledger_number_of
 from riverlog.cardroom.table import Table
-from riverlog.cardroom.views import picture_after, picture_of, sealed_cards_of, tell_one
+from riverlog.cardroom.views import picture_after, picture_of, sealed_cards_of
 from riverlog.internal.v1.dealer_pb2 import Order
 from riverlog.log import SEARCHED_KINDS, link, pack
 from riverlog.v1.events_pb2 import BuyInRequested, Event

@@ -203,7 +203,7 @@ class OwnedTables:
             _check_instance(order, loaded.era)
             if stored is not None:
                 respond(_retired_result(stored.state, order), None)
-            elif order.HasField("open"):
+            elif order.HasField("open") or order.HasField("open_with_options"):
                 owned = self._own(StoredTable(TableState(table_id), Mark(table_id)), loaded)
                 owned.paid_ledger_number = 0
                 self._runner.open(owned, order, respond)

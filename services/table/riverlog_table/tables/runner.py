@@ -131,13 +131,18 @@ class TableRunner:
 
     def open(self, owned: OwnedTable, order: Order, respond: Respond) -> None:
         """Raises `Refusal`, and then nothing has been written."""
-        now = self._clock.now_ms()
-        events, receipt = owned.table.open(order.open, order.command, now)
-        owned.hold_waiters[receipt.hold_id] = [
-            HoldWaiter(order.command.id, respond, logged_id(order), order.traceparent)
-        ]
+        now, answers = self._clock.now_ms(), []
+        opened = order.open if order.HasField("open") else order.open_with_options
+        if opened.creator_id:
+            events, receipt = owned.table.open(opened, order.command, now)
+            owned.hold_waiters[receipt.hold_id] = [
+                HoldWaiter(order.command.id, respond, logged_id(order), order.traceparent)
+            ]
+        else:
+            events = owned.table.open_standing(opened, now)
+            answers.append((respond, Result(table_id=owned.id, seq=owned.table.state.seq)))
         step = owned.step_of(events, now)
-        step.traceparent = order.traceparent
+        step.answers, step.traceparent = answers, order.traceparent
         self._submit(step, now)
 
     def _run(
