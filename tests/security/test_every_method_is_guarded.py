@@ -47,7 +47,7 @@ MAY_CALL = {
     "LimitService": {PLAYERS + SUPPORT + OPERATOR: "GetLimits", PLAYERS: "SetLimit"},
     "LobbyService": {
         NOT_CASHIER: "ListRooms ListTables WatchTables FindInvitation GetPlaces",
-        PLAYERS: "CreateTable QuickSeat MoveTable",
+        PLAYERS: "CreateTable QuickSeat MoveTable ChangeInvitation GetScores",
     },
     "MaintenanceService": {
         ANYBODY: "GetMaintenance",

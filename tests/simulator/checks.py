@@ -6,7 +6,7 @@ A table has one history for each time that the database went back, and then its 
 from collections import Counter, defaultdict
 
 from riverlog.cardroom.dealer import Dealer
-from riverlog.cardroom.views import tell
+from riverlog.cardroom.happenings import tell
 from riverlog.log import FIRST_HASH, BrokenLog, read_row
 from riverlog.v1.view_pb2 import Update
 from riverlog.verifier.findings import Findings
@@ -117,7 +117,8 @@ def no_card_leaked(table_id, histories, updates, seal):
         if own and own not in held.get((table.hand.commitment, player_id), ()):
             yield f"{player_id} was sent cards that are not theirs at {update.last_seq}."
         turned_at = public[table.hand.commitment]
-        for card in (*table.hand.board, *(c for seat in table.seats for c in seat.shown_cards)):
+        shown = (card for seat in table.seats for card in seat.shown_cards)
+        for card in (*table.hand.board, *table.hand.second_board, *shown):
             if turned_at.get(card, update.last_seq + 1) > update.last_seq:
                 yield f"{card} was in the picture at {update.last_seq}, before it was turned up."
 

@@ -52,7 +52,8 @@ async def _run(seed, fault_count, loop):
     lobby = LobbyCheck(cluster)
     seats = dice.choice(_SEATS)
     tables = 6 // seats
-    recorder.say(f"{tables} tables of {seats}; synchronous={world.database.synchronous}")
+    mixed = world.dice("options").random() < 0.5
+    recorder.say(f"{tables} tables of {seats}; {mixed=}; synchronous={world.database.synchronous}")
     # With no searches, only verification fills the index.
     wrong, struck, searches = [], 0, dice.random() < 0.5
 
@@ -68,7 +69,7 @@ async def _run(seed, fault_count, loop):
         await asyncio.sleep(2)
         bots = Simulation(connector(world), seed, complain)
         await bots.prepare()
-        playing = asyncio.create_task(bots.run(tables, seats, hands=10**9))
+        playing = asyncio.create_task(bots.run(tables, seats, hands=10**9, mixed=mixed))
         await _play_on(bots, recorder, complain)
         while not wrong and struck < fault_count:
             names = faults.draw(dice)

@@ -5,16 +5,20 @@ from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing
 from typing import Any
 
+from riverlog.cardroom.options import plain_form
 from riverlog.errors import invalid, unavailable
 from riverlog.v1 import lobby_pb2 as pb
+from riverlog.v1.game_pb2 import Game
 from riverlog_lobby.accounts.players import signed_in
 from riverlog_lobby.seating.move_table import TableMoves
+from riverlog_lobby.seating.private_tables import PrivateTables
 from riverlog_lobby.seating.requests import SeatRequest, identify
 from riverlog_lobby.seating.store import Assignment
 from riverlog_lobby.seating.take_seat import Seating
+from riverlog_lobby.settings import MAX_SEATS
 from riverlog_lobby.tables import listings
 from riverlog_lobby.tables.places import MAX_PLACES_LISTED
-from riverlog_lobby.tables.rooms import MAX_SEATS, Rooms
+from riverlog_lobby.tables.rooms import Rooms
 from riverlog_lobby.tables.store import TableListStore
 from riverlog_lobby.tables.watchers import Watchers
 from riverlog_runtime.process.command_log import logged
@@ -31,12 +35,14 @@ class LobbyService:
         watchers: Watchers,
         seating: Seating,
         moves: TableMoves,
+        private_tables: PrivateTables,
     ) -> None:
         self._store = store
         self._rooms = rooms
         self._watchers = watchers
         self._seating = seating
         self._moves = moves
+        self._private_tables = private_tables
         self._under_way: dict[SeatRequest, asyncio.Task[Assignment]] = {}
 
     async def list_rooms(self, _request: pb.ListRoomsRequest, _: Caller) -> pb.ListRoomsResponse:
@@ -77,7 +83,7 @@ class LobbyService:
         self, request: pb.QuickSeatRequest, caller: Caller
     ) -> pb.QuickSeatResponse:
         seat_request = identify(request, caller)
-        terms = request.room_id, request.stake, request.buy_in
+        terms = request.room_id, request.stake, request.buy_in, request.options
         done = await self._once(
             "quick_seat", seat_request, lambda: self._seating.anywhere(seat_request, *terms)
         )
@@ -91,6 +97,18 @@ class LobbyService:
             "move_table", seat_request, lambda: self._moves.move(seat_request, request)
         )
         return pb.MoveTableResponse(table_id=done.table_id)
+
+    async def change_invitation(
+        self, request: pb.ChangeInvitationRequest, caller: Caller
+    ) -> pb.ChangeInvitationResponse:
+        code = await self._private_tables.change_invitation(signed_in(caller), request.table_id)
+        return pb.ChangeInvitationResponse(invitation_code=code)
+
+    async def get_scores(
+        self, request: pb.GetScoresRequest, caller: Caller
+    ) -> pb.GetScoresResponse:
+        scores = await self._private_tables.scores(signed_in(caller), request.table_id)
+        return pb.GetScoresResponse(scores=scores)
 
     async def _once(
         self,
@@ -119,6 +137,11 @@ class LobbyService:
         return await asyncio.shield(self._under_way[seat_request])
 
     def _check_filter(self, wanted: pb.TableFilter) -> None:
+        """It also puts the options in the form that tables have them in."""
+        if wanted.HasField("options"):
+            wanted.options.CopyFrom(plain_form(wanted.options, "filter.options"))
+        if wanted.game not in Game.values():
+            raise invalid("filter.game", f"There is no game {wanted.game}.")
         if wanted.room_id:
             self._rooms.find(wanted.room_id, "filter.room_id")
         for field, stake in (("min_stake", wanted.min_stake), ("max_stake", wanted.max_stake)):

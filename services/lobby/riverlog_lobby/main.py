@@ -27,6 +27,8 @@ from riverlog_lobby.metrics import PARTITIONS
 from riverlog_lobby.seating.assignments import Assignments
 from riverlog_lobby.seating.move_table import TableMoves
 from riverlog_lobby.seating.postgres_store import PostgresSeatingStore
+from riverlog_lobby.seating.private_tables import PrivateTables
+from riverlog_lobby.seating.standing_tables import StandingTables
 from riverlog_lobby.seating.store import SeatingStore
 from riverlog_lobby.seating.take_seat import Seating
 from riverlog_lobby.settings import LobbySettings
@@ -94,7 +96,7 @@ def wire(
         return leases.epoch_of(0) is not None
 
     wallets = WalletClient(settings.wallet_address, stores.accounts, leads, host)
-    tables = _wire_tables(settings, host, stores, leases, wallets)
+    tables = _wire_tables(settings, host, stores, leases, wallets, leads)
     _wire_accounts(settings, host, stores, back_office_store, tables, wallets, leads)
     host.spawn(CleanupJob(stores.cleanup, tables, leads, host.clock).run)
 
@@ -105,6 +107,7 @@ def _wire_tables(
     stores: Stores,
     leases: Leases[LeaseConnection],
     wallets: WalletClient,
+    leads: Callable[[], bool],
 ) -> TableClient:
     rooms, watchers = Rooms(settings), Watchers()
     places = PlacesPublisher(stores.projection, leases.held, host.bus)
@@ -119,7 +122,10 @@ def _wire_tables(
     assignments = Assignments(stores.seating, host.entropy)
     seating = Seating(rooms, assignments, tables, wallets, projection, host.entropy)
     moves = TableMoves(rooms, assignments, tables, wallets, projection, seating, host.clock)
-    lobby = LobbyService(stores.table_list, rooms, watchers, seating, moves)
+    private_tables = PrivateTables(stores.seating, stores.accounts, tables, host.entropy)
+    standing = StandingTables(stores.seating, rooms, projection, leads, host.clock, host.entropy)
+    host.spawn(standing.run)
+    lobby = LobbyService(stores.table_list, rooms, watchers, seating, moves, private_tables)
     host.add(lobby_pb2.DESCRIPTOR.services_by_name["LobbyService"], lobby)
     return tables
 

@@ -14,13 +14,18 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from riverlog.errors import Refusal
+from riverlog.cardroom.options import check_ante, names_of, plain_form
+from riverlog.errors import Refusal, invalid
 from riverlog.text import clean_text
+from riverlog.v1.errors_pb2 import REASON_OPTION_NOT_ALLOWED, REASON_STAKE_OUTSIDE_ROOM
+from riverlog.v1.game_pb2 import Game, TableOptions
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
 
 MIN_BUY_IN_STAKES = 10
 MAX_ROOM_NAME = 32
+MIN_SEATS = 2
+MAX_SEATS = 9
 
 _DAY_MS = 24 * 60 * 60 * 1000
 _Pause = Annotated[int, Field(ge=0, le=_DAY_MS)]
@@ -58,6 +63,23 @@ class TimingSettings(_Section):
     idle_ms: _Clock = 300_000
 
 
+class StandingTableSettings(_Section):
+    """Stakes and options at which the house keeps a table with a free seat."""
+
+    stake: _Stake
+    seats: Annotated[int, Field(ge=MIN_SEATS, le=MAX_SEATS)] = MAX_SEATS
+    min_raise: Literal["double", "standard"] = "double"
+    game: Literal["holdem", "omaha"] = "holdem"
+    ante: Annotated[int, Field(ge=0, le=10**17)] = 0
+    big_blind_ante: bool = False
+    straddle: bool = False
+    run_twice: bool = False
+
+    def options(self) -> TableOptions:
+        flags = self.model_dump(include={"ante", "big_blind_ante", "straddle", "run_twice"})
+        return plain_form(TableOptions(game=Game.Value(f"GAME_{self.game.upper()}"), **flags))
+
+
 class RoomSettings(_Section):
     room_id: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,31}$")]
     name: str
@@ -67,6 +89,8 @@ class RoomSettings(_Section):
     rake_bp: Annotated[int, Field(ge=0, lt=10_000)] = 0
     rake_cap: Annotated[int, Field(ge=0, le=10**17)] = 0
     separate_addresses: bool = False
+    forbidden_options: list[Literal["omaha", "ante", "straddle", "run_twice"]] = []
+    standing_tables: Annotated[list[StandingTableSettings], Field(max_length=50)] = []
     timing: TimingSettings = TimingSettings()
 
     @field_validator("name")
@@ -81,7 +105,29 @@ class RoomSettings(_Section):
     def _check_stakes(self) -> Self:
         if self.min_stake > self.max_stake:
             raise ValueError("min_stake is above max_stake")
+        for index, table in enumerate(self.standing_tables):
+            try:
+                self.check_terms(table.stake, table.options())
+            except Refusal as refusal:
+                raise ValueError(f"standing_tables.{index}: {refusal.error.message}") from None
         return self
+
+    def check_terms(self, stake: int, options: TableOptions) -> None:
+        """Refuse what no table of this room may be opened with."""
+        if not self.min_stake <= stake <= self.max_stake:
+            message = (
+                f"Stakes in {self.name} are {self.min_stake:,} to {self.max_stake:,} WIN, "
+                f"not {stake:,}."
+            )
+            nearer = self.min_stake if stake < self.min_stake else self.max_stake
+            raise Refusal(REASON_STAKE_OUTSIDE_ROOM, message, limit=nearer, field="stake")
+        if stake % 2:
+            message = f"The stake is twice the small blind, so it is even, not {stake:,}."
+            raise invalid("stake", message)
+        check_ante(options, stake)
+        if forbidden := [name for name in names_of(options) if name in self.forbidden_options]:
+            message = f"No table in {self.name} may have the option {' or '.join(forbidden)}."
+            raise Refusal(REASON_OPTION_NOT_ALLOWED, message, field="options")
 
 
 _DEFAULT_ROOMS = [

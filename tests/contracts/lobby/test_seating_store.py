@@ -4,6 +4,8 @@ import psycopg
 import pytest
 
 from riverlog.errors import Refusal
+from riverlog.v1.game_pb2 import GAME_HOLDEM, GAME_OMAHA, TableOptions
+from riverlog.v1.lobby_pb2 import TableFilter
 from riverlog_lobby.seating.store import UNDER_WAY, SeatSearch
 from tests.contracts.lobby.examples import (
     add_players,
@@ -13,6 +15,7 @@ from tests.contracts.lobby.examples import (
     player,
     request,
     settings,
+    take_place_changes,
     unclosed,
     write,
 )
@@ -186,3 +189,38 @@ async def test_an_unopened_table_is_shared_only_if_it_is_a_quick_seats(stores):
     await assign(stores, request("c"), "quick")
     assert await spare_seat(stores) == "quick"
     assert await spare_seat(stores, player_id="c") is None
+
+
+async def test_seats_and_listings_are_found_by_their_options(stores):
+    omaha, ante = TableOptions(game=GAME_OMAHA), TableOptions(ante=1)
+    await write(stores, "o", "bc", options=omaha)
+    await write(stores, "n", "bc", options=ante)
+    assert await spare_seat(stores) is None
+    await write(stores, "p")
+    assert await spare_seat(stores) == "p"
+    assert await spare_seat(stores, options=omaha.SerializeToString()) == "o"
+    for wanted, expected in [
+        ({}, "nop"),
+        ({"game": GAME_HOLDEM}, "np"),
+        ({"game": GAME_OMAHA}, "o"),
+        ({"options": {}}, "p"),
+        ({"options": ante}, "n"),
+    ]:
+        found = await stores.table_list.list_public(TableFilter(**wanted), (0, ""), 9)
+        assert "".join(listing.table_id for listing in found) == expected
+
+
+async def test_standing_tables_are_those_with_no_creator(stores):
+    await plan(stores, "t")
+    await plan(stores, "s", creator_id="")
+    async with stores.seating.transaction() as transaction:
+        assert await transaction.lock_standing_tables() == [("s", settings(), 6, False)]
+
+
+async def test_a_new_invitation_code_replaces_the_old_and_those_seated_are_told(stores):
+    await plan(stores, "t", code="old")
+    await write(stores, "t", "ab", private=True)
+    assert [await stores.seating.set_invitation(i, f"new {i}") for i in "tx"] == [True, False]
+    assert await take_place_changes(stores) == {"a", "b"}
+    assert await stores.table_list.find_invited("old") is None
+    assert (await stores.table_list.find_invited("new t")).listing.table_id == "t"

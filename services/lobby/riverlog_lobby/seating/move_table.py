@@ -6,10 +6,13 @@ Several moves may give up the same seat, and only one of them is assigned anothe
 
 import asyncio
 
+from riverlog.cardroom.admission import check_invited
+from riverlog.cardroom.options import names_of, plain_form
 from riverlog.clock import Clock
 from riverlog.errors import Refusal, invalid
-from riverlog.ids import check_invitation, check_table_id, table_not_found
+from riverlog.ids import check_table_id, table_not_found
 from riverlog.v1 import errors_pb2 as reasons
+from riverlog.v1.game_pb2 import TableOptions, TableSettings
 from riverlog.v1.lobby_pb2 import MoveTableRequest
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Leave
@@ -62,7 +65,8 @@ class TableMoves:
                 request, target, asked.buy_in, asked.invitation_code
             )
         old = (await self._read(origin, "from_table_id")).update.table.settings
-        return await self._seating.anywhere(request, old.room_id, old.stake, asked.buy_in, [origin])
+        terms = old.room_id, old.stake, asked.buy_in, _wanted(asked, old)
+        return await self._seating.anywhere(request, *terms, [origin])
 
     async def _begin(self, request: SeatRequest, asked: MoveTableRequest) -> Move:
         asked_at = await self._assignments.now()
@@ -81,12 +85,15 @@ class TableMoves:
         if seat is None:
             message = "You have no seat at the table to leave."
             raise Refusal(reasons.REASON_NOT_SEATED, message, field="from_table_id")
+        old = origin.settings
+        wanted = _wanted(asked, old)
         if asked.to_table_id:
             target = await self._read(asked.to_table_id, "to_table_id")
             _check_target(target, player_id, asked)
+            _check_options(target.update.table.settings.options, wanted, asked)
             await self._projection.catch_up(asked.to_table_id)
         else:
-            self._rooms.usual_table(origin.settings.room_id, origin.settings.stake, asked.buy_in)
+            self._rooms.usual_table(old.room_id, old.stake, asked.buy_in, wanted)
         # Chips already in the pot may be lost, so they do not count.
         await self._wallets.check_covers(player_id, asked.buy_in, seat.stack + seat.incoming)
 
@@ -149,7 +156,7 @@ def _check_target(target: TableBatch, player_id: str, asked: MoveTableRequest) -
         message = "You already have a seat at the table to join."
         raise Refusal(reasons.REASON_ALREADY_SEATED, message, field=field)
     if player_id not in table.waiting_list:
-        check_invitation(target.invitation_hash, asked.invitation_code)
+        check_invited(table.hosting, target.invitation_hash, player_id, asked.invitation_code)
     if table.closed or table.closing:
         message = "The table to join has closed, or is closing."
         raise Refusal(reasons.REASON_TABLE_CLOSED, message, field=field)
@@ -158,6 +165,18 @@ def _check_target(target: TableBatch, player_id: str, asked: MoveTableRequest) -
         message = "Every seat at the table to join is taken."
         raise Refusal(reasons.REASON_TABLE_FULL, message, limit=seats, field=field)
     check_buy_in(table.settings, asked.buy_in)
+
+
+def _wanted(asked: MoveTableRequest, old: TableSettings) -> TableOptions:
+    return plain_form(asked.options) if asked.HasField("options") else old.options
+
+
+def _check_options(found: TableOptions, wanted: TableOptions, asked: MoveTableRequest) -> None:
+    """A client that knows no options may name a table without seeing that it has some."""
+    if found != wanted and (found.ByteSize() or asked.HasField("options")):
+        has = ", ".join(names_of(found)) or "none"
+        message = f"The table to join has other options ({has}) than were asked for."
+        raise Refusal(reasons.REASON_OPTION_NOT_ALLOWED, message, field="options")
 
 
 def _own_seat(table: TableView, player_id: str) -> SeatView | None:

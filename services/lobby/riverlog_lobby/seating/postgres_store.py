@@ -5,17 +5,26 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
 
+from riverlog.v1.game_pb2 import TableSettings
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
 from riverlog_lobby.accounts.players import Player
 from riverlog_lobby.accounts.postgres_store import lock_player
 from riverlog_lobby.seating.requests import SeatRequest
-from riverlog_lobby.seating.store import UNDER_WAY, Assignment, Move, PlannedTable, SeatSearch
+from riverlog_lobby.seating.store import (
+    UNDER_WAY,
+    Assignment,
+    Move,
+    PlannedTable,
+    SeatSearch,
+    StandingTable,
+)
 from riverlog_lobby.tables.occupancy import PLAYING
 from riverlog_lobby.tables.postgres_store import SETTINGS_COLUMNS, settings_row
 from riverlog_runtime.postgres.database import Connection, Database
 from riverlog_runtime.postgres.restores import DATABASE_INSTANCE, require_instance
 
 _ROOM_LOCKS = zlib.crc32(b"riverlog lobby rooms") >> 1
+_STANDING_LOCK = zlib.crc32(b"riverlog lobby standing tables")
 _THE_REQUEST = "player_id = %s AND command_id = %s"
 _ASSIGNMENT_COLUMNS = f"""
     table_id, take_seat_id, after_recovery_ms, after_seq, unrefused, seated,
@@ -145,7 +154,7 @@ class PostgresSeatingTransaction:
                 table_id, creator_id, invitation_code, quick, separate_addresses, free_seats,
                 {SETTINGS_COLUMNS}
             )
-            SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
+            SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
             WHERE (SELECT count(*) FROM tables WHERE creator_id = %s AND closed_at IS NULL) < %s
             """,
             (
@@ -162,6 +171,19 @@ class PostgresSeatingTransaction:
             ),
         )
         return bool(cursor.rowcount)
+
+    async def lock_standing_tables(self) -> list[StandingTable]:
+        await self._connection.execute("SELECT pg_advisory_xact_lock(%s)", (_STANDING_LOCK,))
+        cursor = await self._connection.execute(
+            """
+            SELECT table_id, settings, free_seats, seq > 0 FROM tables
+            WHERE creator_id = '' AND closed_at IS NULL ORDER BY created_at, table_id
+            """
+        )
+        return [
+            StandingTable(table_id, TableSettings.FromString(settings), free_seats, opened)
+            for table_id, settings, free_seats, opened in await cursor.fetchall()
+        ]
 
     async def find_spare_seat(self, search: SeatSearch) -> str | None:
         await self._connection.execute(
@@ -185,7 +207,7 @@ class PostgresSeatingTransaction:
             ) seated
             WHERE closed_at IS NULL AND NOT private AND (seq > 0 OR quick AND players > 0)
                 AND NOT paused AND (NOT no_pauses OR %(no_pauses)s)
-                AND room_id = %(room_id)s AND %(stake)s IN (0, stake)
+                AND room_id = %(room_id)s AND %(stake)s IN (0, stake) AND options = %(options)s
                 AND %(buy_in)s BETWEEN min_buy_in AND max_buy_in
                 AND free_seats > coalesce(players, 0) AND own IS NOT TRUE
                 AND table_id <> ALL(%(avoid)s)
@@ -226,6 +248,21 @@ class PostgresSeatingStore:
                 f"UPDATE bindings SET seated = true WHERE {_THE_REQUEST} AND take_seat_id = %s",
                 (*_key(request), take_seat_id),
             )
+
+    async def set_invitation(self, table_id: str, code: str) -> bool:
+        changed = await self._database.fetch(
+            """
+            WITH changed AS (
+                UPDATE tables SET invitation_code = %s WHERE table_id = %s RETURNING table_id
+            ), told AS (
+                INSERT INTO place_changes (player_id)
+                SELECT player_id FROM places JOIN changed USING (table_id)
+            )
+            TABLE changed
+            """,
+            (code, table_id),
+        )
+        return bool(changed)
 
     async def note_left(self, request: SeatRequest, instance: int) -> None:
         async with self._database.connection() as connection:

@@ -60,6 +60,15 @@ class SeatSearch(NamedTuple):
     no_pauses: bool
     """Whether a table with no pauses will do."""
     avoid: Collection[str]
+    options: bytes = b""
+    """The serialised `TableOptions` that the table must have, and no others."""
+
+
+class StandingTable(NamedTuple):
+    table_id: str
+    settings: TableSettings
+    free_seats: int
+    opened: bool
 
 
 class SeatingTransaction(Protocol):
@@ -97,6 +106,9 @@ class SeatingTransaction(Protocol):
     async def add_table(self, table: PlannedTable, most_unclosed: int) -> bool:
         """False if its creator, whose row must be locked, already has so many."""
 
+    async def lock_standing_tables(self) -> list[StandingTable]:
+        """The unclosed ones, oldest first. Nobody else gets them until the transaction ends."""
+
     async def find_spare_seat(self, search: SeatSearch) -> str | None:
         """A public table that deals, and where the player neither sits nor is about to.
 
@@ -117,6 +129,9 @@ class SeatingStore(Protocol):
 
     async def note_seated(self, request: SeatRequest, take_seat_id: str, instance: int) -> None:
         """Refused on another instance of the database."""
+
+    async def set_invitation(self, table_id: str, code: str) -> bool:
+        """False if the table has no row. Those who have a place there are told."""
 
     async def note_left(self, request: SeatRequest, instance: int) -> None:
         """Refused on another instance of the database."""

@@ -12,6 +12,7 @@ from riverlog_lobby.tables.rooms import Rooms, has_no_pauses
 
 MAX_OPEN_TABLES = 100
 """For each creator."""
+MAX_STANDING_TABLES = 100_000
 
 
 async def plan_table(
@@ -30,9 +31,10 @@ async def plan_table(
     code = new_id(entropy) if settings.private else None
     separate = rooms.find(asked.room_id).separate_addresses and not settings.private
     table = PlannedTable(table_id, creator_id, settings, code, quick, separate)
-    if not await transaction.add_table(table, MAX_OPEN_TABLES):
-        message = f"You have opened {MAX_OPEN_TABLES} tables that are still open, the most allowed."
-        raise Refusal(errors_pb2.REASON_TOO_MANY_TABLES, message, limit=MAX_OPEN_TABLES)
+    most = MAX_OPEN_TABLES if creator_id else MAX_STANDING_TABLES
+    if not await transaction.add_table(table, most):
+        message = f"You have opened {most} tables that are still open, the most allowed."
+        raise Refusal(errors_pb2.REASON_TOO_MANY_TABLES, message, limit=most)
     return table_id
 
 
@@ -50,6 +52,7 @@ async def find_spare_seat(
     buy_in: int,
     avoid: Collection[str],
 ) -> str | None:
-    """A table in the room of `usual`, that has pauses if that one has."""
-    search = SeatSearch(player_id, usual.room_id, stake, buy_in, has_no_pauses(usual), avoid)
+    """A table with the room and the options of `usual`, that has pauses if that one has."""
+    no_pauses, options = has_no_pauses(usual), usual.options.SerializeToString()
+    search = SeatSearch(player_id, usual.room_id, stake, buy_in, no_pauses, avoid, options)
     return await transaction.find_spare_seat(search)

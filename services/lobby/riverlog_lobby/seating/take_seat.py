@@ -14,7 +14,7 @@ from riverlog.errors import Refusal, invalid
 from riverlog.ids import invitation_hash
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.events_pb2 import TableOpened
-from riverlog.v1.game_pb2 import TableSettings
+from riverlog.v1.game_pb2 import TableOptions, TableSettings
 from riverlog.v1.lobby_pb2 import CreateTableRequest
 from riverlog.v1.table_pb2 import Command, TakeSeat
 from riverlog.v1.view_pb2 import Update
@@ -79,7 +79,13 @@ class Seating:
         return await self._sit(request, buy_in, partial(named_table, table_id), code)
 
     async def anywhere(
-        self, request: SeatRequest, room_id: str, stake: int, buy_in: int, but: Collection[str] = ()
+        self,
+        request: SeatRequest,
+        room_id: str,
+        stake: int,
+        buy_in: int,
+        options: TableOptions,
+        but: Collection[str] = (),
     ) -> Assignment:
         tried: set[str] = set()
 
@@ -94,7 +100,7 @@ class Seating:
             )
 
         try:
-            usual = self._rooms.usual_table(room_id, stake, buy_in)
+            usual = self._rooms.usual_table(room_id, stake, buy_in, options)
             await self._wallets.check_covers(request.player_id, buy_in)
         except Refusal as refusal:
             return await self._sit(request, buy_in, partial(_refuse, refusal), tried=tried)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from psycopg.types.json import Jsonb
 
 from riverlog.v1 import lobby_pb2 as pb
-from riverlog.v1.game_pb2 import TableSettings
+from riverlog.v1.game_pb2 import GAME_HOLDEM, TableSettings
 from riverlog_lobby.tables.occupancy import PLAYING, Occupancy, Version
 from riverlog_lobby.tables.rooms import has_no_pauses
 from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
@@ -16,7 +16,9 @@ _LISTING_COLUMNS = f"""
     t.table_id, t.settings, t.free_seats, t.waiting, t.paused,
     (SELECT count(*) FROM places WHERE table_id = t.table_id AND status IN {PLAYING})
 """
-SETTINGS_COLUMNS = "settings, room_id, stake, seats, min_buy_in, max_buy_in, private, no_pauses"
+SETTINGS_COLUMNS = (
+    "settings, options, room_id, stake, seats, min_buy_in, max_buy_in, private, no_pauses, game"
+)
 
 
 class PostgresTableListStore:
@@ -79,14 +81,16 @@ class PostgresTableListStore:
         self, wanted: pb.TableFilter, after: tuple[int, str], most: int
     ) -> list[pb.TableListing]:
         stakes = wanted.min_stake, wanted.max_stake or 2**63 - 1
+        options = wanted.options.SerializeToString() if wanted.HasField("options") else None
         found = await self._database.fetch(
             f"""
             SELECT {_LISTING_COLUMNS} FROM tables t
             WHERE closed_at IS NULL AND NOT private AND seq > 0 AND (stake, table_id) > (%s, %s)
                 AND %s IN ('', room_id) AND stake BETWEEN %s AND %s AND free_seats >= %s
+                AND %s IN (0, game) AND options = coalesce(%s, options)
             ORDER BY stake, table_id LIMIT %s
             """,
-            (*after, wanted.room_id, *stakes, wanted.min_free_seats, most),
+            (*after, wanted.room_id, *stakes, wanted.min_free_seats, wanted.game, options, most),
         )
         return [_listing_of(*row) for row in found]
 
@@ -161,10 +165,11 @@ def _listing_of(
     )
 
 
-def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, int, bool, bool]:
+def settings_row(settings: TableSettings) -> tuple[bytes | str | int, ...]:
     """The values of `SETTINGS_COLUMNS`."""
     return (
         settings.SerializeToString(),
+        settings.options.SerializeToString(),
         settings.room_id,
         settings.stake,
         settings.seats,
@@ -172,14 +177,15 @@ def settings_row(settings: TableSettings) -> tuple[bytes, str, int, int, int, in
         settings.max_buy_in,
         settings.private,
         has_no_pauses(settings),
+        settings.options.game or GAME_HOLDEM,
     )
 
 
 def _picture_of(table: Occupancy) -> dict[str, object]:
     """For the function `write_tables`."""
     listing = table.listing
-    serialised, *searched = settings_row(listing.settings)
-    settings = ("\\x" + serialised.hex(), *searched)
+    row = settings_row(listing.settings)
+    settings = ["\\x" + value.hex() if isinstance(value, bytes) else value for value in row]
     return {
         **table.version._asdict(),
         **dict(zip(SETTINGS_COLUMNS.split(", "), settings, strict=True)),

@@ -1,17 +1,23 @@
 """Rooms, and the settings of the tables that may be opened in them."""
 
+from riverlog.cardroom.options import plain_form
 from riverlog.errors import Refusal, check_amount, invalid
 from riverlog.text import clean_text
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import lobby_pb2 as pb
-from riverlog_lobby.settings import MIN_BUY_IN_STAKES, LobbySettings, RoomSettings
+from riverlog_lobby.settings import (
+    MAX_SEATS,
+    MIN_BUY_IN_STAKES,
+    MIN_SEATS,
+    LobbySettings,
+    RoomSettings,
+)
 
-MIN_SEATS = 2
-MAX_SEATS = 9
 MAX_TABLE_NAME = 40
 
 _USUAL_BUY_IN_STAKES = 100
+_UNLISTED = {"timing", "standing_tables"}
 
 
 def check_buy_in(settings: game.TableSettings, buy_in: int) -> None:
@@ -29,7 +35,7 @@ class Rooms:
 
     def listed(self) -> list[pb.Room]:
         return [
-            pb.Room(min_buy_in_stakes=MIN_BUY_IN_STAKES, **room.model_dump(exclude={"timing"}))
+            pb.Room(min_buy_in_stakes=MIN_BUY_IN_STAKES, **room.model_dump(exclude=_UNLISTED))
             for room in self._rooms.values()
         ]
 
@@ -39,15 +45,35 @@ class Rooms:
             raise Refusal(reasons.REASON_ROOM_NOT_FOUND, message, field=field)
         return self._rooms[room_id]
 
-    def usual_table(self, room_id: str, stake: int, buy_in: int) -> game.TableSettings:
+    def usual_table(
+        self, room_id: str, stake: int, buy_in: int, options: game.TableOptions
+    ) -> game.TableSettings:
         """The table that a quick seat opens. With no stake, it gets one that suits the buy-in."""
         stake = stake or _stake_for(self.find(room_id), buy_in)
-        return self.table(pb.CreateTableRequest(room_id=room_id, stake=stake, buy_in=buy_in))
+        asked = pb.CreateTableRequest(room_id=room_id, stake=stake, buy_in=buy_in, options=options)
+        return self.table(asked)
+
+    def standing_tables(self) -> list[game.TableSettings]:
+        """Without names."""
+        return [
+            self.table(
+                pb.CreateTableRequest(
+                    room_id=room.room_id,
+                    stake=table.stake,
+                    buy_in=table.stake * MIN_BUY_IN_STAKES,
+                    seats=table.seats,
+                    min_raise=game.MinRaise.Value(f"MIN_RAISE_{table.min_raise.upper()}"),
+                    options=table.options(),
+                )
+            )
+            for room in self._rooms.values()
+            for table in room.standing_tables
+        ]
 
     def table(self, asked: pb.CreateTableRequest) -> game.TableSettings:
         """The settings of the table asked for, or a refusal. Its name may still be empty."""
-        room = self.find(asked.room_id)
-        _check_stake(room, asked.stake)
+        room, options = self.find(asked.room_id), plain_form(asked.options)
+        room.check_terms(asked.stake, options)
         _check_shape(asked)
         timing = game.Timing(**self._timing | room.timing.model_dump(exclude_unset=True))
         if asked.no_pauses:
@@ -65,6 +91,7 @@ class Rooms:
             newcomers_wait=asked.newcomers_wait,
             private=asked.private,
             timing=timing,
+            options=options if options.ByteSize() else None,
         )
         check_buy_in(settings, asked.buy_in)
         return settings
@@ -72,18 +99,6 @@ class Rooms:
     def made_up_name(self, room_id: str, table_id: str) -> str:
         """Never the creator's name: a table's name is in the log, where nothing can be erased."""
         return f"{self.find(room_id).name} {table_id[:4].upper()}"
-
-
-def _check_stake(room: RoomSettings, stake: int) -> None:
-    if not room.min_stake <= stake <= room.max_stake:
-        message = (
-            f"Stakes in {room.name} are {room.min_stake:,} to {room.max_stake:,} WIN, "
-            f"not {stake:,}."
-        )
-        nearer = room.min_stake if stake < room.min_stake else room.max_stake
-        raise Refusal(reasons.REASON_STAKE_OUTSIDE_ROOM, message, limit=nearer, field="stake")
-    if stake % 2:
-        raise invalid("stake", f"The stake is twice the small blind, so it is even, not {stake:,}.")
 
 
 def _check_shape(asked: pb.CreateTableRequest) -> None:

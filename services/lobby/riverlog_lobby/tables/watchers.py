@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator
 
 from riverlog.errors import Refusal, unavailable
 from riverlog.v1 import errors_pb2
+from riverlog.v1.game_pb2 import GAME_HOLDEM, GAME_UNSPECIFIED
 from riverlog.v1.lobby_pb2 import TableFilter, TableListing, WatchTablesResponse
 
 MAX_WATCHERS = 10_000
@@ -17,12 +18,14 @@ MAX_FRAME_TABLES = 200
 _GATHER_S = 0.1
 
 
-def _fits(listing: TableListing, wanted: TableFilter) -> bool:
+def fits(listing: TableListing, wanted: TableFilter) -> bool:
     settings = listing.settings
     return (
         wanted.room_id in ("", settings.room_id)
         and wanted.min_stake <= settings.stake <= (wanted.max_stake or settings.stake)
         and listing.free_seats >= wanted.min_free_seats
+        and wanted.game in (GAME_UNSPECIFIED, settings.options.game or GAME_HOLDEM)
+        and (not wanted.HasField("options") or wanted.options == settings.options)
     )
 
 
@@ -34,7 +37,7 @@ class _Watcher:
         self._shown: set[str] = set()
 
     def note(self, table_id: str, listing: TableListing | None) -> None:
-        if listing is not None and _fits(listing, self._wanted):
+        if listing is not None and fits(listing, self._wanted):
             self.changes[table_id] = listing
         elif table_id in self._shown:
             self.changes[table_id] = None

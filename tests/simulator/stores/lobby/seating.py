@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from copy import copy
 
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
-from riverlog_lobby.seating.store import UNDER_WAY, Assignment, Move
+from riverlog_lobby.seating.store import UNDER_WAY, Assignment, Move, StandingTable
 from riverlog_lobby.tables.rooms import has_no_pauses
 from tests.simulator.stores import eras
 from tests.simulator.stores.lobby.rows import MemoryStore, RequestRow, TableRow, check, statement
@@ -104,6 +104,13 @@ class MemorySeatingTransaction:
             rows.invitations[code] = table_id
         return True
 
+    async def lock_standing_tables(self):
+        rows = [row for row in self._rows.unclosed_tables.values() if not row.creator_id]
+        return [
+            StandingTable(row.table_id, row.settings, row.free_seats, row.version.seq > 0)
+            for row in sorted(rows, key=lambda row: (row.created_at, row.table_id))
+        ]
+
     async def find_spare_seat(self, search):
         coming = self._players_on_their_way()
 
@@ -155,6 +162,7 @@ def _suits(row, coming, search):
         and not (settings.private or row.paused)
         and (search.no_pauses or not has_no_pauses(settings))
         and settings.room_id == search.room_id
+        and settings.options.SerializeToString() == search.options
         and search.stake in (0, settings.stake)
         and settings.min_buy_in <= search.buy_in <= settings.max_buy_in
         and row.free_seats > len(coming)
@@ -179,6 +187,16 @@ class MemorySeatingStore(MemoryStore):
         row = self._rows.requests.get(_key(request))
         if row and row.take_seat_id == take_seat_id:
             self._rows.save_request(_key(request), row._replace(seated=True))
+
+    @statement
+    def set_invitation(self, table_id, code):
+        rows = self._rows
+        if row := rows.tables.get(table_id):
+            rows.invitations.pop(row.invitation_code, None)
+            rows.invitations[code] = table_id
+            rows.save_table(row._replace(invitation_code=code))
+            rows.add_place_changes(row.positions)
+        return row is not None
 
     @statement
     def note_left(self, request, instance):

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from riverlog.v1.lobby_pb2 import Places, TableListing
 from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
+from riverlog_lobby.tables.watchers import fits
 from tests.simulator.stores.lobby.rows import MemoryStore, TableRow, statement
 
 
@@ -60,11 +61,7 @@ class MemoryTableListStore(MemoryStore):
         found = sorted(
             (row.settings.stake, row.table_id)
             for row in self._rows.unclosed_tables.values()
-            if row.version.seq
-            and not row.settings.private
-            and wanted.room_id in ("", row.settings.room_id)
-            and wanted.min_stake <= row.settings.stake <= (wanted.max_stake or row.settings.stake)
-            and row.free_seats >= wanted.min_free_seats
+            if row.version.seq and not row.settings.private and fits(_listing(row), wanted)
         )
         return [_listing(self._rows.tables[key[1]]) for key in found if key > after][:most]
 
