@@ -98,7 +98,7 @@ def test_a_path_without_hands_is_reported_and_the_rest_are_judged():
     assert (status, lines.pop()["status"]) == (2, "ok")
     assert [(line["status"], line["error"]) for line in lines] == [
         ("unreadable", "cannot read the file: No such file or directory"),
-        ("unreadable", "the folder holds no PHH file"),
+        ("unreadable", "the folder holds no hand history"),
         ("unreadable", "the input holds no hand"),
         ("unreadable", "the input is larger than 1 GiB: split it into several files"),
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from riverlog.history import Status, judge_phh
+from riverlog.history import Status, judge_history, judge_phh
 from riverlog.holdem import MinRaise
 
 HERE = Path(__file__).parent
@@ -15,8 +15,9 @@ REAL_HANDS = Path(os.environ.get("RIVERLOG_TEST_HANDS") or HERE)
 
 
 def cases():
-    for rule in MinRaise:
-        text = (HERE / f"cases-{rule.value}.phhs").read_text()
+    for file in ("standard", "double", "omaha"):
+        text = (HERE / f"cases-{file}.phhs").read_text()
+        rule = MinRaise.DOUBLE if file == "double" else MinRaise.STANDARD
         for name, case in tomllib.loads(text).items():
             yield pytest.param(text, rule, int(name), case["_expect"], id=case["_title"])
 
@@ -41,11 +42,18 @@ def test_cases_of_recorded_stacks_beside_hidden_cards():
 
 
 @pytest.mark.parametrize(
-    ("name", "hands"), [("pluribus", 5_017), ("wsop-2023", 6), ("home-games", 3_006)]
+    ("name", "hands"),
+    [
+        ("pluribus.phhs", 5_017),
+        ("wsop-2023.phhs", 6),
+        ("home-games.phhs", 3_006),
+        ("omaha.phhs", 3_000),
+        ("home-games.ohh", 381),
+    ],
 )
 def test_every_real_hand_is_legal_and_pays_as_recorded(name, hands):
-    path = REAL_HANDS / f"{name}.phhs"
+    path = REAL_HANDS / name
     if not path.exists():
         pytest.skip(f"{path.name} is absent: set RIVERLOG_TEST_HANDS to its folder")
     with path.open("rb") as file:
-        assert Counter(verdict.status for verdict in judge_phh(file)) == {Status.OK: hands}
+        assert Counter(verdict.status for verdict in judge_history(file)) == {Status.OK: hands}

@@ -123,3 +123,21 @@ def test_hiding_cards_never_makes_a_true_record_a_mismatch():
         assert judge(actions(hidden), true, **fields).status in (Status.OK, Status.UNSUPPORTED)
         true[dice.randrange(count)] += 2
         assert judge(actions(hidden), true, **fields).status is Status.MISMATCH
+
+
+@pytest.mark.parametrize(
+    ("recorded", "status"),
+    [([210, 90, 0], Status.OK), ([209, 90, 1], Status.MISMATCH), ([0, 90, 210], Status.UNFINISHED)],
+)
+def test_a_hidden_hand_that_is_never_shown_may_be_recorded_as_beaten(recorded, status):
+    assert judge(f"{TWO}, {BOARD}, p1 sm AsAh", recorded).status is status
+
+
+def test_hidden_omaha_cards_are_searched_by_omahas_rules():
+    """Three of the board must play, so nothing beats four aces but a straight flush."""
+    play = "d dh p1 AsAh3c4d, d dh p2 ????????, d dh p3 ????????, p3 cc, p1 cc, p2 f"
+    for board, status in (("AcAd8c 9h Kh", Status.MISMATCH), ("AcAd8c 9c Tc", Status.UNSUPPORTED)):
+        streets = ", ".join(f"d db {cards}, p1 cc, p3 cc" for cards in board.split())
+        actions = f"{play}, {streets}, p1 sm -, p3 sm ????????"
+        fields = {"variant": "'PO'"}
+        assert judge(actions, [90, 90, 120], **fields).status is status

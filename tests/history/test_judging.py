@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import pytest
@@ -104,8 +105,8 @@ def test_an_illegal_action_is_found_and_explained(actions, cause):
 @pytest.mark.parametrize(
     ("actions", "fields", "cause"),
     [
-        (DEAL, {"variant": "'PO'", "min_bet": None}, "variant 'PO'"),
-        (f"{DEAL}, {ALL_IN}, {BOARD}, {ROYAL_BOARD}", {}, "run more than once"),
+        (DEAL, {"variant": "'FT'", "min_bet": None}, "variant 'FT'"),
+        (f"{DEAL}, {ALL_IN}, {BOARD}, {ROYAL_BOARD}, {BOARD}", {}, "run more than twice"),
         (f"{DEAL}, {ALL_IN}, d db ??????, d db 3d, d db 4h", {}, "unknown board"),
         (f"{UNKNOWN}, {ALL_IN}, {BOARD}, p1 sm ????, p3 sm -", {}, "unknown hole"),
         (
@@ -208,3 +209,12 @@ def test_recorded_rake_comes_out_of_the_pots_in_proportion():
     actions = f"{DEAL}, p3 cbr 99, p1 cc, p2 cc, {BOARD}"
     verdict = judge(actions, starting_stacks=[20, 99, 200], _rake=11)
     assert verdict.finishing_stacks == (57, 150, 101)
+
+
+def test_a_second_run_is_read_from_the_actions_or_from_its_own_field():
+    second_run = json.dumps(ROYAL_BOARD.split(", "))
+    for verdict in (
+        judge(f"{DEAL}, {ALL_IN}, {BOARD}, {ROYAL_BOARD}"),
+        judge(f"{DEAL}, {ALL_IN}, {BOARD}", _second_run=second_run),
+    ):
+        assert (verdict.status, verdict.finishing_stacks) == (Status.OK, (158, 90, 52))

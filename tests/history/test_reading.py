@@ -7,7 +7,7 @@ import pytest
 
 from riverlog.encoding import SAMPLE_BYTES
 from riverlog.history import Status, judge_phh, lines
-from riverlog.history.sections import MAX_HAND_CHARS
+from riverlog.history.lines import MAX_HAND_CHARS
 from tests.history.writing import phh, phhs
 
 HAND = phh(players="['Nguyễn', 'José', 'Bob']")

@@ -1,4 +1,4 @@
-"""`riverlog replay`: find PHH files, stream them to the judge, and print what it says."""
+"""`riverlog replay`: find hand histories, stream them to the judge, and print what it says."""
 
 import json
 import os
@@ -14,10 +14,10 @@ from typing import Annotated
 
 import typer
 
-from riverlog.history import Status, Verdict, judge_phh
+from riverlog.history import Status, Verdict, judge_history
 from riverlog.history.amounts import as_text
+from riverlog.history.files import looks_like_history
 from riverlog.history.lines import MAX_INPUT_BYTES, TOO_LARGE
-from riverlog.history.phh import looks_like_phh
 from riverlog.holdem import MinRaise
 
 _CHUNK_BYTES = 1 << 16
@@ -36,7 +36,7 @@ _COLOUR_OF_EXIT_STATUS = ("green", "red", "yellow")
 def replay(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="PHH files, folders of them, or - for stdin."),
+        typer.Argument(metavar="FILE...", help="Files, folders of them, or - for stdin."),
     ],
     min_raise: Annotated[
         MinRaise, typer.Option(help="The minimum raise, for hands without a _min_raise field.")
@@ -46,7 +46,7 @@ def replay(
         Path | None, typer.Option(help="Not needed: replay uses no servers.", readable=False)
     ] = None,
 ) -> None:
-    """Judge PHH hand histories with the engine that deals live hands.
+    """Judge PHH and Open Hand History files with the engine that deals live hands.
 
     Exits 0 if all is well, 1 for an illegal action or a wrong result, and 2 for a hand that
     could not be judged.
@@ -78,7 +78,7 @@ def _judge_path(path: str, min_raise: MinRaise) -> Iterator[tuple[str, Verdict]]
     for failure in failures:
         yield failure.filename, _unreadable(f"cannot list the folder: {failure.strerror}")
     if is_empty and not failures:
-        yield path, _unreadable("the folder holds no PHH file")
+        yield path, _unreadable("the folder holds no hand history")
 
 
 def _histories_under(root: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
@@ -89,12 +89,12 @@ def _histories_under(root: str, on_error: Callable[[OSError], None]) -> Iterator
 
 
 def _is_history(file: str) -> bool:
-    is_named_so = file.lower().endswith((".phh", ".phhs"))
+    is_named_so = file.lower().endswith((".phh", ".phhs", ".ohh"))
     try:
         if not stat.S_ISREG(os.stat(file).st_mode):
             return False  # Opening a pipe would wait for ever.
         with open(file, "rb") as stream:
-            return is_named_so or looks_like_phh(stream.read(_CHUNK_BYTES))
+            return is_named_so or looks_like_history(stream.read(_CHUNK_BYTES))
     except OSError:
         return is_named_so
 
@@ -106,7 +106,7 @@ def _judge_file(file: str, min_raise: MinRaise) -> Iterator[Verdict]:
                 yield _unreadable(TOO_LARGE)
                 return
             chunks = iter(partial(os.read, stream.fileno(), _CHUNK_BYTES), b"")
-            yield from judge_phh(chunks, min_raise=min_raise)
+            yield from judge_history(chunks, min_raise=min_raise)
     except OSError as error:
         yield _unreadable(f"cannot read the file: {error.strerror}")
 

@@ -1,9 +1,9 @@
 """Amounts read exactly, and turned into whole chips for the engine and back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from riverlog.history.verdict import Amount, Unreadable, excerpt
@@ -24,7 +24,7 @@ class Numeral:
 
 
 def read_amount(value: object, place: str, *, signed: bool = False) -> Amount:
-    """An exact amount from a TOML value, or Unreadable naming `place`."""
+    """An exact amount from a TOML or JSON value, or Unreadable naming `place`."""
     if isinstance(value, Numeral):
         amount = _read_numeral(value.text, place)
     elif type(value) is int:
@@ -39,11 +39,11 @@ def read_amount(value: object, place: str, *, signed: bool = False) -> Amount:
 
 
 def describe(value: object) -> str:
-    """Name a TOML value in a message."""
+    """Name a TOML or JSON value in a message."""
     if isinstance(value, str):
         return f"the text {excerpt(value)}"
     kinds = {bool: "true or false", int: "a number", Numeral: "a number", list: "an array"}
-    return (kinds | {dict: "a table"}).get(type(value), "a date or time")
+    return (kinds | {dict: "a table", type(None): "null"}).get(type(value), "a date or time")
 
 
 class Chip:
@@ -72,6 +72,12 @@ class Chip:
     def is_within_one(self, chips: int, amount: Amount) -> bool:
         numerator, denominator = amount.as_integer_ratio()
         return abs(numerator * self._per_unit - chips * denominator) < denominator
+
+
+def total(amounts: Sequence[Amount], less: Amount = 0) -> Amount:
+    """Exact, as the sum of long decimals would not be."""
+    with localcontext(prec=4 * MAX_DIGITS):
+        return sum(amounts) - less
 
 
 def as_text(amount: Amount) -> str:

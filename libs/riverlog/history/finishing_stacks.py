@@ -61,7 +61,7 @@ class Result:
     def differences(self, stacks: Sequence[int]) -> list[str]:
         chip, recorded = self._chip, self._record.finishing_stacks or ()
         return [
-            f"p{player + 1} finishes with {as_text(ours)}, not {as_text(theirs)}"
+            f"{self._record.names[player]} finishes with {as_text(ours)}, not {as_text(theirs)}"
             for player, (chips, theirs) in enumerate(zip(stacks, recorded, strict=False))
             if (ours := chip.known_amount(chips)) is not None
             and theirs is not None

@@ -1,4 +1,4 @@
-"""From chunks of a file, however an editor saved it, to numbered lines of bounded length."""
+"""From chunks of a file, however an editor saved it, to text, and to lines of bounded length."""
 
 import codecs
 import re
@@ -10,6 +10,8 @@ from riverlog.history.verdict import Unreadable
 
 MAX_INPUT_BYTES = 1 << 30
 TOO_LARGE = f"the input is larger than {MAX_INPUT_BYTES >> 30} GiB: split it into several files"
+MAX_HAND_CHARS = 256 << 10
+MAX_SKIPPED_CHARS = 4 << 20
 
 Chunks = Iterable[bytes | str]
 
@@ -22,7 +24,28 @@ _FILE_MARKS = "\ufeff\x1a"
 _CODE_FENCE = re.compile(r"```\w*+\s*+")
 
 
-def read_lines(chunks: Chunks, max_length: int) -> Iterator[tuple[int, str]]:
+def read_text(chunks: Chunks) -> Iterator[str]:
+    """Pieces of the text, with plain newlines."""
+    return _with_plain_newlines(_decode(_pieces(chunks)))
+
+
+def check_skipped(characters: int, first_line: int) -> None:
+    """For a reader that passes over text to find the next hand."""
+    if characters > MAX_SKIPPED_CHARS:
+        raise Unreadable(
+            f"no hand starts within {MAX_SKIPPED_CHARS:,} characters of line {first_line},"
+            " so the rest was not read"
+        )
+
+
+def too_large(first_line: int) -> Unreadable:
+    return Unreadable(
+        f"the text from line {first_line} is too large: "
+        f"the limit for a hand is {MAX_HAND_CHARS:,} characters"
+    )
+
+
+def read_lines(texts: Iterable[str], max_length: int) -> Iterator[tuple[int, str]]:
     """Yield (number, line) without line ends.
 
     A line longer than `max_length` comes as soon as that is known, in several parts.
@@ -30,7 +53,7 @@ def read_lines(chunks: Chunks, max_length: int) -> Iterator[tuple[int, str]]:
     number = 1
     parts: list[str] = []
     length = 0
-    for text in _with_plain_newlines(_decode(_pieces(chunks))):
+    for text in texts:
         *whole, rest = text.split("\n")
         if whole:
             whole[0] = "".join(parts) + whole[0]

@@ -1,116 +1,112 @@
-"""The fields of one PHH hand, checked for form and put in the engine's order of players."""
+"""One recorded hand, whatever its format, with the players in the engine's order."""
 
+import re
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
-from riverlog.history.actions import Step, read_step
-from riverlog.history.amounts import Chip, Numeral, describe, read_amount
-from riverlog.history.verdict import Amount, Unreadable, Unsupported, excerpt
-from riverlog.holdem import MinRaise
-from riverlog.holdem.hand import MAX_PLAYERS
+from riverlog.history.amounts import Chip, describe
+from riverlog.history.verdict import Amount, Unreadable, Unsupported
+from riverlog.holdem import MinRaise, Variant
 
-REQUIRED = ("variant", "antes", "blinds_or_straddles", "min_bet", "starting_stacks", "actions")
+UNKNOWN_CARD = "??"
 
 Fields = dict[str, object]
 
-_INFINITY = (Numeral("inf"), Numeral("+inf"))
+_CARD = re.compile(r"(10|[2-9tjqka?])([cdhs?])")
+_CARDS = re.compile(f"(?:{_CARD.pattern})+")
+_SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "cdhscdhs", ",\ufe0f")
+
+
+class Verb(Enum):
+    NOTHING = auto()
+    DEAL_HOLE = auto()
+    DEAL_BOARD = auto()
+    FOLD = auto()
+    CHECK_OR_CALL = auto()
+    CHECK = auto()
+    CALL = auto()
+    """For `amount`."""
+    BET_OR_RAISE = auto()
+    """To `amount`."""
+    BET_OR_RAISE_BY = auto()
+    """Adding `amount`."""
+    SHOW = auto()
+    """With no cards, those that were dealt."""
+    REVEAL = auto()
+    """The record names hole cards, at any time. That is no act of the player's."""
+    MUCK = auto()
+    OF_ANOTHER_GAME = auto()
+
+
+class Step(NamedTuple):
+    """One action, with players counted from 0. `number` is its index in the record."""
+
+    text: str
+    verb: Verb
+    player: int = 0
+    cards: tuple[str, ...] = ()
+    amount: Amount = 0
+    number: int = 0
+
+
+class Wins(NamedTuple):
+    """A result that is recorded as what the pots paid. Whoever did not show has mucked."""
+
+    by_player: list[Amount]
+    rakes: list[Amount]
+    """From each pot that the record lists."""
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
     """A stack of None is unknown. A negative blind is a post: it does not move the first turn."""
 
+    variant: Variant
+    names: list[str]
     stacks: list[Amount | None]
     antes: list[Amount]
     blinds: list[Amount]
     min_bet: Amount
     trim_antes: bool
     min_raise: MinRaise
-    rake: Amount
     steps: list[Step]
-    finishing_stacks: list[Amount | None] | None
+    rake: Amount = 0
+    finishing_stacks: list[Amount | None] | None = None
+    wins: Wins | None = None
 
     def chip(self) -> Chip:
-        """The unit of play. The recorded result has no say in it."""
+        """The unit of play. Finishing stacks have no say in it, as they may hold half chips."""
         bets = [step.amount for step in self.steps]
         amounts = [*self.stacks, *self.antes, *self.blinds, self.min_bet, self.rake, *bets]
-        return Chip(filter(None, amounts))
+        paid = [*self.wins.by_player, *self.wins.rakes] if self.wins else []
+        return Chip(filter(None, [*amounts, *paid]))
 
 
-def read_record(fields: Fields, min_raise: MinRaise) -> Record:
-    """Raises Unreadable or Unsupported. `min_raise` applies unless the hand names its own rule."""
-    _check_variant(fields.get("variant", "NT"))
-    if missing := [name for name in REQUIRED if name not in fields]:
-        raise Unreadable(f"the hand has no {', '.join(missing)}")
-    count = _count_players(fields)
-    order = -1 if count == 2 else 1  # Heads-up, the forced bets are written the other way round.
-    has_result = "finishing_stacks" in fields
-    record = Record(
-        stacks=_read_stacks(fields, "starting_stacks", count),
-        antes=_read_forced_bets(fields, "antes", count, signed_from=count)[::order],
-        blinds=_read_forced_bets(fields, "blinds_or_straddles", count, signed_from=2)[::order],
-        min_bet=read_amount(fields["min_bet"], "min_bet"),
-        trim_antes=_read_flag(fields, "ante_trimming_status"),
-        min_raise=_read_min_raise(fields.get("_min_raise", min_raise.value)),
-        rake=read_amount(fields.get("_rake", 0), "_rake"),
-        steps=[read_step(text, index) for index, text in enumerate(_array(fields, "actions"))],
-        finishing_stacks=_read_stacks(fields, "finishing_stacks", count) if has_result else None,
-    )
-    if 0 in record.stacks:
-        raise Unreadable(f"starting_stacks[{record.stacks.index(0)}] must be more than 0")
-    if not record.min_bet:
-        raise Unreadable("min_bet must be more than 0")
-    return record
-
-
-def _check_variant(variant: object) -> None:
-    if not isinstance(variant, str) or not variant.strip():
-        raise Unreadable(f"variant must be a code such as 'NT', not {describe(variant)}")
-    if variant.strip().upper() != "NT":
-        raise Unsupported(f"variant {excerpt(variant)} is not no-limit Texas Hold'em, 'NT'")
-
-
-def _count_players(fields: Fields) -> int:
-    count = len(_array(fields, "starting_stacks"))
+def check_player_count(count: int, variant: Variant, field: str) -> None:
     if count < 2:
-        raise Unreadable(f"starting_stacks must list at least 2 players, not {count}")
-    if count > MAX_PLAYERS:
-        raise Unsupported(f"one deck serves at most {MAX_PLAYERS} players, not {count}")
-    return count
+        raise Unreadable(f"{field} must list at least 2 players, not {count}")
+    if count > variant.max_players:
+        raise Unsupported(f"one deck serves at most {variant.max_players} players, not {count}")
 
 
-def _array(fields: Fields, name: str, count: int | None = None) -> list[object]:
-    values = fields[name]
-    if not isinstance(values, list):
-        raise Unreadable(f"{name} must be an array, not {describe(values)}")
-    if count is not None and len(values) != count:
-        raise Unreadable(
-            f"{name} must have an entry for each of {count} players, not {len(values)}"
-        )
-    return values
+def read_cards(words: list[str]) -> tuple[str, ...]:
+    text = "".join(words).lower().translate(_SUIT_SYMBOLS)
+    if not _CARDS.fullmatch(text):
+        raise Unreadable("a card is a rank of 23456789TJQKA and a suit of cdhs, or ?? if unknown")
+    return tuple(
+        UNKNOWN_CARD if "?" in (rank, suit) else rank.replace("10", "t").upper() + suit
+        for rank, suit in _CARD.findall(text)
+    )
 
 
-def _read_stacks(fields: Fields, name: str, count: int) -> list[Amount | None]:
-    return [
-        None if value in _INFINITY else read_amount(value, f"{name}[{index}]")
-        for index, value in enumerate(_array(fields, name, count))
-    ]
-
-
-def _read_forced_bets(fields: Fields, name: str, count: int, signed_from: int) -> list[Amount]:
-    return [
-        read_amount(value, f"{name}[{index}]", signed=index >= signed_from)
-        for index, value in enumerate(_array(fields, name, count))
-    ]
-
-
-def _read_flag(fields: Fields, name: str) -> bool:
-    flag = fields.get(name, False)
-    if not isinstance(flag, bool):
-        raise Unreadable(f"{name} must be true or false, not {describe(flag)}")
-    return flag
-
-
-def _read_min_raise(rule: object) -> MinRaise:
+def read_min_raise(fields: Fields, default: MinRaise) -> MinRaise:
+    rule = fields.get("_min_raise", default.value)
     if isinstance(rule, str) and rule.strip().lower() in ("double", "standard"):
         return MinRaise(rule.strip().lower())
     raise Unreadable(f"_min_raise must be 'double' or 'standard', not {describe(rule)}")
+
+
+def label_of(name: str) -> int | str:
+    """A hand's name, as a verdict gives it."""
+    return int(name) if re.fullmatch("0|[1-9][0-9]{0,14}", name) else name[:100]

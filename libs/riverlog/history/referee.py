@@ -3,17 +3,20 @@
 The engine rules on all betting and every pot. The referee adds what only a record has: hole cards
 that are known from the deal, cards that are never known, and shows that are left out. Shows and
 mucks are only noted as they come, and handed to the engine at the end, when all cards are known
-that ever will be. Where unknown cards have a say, `hidden` tells whether the recorded result is
-one that they could give.
+that ever will be. Where unknown cards have a say, `unknown_cards` tells whether the recorded
+result is one that they could give.
 """
 
-from riverlog.history.actions import UNKNOWN_CARD, Step, Verb
 from riverlog.history.amounts import UNKNOWN_STACK, Chip, as_text
 from riverlog.history.finishing_stacks import Result
-from riverlog.history.record import Record
+from riverlog.history.record import UNKNOWN_CARD, Record, Step, Verb, Wins
+from riverlog.history.recorded_wins import judge_wins
 from riverlog.history.unknown_cards import Showdown
 from riverlog.history.verdict import Status, Turn, Unsupported, Verdict, excerpt
 from riverlog.holdem import DECK, Fault, Hand, IllegalAction, Move, Phase
+
+_CARDS = {2: "two cards", 4: "four cards"}
+_RAISE_BY = Verb.BET_OR_RAISE_BY
 
 
 class Referee:
@@ -23,7 +26,9 @@ class Referee:
         self._hand = _start_hand(record, self._chip)
         self._result = Result(record, self._chip, self._hand)
         self._holes: list[list[str]] = [[] for _ in record.stacks]
-        self._undealt = 2 * len(record.stacks)
+        self._names = record.names
+        self._each = record.variant.hole_cards
+        self._undealt = self._each * len(record.stacks)
         self._seen: set[str] = set()
         self._stand_ins: list[str] = []  # On the engine's board, in place of unknown cards.
         self._showed: set[int] = set()
@@ -38,16 +43,40 @@ class Referee:
                 self._play(step, index)
             except IllegalAction as refusal:
                 error = f"{excerpt(step.text)}: {self._explain(refusal)}"
-                return Verdict(status=Status.ILLEGAL, action_index=index, error=error)
-        hand = self._hand
+                return Verdict(status=Status.ILLEGAL, action_index=step.number, error=error)
+        hand, wins = self._hand, self._record.wins
+        if wins is not None:
+            return self._judge_wins(wins)
         if hand.phase is Phase.SHOWDOWN and not self._undealt:
             for player in self._mucks:
                 if hand.phase is Phase.SHOWDOWN:
                     hand.muck(player)
-            if hand.phase is Phase.SHOWDOWN and len(hand.board) == 5:
+            if hand.phase is Phase.SHOWDOWN and not hand.cards_due:
                 return self._judge_showdown()
         if hand.phase is Phase.OVER:
             return self._result.judge_payout()
+        return Verdict(status=Status.UNFINISHED, to_act=self._turn())
+
+    def _judge_wins(self, wins: Wins) -> Verdict:
+        hand = self._hand
+        if hand.phase is Phase.SHOWDOWN and not hand.cards_due:
+            if self._stand_ins:
+                raise Unsupported("the showdown depends on unknown board cards")
+            live = [p for p, folded in enumerate(hand.folded) if not folded]
+            kept = [p for p in live if p not in self._mucks]
+            # Of hands that nobody saw, the one that is said to win is the last to be mucked.
+            unseen = sorted(
+                (p for p in kept if not self._is_known(p)), key=wins.by_player.__getitem__
+            )
+            if sum(bool(wins.by_player[player]) for player in unseen) > 1:
+                raise Unsupported("the showdown depends on unknown hole cards")
+            for player in filter(self._is_known, kept):
+                hand.show(player, self._holes[player])
+            for player in (*self._mucks, *unseen):
+                if hand.phase is Phase.SHOWDOWN:
+                    hand.muck(player)
+        if hand.phase is Phase.OVER:
+            return judge_wins(self._record, wins, self._chip, hand)
         return Verdict(status=Status.UNFINISHED, to_act=self._turn())
 
     def _play(self, step: Step, index: int) -> None:
@@ -55,14 +84,16 @@ class Referee:
         if verb is Verb.NOTHING:
             return
         if verb is Verb.OF_ANOTHER_GAME:
-            raise _refusal("Hold'em has no bring-in and no draw")
+            raise _refusal(f"{self._record.variant.name} has no bring-in and no draw")
         if not 0 <= step.player < len(self._holes):
             raise _refusal(f"the players are p1 to p{len(self._holes)}")
         if verb is Verb.DEAL_HOLE:
             self._deal_hole(step)
         elif self._undealt:
-            waiting = next(player for player, hole in enumerate(self._holes) if len(hole) < 2)
-            raise _refusal(f"p{waiting + 1} has not been dealt two cards")
+            waiting = next(p for p, hole in enumerate(self._holes) if len(hole) < self._each)
+            raise _refusal(f"{self._names[waiting]} has not been dealt {_CARDS[self._each]}")
+        elif verb is Verb.REVEAL:
+            self._learn_hole(step.player, step.cards, may_be_part=True)
         elif verb is Verb.DEAL_BOARD:
             self._deal_board(step, index)
         elif verb is Verb.SHOW or verb is Verb.MUCK:
@@ -72,18 +103,21 @@ class Referee:
 
     def _deal_hole(self, step: Step) -> None:
         hole = self._holes[step.player]
-        if len(hole) + len(step.cards) > 2:
-            raise _refusal("a player is dealt two cards and no more")
+        if len(hole) + len(step.cards) > self._each:
+            raise _refusal(f"a player is dealt {_CARDS[self._each]} and no more")
         self._see(step.cards)
         hole += step.cards
         self._undealt -= len(step.cards)
 
     def _deal_board(self, step: Step, index: int) -> None:
         hand = self._hand
-        if len(hand.board) == 5 and self._runout_cards:
+        if hand.may_run_twice and not self._runout_cards:
             left = sum(len(s.cards) for s in self._record.steps[index:] if s.verb is step.verb)
-            if left % self._runout_cards == 0:
-                raise Unsupported("the board is run more than once")
+            runs, rest = divmod(left, 5 - len(hand.board))
+            if runs > 2 and not rest:
+                raise Unsupported("the board is run more than twice")
+            if runs == 2 and not rest:
+                hand.run_twice()
         in_runout = hand.all_in_runout
         hand.deal([self._stand_in() if card == UNKNOWN_CARD else card for card in step.cards])
         self._see(step.cards)
@@ -106,13 +140,18 @@ class Referee:
                 self._seen.add(card)
 
     def _bet(self, step: Step) -> None:
-        hand, player = self._hand, step.player
-        if step.verb is Verb.FOLD:
+        hand, player, verb = self._hand, step.player, step.verb
+        amount, owed = self._chip.count(step.amount), hand.bet - hand.bets[player]
+        # Some sites write a short all-in as a raise, though it only calls.
+        if verb is Verb.CALL or (verb is _RAISE_BY and hand.stacks[player] == amount <= owed):
+            if (price := hand.act(player, Move.CALL).paid) != amount:
+                raise IllegalAction(Fault.NOT_ALLOWED, f"the call is {price}", price)
+        elif verb is Verb.FOLD:
             hand.act(player, Move.FOLD)
-        elif step.verb is Verb.BET_OR_RAISE:
-            hand.act(player, Move.RAISE, self._chip.count(step.amount))
+        elif verb is Verb.BET_OR_RAISE or verb is _RAISE_BY:
+            hand.act(player, Move.RAISE, amount + (hand.bets[player] if verb is _RAISE_BY else 0))
         elif not self._is_needless_check(player):
-            hand.act(player, Move.CALL if hand.bet > hand.bets[player] else Move.CHECK)
+            hand.act(player, Move.CALL if owed and verb is not Verb.CHECK else Move.CHECK)
         self._acted.add(player)
 
     def _is_needless_check(self, player: int) -> bool:
@@ -128,12 +167,14 @@ class Referee:
 
     def _show_or_muck(self, step: Step) -> None:
         hand, player = self._hand, step.player
+        if step.verb is Verb.MUCK and step.cards:
+            self._learn_hole(player, step.cards, may_be_part=True)
         if hand.phase is not Phase.SHOWDOWN and hand.phase is not Phase.OVER:
             raise _refusal("cards are not shown or mucked until the betting is over")
         if hand.folded[player] and (step.verb is Verb.MUCK or not self._is_decided()):
-            raise _refusal(f"p{player + 1} has folded")
+            raise _refusal(f"{self._names[player]} has folded")
         if step.verb is Verb.SHOW:
-            self._learn_hole(player, step.cards)
+            self._learn_hole(player, step.cards, may_be_part=not step.cards or self._is_decided())
             self._showed.add(player)
         elif player not in self._mucks and not (player in self._showed and self._is_known(player)):
             self._mucks.append(player)
@@ -141,17 +182,18 @@ class Referee:
     def _is_decided(self) -> bool:
         hand = self._hand
         answered = len(self._showed.union(self._mucks))
-        return hand.phase is Phase.OVER or (len(hand.board) == 5 and answered >= hand.live_count)
+        return hand.phase is Phase.OVER or (not hand.cards_due and answered >= hand.live_count)
 
-    def _learn_hole(self, player: int, cards: tuple[str, ...]) -> None:
+    def _learn_hole(self, player: int, cards: tuple[str, ...], *, may_be_part: bool) -> None:
         hole = self._holes[player]
-        if len(cards) > 2 or (len(cards) < 2 and not self._is_decided()):
-            raise _refusal(f"a player shows two cards, not {len(cards)}")
-        if len(cards) == 2 and cards[0] == cards[1] != UNKNOWN_CARD:
-            raise _refusal(f"the card {cards[0]} appears twice")
+        if len(cards) > self._each or (len(cards) < self._each and not may_be_part):
+            raise _refusal(f"a player shows {_CARDS[self._each]}, not {len(cards)}")
+        for card in cards:
+            if card != UNKNOWN_CARD and cards.count(card) > 1:
+                raise _refusal(f"the card {card} appears twice")
         news = tuple(card for card in cards if card != UNKNOWN_CARD and card not in hole)
         if len(news) > hole.count(UNKNOWN_CARD):
-            raise _refusal(f"p{player + 1} holds {''.join(hole)}")
+            raise _refusal(f"{self._names[player]} holds {''.join(hole)}")
         self._see(news)
         for card in news:
             hole[hole.index(UNKNOWN_CARD)] = card
@@ -165,36 +207,36 @@ class Referee:
         players = [p for p, folded in enumerate(hand.folded) if not folded and not hand.mucked[p]]
         unknown = [player for player in players if not self._is_known(player)]
         if self._stand_ins:
-            return self._judge_undecided("the showdown depends on unknown board cards")
+            if self._result.could_pay(showdown := self._showdown()):
+                raise Unsupported("the showdown depends on unknown board cards")
+            return self._result.unexplained(showdown)
         for player in filter(self._is_known, players):
             hand.show(player, self._holes[player])
         if not unknown:
             return self._result.judge_payout()
         showdown = self._showdown()
-        if not self._showed.issuperset(unknown):
-            # A record that stops here may give the stacks as they stand, with the pots unpaid.
-            if self._result.differences(hand.stacks) and not self._result.could_pay(showdown):
-                return self._result.unexplained(showdown)
+        is_cut_short = not self._showed.issuperset(unknown)
+        # A record that stops here may give the stacks as they stand, with the pots unpaid.
+        if is_cut_short and not self._result.differences(hand.stacks):
             return Verdict(status=Status.UNFINISHED)
         if any(len(pot.players) > 1 and set(pot.players) <= set(unknown) for pot in showdown.pots):
-            return self._judge_undecided("the showdown depends on unknown hole cards")
-        # Hands "shown" as ???? were not turned up, so they lose to any hand that was.
-        for player in unknown:
-            hand.muck(player)
-        verdict = self._result.judge_payout()
-        if verdict.status is Status.MISMATCH and self._result.could_pay(showdown):
-            raise Unsupported("the recorded result depends on unknown hole cards")
-        return verdict
-
-    def _judge_undecided(self, cause: str) -> Verdict:
-        if self._result.could_pay(showdown := self._showdown()):
-            raise Unsupported(cause)
-        return self._result.unexplained(showdown)
+            verdict, cause = self._result.unexplained(showdown), "the showdown"
+        else:
+            # Hands that were not turned up lose to any hand that was.
+            for player in unknown:
+                hand.muck(player)
+            verdict, cause = self._result.judge_payout(), "the recorded result"
+        if verdict.status is Status.OK or not self._result.could_pay(showdown):
+            return verdict
+        if is_cut_short:
+            return Verdict(status=Status.UNFINISHED)
+        raise Unsupported(f"{cause} depends on unknown hole cards")
 
     def _showdown(self) -> Showdown:
         board = [UNKNOWN_CARD if card in self._stand_ins else card for card in self._hand.board]
         unseen = [card for card in DECK if card not in self._seen]
-        return Showdown(self._result.pots_at_stake(), self._holes, board, unseen)
+        pots, twice = self._result.pots_at_stake(), self._hand.second_board is not None
+        return Showdown(self._record.variant, pots, self._holes, board, unseen, twice)
 
     def _turn(self) -> Turn | None:
         hand, chip = self._hand, self._chip
@@ -202,7 +244,7 @@ class Referee:
             return None
         call, least, most = hand.options()
         return Turn(
-            f"p{hand.to_act + 1}",
+            self._names[hand.to_act],
             chip.amount(call),
             None if least is None else chip.amount(least),
             None if most is None else chip.known_amount(most),
@@ -231,6 +273,7 @@ def _start_hand(record: Record, chip: Chip) -> Hand:
         blinds=[max(blind, 0) for blind in blinds],
         posts=[max(-blind, 0) for blind in blinds],
         big_blind=min_bet if is_short else blinds[big] or 1,
+        variant=record.variant,
         min_bet=min_bet,
         min_raise=record.min_raise,
         antes=antes,

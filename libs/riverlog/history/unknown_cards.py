@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
 
-from riverlog.history.actions import UNKNOWN_CARD
-from riverlog.holdem import evaluate
+from riverlog.history.record import UNKNOWN_CARD
+from riverlog.holdem import Variant
 from riverlog.holdem.pots import Pot, split
 
 MAX_HANDS_TRIED = 100_000
@@ -25,10 +25,12 @@ Winnings = Sequence[Fraction | None]
 class Showdown:
     """`pots` are after rake, and name only the players who can still win them."""
 
+    variant: Variant
     pots: Sequence[Pot]
     holes: Sequence[Sequence[str]]
     board: Sequence[str]
     unseen: Sequence[str]
+    run_twice: bool = False
 
     @property
     def contenders(self) -> set[int]:
@@ -41,8 +43,9 @@ class Showdown:
         if not self._are_within_reach(winnings):
             return False
         left = {p: won for p, won in enumerate(winnings) if won is not None}
-        # A share of one chip cannot be told from the rounding that a record is allowed.
-        if any(
+        # A share of one chip cannot be told from the rounding that a record is allowed, and
+        # winnings do not tell who won which of two runs.
+        if self.run_twice or any(
             pot.amount < 2 * len(pot.players) or not left.keys() >= set(pot.players)
             for pot in self.pots
         ):
@@ -87,11 +90,13 @@ class _Search:
             return True
         player = self._players[len(strengths)]
         unseen = [card for card in self._showdown.unseen if card not in taken]
-        for hole in _completions(self._showdown.holes[player], unseen):
+        # More unknown cards than can play would add nothing that fewer do not allow.
+        playing = self._showdown.variant.must_play
+        for hole in _completions(self._showdown.holes[player], unseen, playing):
             self._tried += 1
             if self._tried > MAX_HANDS_TRIED:
                 return True
-            dealt = strengths | {player: evaluate([*hole, *board])}
+            dealt = strengths | {player: self._showdown.variant.strength(hole, board)}
             if self._fits(dealt) and self._deal(board, taken.union(hole), dealt):
                 return True
         return False
@@ -105,7 +110,10 @@ class _Search:
         return True
 
 
-def _completions(cards: Sequence[str], unseen: Sequence[str]) -> Iterator[list[str]]:
-    """Each way to fill in the unknown cards."""
+def _completions(
+    cards: Sequence[str], unseen: Sequence[str], most: int | None = None
+) -> Iterator[list[str]]:
+    """Each way to fill in the unknown cards, or at most so many of them."""
     known = [card for card in cards if card != UNKNOWN_CARD]
-    return ([*known, *drawn] for drawn in combinations(unseen, len(cards) - len(known)))
+    count = min(len(cards) - len(known), most or len(cards))
+    return ([*known, *drawn] for drawn in combinations(unseen, count))

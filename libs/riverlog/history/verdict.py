@@ -33,9 +33,9 @@ class Turn(NamedTuple):
 class Verdict:
     """The judgement of one hand. Amounts are in the record's own units.
 
-    `hand` is the name of the hand's table, 1 for a hand without one, and None for a fault that
-    belongs to no hand. `line` is where it starts. An unknown stack finishes as None, and so
-    does one that unknown cards would decide.
+    `hand` is its name in the file, or else its place there, and None for a fault that belongs to no
+    hand. `line` is where it starts. An unknown stack finishes as None, and so does one that unknown
+    cards would decide.
     """
 
     status: Status
@@ -48,11 +48,11 @@ class Verdict:
 
 
 class Unreadable(Exception):
-    """The input is not PHH."""
+    """The input is in neither format."""
 
 
 class Unsupported(Exception):
-    """The input is PHH, of a game or a feature that the engine lacks."""
+    """The input is a hand of a game or a feature that the engine lacks."""
 
 
 def excerpt(text: str) -> str:

@@ -39,6 +39,7 @@ _ORIGINS = {
 class Format(StrEnum):
     PHH = "phh"
     POKERSTARS = "pokerstars"
+    OHH = "ohh"
 
 
 def search(
@@ -124,7 +125,9 @@ def table(
         state = (
             "over" if hand.over else f"seat {hand.turn.seat} to act" if hand.turn.id else "dealing"
         )
-        board = " ".join(hand.board) or "none"
+        board = (
+            " / ".join(" ".join(run) for run in (hand.board, hand.second_board) if run) or "none"
+        )
         say(f"Hand {hand.hand_id}: board {board}, pot {hand.total_pot:,}, {state}")
     rows = (
         (seat.seat, f"{seat.name} ({seat.player_id})", _status(seat), seat.stack, seat.bet)
@@ -196,7 +199,11 @@ def _told(happening: view_pb2.Happening) -> str:
             return (
                 f"Deal: button {dealt.seats[-1]}, "
                 f"blinds {dealt.small_blind_seat} and {dealt.big_blind_seat}"
+                + (f", straddle {dealt.straddle_seat}" if dealt.straddle_seat else "")
+                + (f", antes of {dealt.antes:,} in all" if dealt.antes else "")
             )
+        case "run_twice":
+            return "The rest of the board is run twice"
         case "acted":
             acted = happening.acted
             words = {
@@ -211,6 +218,7 @@ def _told(happening: view_pb2.Happening) -> str:
             return f"takes back {happening.returned.amount:,}, uncalled"
         case "board":
             street = game_pb2.Street.Name(happening.board.street).removeprefix("STREET_")
+            street += ", second run" if happening.board.second_run else ""
             return f"{street.capitalize()}: {' '.join(happening.board.cards)}"
         case "shown":
             return f"shows {' '.join(happening.shown.cards)}"
@@ -225,4 +233,5 @@ def _awarded(pot: game_pb2.PotResult) -> str:
         rank = game_pb2.HandRank.Name(winner.rank).removeprefix("HAND_RANK_").replace("_", " ")
         how = f" with {rank.lower()}" if winner.rank else ""
         shares.append(f"seat {winner.seat} wins {winner.amount:,}{how}")
-    return ", ".join(shares) + (f", rake {pot.rake:,}" if pot.rake else "")
+    run = f"run {pot.run}: " if pot.run else ""
+    return run + ", ".join(shares) + (f", rake {pot.rake:,}" if pot.rake else "")

@@ -1,1 +1,1 @@
-"""Writing a finished hand for other tools, as `phh` or `pokerstars` text, in some `money`."""
+"""Writing a finished hand for other tools: `phh`, `ohh` or `pokerstars` text, in some `money`."""

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 import tomli_w
 
 from riverlog.cardroom.hand_replay import FinishedHand
+from riverlog.cardroom.options import forced_bets
 from riverlog.history.export.money import Money
+from riverlog.history.phh.fields import CODES
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
@@ -24,10 +26,15 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, m
     """`index` counts the hands of the file from 1."""
     players, settings = hand.started.players, hand.started.settings
     began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
+    antes, blinds = forced_bets(hand.started)
+    order = -1 if len(players) == 2 else 1  # Heads-up, the format has the small blind first.
+    # PHH has no notation for a second run, and its readers would stop at more board cards.
+    second_run = [_deal(e.board_dealt) for e in hand.events if e.board_dealt.second_run]
     fields = {
-        "variant": "NT",
-        "antes": [0] * len(players),
-        "blinds_or_straddles": [settings.stake // 2, settings.stake] + [0] * (len(players) - 2),
+        "variant": CODES[hand.variant],
+        **({"ante_trimming_status": True} if all(antes) else {}),
+        "antes": antes[::order],
+        "blinds_or_straddles": blinds[::order],
         "min_bet": settings.stake,
         "starting_stacks": [player.stack for player in players],
         "actions": list(_actions(hand)),
@@ -49,6 +56,7 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, m
         "_player_ids": [player.player_id for player in players],
         "_min_raise": "standard" if settings.min_raise == game.MIN_RAISE_STANDARD else "double",
         "_rake": hand.settled.rake,
+        **({"_second_run": second_run} if second_run else {}),
         "time": began.time(),
     }
     return tomli_w.dumps({str(index): fields}) + "\n"
@@ -59,14 +67,14 @@ def _actions(hand: FinishedHand) -> Iterator[str]:
     by_choice = {e.cards_shown.seat for e in hand.events if e.cards_shown.by_choice}
     folded = {e.player_acted.seat for e in hand.events if e.player_acted.kind == _FOLD}
     for seat, name in names.items():
-        yield f"d dh {name} {''.join(hand.hole_cards.get(seat, ['????']))}"
+        yield f"d dh {name} {''.join(hand.hole_cards.get(seat, ['??'] * hand.variant.hole_cards))}"
     for event in hand.events:
         match event.WhichOneof("kind"):
             case "player_acted":
                 acted = event.player_acted
                 yield f"{names[acted.seat]} {_move(acted)}{_NOTES.get(acted.origin, '')}"
-            case "board_dealt":
-                yield f"d db {''.join(event.board_dealt.cards)}"
+            case "board_dealt" if not event.board_dealt.second_run:
+                yield _deal(event.board_dealt)
             case "cards_shown" if not event.cards_shown.by_choice:
                 yield f"{names[event.cards_shown.seat]} sm {''.join(event.cards_shown.cards)}"
             case "cards_mucked":
@@ -79,6 +87,10 @@ def _actions(hand: FinishedHand) -> Iterator[str]:
                 show = f"{names[seat]} sm {''.join(event.cards_shown.cards)}"
                 # Nor does it take one after a fold, so that is a comment. The deal has the cards.
                 yield f"{'# ' if seat in folded else ''}{show}{_LATER}"
+
+
+def _deal(dealt: ev.BoardDealt) -> str:
+    return f"d db {''.join(dealt.cards)}"
 
 
 def _move(acted: ev.PlayerActed) -> str:

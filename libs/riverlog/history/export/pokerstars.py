@@ -15,8 +15,9 @@ from hashlib import sha256
 from zoneinfo import ZoneInfo
 
 from riverlog.cardroom.hand_replay import FinishedHand
+from riverlog.cardroom.options import forced_bets, posts_of
 from riverlog.history.export.money import Money
-from riverlog.holdem import Rank, evaluate, rank_of
+from riverlog.holdem import HOLDEM, OMAHA, Rank, rank_of
 from riverlog.v1 import events_pb2 as ev
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.account_pb2 import Profile
@@ -26,6 +27,9 @@ _TIME = "%Y/%m/%d %H:%M:%S"
 _SIGNS = {"USD": "$", "CAD": "$", "EUR": "€", "GBP": "£", "INR": "₹", "CNY": "¥", "VND": "₫"}
 _KEY_WORDS = re.compile("won|collected")
 _STREETS = {0: "Flop", 3: "Flop", 4: "Turn", 5: "River"}
+_GAMES = {HOLDEM: "Hold'em No Limit", OMAHA: "Omaha Pot Limit"}
+_RUNS = ("", "FIRST ", "SECOND ")
+_ALL_IN = " and is all-in"
 _RANKS = {
     Rank.HIGH_CARD: "high card",
     Rank.PAIR: "a pair",
@@ -55,12 +59,6 @@ def _cards(cards: Sequence[str]) -> str:
     return f"[{' '.join(cards)}]"
 
 
-def _rank(hole: Sequence[str], board: Sequence[str]) -> Rank:
-    if board:
-        return rank_of(evaluate([*hole, *board]))
-    return Rank.PAIR if hole[0][0] == hole[1][0] else Rank.HIGH_CARD
-
-
 class _Writer:
     def __init__(self, hand: FinishedHand, profiles: Mapping[str, Profile], money: Money) -> None:
         self._hand = hand
@@ -70,7 +68,8 @@ class _Writer:
             for player in hand.started.players
         }
         self._board: list[str] = []
-        self._bet = hand.started.settings.stake
+        self._run = 0
+        self._bet = max(forced_bets(hand.started).blinds)
         self._fates: dict[int, str] = {}
         self._folded: set[int] = set()
 
@@ -85,17 +84,23 @@ class _Writer:
                 case "bet_returned":
                     bet = event.bet_returned
                     yield f"Uncalled bet ({bet.amount}) returned to {self._names[bet.seat]}"
+                case "run_twice_agreed":
+                    self._run = 1
                 case "board_dealt":
-                    yield self._street(event.board_dealt.cards)
+                    yield self._street(event.board_dealt)
                 case "cards_shown" if event.cards_shown.seat in self._folded:
-                    after.append(self._show(event.cards_shown))
+                    after.append(self._show(event.cards_shown, 0))
                 case "cards_shown":  # One that comes after a muck takes its place.
-                    showdown[event.cards_shown.seat] = self._show(event.cards_shown)
+                    showdown[event.cards_shown.seat] = event
                 case "cards_mucked":
-                    showdown[event.cards_mucked.seat] = self._muck(event.cards_mucked.seat)
-        if showdown:
-            yield from ("*** SHOW DOWN ***", *showdown.values())
-        yield from self._payout()
+                    showdown[event.cards_mucked.seat] = event
+        for run in (1, 2) if self._run else (0,):
+            if showdown:
+                yield f"*** {_RUNS[run]}SHOW DOWN ***"
+            for event in showdown.values():
+                mucked = event.cards_mucked.seat
+                yield self._muck(mucked) if mucked else self._show(event.cards_shown, run)
+            yield from self._payout(run)
         yield from self._summary()
         yield from after
 
@@ -107,7 +112,7 @@ class _Writer:
         began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
         blinds = f"{sign}{settings.stake // 2}/{sign}{settings.stake} {currency}".rstrip()
         yield (
-            f"PokerStars Hand #{number}: Hold'em No Limit ({blinds})"
+            f"PokerStars Hand #{number}: {_GAMES[hand.variant]} ({blinds})"
             f" - {began:{_TIME}} UTC [{began.astimezone(_EASTERN):{_TIME}} ET]"
         )
         mark = " (Play Money)" if self._money.play else ""
@@ -117,8 +122,9 @@ class _Writer:
         )
         for player in sorted(started.players, key=lambda player: player.seat):
             yield f"Seat {player.seat}: {self._names[player.seat]} ({sign}{player.stack} in chips)"
-        yield f"{self._names[started.small_blind_seat]}: posts small blind {settings.stake // 2}"
-        yield f"{self._names[started.big_blind_seat]}: posts big blind {settings.stake}"
+        for seat, kind, amount, all_in in posts_of(started):
+            what = "the ante" if kind == "ante" else kind
+            yield f"{self._names[seat]}: posts {what} {amount}{_ALL_IN if all_in else ''}"
         yield "*** HOLE CARDS ***"
         for player in started.players:
             if hand.viewer in (None, player.player_id):
@@ -138,34 +144,40 @@ class _Writer:
             when = "on the" if self._board else "before"
             self._fates[acted.seat] = f"folded {when} {_STREETS[len(self._board)]}"
             self._folded.add(acted.seat)
-        return f"{name}: {words[acted.kind]}{' and is all-in' if acted.all_in else ''}"
+        return f"{name}: {words[acted.kind]}{_ALL_IN if acted.all_in else ''}"
 
-    def _street(self, cards: Sequence[str]) -> str:
+    def _street(self, dealt: ev.BoardDealt) -> str:
+        if dealt.second_run and self._run == 1:
+            self._run, self._board = 2, self._board[: -len(self._hand.second_run)]
         before = f" {_cards(self._board)}" if self._board else ""
-        self._board += cards
+        self._board += dealt.cards
         self._bet = 0
-        return f"*** {_STREETS[len(self._board)].upper()} ***{before} {_cards(cards)}"
+        street = _STREETS[len(self._board)].upper()
+        return f"*** {_RUNS[self._run]}{street} ***{before} {_cards(dealt.cards)}"
 
-    def _show(self, shown: ev.CardsShown) -> str:
-        rank = _RANKS[_rank(shown.cards, self._hand.board)]
-        won = self._won(shown.seat)
+    def _show(self, shown: ev.CardsShown, run: int) -> str:
+        """Before the flop there is no hand to name."""
+        board, seat, cards = self._hand.boards[max(run, 1) - 1], shown.seat, _cards(shown.cards)
+        rank = _RANKS[rank_of(self._hand.variant.strength(shown.cards, board))] if board else ""
+        won = 0 if seat in self._folded else self._won(seat, run)
         result = f"won ({won})" if won else "lost"
-        self._fates[shown.seat] = f"showed {_cards(shown.cards)} and {result} with {rank}"
-        line = f"{self._names[shown.seat]}: shows {_cards(shown.cards)}"
+        before = f"{self._fates[seat]}," if run == 2 else f"showed {cards}"
+        self._fates[seat] = f"{before} and {result} with {rank or 'no showdown'}"
+        line = f"{self._names[seat]}: shows {cards}"
         # With a rank, readers would take a folded hand for one that contests the pot.
-        return line if shown.seat in self._folded else f"{line} ({rank})"
+        return f"{line} ({rank})" if rank and seat not in self._folded else line
 
     def _muck(self, seat: int) -> str:
         cards = self._hand.hole_cards.get(seat)
         self._fates[seat] = f"mucked {_cards(cards)}" if cards else "mucked"
         return f"{self._names[seat]}: mucks hand"
 
-    def _won(self, seat: int) -> int:
-        pots = self._hand.settled.pots
+    def _won(self, seat: int, run: int = 0) -> int:
+        pots = [pot for pot in self._hand.settled.pots if run in (0, pot.run)]
         return sum(winner.amount for pot in pots for winner in pot.winners if winner.seat == seat)
 
-    def _payout(self) -> Iterator[str]:
-        pots = self._hand.settled.pots
+    def _payout(self, run: int) -> Iterator[str]:
+        pots = [pot for pot in self._hand.settled.pots if pot.run == run]
         for index, pot in reversed(list(enumerate(pots))):
             pot_name = "pot" if len(pots) == 1 else "side pot" if index else "main pot"
             for winner in pot.winners:
@@ -173,12 +185,17 @@ class _Writer:
 
     def _summary(self) -> Iterator[str]:
         settled = self._hand.settled
-        main, *sides = (pot.amount - pot.rake for pot in settled.pots)
+        count = len(settled.pots) // len(self._hand.boards)
+        main, *sides = (
+            sum(p.amount - p.rake for p in settled.pots[n::count]) for n in range(count)
+        )
         parts = f" Main pot {main}. Side pot {sum(sides)}." if sides else ""
         yield "*** SUMMARY ***"
         yield f"Total pot {sum(pot.amount for pot in settled.pots)}{parts} | Rake {settled.rake}"
-        if self._board:
-            yield f"Board {_cards(self._board)}"
+        if self._run:
+            yield "Hand was run twice"
+        for run, board in enumerate(filter(None, self._hand.boards), bool(self._run)):
+            yield f"{_RUNS[run]}Board {_cards(board)}"
         for seat, name in sorted(self._names.items()):
             fate = self._fates.get(seat) or f"collected ({self._won(seat)})"
             yield f"Seat {seat}: {name} {fate}"

@@ -13,6 +13,7 @@ from riverlog.cardroom.hand_replay import FinishedHand, name_players
 from riverlog.errors import invalid, unavailable
 from riverlog.fairness.proof import build_proof
 from riverlog.history.export.money import CURRENCY_PATTERN, Money
+from riverlog.history.export.ohh import write_ohh
 from riverlog.history.export.phh import write_phh
 from riverlog.history.export.pokerstars import write_pokerstars
 from riverlog.v1 import account_pb2
@@ -37,7 +38,11 @@ from riverlog_runtime.rpc.access_rules import STAFF
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_runtime.rpc.paging import page_size, page_token, read_page_token
 
-_WRITERS = {pb.EXPORT_FORMAT_PHH: write_phh, pb.EXPORT_FORMAT_POKERSTARS: write_pokerstars}
+_WRITERS = {
+    pb.EXPORT_FORMAT_PHH: write_phh,
+    pb.EXPORT_FORMAT_POKERSTARS: write_pokerstars,
+    pb.EXPORT_FORMAT_OHH: write_ohh,
+}
 
 
 def _viewer(caller: Caller) -> str | None:
@@ -109,7 +114,7 @@ class HistoryService:
             _WRITERS.get(request.format),
         )
         if write is None:
-            raise invalid("format", "The format must be PHH or PokerStars.")
+            raise invalid("format", "The format must be PHH, PokerStars or Open Hand History.")
         money = await self._money(request.currency)
         with self._exports.admit(caller):
             await self._record_card_access(caller, request, wanted)

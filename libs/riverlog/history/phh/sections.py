@@ -6,14 +6,10 @@ over, and is cut at them after all if it grows too large or turns out not to be 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from riverlog.history.lines import Chunks, read_lines
-from riverlog.history.verdict import Unreadable
-
-MAX_HAND_CHARS = 256 << 10
-MAX_SKIPPED_CHARS = 4 << 20
+from riverlog.history.lines import MAX_HAND_CHARS, check_skipped, read_lines
 
 _KEY = r"""(?:[\w-]++|"[^"]*+"|'[^']*+')"""
 # A header that lost its closing bracket still counts, so that it does not spoil the hand before it.
@@ -89,17 +85,18 @@ class Section:
                 self.open_quotes, position = quotes, found.start() + 3
 
 
-def read_sections(chunks: Chunks) -> Iterator[Section]:
+def read_sections(texts: Iterable[str]) -> Iterator[Section]:
     """Yield each section when it ends, or as soon as it is too large."""
     section = Section(1)
-    for number, line in read_lines(chunks, MAX_HAND_CHARS):
+    for number, line in read_lines(texts, MAX_HAND_CHARS):
         is_open = not section.too_large and (section.open_quotes or section.open_brackets > 0)
         if not is_open and (name := section.name_after(line)) is not None:
             if not section.too_large:
                 yield section
             section = Section(number, name)
         if section.too_large:
-            _skip(section, line)
+            section.size += len(line) + 1
+            check_skipped(section.size, section.first_line)
             continue
         section.add(line)
         if section.too_large and section.passed_headers:
@@ -109,12 +106,3 @@ def read_sections(chunks: Chunks) -> Iterator[Section]:
             yield section
     if not section.too_large:
         yield section
-
-
-def _skip(section: Section, line: str) -> None:
-    section.size += len(line) + 1
-    if section.size > MAX_SKIPPED_CHARS:
-        raise Unreadable(
-            f"no hand starts within {MAX_SKIPPED_CHARS:,} characters of line {section.first_line},"
-            " so the rest was not read"
-        )

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from riverlog.history.amounts import Numeral
-from riverlog.history.lines import Chunks, read_lines
-from riverlog.history.record import REQUIRED, Fields, read_record
+from riverlog.history.lines import read_lines, too_large
+from riverlog.history.phh.fields import REQUIRED, read_record
+from riverlog.history.phh.sections import Section, read_sections
+from riverlog.history.record import Fields, label_of
 from riverlog.history.referee import Referee
-from riverlog.history.sections import MAX_HAND_CHARS, Section, read_sections
 from riverlog.history.verdict import Status, Unreadable, Unsupported, Verdict, excerpt
 from riverlog.holdem import MinRaise
 
@@ -18,34 +19,16 @@ MAX_KEY_PARTS = 16  # tomllib's time and memory grow with the square of this.
 _TOML_ERROR = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
 
-def judge_phh(
-    contents: bytes | str | Chunks, *, min_raise: MinRaise = MinRaise.STANDARD
-) -> Iterator[Verdict]:
-    """Judge each hand of one file, given whole or in chunks, as soon as it has been read.
-
-    Bad input never raises: it is a verdict too, and there is always at least one.
-    `min_raise` applies to hands that have no `_min_raise` field.
-    """
-    chunks: Chunks = (contents,) if isinstance(contents, bytes | str) else contents
-    is_empty = True
-    try:
-        for section in read_sections(chunks):
-            for verdict in _judge_section(section, min_raise):
-                is_empty = False
-                yield verdict
-        if is_empty:
-            raise Unreadable("the input holds no hand")
-    except Unreadable as error:
-        yield Verdict(status=Status.UNREADABLE, error=str(error))
+def judge_hands(texts: Iterable[str], min_raise: MinRaise) -> Iterator[Verdict]:
+    for section in read_sections(texts):
+        yield from _judge_section(section, min_raise)
 
 
-def looks_like_phh(head: bytes) -> bool:
-    """Whether a file that starts like this is meant as PHH, whatever it is called."""
-    try:
-        keys = _keys(line for _, line in read_lines([head], len(head)))
-    except Unreadable:
-        return False
-    return keys >= {"variant", "starting_stacks"}
+def has_a_hand(head: str) -> bool:
+    return _keys(line for _, line in read_lines([head], len(head))) >= {
+        "variant",
+        "starting_stacks",
+    }
 
 
 def _keys(lines: Iterable[str]) -> set[str]:
@@ -80,9 +63,7 @@ def _judge_hand(fields: Fields, min_raise: MinRaise) -> Verdict:
 def _parse(section: Section) -> Fields:
     hand = f"the text from line {section.first_line}"
     if section.too_large:
-        raise Unreadable(
-            f"{hand} is too large: the limit for a hand is {MAX_HAND_CHARS:,} characters"
-        )
+        raise too_large(section.first_line)
     if section.most_dots >= MAX_KEY_PARTS:
         raise Unreadable(f"{hand} has a key of more than {MAX_KEY_PARTS} parts")
     try:
@@ -123,6 +104,4 @@ def _find_hands(document: Fields, name: str | None) -> list[tuple[str | None, Fi
 
 
 def _label(name: str | None) -> int | str:
-    if name is None:
-        return 1
-    return int(name) if re.fullmatch("0|[1-9][0-9]{0,14}", name) else name[:100]
+    return 1 if name is None else label_of(name)
