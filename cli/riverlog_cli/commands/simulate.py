@@ -7,6 +7,9 @@ import secrets
 import signal
 import sys
 import time
+from collections.abc import Callable, Coroutine
+from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,10 +28,28 @@ _REDRAW_S = 0.2
 _INTERRUPTED = 130
 
 
+class GameName(StrEnum):
+    HOLDEM = "holdem"
+    OMAHA = "omaha"
+
+
+class Options(StrEnum):
+    NONE = "none"
+    MIXED = "mixed"
+
+
 def simulate(
     tables: Annotated[int, typer.Option(metavar="T", help="How many tables to fill with bots.")],
     hands: Annotated[int, typer.Option(metavar="H", help="Play at least this many hands in all.")],
     seats: Annotated[int, typer.Option(metavar="N", help="Bots at each table, 2 to 9.")] = 6,
+    game: Annotated[
+        GameName | None,
+        typer.Option(case_sensitive=False, show_default="holdem, or both with mixed options"),
+    ] = None,
+    options: Annotated[
+        Options,
+        typer.Option(case_sensitive=False, help="Mixed has antes, straddles and second runs."),
+    ] = Options.NONE,
     seed: Annotated[
         int | None,
         typer.Option(metavar="S", help="Seeds the bots, not the cards.", show_default="random"),
@@ -44,12 +65,18 @@ def simulate(
     """
     import uvloop
 
+    from riverlog.v1.game_pb2 import Game
+
     _check_arguments(tables, hands, seats)
     _allow_connections(tables * seats)
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     simulation = _simulation_at(data_dir, address, seed)
     started_s = time.monotonic()
-    uvloop.run(_run(simulation, tables, seats, hands, show_progress=not as_json))
+    played = Game.Value(f"GAME_{game.name if game else 'UNSPECIFIED'}")
+    play = partial(
+        simulation.run, tables, seats, hands, game=played, mixed=options is Options.MIXED
+    )
+    uvloop.run(_run(simulation, play, hands, show_progress=not as_json))
     figures = dataclasses.asdict(simulation.totals)
     figures |= {"seconds": round(time.monotonic() - started_s, 2), "seed": seed}
     if as_json:
@@ -106,7 +133,11 @@ def _simulation_at(data_dir: Path | None, address: str | None, seed: int) -> "Si
 
 
 async def _run(
-    simulation: "Simulation", tables: int, seats: int, hands: int, *, show_progress: bool
+    simulation: "Simulation",
+    play: Callable[[], Coroutine[None, None, None]],
+    hands: int,
+    *,
+    show_progress: bool,
 ) -> None:
     from riverlog.client import Refusal
 
@@ -115,7 +146,7 @@ async def _run(
     except Refusal as refusal:
         raise CannotRun(f"The simulation cannot start. {refusal}") from None
     _cash_out_on_signal(simulation)
-    running = asyncio.create_task(simulation.run(tables, seats, hands))
+    running = asyncio.create_task(play())
     if show_progress and sys.stderr.isatty():
         await _show_progress(simulation, running, hands)
     await running

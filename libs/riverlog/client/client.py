@@ -24,7 +24,7 @@ from riverlog.v1 import wallet_pb2 as wallet
 from riverlog.v1.account_pb2_grpc import AccountServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
-from riverlog.v1.table_pb2 import PlayerUpdate
+from riverlog.v1.table_pb2 import Command, PlayerUpdate, TakeSeat
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 
@@ -236,11 +236,18 @@ class Client:
         min_stake: int = 0,
         max_stake: int = 0,
         min_free_seats: int = 0,
+        game: game.Game.ValueType = game.GAME_UNSPECIFIED,
+        options: game.TableOptions | None = None,
         limit: int = 200,
     ) -> list[lobby.TableListing]:
-        """The open public tables that fit, lowest stake first."""
+        """The open public tables that fit, lowest stake first. See `TableFilter`."""
         wanted = lobby.TableFilter(
-            room_id=room_id, min_stake=min_stake, max_stake=max_stake, min_free_seats=min_free_seats
+            room_id=room_id,
+            min_stake=min_stake,
+            max_stake=max_stake,
+            min_free_seats=min_free_seats,
+            game=game,
+            options=options,
         )
         listings: list[lobby.TableListing] = []
         request = lobby.ListTablesRequest(filter=wanted, page_size=_page_size(limit))
@@ -293,6 +300,7 @@ class Client:
         newcomers_wait: bool = False,
         private: bool = False,
         no_pauses: bool = False,
+        options: game.TableOptions | None = None,
     ) -> Table:
         """Open a table, and sit down in its first seat. See `CreateTableRequest`."""
         request = lobby.CreateTableRequest(
@@ -306,32 +314,70 @@ class Client:
             newcomers_wait=newcomers_wait,
             private=private,
             no_pauses=no_pauses,
+            options=options,
         )
         answer = await self._login.call(self._lobby.CreateTable, request)
         return await self._watch_seated(answer.table_id, answer.invitation_code)
 
-    async def quick_seat(self, room_id: str, buy_in: int, *, stake: int = 0) -> Table:
-        """Sit down at a public table that fits, which is opened if there is none."""
+    async def sit_down(self, table_id: str, buy_in: int, invitation_code: str = "") -> Table:
+        """Take any free seat without watching first, which a host may not allow."""
+        check_table_id(table_id)
+        ask = TakeSeat(buy_in=buy_in, invitation_code=invitation_code)
+        command = Command(id=self._world.new_command_id(), table_id=table_id, take_seat=ask)
+        await self._stream.send(command)
+        return await self._watch_seated(table_id, invitation_code)
+
+    async def quick_seat(
+        self, room_id: str, buy_in: int, *, stake: int = 0, options: game.TableOptions | None = None
+    ) -> Table:
+        """Sit down at a public table with exactly these options. One is opened if none fits."""
         request = lobby.QuickSeatRequest(
-            command_id=self._world.new_command_id(), room_id=room_id, stake=stake, buy_in=buy_in
+            command_id=self._world.new_command_id(),
+            room_id=room_id,
+            stake=stake,
+            buy_in=buy_in,
+            options=options,
         )
         answer = await self._login.call(self._lobby.QuickSeat, request)
         return await self._watch_seated(answer.table_id, "")
 
     async def move(
-        self, table: Table, buy_in: int, *, to_table_id: str = "", invitation_code: str = ""
+        self,
+        table: Table,
+        buy_in: int,
+        *,
+        to_table_id: str = "",
+        invitation_code: str = "",
+        options: game.TableOptions | None = None,
     ) -> Table:
-        """Leave `table` and unwatch it, for the one named or else another of the same stake."""
+        """Leave `table` and unwatch it, for the one named or else another of the same stake.
+
+        A table with other options than the old one's must be asked for by its `options`.
+        """
         request = lobby.MoveTableRequest(
             command_id=self._world.new_command_id(),
             from_table_id=table.id,
             to_table_id=to_table_id,
             buy_in=buy_in,
             invitation_code=invitation_code,
+            options=options,
         )
         answer = await self._login.call(self._lobby.MoveTable, request)
         table.unwatch()
         return await self._watch_seated(answer.table_id, invitation_code)
+
+    async def change_invitation(self, table: Table) -> str:
+        """As the host, replace the table's invitation code, and return the new one."""
+        request = lobby.ChangeInvitationRequest(table_id=table.id)
+        code: str = (await self._login.call(self._lobby.ChangeInvitation, request)).invitation_code
+        if watch := self._stream.watches.get(table.id):
+            watch.invitation_code = code
+        return code
+
+    async def scores(self, table_id: str) -> list[lobby.Score]:
+        """Who is up and who is down at a private table, for its host and its players."""
+        request = lobby.GetScoresRequest(table_id=table_id)
+        return list((await self._login.call(self._lobby.GetScores, request)).scores)
 
     async def _watch_seated(self, table_id: str, invitation_code: str) -> Table:
         table = await self.watch(table_id, invitation_code)

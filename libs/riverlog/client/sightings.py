@@ -31,6 +31,7 @@ class _Sighting:
     """Empty unless the player was seen to be dealt in."""
     hole_cards: dict[int, list[str]] = field(default_factory=dict)
     board: list[str] = field(default_factory=list)
+    second_run: list[str] = field(default_factory=list)
 
     def see(self, commitment: bytes, *, before_deal: bool) -> None:
         if not self.commitment:
@@ -60,6 +61,8 @@ class Sightings:
             seed=next((sent.seed for sent in seeds if sent.commitment == seen.commitment), None),
             seat=seen.seat,
             replacements=seen.replacements,
+            hole_card_count=len(seen.hole_cards[seen.seat]),
+            second_run=seen.second_run,
         )
         if seen.swapped:
             reason = "the table changed its commitment, and announced no recovery"
@@ -95,6 +98,8 @@ class Sightings:
             _keep(self._dealt, hand.number, self._current)
         if self._current is not None and self._current is not seen:
             self._current.board += hand.board[len(self._current.board) :]
+            second_run = [card for card in hand.second_board if card not in hand.board]
+            self._current.second_run += second_run[len(self._current.second_run) :]
 
     def _of(self, number: int) -> _Sighting:
         sighting = self._dealt.get(number) or self._others.get(number)
@@ -126,6 +131,7 @@ def _note_cards(seen: _Sighting, update: Update) -> None:
         if kind == "dealt":
             return
         if kind == "board":
-            seen.board += happening.board.cards
+            run = seen.second_run if happening.board.second_run else seen.board
+            run += happening.board.cards
         elif kind == "shown":
             seen.hole_cards.setdefault(happening.shown.seat, list(happening.shown.cards))

@@ -13,7 +13,7 @@ from riverlog.errors import Refusal
 from riverlog.fairness import Verdict
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import table_pb2 as commands
-from riverlog.v1.game_pb2 import ActionKind
+from riverlog.v1.game_pb2 import ActionKind, HostOrder
 from riverlog.v1.history_pb2 import Proof
 from riverlog.v1.table_pb2 import ChatLine, Choice, Command
 from riverlog.v1.view_pb2 import OwnView, SeatView, TableView, Turn, Update
@@ -21,7 +21,7 @@ from riverlog.v1.view_pb2 import OwnView, SeatView, TableView, Turn, Update
 CATCH_UP_S = 10.0
 """How long an accepted command waits for the picture to show it."""
 
-_SEEDLESS = ("chat", "leave", "join_waiting_list", "leave_waiting_list")
+_SEEDLESS = ("chat", "host", "leave", "join_waiting_list", "leave_waiting_list")
 
 T = TypeVar("T")
 
@@ -132,6 +132,18 @@ class Table:
     async def set_auto_top_up(self, to: int) -> None:
         """Refill the stack to this amount between hands; 0 turns that off."""
         await self._send(Command(set_auto_top_up=commands.SetAutoTopUp(to=to)))
+
+    async def set_straddle(self, on: bool) -> None:
+        """Choose whether to straddle whenever left of the big blind."""
+        await self._send(Command(set_straddle=commands.SetPreference(on=on)))
+
+    async def set_run_twice(self, on: bool) -> None:
+        """Choose whether all-ins are run twice. They are if all live players want it."""
+        await self._send(Command(set_run_twice=commands.SetPreference(on=on)))
+
+    async def host(self, order: HostOrder) -> None:
+        """As the host of a private table, give an order such as `HostOrder(pause=True)`."""
+        await self._send(Command(host=order))
 
     async def act(
         self, kind: ActionKind.ValueType, amount: int = 0, *, turn: Turn | None = None

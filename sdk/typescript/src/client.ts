@@ -10,6 +10,7 @@ import { Calls } from "./calls/transport.js";
 import { type Verdict, verdictOn, verdictWithoutNotes } from "./fairness/verdict.js";
 import { Witness } from "./fairness/witness.js";
 import { type Account, type GetWaysInResponse, Role } from "./gen/riverlog/v1/account_pb.js";
+import type { TableOptionsSchema } from "./gen/riverlog/v1/game_pb.js";
 import {
   type HandFilterSchema,
   type HandRecord,
@@ -22,9 +23,11 @@ import {
   LobbyService,
   type Place,
   type Room,
+  type Score,
+  type TableFilterSchema,
   type TableListing,
 } from "./gen/riverlog/v1/lobby_pb.js";
-import type { PlayerUpdate } from "./gen/riverlog/v1/table_pb.js";
+import { type PlayerUpdate, TableService } from "./gen/riverlog/v1/table_pb.js";
 import { SeatStatus } from "./gen/riverlog/v1/view_pb.js";
 import {
   type Balance,
@@ -60,7 +63,10 @@ export interface ClientState extends StreamState {
 }
 
 type HandFilter = Omit<MessageInitShape<typeof HandFilterSchema>, "$typeName">;
-type TableOption = "name" | "seats" | "minRaise" | "newcomersWait" | "private" | "noPauses";
+type TableFilter = Omit<MessageInitShape<typeof TableFilterSchema>, "$typeName" | "roomId">;
+type WithOptions = { options?: MessageInitShape<typeof TableOptionsSchema> };
+type Destination = WithOptions & { toTableId?: string; invitationCode?: string };
+type TableTerm = "name" | "seats" | "minRaise" | "newcomersWait" | "private" | "noPauses";
 
 /** Whatever fails for a passing reason is tried again. Every failure is a `Refusal`. */
 export class Client {
@@ -269,9 +275,9 @@ export class Client {
   /** The open public tables that fit, lowest stake first. */
   tables(
     roomId = "",
-    { minStake = 0n, maxStake = 0n, minFreeSeats = 0, limit = DEFAULT_LIMIT } = {},
+    { limit = DEFAULT_LIMIT, ...wanted }: TableFilter & { limit?: number } = {},
   ): Promise<TableListing[]> {
-    const filter = { roomId, minStake, maxStake, minFreeSeats };
+    const filter = { ...wanted, roomId };
     const read = (page: object) => this.#lobby.listTables({ ...page, filter });
     return gather(limit, read, ({ tables }) => tables);
   }
@@ -311,25 +317,57 @@ export class Client {
     roomId: string,
     stake: bigint,
     buyIn: bigint,
-    options: Partial<Pick<CreateTableRequest, TableOption>> = {},
+    terms: Partial<Pick<CreateTableRequest, TableTerm>> & WithOptions = {},
   ): Promise<Table> {
-    const request = { ...options, commandId: newCommandId(), roomId, stake, buyIn };
+    const request = { ...terms, commandId: newCommandId(), roomId, stake, buyIn };
     const { tableId, invitationCode } = await this.#lobby.createTable(request);
     return this.#watchSeated(tableId, invitationCode);
   }
 
-  /** Sits down at a public table that fits, which is opened if there is none. */
-  async quickSeat(roomId: string, buyIn: bigint, { stake = 0n } = {}): Promise<Table> {
-    const request = { commandId: newCommandId(), roomId, stake, buyIn };
+  /** Takes any free seat without watching first, which a host may not allow. */
+  async sitDown(tableId: string, buyIn: bigint, invitationCode = ""): Promise<Table> {
+    const kind = { case: "takeSeat", value: { buyIn, invitationCode } } as const;
+    await this.service(TableService).sendCommand({
+      command: { id: newCommandId(), tableId, kind },
+    });
+    return this.#watchSeated(tableId, invitationCode);
+  }
+
+  /** Sits down at a public table with exactly these options. One is opened if none fits. */
+  async quickSeat(
+    roomId: string,
+    buyIn: bigint,
+    { stake = 0n, options }: { stake?: bigint } & WithOptions = {},
+  ): Promise<Table> {
+    const request = { commandId: newCommandId(), roomId, stake, buyIn, options };
     return this.#watchSeated((await this.#lobby.quickSeat(request)).tableId, "");
   }
 
-  /** Leaves `table` and unwatches it, for the one named or else another of the same stake. */
-  async move(table: Table, buyIn: bigint, { toTableId = "", invitationCode = "" } = {}) {
-    const from = { commandId: newCommandId(), fromTableId: table.id };
+  /**
+   * Leaves `table` and unwatches it, for the one named or else another of the same stake. A table
+   * with other options than the old one's must be asked for by its `options`.
+   */
+  async move(
+    table: Table,
+    buyIn: bigint,
+    { toTableId = "", invitationCode = "", options }: Destination = {},
+  ) {
+    const from = { commandId: newCommandId(), fromTableId: table.id, options };
     const { tableId } = await this.#lobby.moveTable({ ...from, toTableId, buyIn, invitationCode });
     table.unwatch();
     return this.#watchSeated(tableId, invitationCode);
+  }
+
+  /** As the host, replaces the table's invitation code, and gives the new one. */
+  async changeInvitation(table: Table): Promise<string> {
+    const { invitationCode } = await this.#lobby.changeInvitation({ tableId: table.id });
+    if (!table.state.ended) await this.watch(table.id, invitationCode);
+    return invitationCode;
+  }
+
+  /** Who is up and who is down at a private table, for its host and its players. */
+  async scores(tableId: string): Promise<Score[]> {
+    return (await this.#lobby.getScores({ tableId })).scores;
   }
 
   async #watchSeated(tableId: string, invitationCode: string): Promise<Table> {

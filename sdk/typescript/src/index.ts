@@ -9,7 +9,7 @@ export type { Player } from "./calls/session.js";
 export { Client, type ClientOptions, type ClientState } from "./client.js";
 export type { Verdict } from "./fairness/verdict.js";
 export { Reason } from "./gen/riverlog/v1/errors_pb.js";
-export { ActionKind } from "./gen/riverlog/v1/game_pb.js";
+export { ActionKind, Game } from "./gen/riverlog/v1/game_pb.js";
 export { Choice } from "./gen/riverlog/v1/table_pb.js";
 export { Refusal } from "./refusal.js";
 export type { ClientStorage } from "./shelf.js";

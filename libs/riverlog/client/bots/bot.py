@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 from random import Random
 from typing import TypeVar
 
+from riverlog.cardroom.options import variant_of
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.strategy import choose_action, choose_buy_in
 from riverlog.client.table import CATCH_UP_S
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import view_pb2 as view
-from riverlog.v1.game_pb2 import TableSettings
+from riverlog.v1.game_pb2 import TableOptions, TableSettings
 from riverlog.v1.lobby_pb2 import Room
 
 _SHORT_OF_CHIPS = (view.SEAT_STATUS_ASKED_TO_TOP_UP, view.SEAT_STATUS_TOPPING_UP)
@@ -23,6 +24,8 @@ _OVERTAKEN = (
     reasons.REASON_LEAVING,
     reasons.REASON_BUY_IN_PENDING,
 )
+_CHANGES_OF_MIND = {False: 0.3, True: 0.05}
+"""At each turn, the chance that a preference which is off, or on, is changed."""
 _GRANT_POLLS = 20
 _GRANT_POLL_S = 0.25
 _PAYOUT_POLL_S = 0.1
@@ -61,7 +64,9 @@ class Bot:
             await asyncio.sleep(_GRANT_POLL_S)
         return 0
 
-    async def open_table(self, room: Room, seats: int, *, name: str = "") -> Table:
+    async def open_table(
+        self, room: Room, seats: int, *, name: str = "", options: TableOptions | None = None
+    ) -> Table:
         """At the room's lowest stake. A table that is too fast for people is kept from them."""
         stake = room.min_stake + room.min_stake % 2
         settings = TableSettings(
@@ -72,7 +77,14 @@ class Bot:
         fast = not self._lifelike
         return await self._buy(
             lambda amount: self.client.create_table(
-                room.room_id, stake, amount, name=name, seats=seats, private=fast, no_pauses=fast
+                room.room_id,
+                stake,
+                amount,
+                name=name,
+                seats=seats,
+                private=fast,
+                no_pauses=fast,
+                options=options,
             ),
             settings.min_buy_in,
             choose_buy_in(self._dice, settings),
@@ -152,11 +164,23 @@ class Bot:
         return left is table and recovery_id != table.view.recovery.id
 
     async def _take_turn(self, table: Table, turn: view.Turn) -> None:
-        kind, amount = choose_action(self._dice, table.view.hand, table.own.cards, self._boldness)
+        hand, variant = table.view.hand, variant_of(table.view.settings)
+        kind, amount = choose_action(self._dice, hand, table.own.cards, self._boldness, variant)
         if self._lifelike:
             most_s = table.view.settings.timing.turn_ms / 2000
             await asyncio.sleep(min(self._dice.triangular(0.5, 3.5, 1.0), most_s))
         await table.act(kind, amount, turn=turn)
+        await self._choose_preferences(table)
+
+    async def _choose_preferences(self, table: Table) -> None:
+        """Now and then it changes its mind, so that hands are played both ways."""
+        seat, options, draw = table.seat, table.view.settings.options, self._dice.random
+        if seat is None:
+            return
+        if options.straddle and draw() < _CHANGES_OF_MIND[seat.straddles]:
+            await table.set_straddle(not seat.straddles)
+        if options.run_twice and draw() < _CHANGES_OF_MIND[seat.runs_twice]:
+            await table.set_run_twice(not seat.runs_twice)
 
     async def _get_dealt_in(self, table: Table) -> None:
         seat, settings = table.seat, table.view.settings

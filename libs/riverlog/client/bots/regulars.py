@@ -9,13 +9,17 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from riverlog.cardroom.options import names_of
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot, Broke
 from riverlog.v1 import errors_pb2 as reasons
+from riverlog.v1.game_pb2 import GAME_OMAHA, TableOptions
 from riverlog.v1.view_pb2 import TableView
 
 SEATS = 6
 BOTS_PER_TABLE = 4
+_GAMES = (TableOptions(), TableOptions(game=GAME_OMAHA, straddle=True, run_twice=True))
+"""The tables take turns at these."""
 _RETRY_S = 2.0
 _BROKE_RETRY_S = 600.0
 _NAMES = (
@@ -31,6 +35,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class _Group:
     name: str
+    options: TableOptions
     yet_to_look: set[int]
     """The bots that have not yet looked for a seat from before the restart."""
     all_looked: asyncio.Event = field(default_factory=asyncio.Event)
@@ -56,7 +61,11 @@ class Regulars:
         """Until cancelled. Seats are kept then, for the next start."""
         tables = -(-count // BOTS_PER_TABLE)
         self._groups = [
-            _Group(f"Bàn {_TABLE_NAMES[n % len(_TABLE_NAMES)]}", set(range(n, count, tables)))
+            _Group(
+                f"Bàn {_TABLE_NAMES[n % len(_TABLE_NAMES)]}",
+                _GAMES[n % len(_GAMES)],
+                set(range(n, count, tables)),
+            )
             for n in range(tables)
         ]
         async with asyncio.TaskGroup() as tasks:
@@ -135,7 +144,8 @@ class Regulars:
         for place in await bot.client.places():
             table = await bot.client.watch(place.table.table_id)
             if table.own.seat:
-                if all(other.table_id != table.id for other in self._groups):
+                is_taken = any(other.table_id == table.id for other in self._groups)
+                if not is_taken and table.view.settings.options == group.options:
                     group.table_id = group.table_id or table.id
                 if table.id == group.table_id:
                     return table
@@ -153,7 +163,9 @@ class Regulars:
                     await bot.sit(shared)
                 return shared
             room = min(await client.rooms(), key=lambda room: room.min_stake)
-            table = await bot.open_table(room, SEATS, name=group.name)
+            if set(names_of(group.options)) & set(room.forbidden_options):
+                group.options = TableOptions()
+            table = await bot.open_table(room, SEATS, name=group.name, options=group.options)
             group.table_id = table.id
             return table
 

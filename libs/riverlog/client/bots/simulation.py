@@ -7,14 +7,17 @@ what a recovery undoes. Anything else is reported, and a seat that cannot go on 
 import asyncio
 import logging
 from collections.abc import Callable
+from itertools import repeat
 from random import Random
 
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot, Broke
+from riverlog.client.bots.games import mixed_options
 from riverlog.client.bots.recount import Recount
 from riverlog.client.bots.tally import Tally, Totals
 from riverlog.client.bots.venue import Guest, Venue
 from riverlog.v1 import errors_pb2 as reasons
+from riverlog.v1.game_pb2 import GAME_UNSPECIFIED, Game, TableOptions
 from riverlog.v1.lobby_pb2 import Room
 from riverlog.v1.view_pb2 import Update
 
@@ -77,13 +80,26 @@ class Simulation:
             )
             raise Refusal(reasons.REASON_NOT_ENOUGH_WIN, message, limit=granted)
 
-    async def run(self, tables: int, seats: int, hands: int) -> None:
+    async def run(
+        self,
+        tables: int,
+        seats: int,
+        hands: int,
+        *,
+        game: Game.ValueType = GAME_UNSPECIFIED,
+        mixed: bool = False,
+    ) -> None:
+        """With `mixed`, the tables have options, and any game unless one is named."""
+        dice = Random(f"{self._seed}/options")
+        options = (
+            mixed_options(dice, self._room, game) if mixed else repeat(TableOptions(game=game))
+        )
         complaints, log = _Complaints(self._complain), logging.getLogger("riverlog.client")
         log.addHandler(complaints)
         try:
             async with asyncio.TaskGroup() as group:
                 for number in range(1, tables + 1):
-                    self._venues.append(venue := Venue(self._room, seats))
+                    self._venues.append(venue := Venue(self._room, seats, next(options)))
                     for seat in range(1, seats + 1):
                         label = f"{seat} of table {number}"
                         group.create_task(self._fill_seat(label, venue))

@@ -4,9 +4,10 @@ The aim is variety, not profit. Uneven stacks and frequent all-ins are what make
 """
 
 from collections.abc import Sequence
+from itertools import combinations
 from random import Random
 
-from riverlog.holdem import evaluate, rank_of
+from riverlog.holdem import HOLDEM, Variant, rank_of
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.view_pb2 import HandView, LegalAction
 
@@ -24,14 +25,17 @@ def choose_buy_in(dice: Random, settings: game.TableSettings) -> int:
 
 
 def choose_action(
-    dice: Random, hand: HandView, cards: Sequence[str], boldness: float
+    dice: Random, hand: HandView, cards: Sequence[str], boldness: float, variant: Variant = HOLDEM
 ) -> tuple[game.ActionKind.ValueType, int]:
-    """`boldness` is the chance of going all-in with a fair hand."""
+    """`boldness` is the chance of going all-in, or to the pot limit, with a fair hand."""
     legal = {action.kind: action for action in hand.turn.actions}
-    mood = _strength(cards, hand.board) + dice.uniform(-0.25, 0.25)
+    mood = _strength(variant, cards, hand.board) + dice.uniform(-0.25, 0.25)
     wager = legal.get(game.ACTION_KIND_BET) or legal.get(game.ACTION_KIND_RAISE)
-    if game.ACTION_KIND_ALL_IN in legal and mood > 0.5 and dice.random() < boldness:
-        return game.ACTION_KIND_ALL_IN, 0
+    may_go_all_in = game.ACTION_KIND_ALL_IN in legal
+    if (may_go_all_in or wager is not None) and mood > 0.5 and dice.random() < boldness:
+        if may_go_all_in or wager is None:
+            return game.ACTION_KIND_ALL_IN, 0
+        return wager.kind, wager.max_amount
     if wager is not None and mood > 0.72:
         return wager.kind, _size(dice, wager, hand.total_pot)
     if game.ACTION_KIND_CHECK in legal:
@@ -42,12 +46,16 @@ def choose_action(
     return game.ACTION_KIND_FOLD, 0
 
 
-def _strength(cards: Sequence[str], board: Sequence[str]) -> float:
+def _strength(variant: Variant, cards: Sequence[str], board: Sequence[str]) -> float:
     """From 0 to 1."""
     if board:
-        rank = rank_of(evaluate([*cards, *board]))
+        rank = rank_of(variant.strength(cards, board))
         made = rank > len(_STRENGTH_BY_RANK)
         return _MADE_HAND_STRENGTH if made else _STRENGTH_BY_RANK[rank - 1]
+    return max(map(_strength_of_two, combinations(cards, 2)))
+
+
+def _strength_of_two(cards: Sequence[str]) -> float:
     low, high = sorted(_VALUES.index(card[0]) for card in cards)
     if low == high:
         return 0.55 + high / 30

@@ -16,6 +16,8 @@ class Totals:
     actions: int = 0
     side_pots: int = 0
     showdowns: int = 0
+    straddles: int = 0
+    second_runs: int = 0
     rebuys: int = 0
     players: int = 0
     rake: int = 0
@@ -50,6 +52,7 @@ class Tally:
                     self._count_action(update.table_id, happening)
                 case "dealt":
                     self._has_button = happening.dealt.seats[-1] == self._seat
+                    self._totals.straddles += 0 < happening.dealt.straddle_seat == self._seat
                 case "settled" if self._has_button:
                     self._count_hand(happening.settled)
                 case "sat" if happening.sat.player_id == self._player_id:
@@ -82,6 +85,7 @@ class Tally:
     def _count_hand(self, settled: Happening.Settled) -> None:
         totals, pots = self._totals, settled.pots
         totals.hands += 1
-        totals.side_pots += len(pots) - 1
+        totals.side_pots += sum(pot.run < 2 for pot in pots) - 1
+        totals.second_runs += pots[-1].run == 2
         totals.showdowns += len(pots[0].seats) > 1
         totals.rake += sum(pot.rake for pot in pots)

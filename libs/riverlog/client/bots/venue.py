@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot
 from riverlog.v1 import errors_pb2 as reasons
+from riverlog.v1.game_pb2 import TableOptions
 from riverlog.v1.lobby_pb2 import Room
 
 
@@ -44,7 +45,7 @@ class Guest:
 class Venue:
     """The first bot to come opens the table, and so does the first to find it gone."""
 
-    def __init__(self, room: Room, seats: int) -> None:
+    def __init__(self, room: Room, seats: int, options: TableOptions | None = None) -> None:
         self.table_id = ""
         self.guests: list[Guest] = []
         self.retired: list[Guest] = []
@@ -54,6 +55,7 @@ class Venue:
         self.tables_lost = 0
         self._room = room
         self._seats = seats
+        self._options = options
         self._invitation_code = ""
         self._opening = asyncio.Lock()
 
@@ -61,7 +63,7 @@ class Venue:
         while not (table := await self.watch(bot.client)):
             async with self._opening:
                 if not self.table_id:
-                    table = await bot.open_table(self._room, self._seats)
+                    table = await bot.open_table(self._room, self._seats, options=self._options)
                     self.table_id, self._invitation_code = table.id, table.invitation_code
                     return table
         return table

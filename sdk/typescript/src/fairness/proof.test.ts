@@ -46,6 +46,16 @@ test("an earlier hand's proof does not pass for a later one that repeats its dec
   expect(verdictOn(`${vector.table_id}-9`, published(), witnessed()).fault).toBe("otherHand");
 });
 
+test("the published Omaha proof covers four cards and both runs", () => {
+  const { hole_cards, board, second_run } = vector.omaha_run_twice_after_the_flop;
+  const proof = fromJson(ProofSchema, vector.omaha_proof_for_seats_2_and_5);
+  const holeCards = { 2: hole_cards[2], 5: hole_cards[5] };
+  const seen = { ...witnessed(), holeCards, board, secondRun: second_run, holeCardCount: 4 };
+  expect(checkProof(proof, seen)).toEqual({ status: "valid" });
+  expect(checkProof(proof, { ...seen, secondRun: [...second_run].reverse() }).fault).toBe("board");
+  expect(checkProof(proof, { ...seen, holeCardCount: 2 }).fault).toBe("holeCards");
+});
+
 const flip = (bytes?: Uint8Array) => bytes?.set([(bytes[0] ?? 0) ^ 1]);
 const change = (target: object | undefined, fields: object) => Object.assign(target ?? {}, fields);
 

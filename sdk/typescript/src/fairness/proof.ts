@@ -3,6 +3,7 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils";
 import type { Doubt, Recovery } from "../gen/riverlog/v1/game_pb.js";
 import type { Proof } from "../gen/riverlog/v1/history_pb.js";
+import type { HandView } from "../gen/riverlog/v1/view_pb.js";
 import { cardHash, commitmentOf, DECK_SIZE, dealingOrder, handContext } from "./deal.js";
 
 /** A `Recovery` that threw away a deck for the hand, in a form that can be stored. */
@@ -37,6 +38,10 @@ export interface Seen {
   seats: number[];
   holeCards: Record<number, string[]>;
   board: string[];
+  /** The cards that only a second run was dealt. */
+  secondRun?: string[];
+  /** How many each player was dealt, as a picture said. */
+  holeCardCount?: number;
   /** The table showed one card, and later another in its place. */
   contradicted?: boolean;
   /** The table changed the commitment, and announced no recovery. */
@@ -59,6 +64,12 @@ export type Fault =
 
 const HASH_BYTES = 32;
 const MAX_SEAT = 9;
+const BOARD_CARDS = 5;
+
+/** A second board begins with the cards that it shares with the first. */
+export function secondRunOf({ board, secondBoard }: HandView): string[] {
+  return secondBoard.filter((card, place) => card !== board[place]);
+}
 
 /** Those that the proof lists and those that the viewer saw, oldest first. */
 export function replacementsOf(proof: Proof, seen: Seen): Replacement[] {
@@ -94,15 +105,20 @@ export function findFault(proof: Proof, seen: Seen): Fault | undefined {
 
   const opened = new Map(proof.openings.map(({ position, card }) => [position, card]));
   const dealt = dealingOrder(hexToBytes(seen.commitment), proof.seeds).map((at) => opened.get(at));
-  const players = seen.seats.length;
+  const [players, each] = [seen.seats.length, seen.holeCardCount ?? ownCount(seen)];
   for (const [seat, cards] of Object.entries(seen.holeCards)) {
     const player = seen.seats.indexOf(Number(seat));
-    const given = [dealt[player], dealt[players + player]];
+    const given = Array.from({ length: each }, (_, round) => dealt[round * players + player]);
     if (player < 0 || given.join() !== cards.join()) return "holeCards";
   }
-  if (seen.board.some((card, index) => card !== dealt[2 * players + index])) return "board";
+  const differs = (cards: string[], first: number) =>
+    cards.some((card, index) => card !== dealt[each * players + first + index]);
+  if (differs(seen.board, 0) || differs(seen.secondRun ?? [], BOARD_CARDS)) return "board";
   return undefined;
 }
+
+/** With no pauses, a hand can end before any picture has shown it. */
+const ownCount = ({ holeCards }: Seen) => Object.values(holeCards)[0]?.length ?? 2;
 
 function isWellFormed({ tableId, cardHashes, seats, seeds, openings }: Proof): boolean {
   return (

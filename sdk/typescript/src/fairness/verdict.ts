@@ -2,7 +2,14 @@
 
 import { bytesToHex } from "@noble/hashes/utils";
 import type { HandRecord, Proof } from "../gen/riverlog/v1/history_pb.js";
-import { type Fault, findFault, type Replacement, replacementsOf, type Seen } from "./proof.js";
+import {
+  type Fault,
+  findFault,
+  type Replacement,
+  replacementsOf,
+  type Seen,
+  secondRunOf,
+} from "./proof.js";
 
 type Status = "valid" | "seedTooLate" | "seedFromElsewhere" | "seenTooLate" | "noNotes" | "invalid";
 
@@ -21,6 +28,8 @@ export interface Verdict {
   /** The cards that were checked; hole cards are by seat. */
   readonly holeCards: Readonly<Record<number, readonly string[]>>;
   readonly board: readonly string[];
+  /** The cards that only a second run was dealt. */
+  readonly secondRun: readonly string[];
   /** Each time that a deck for this hand was thrown away, oldest first. */
   readonly replacements: readonly Replacement[];
 }
@@ -55,12 +64,12 @@ export function verdictOn(
   // The card hashes name their hand, so this rules out a deck that has been dealt before.
   const fault =
     `${proof.tableId}-${proof.number}` === handId ? findFault(proof, seen) : "otherHand";
-  const { commitment, seed, holeCards, board } = seen;
+  const { commitment, seed, holeCards, board, secondRun = [] } = seen;
   return {
     ...(fault ? { status: "invalid", fault } : { status }),
     reason: REASONS[fault ?? status],
     seeds: Object.fromEntries(proof.seeds.map(({ seat, value }) => [seat, bytesToHex(value)])),
-    ...{ commitment, seed, holeCards, board, replacements: replacementsOf(proof, seen) },
+    ...{ commitment, seed, holeCards, board, secondRun, replacements: replacementsOf(proof, seen) },
   };
 }
 
@@ -79,6 +88,8 @@ export function verdictWithoutNotes(
     seats: summary?.players.map(({ seat }) => seat) ?? [],
     holeCards: Object.fromEntries(holeCards.map(({ seat, cards }) => [seat, cards])),
     board: hand?.board ?? [],
+    secondRun: hand && secondRunOf(hand),
+    holeCardCount: hand?.holeCardCount || undefined,
   };
   return verdictOn(handId, proof, seen, "noNotes");
 }

@@ -12,7 +12,7 @@ import { bytesToHex, hexToBytes, randomBytes } from "@noble/hashes/utils";
 import { type Recovery, Street } from "../gen/riverlog/v1/game_pb.js";
 import type { Happening, TableView, Update } from "../gen/riverlog/v1/view_pb.js";
 import type { Shelf } from "../shelf.js";
-import { type Replacement, replacementOf, type Seen } from "./proof.js";
+import { type Replacement, replacementOf, type Seen, secondRunOf } from "./proof.js";
 
 export const MAX_HANDS_KEPT = 2_000;
 const DROPPED_AT_ONCE = 100;
@@ -175,8 +175,10 @@ function noteCommitment(note: Note, commitment: Uint8Array): void {
 function noteHappening(note: Note, kind: Happening["kind"]): void {
   if (kind.case === "dealt") note.seats = firstOf(note, note.seats, kind.value.seats);
   if (kind.case === "shown") noteHoleCards(note, kind.value.seat, kind.value.cards);
-  if (kind.case === "board")
-    noteBoard(note, FIRST_CARD_OF[kind.value.street] ?? 0, kind.value.cards);
+  if (kind.case !== "board") return;
+  const { street, cards, secondRun } = kind.value;
+  if (secondRun) noteSecondRun(note, [...new Set([...(note.secondRun ?? []), ...cards])]);
+  else noteRun(note, note.board, FIRST_CARD_OF[street] ?? 0, cards);
 }
 
 function notePicture(note: Note, { hand, seats }: TableView): void {
@@ -190,7 +192,9 @@ function notePicture(note: Note, { hand, seats }: TableView): void {
     ];
     note.seats = firstOf(note, note.seats, fromButton);
   }
-  noteBoard(note, 0, hand.board);
+  note.holeCardCount ??= hand.holeCardCount || undefined;
+  noteRun(note, note.board, 0, hand.board);
+  if (hand.runTwice) noteSecondRun(note, secondRunOf(hand));
   for (const { seat, shownCards } of seats) noteHoleCards(note, seat, shownCards);
 }
 
@@ -198,11 +202,16 @@ function noteHoleCards(note: Note, seat: number, cards: string[]): void {
   if (cards.length) note.holeCards[seat] = firstOf(note, note.holeCards[seat] ?? [], cards);
 }
 
-function noteBoard(note: Note, first: number, cards: string[]): void {
-  if (first > note.board.length) return;
+function noteSecondRun(note: Note, cards: string[]): void {
+  note.secondRun ??= [];
+  noteRun(note, note.secondRun, 0, cards);
+}
+
+function noteRun(note: Note, run: string[], first: number, cards: string[]): void {
+  if (first > run.length) return;
   for (const [index, card] of cards.entries()) {
-    note.board[first + index] ??= card;
-    if (note.board[first + index] !== card) note.contradicted = true;
+    run[first + index] ??= card;
+    if (run[first + index] !== card) note.contradicted = true;
   }
 }
 

@@ -12,7 +12,16 @@ export const MAX_UNANSWERED = 256;
 /** The gateway's refusal of an oversized message names no command, so none is sent. */
 const MAX_COMMAND_BYTES = 4_096;
 /** These have limits of their own, and a retry after the wait could undo the player's next wish. */
-const TOLD_WHEN_TOO_FAST = ["chat", "sitIn", "setAutoTopUp", "joinWaitingList", "leaveWaitingList"];
+const TOLD_WHEN_TOO_FAST = [
+  "chat",
+  "sitIn",
+  "setAutoTopUp",
+  "setStraddle",
+  "setRunTwice",
+  "host",
+  "joinWaitingList",
+  "leaveWaitingList",
+];
 const NO_ANSWER = "The table has not answered. The command may or may not have been applied.";
 
 interface Unanswered {

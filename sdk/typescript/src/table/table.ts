@@ -1,8 +1,9 @@
 /** A table as a page or a program plays at it: its state, and a method for each command. */
 
+import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type Verdict, verdictOn } from "../fairness/verdict.js";
 import { Reason } from "../gen/riverlog/v1/errors_pb.js";
-import type { ActionKind } from "../gen/riverlog/v1/game_pb.js";
+import type { ActionKind, HostOrderSchema } from "../gen/riverlog/v1/game_pb.js";
 import type { Proof } from "../gen/riverlog/v1/history_pb.js";
 import { type ChatLine, type Choice, ChooseInAdvanceSchema } from "../gen/riverlog/v1/table_pb.js";
 import type { OwnView, SeatView, TableView, Turn, Update } from "../gen/riverlog/v1/view_pb.js";
@@ -168,6 +169,21 @@ export class Table {
   /** Refills the stack to this amount between hands; 0 turns that off. */
   setAutoTopUp(to: bigint): Promise<void> {
     return this.#send({ case: "setAutoTopUp", value: { to } });
+  }
+
+  /** Chooses whether to straddle whenever left of the big blind. */
+  setStraddle(on: boolean): Promise<void> {
+    return this.#send({ case: "setStraddle", value: { on } });
+  }
+
+  /** Chooses whether all-ins are run twice. They are if all live players want it. */
+  setRunTwice(on: boolean): Promise<void> {
+    return this.#send({ case: "setRunTwice", value: { on } });
+  }
+
+  /** As the host of a private table, gives an order such as `{ case: "pause", value: true }`. */
+  host(kind: MessageInitShape<typeof HostOrderSchema>["kind"]): Promise<void> {
+    return this.#send({ case: "host", value: { kind } });
   }
 
   /**
