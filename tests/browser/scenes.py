@@ -75,6 +75,25 @@ def showdown(seats):
     return update
 
 
+def omaha(scene):
+    """Four cards each, and two runs that part after the flop."""
+
+    def with_omaha(seats):
+        update = scene(seats)
+        hand = update.table.hand
+        hand.hole_card_count, hand.run_twice = 4, True
+        hand.second_board.extend([*BOARD[:3], "Js", "Qh"])
+        for cards in (update.own.cards, *(seat.shown_cards for seat in update.table.seats)):
+            cards.extend(["Ac", "Kd"] if cards else [])
+        for pot in list(hand.results):
+            hand.results.add(run=2, winners=pot.winners)
+            pot.run = 1
+        return update
+
+    with_omaha.__name__ = f"Omaha {scene.__name__}"
+    return with_omaha
+
+
 def voided(seats):
     """A spectator sees every status that a seat can have, and a free seat."""
     update = dealt(seats, WIDE)

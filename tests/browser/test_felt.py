@@ -96,7 +96,8 @@ async def projector(visitor, sdk):
 @pytest.mark.parametrize(("locale", "boxes"), [("vi-VN", BOXES), ("en-US", TIGHTEST_BOXES)])
 async def test_nine_seats_at_their_fullest_fit_every_box(projector, locale, boxes):
     shown = await projector(locale)
-    for scene in (scenes.betting, scenes.audited, scenes.showdown, scenes.voided):
+    in_play = (scenes.betting, scenes.audited, scenes.showdown)
+    for scene in (*in_play, scenes.voided, *map(scenes.omaha, in_play)):
         assert await faults_in_boxes(shown, scene(9), boxes) == [], scene.__name__
         assert await axe_faults(shown.page, ".stage") == [], scene.__name__
 

@@ -4,7 +4,7 @@ import type { TableView } from "@riverlog/client/v1/view_pb";
 import { lastActions, type Told } from "../room/story";
 import { brief, whole, words } from "../words/language";
 import { placeOf } from "./layout";
-import { Middle } from "./Middle";
+import { Middle, mainPots } from "./Middle";
 import { Seat } from "./Seat";
 
 interface Props {
@@ -22,7 +22,9 @@ export function Felt({ table, ownSeat, holeCards, story, onSit }: Props) {
   const count = table.settings?.seats ?? 0;
   const seats = new Map(table.seats.map((seat) => [seat.seat, seat]));
   const results = table.hand?.results ?? [];
-  const best = new Set(results[0]?.winners.flatMap(({ bestFive }) => bestFive));
+  const best = new Set(
+    mainPots(table.hand).flatMap((pot) => pot.winners.flatMap(({ bestFive }) => bestFive)),
+  );
   const winners = results.flatMap((pot) => pot.winners);
   const actions = lastActions(story);
   const nameOf = (number: number) => {

@@ -1,5 +1,6 @@
 /** The middle of the felt: pots, board and result. */
 
+import type { PotResult } from "@riverlog/client/v1/game_pb";
 import type { HandView } from "@riverlog/client/v1/view_pb";
 import { brief, language, whole, words } from "../words/language";
 import { Card } from "./Card";
@@ -25,11 +26,15 @@ export function Middle({ hand, best, nameOf }: Props) {
       )}
       <section class="board" aria-label={felt.board}>
         {BOARD_PLACES.map((place) => {
-          const card = hand?.board[place];
-          return card ? (
-            <Card key={card} card={card} best={best} />
-          ) : (
-            <span key={place} class="slot" />
+          const [card, second] = [hand?.board[place], hand?.secondBoard[place]];
+          if (!hand?.runTwice || (card && card === second)) {
+            return <Place key={card ?? place} card={card} best={best} />;
+          }
+          return (
+            <span key={place} class="runs">
+              <Place key={card ?? "first"} card={card} best={best} />
+              <Place key={second ?? "second"} card={second} best={best} />
+            </span>
           );
         })}
       </section>
@@ -38,6 +43,16 @@ export function Middle({ hand, best, nameOf }: Props) {
       </div>
     </div>
   );
+}
+
+function Place({ card, best }: { card: string | undefined; best: ReadonlySet<string> }) {
+  return card ? <Card card={card} best={best} /> : <span class="slot" />;
+}
+
+/** The main pot, or its half for each run. */
+export function mainPots(hand: HandView | undefined): PotResult[] {
+  const results = hand?.results ?? [];
+  return results.filter(({ run }, index) => run !== results[index - 1]?.run);
 }
 
 /** Two lines must hold them. More pots lose their labels, and then their last digits. */
@@ -65,14 +80,27 @@ function Pots({ pots }: { pots: { amount: bigint }[] }) {
 
 /** The main pot's winners and hand. What each seat took from all pots is shown at the seat. */
 function Result({ hand, nameOf }: { hand: HandView; nameOf(seat: number): string }) {
-  const { ranks, felt } = words();
+  const { ranks, felt, games } = words();
   if (hand.voided) return <p class="result">{felt.voided}</p>;
-  const winners = hand.results[0]?.winners ?? [];
-  const rank = winners[0]?.rank;
+  const names = ({ winners }: PotResult) => winners.map(({ seat }) => nameOf(seat)).join(", ");
+  const [main, second] = mainPots(hand);
+  if (!main) return null;
+  if (second) {
+    return (
+      <p class="result">
+        {[main, second].map((pot) => (
+          <bdi key={pot.run}>
+            <b>{games.run(pot.run)}</b> {names(pot)}
+          </bdi>
+        ))}
+      </p>
+    );
+  }
+  const rank = main.winners[0]?.rank;
   return (
     <p class="result">
       {rank ? <b>{ranks[rank]}</b> : null}
-      <bdi>{winners.map(({ seat }) => nameOf(seat)).join(", ")}</bdi>
+      <bdi>{names(main)}</bdi>
     </p>
   );
 }

@@ -16,7 +16,7 @@ interface Props {
 }
 
 export function Seat({ table, seat, own, known, best, wins, lastAction }: Props) {
-  const { felt } = words();
+  const { felt, hosting } = words();
   const { hand } = table;
   const name = seat.name || felt.seat(seat.seat);
   const turn = hand?.turn?.seat === seat.seat ? hand.turn : undefined;
@@ -27,13 +27,17 @@ export function Seat({ table, seat, own, known, best, wins, lastAction }: Props)
     ? seat.folded
     : hand !== undefined || seat.status !== SeatStatus.PLAYING;
   const looks = { own, idle, acting: turn, winner: wins.length, shown: seat.shownCards.length };
+  const count = hand?.holeCardCount || 2;
+  const star = table.hosting
+    ? { id: table.hosting.hostId, label: hosting.host }
+    : { id: table.creatorId, label: felt.host };
   const classes = Object.entries(looks).flatMap(([look, applies]) => (applies ? [look] : []));
   return (
     <section class={`seat ${classes.join(" ")}`} aria-label={felt.seat(seat.seat)}>
-      <div class="hole" key={hand?.handId}>
+      <div class={`hole ${count > 2 ? "narrow" : ""}`} key={hand?.handId}>
         {cards?.length
           ? cards.map((card) => <Card key={card} card={card} best={best} />)
-          : inHand && [<Card key="first" />, <Card key="second" />]}
+          : inHand && Array.from({ length: count }, (_, place) => <Card key={place} />)}
       </div>
       <div class="plate">
         <span class="avatar" aria-hidden="true" style={{ "--hue": hueOf(seat.playerId) }}>
@@ -41,8 +45,8 @@ export function Seat({ table, seat, own, known, best, wins, lastAction }: Props)
         </span>
         <span class="who">
           {seat.bot && <span class="badge bot">{felt.bot}</span>}
-          {!seat.bot && seat.playerId === table.creatorId && (
-            <span class="badge host" role="img" aria-label={felt.host} title={felt.host}>
+          {!seat.bot && seat.playerId === star.id && (
+            <span class="badge host" role="img" aria-label={star.label} title={star.label}>
               ★
             </span>
           )}

@@ -1,14 +1,14 @@
 /** One happening as a line of the hand log. Kinds that are not known here draw nothing. */
 
-import { ActionKind, type PotResult } from "@riverlog/client/v1/game_pb";
-import type { Happening_Acted } from "@riverlog/client/v1/view_pb";
+import { ActionKind, type HostOrder, type PotResult } from "@riverlog/client/v1/game_pb";
+import type { Happening_Acted, Happening_Board } from "@riverlog/client/v1/view_pb";
 import type { ComponentChildren } from "preact";
 import type { Told } from "../room/story";
 import { whole, words } from "../words/language";
 import { InlineCards } from "./Card";
 
-export function StoryLine({ happening: { kind }, names }: Told) {
-  const { story, streets, felt, table, recovery } = words();
+export function StoryLine({ happening: { kind }, names, players }: Told) {
+  const { story, felt, table, recovery, games } = words();
   const nameOf = (seat: number) => names.get(seat) || felt.seat(seat);
   const by = (seat: number, deed: ComponentChildren) => (
     <span class="line">
@@ -27,6 +27,8 @@ export function StoryLine({ happening: { kind }, names }: Told) {
         <span class="line deal">
           <b>{table.hand(whole(Number(kind.value.handId.split("-").at(-1))))}</b>
           {story.blinds(nameOf(kind.value.smallBlindSeat), nameOf(kind.value.bigBlindSeat))}
+          {kind.value.straddleSeat > 0 && ` · ${games.straddled(nameOf(kind.value.straddleSeat))}`}
+          {kind.value.antes > 0n && ` · ${games.antes(whole(kind.value.antes))}`}
         </span>
       );
     case "acted":
@@ -36,7 +38,7 @@ export function StoryLine({ happening: { kind }, names }: Told) {
     case "board":
       return (
         <span class="line">
-          <b>{streets[kind.value.street]}</b> <InlineCards cards={kind.value.cards} />
+          <b>{streetOf(kind.value)}</b> <InlineCards cards={kind.value.cards} />
         </span>
       );
     case "shown":
@@ -49,6 +51,10 @@ export function StoryLine({ happening: { kind }, names }: Told) {
       return by(kind.value.seat, story.mucks);
     case "settled":
       return <Winnings pots={kind.value.pots} nameOf={nameOf} />;
+    case "runTwice":
+      return <span class="line">{games.runningTwice}</span>;
+    case "hosted":
+      return <span class="line">{orderOf(kind.value.order, players)}</span>;
     case "resumed":
       return <span class="line">{story.resumed}</span>;
     case "voided":
@@ -61,6 +67,28 @@ export function StoryLine({ happening: { kind }, names }: Told) {
       return <span class="line">{recovery.replaced}</span>;
     default:
       return null;
+  }
+}
+
+export function streetOf({ street, secondRun }: Happening_Board): string {
+  const { streets, games } = words();
+  return secondRun ? `${games.run(2)} · ${streets[street]}` : streets[street];
+}
+
+function orderOf(order: HostOrder | undefined, players: Told["players"]): string {
+  const { told, somebody } = words().hosting;
+  if (!order) return told.newCode;
+  const { kind } = order;
+  switch (kind.case) {
+    case undefined:
+      return "";
+    case "close":
+      return told.close;
+    case "pause":
+    case "noSpectators":
+      return told[kind.case](kind.value);
+    default:
+      return told[kind.case](players?.get(kind.value) || somebody);
   }
 }
 
@@ -79,9 +107,14 @@ function deedOf({ kind, paid, to, allIn, timedOut }: Happening_Acted): string {
 }
 
 function Winnings({ pots, nameOf }: { pots: PotResult[]; nameOf(seat: number): string }) {
-  const { felt, ranks, story } = words();
+  const { felt, ranks, story, games } = words();
   const rake = pots.reduce((sum, pot) => sum + pot.rake, 0n);
-  const potName = (index: number) => (index ? felt.sidePot(index) : felt.mainPot);
+  const perRun = pots.filter(({ run }) => run < 2).length;
+  function potName(index: number) {
+    const [side, run] = [index % perRun, pots[index]?.run];
+    const name = side ? felt.sidePot(side) : felt.mainPot;
+    return run ? `${games.run(run)} · ${name}` : name;
+  }
   return (
     <>
       {pots.flatMap((pot, index) =>

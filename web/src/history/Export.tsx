@@ -17,6 +17,7 @@ const MAX_FILE_CHARACTERS = 50_000_000;
 const FORMATS = [
   { format: ExportFormat.PHH, name: "PHH", ending: "phhs" },
   { format: ExportFormat.POKERSTARS, name: "PokerStars", ending: "txt" },
+  { format: ExportFormat.OHH, name: "OHH", ending: "ohh" },
 ];
 
 /** `filter` is asked at the tap, and gives nothing if the export should not start. */

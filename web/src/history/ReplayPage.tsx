@@ -11,7 +11,7 @@ import { Icon, IconButton } from "../ui/Icon";
 import { LanguageSwitch } from "../ui/LanguageSwitch";
 import { LinkDialog } from "../ui/LinkDialog";
 import { PendingPage, useAnswer } from "../ui/loading";
-import { blinds, moment, whole, words } from "../words/language";
+import { blinds, moment, optionsOf, whole, words } from "../words/language";
 import { ExportButtons } from "./Export";
 import { Playback } from "./Playback";
 import { StepList } from "./StepList";
@@ -70,6 +70,7 @@ function Replay({ record, summary }: { record: HandRecord; summary: HandSummary 
           </h1>
           <p>
             {lobby.blinds} {blinds(summary.stake)} · {moment(summary.endedMs)}
+            {told.table.settings?.options && ` · ${optionsOf(told.table.settings)}`}
           </p>
         </div>
         <IconButton class="replay-menu" name="menu" label={say.menu} onClick={() => open("menu")} />

@@ -2,7 +2,7 @@
 
 import { Origin } from "@riverlog/client/v1/events_pb";
 import { useEffect, useRef } from "preact/hooks";
-import { StoryLine } from "../felt/StoryLine";
+import { StoryLine, streetOf } from "../felt/StoryLine";
 import type { Told } from "../room/story";
 import { words } from "../words/language";
 
@@ -38,11 +38,11 @@ export function StepList({ story, step, onStep }: Props) {
 }
 
 function StepToCome(told: Told) {
-  const { history: say, streets } = words();
+  const { history: say } = words();
   const { kind } = told.happening;
   switch (kind.case) {
     case "board":
-      return <span class="line">{streets[kind.value.street]}</span>;
+      return <span class="line">{streetOf(kind.value)}</span>;
     case "shown":
     case "mucked":
       return <span class="line">{say.showsOrMucks}</span>;

@@ -66,7 +66,7 @@ function Check({ handId }: { handId: string }) {
         )}
         <dt>{say.cards}</dt>
         <dd class="seen-cards">
-          {[...Object.values(verdict.holeCards), verdict.board].map((cards) => (
+          {[...Object.values(verdict.holeCards), verdict.board, verdict.secondRun].map((cards) => (
             <InlineCards key={cards.join()} cards={[...cards]} />
           ))}
         </dd>

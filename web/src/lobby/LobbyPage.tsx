@@ -1,3 +1,4 @@
+import { Game } from "@riverlog/client/v1/game_pb";
 import { useState } from "preact/hooks";
 import { isStaff } from "../account/roles";
 import { client, player } from "../client";
@@ -10,9 +11,10 @@ import { CreateTableDialog, QuickSeatDialog } from "./SeatDialogs";
 import { TableList } from "./TableList";
 
 export function LobbyPage() {
-  const { lobby: say } = words();
+  const { lobby: say, games } = words();
   const loading = useAnswer(() => client.rooms());
   const [roomId, setRoomId] = useState("");
+  const [game, setGame] = useState(Game.UNSPECIFIED);
   const [dialog, setDialog] = useState<"quick" | "create">();
   const rooms = loading.answer ?? [];
   const cheapest = [...rooms].sort((a, b) => Number(a.minStake - b.minStake))[0];
@@ -53,6 +55,16 @@ export function LobbyPage() {
       <section class="panel">
         <div class="panel-head">
           <h2>{room.name}</h2>
+          <select
+            class="game-filter"
+            aria-label={games.game}
+            value={game}
+            onChange={(event) => setGame(Number(event.currentTarget.value))}
+          >
+            <option value={Game.UNSPECIFIED}>{games.allGames}</option>
+            <option value={Game.HOLDEM}>{games.names[Game.HOLDEM]}</option>
+            <option value={Game.OMAHA}>{games.names[Game.OMAHA]}</option>
+          </select>
           {mayPlay && (
             <div class="buttons">
               <button type="button" onClick={() => setDialog("quick")}>
@@ -64,7 +76,7 @@ export function LobbyPage() {
             </div>
           )}
         </div>
-        <TableList key={room.roomId} roomId={room.roomId} />
+        <TableList key={room.roomId} roomId={room.roomId} game={game} />
       </section>
       {dialog === "quick" && <QuickSeatDialog room={room} onClose={close} />}
       {dialog === "create" && <CreateTableDialog room={room} onClose={close} />}

@@ -64,6 +64,11 @@ function playNow(room: Room, buyIn?: bigint): Promise<void> {
 async function stakeFor(room: Room, buyIn: bigint): Promise<bigint> {
   const [minStake, maxStake] = [room.minStake + 1n, buyIn / BigInt(room.minBuyInStakes)];
   if (maxStake < minStake) return room.minStake;
-  const dearer = await client.tables(room.roomId, { minStake, maxStake, minFreeSeats: 1 });
+  const dearer = await client.tables(room.roomId, {
+    minStake,
+    maxStake,
+    minFreeSeats: 1,
+    options: {},
+  });
   return dearer.some(({ playing }) => playing > 0) ? 0n : room.minStake;
 }

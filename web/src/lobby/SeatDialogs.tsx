@@ -11,6 +11,9 @@ import { BuyInForm } from "../table/BuyInForm";
 import { Dialog } from "../ui/Dialog";
 import { AmountField, CheckField, isWithin, TextField } from "../ui/fields";
 import { words } from "../words/language";
+import { NO_OPTIONS, OptionFields, optionsFor } from "./OptionFields";
+
+type Options = ReturnType<typeof optionsFor>;
 
 const SEAT_COUNTS = [2, 3, 4, 5, 6, 7, 8, 9];
 const MAX_NAME_LENGTH = 40;
@@ -20,8 +23,13 @@ interface Props {
   onClose(): void;
 }
 
-export async function quickSeat({ roomId }: Room, stake: bigint, buyIn: bigint): Promise<void> {
-  const table = await client.quickSeat(roomId, buyIn, { stake });
+export async function quickSeat(
+  { roomId }: Room,
+  stake: bigint,
+  buyIn: bigint,
+  options?: Options,
+): Promise<void> {
+  const table = await client.quickSeat(roomId, buyIn, { stake, options });
   go(paths.table(table.id));
 }
 
@@ -32,7 +40,7 @@ export function QuickSeatDialog({ room, onClose }: Props) {
       <StakeForm
         room={room}
         submit={table.sitDown}
-        onSubmit={(stake, buyIn) => quickSeat(room, stake, buyIn)}
+        onSubmit={(stake, buyIn, options) => quickSeat(room, stake, buyIn, options)}
       />
     </Dialog>
   );
@@ -40,17 +48,16 @@ export function QuickSeatDialog({ room, onClose }: Props) {
 
 export function CreateTableDialog({ room, onClose }: Props) {
   const { lobby: say } = words();
-  const [options, setOptions] = useState({
+  const [terms, setTerms] = useState({
     name: "",
     seats: 6,
     minRaise: MinRaise.DOUBLE,
     private: false,
     newcomersWait: false,
   });
-  const set = (change: Partial<typeof options>) =>
-    setOptions((before) => ({ ...before, ...change }));
-  async function create(stake: bigint, buyIn: bigint) {
-    const named = { ...options, name: options.name.trim() };
+  const set = (change: Partial<typeof terms>) => setTerms((before) => ({ ...before, ...change }));
+  async function create(stake: bigint, buyIn: bigint, options: Options) {
+    const named = { ...terms, options, name: terms.name.trim() };
     const table = await client.createTable(room.roomId, stake, buyIn, named);
     go(paths.table(table.id, table.invitationCode));
   }
@@ -59,7 +66,7 @@ export function CreateTableDialog({ room, onClose }: Props) {
       <StakeForm room={room} submit={say.create} onSubmit={create}>
         <TextField
           label={say.tableName}
-          value={options.name}
+          value={terms.name}
           maxLength={MAX_NAME_LENGTH}
           onChange={(name) => set({ name })}
         />
@@ -67,7 +74,7 @@ export function CreateTableDialog({ room, onClose }: Props) {
           <label class="field">
             <span>{say.seats}</span>
             <select
-              value={options.seats}
+              value={terms.seats}
               onChange={(e) => set({ seats: Number(e.currentTarget.value) })}
             >
               {SEAT_COUNTS.map((seats) => (
@@ -80,7 +87,7 @@ export function CreateTableDialog({ room, onClose }: Props) {
           <label class="field">
             <span>{say.minRaise}</span>
             <select
-              value={options.minRaise}
+              value={terms.minRaise}
               onChange={(e) => set({ minRaise: Number(e.currentTarget.value) })}
             >
               <option value={MinRaise.DOUBLE}>{say.double}</option>
@@ -90,12 +97,12 @@ export function CreateTableDialog({ room, onClose }: Props) {
         </div>
         <CheckField
           label={say.private}
-          checked={options.private}
+          checked={terms.private}
           onChange={(on) => set({ private: on })}
         />
         <CheckField
           label={say.newcomersWait}
-          checked={options.newcomersWait}
+          checked={terms.newcomersWait}
           onChange={(on) => set({ newcomersWait: on })}
         />
       </StakeForm>
@@ -106,7 +113,7 @@ export function CreateTableDialog({ room, onClose }: Props) {
 interface FormProps {
   room: Room;
   submit: string;
-  onSubmit(stake: bigint, buyIn: bigint): Promise<void>;
+  onSubmit(stake: bigint, buyIn: bigint, options: Options): Promise<void>;
   children?: ComponentChildren;
 }
 
@@ -116,6 +123,8 @@ function StakeForm({ room, submit, onSubmit, children }: FormProps) {
   const stakes = { min: room.minStake, max: room.maxStake };
   const stake = clamp(typed ?? 0n, stakes.min, stakes.max);
   const odd = stake % 2n === 1n;
+  const [chosen, choose] = useState(NO_OPTIONS);
+  const options = optionsFor(chosen, stake);
   return (
     <BuyInForm
       label={table.buyIn}
@@ -123,8 +132,8 @@ function StakeForm({ room, submit, onSubmit, children }: FormProps) {
       range={{ min: stake * BigInt(room.minBuyInStakes), max: stake * BigInt(room.maxBuyInStakes) }}
       stake={stake}
       suggested={usualBuyIn(stake)}
-      ready={isWithin(typed, stakes) && !odd}
-      onSubmit={(buyIn) => onSubmit(stake, buyIn)}
+      ready={isWithin(typed, stakes) && !odd && options !== undefined}
+      onSubmit={(buyIn) => onSubmit(stake, buyIn, options)}
     >
       {children}
       <AmountField
@@ -135,6 +144,12 @@ function StakeForm({ room, submit, onSubmit, children }: FormProps) {
         onChange={setTyped}
       />
       {odd && <p class="problem">{say.evenStake}</p>}
+      <OptionFields
+        room={room}
+        stake={stake}
+        chosen={chosen}
+        onChange={(change) => choose((before) => ({ ...before, ...change }))}
+      />
     </BuyInForm>
   );
 }

@@ -1,15 +1,19 @@
+import { Game } from "@riverlog/client/v1/game_pb";
 import { useState } from "preact/hooks";
 import { isStaff } from "../account/roles";
 import { places, player } from "../client";
 import { paths } from "../route";
-import { blinds, brief, whole, words } from "../words/language";
+import { blinds, brief, optionsOf, whole, words } from "../words/language";
 import { type Listed, useListings } from "./listings";
 
 const ROWS_AT_ONCE = 50;
 
-export function TableList({ roomId }: { roomId: string }) {
+/** `game` is unspecified for all games. */
+export function TableList({ roomId, game }: { roomId: string; game: Game }) {
   const { lobby, shell, table: say } = words();
-  const listed = useListings(roomId);
+  const listed = useListings(roomId)?.filter(
+    ({ table }) => !game || game === (table.settings?.options?.game || Game.HOLDEM),
+  );
   const [rows, setRows] = useState(ROWS_AT_ONCE);
   if (!listed) return <p class="blank">{shell.loading}</p>;
   if (!listed.length) return <p class="blank">{lobby.noTables}</p>;
@@ -56,6 +60,7 @@ function Row({ table, closedAtMs, own }: Listed & { own: boolean }) {
         <small class="cramped">
           {lobby.blinds} {blinds(settings.stake)}
         </small>
+        {settings.options && <small class="options">{optionsOf(settings)}</small>}
       </th>
       <td class="figure roomy">{blinds(settings.stake)}</td>
       <td class="figure roomy">

@@ -6,6 +6,8 @@ export interface Told {
   happening: Happening;
   /** By seat. */
   names: ReadonlyMap<number, string>;
+  /** The names of those who were at the table just before or after, by player id. */
+  players?: ReadonlyMap<string, string>;
 }
 
 /** Works back from the picture after the happenings; the one before names those who have gone. */
@@ -18,7 +20,7 @@ export function tell(happenings: Happening[], before: SeatView[], after: SeatVie
     if (kind.case === "left") {
       names = new Map(names).set(kind.value.seat, known.get(kind.value.playerId) ?? "");
     }
-    told.push({ happening, names });
+    told.push({ happening, names, players: known });
   }
   return told.reverse();
 }

@@ -7,6 +7,7 @@
 
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { Reason } from "@riverlog/client";
+import type { TableOptions } from "@riverlog/client/v1/game_pb";
 import { client, connection, places } from "../client";
 import { paths, replaceRoute, route } from "../route";
 import { keepTiles, readTiles } from "./arrangement";
@@ -15,6 +16,12 @@ import { fillGaps, onArrival, replaced, type Tiles, withOpened, without } from "
 
 const MAX_WATCHED_PLACES = 24;
 const MAX_CODES = 100;
+
+interface Destination {
+  toTableId: string;
+  invitationCode: string;
+  options?: TableOptions;
+}
 
 export class Visit {
   /** In the order in which they came. */
@@ -27,6 +34,8 @@ export class Visit {
   private readonly codes = new Map<string, string>();
   /** Tables that the player has moved from, for as long as the list of places lags behind. */
   private movedFrom: string[] = [];
+  /** The list of places can still have it for a moment. */
+  private replacedCode = "";
   private isLaidOut = false;
   private movesUnderWay = 0;
   private readonly stop = effect(() => {
@@ -55,12 +64,12 @@ export class Visit {
   }
 
   /** The new table takes the old one's tile. Whoever has gone to another page stays there. */
-  async move(from: WatchedTable, buyIn: bigint, toTableId: string, invitationCode: string) {
+  async move(from: WatchedTable, buyIn: bigint, where: Destination) {
     this.movesUnderWay++;
     from.moving.value = true;
     try {
-      const to = await client.move(from.api, buyIn, { toTableId, invitationCode });
-      this.keepCode(to.id, invitationCode);
+      const to = await client.move(from.api, buyIn, where);
+      this.keepCode(to.id, where.invitationCode);
       this.movedFrom.push(from.id);
       const marked = this.marked.peek();
       this.rearrange(
@@ -72,6 +81,14 @@ export class Visit {
       from.moving.value = false;
       this.follow();
     }
+  }
+
+  async changeInvitation(table: WatchedTable): Promise<void> {
+    const code = await client.changeInvitation(table.api);
+    if (table.code !== code) this.replacedCode = table.code;
+    table.code = code;
+    this.keepCode(table.id, table.code);
+    if (this.marked.peek() === table.id) this.mark(table.id);
   }
 
   private rearrange(tiles: Tiles, marked: string): void {
@@ -137,9 +154,11 @@ export class Visit {
     const mayBeBack =
       connection.peek() === "online" &&
       (refusal?.error.retryable || (isOwn && refusal?.reason === Reason.TABLE_CLOSED));
+    const hasSeat = places.peek()?.some((place) => place.table?.tableId === id && place.seat);
+    const isLetIn = hasSeat && refusal?.reason === Reason.NO_SPECTATORS;
     table.code = code || table.code;
     const wasMovedFrom = table.state.peek()?.ended && !refusal && !table.moving.peek();
-    if (!known || hasNewCode || mayBeBack || wasMovedFrom) table.watch();
+    if (!known || hasNewCode || mayBeBack || isLetIn || wasMovedFrom) table.watch();
     return table;
   }
 
@@ -150,7 +169,7 @@ export class Visit {
   }
 
   private keepCode(tableId: string, code: string): void {
-    if (!code) return;
+    if (!code || code === this.replacedCode) return;
     this.codes.delete(tableId);
     this.codes.set(tableId, code);
     for (const old of [...this.codes.keys()].slice(0, -MAX_CODES)) this.codes.delete(old);

@@ -66,9 +66,10 @@ export function ActionBar({ table, turn, seat, totalPot, stake, live, hasKeys }:
             range.max,
           ),
         ]),
-        [actions[ActionKind.ALL_IN], range.max],
       ]
     : [];
+  // Under a pot limit, the pot is the most that there is to choose.
+  if (range && allIn) presets.push([actions[ActionKind.ALL_IN], range.max]);
 
   return (
     <form

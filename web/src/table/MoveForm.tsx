@@ -1,7 +1,7 @@
 /** Moving table: to any other of the stake, to one from the room's list, or by an invitation. */
 
 import type { TableState } from "@riverlog/client";
-import type { TableSettings } from "@riverlog/client/v1/game_pb";
+import type { TableOptions, TableSettings } from "@riverlog/client/v1/game_pb";
 import type { TableListing } from "@riverlog/client/v1/lobby_pb";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { usualBuyIn } from "../amounts";
@@ -14,7 +14,7 @@ import { Problem } from "../ui/Form";
 import { TextField } from "../ui/fields";
 import { useAnswer } from "../ui/loading";
 import { announce } from "../ui/Notices";
-import { blinds, words } from "../words/language";
+import { blinds, optionsOf, words } from "../words/language";
 import { explain } from "../words/refusals";
 import { BuyInForm } from "./BuyInForm";
 
@@ -49,7 +49,7 @@ export function MoveForm({ table, state, settings }: Props) {
       suggested={usualBuyIn(stake)}
       stack={state.seat?.stack}
       ready={picked === ANY || target !== undefined}
-      onSubmit={(buyIn) => move(buyIn, target?.tableId ?? "", code)}
+      onSubmit={(buyIn) => move(buyIn, target?.tableId ?? "", code, target?.settings?.options)}
     >
       <p class="hint">{holdsCards(state) ? say.inHand : say.betweenHands}</p>
       <label class="field">
@@ -75,7 +75,8 @@ export function MoveForm({ table, state, settings }: Props) {
 
 function describe({ settings, freeSeats }: TableListing): string {
   const seats = settings?.seats ?? 0;
-  return `${settings?.name} · ${blinds(settings?.stake ?? 0n)} · ${seats - freeSeats}/${seats}`;
+  const [stake, taken] = [blinds(settings?.stake ?? 0n), `${seats - freeSeats}/${seats}`];
+  return [settings?.name, stake, optionsOf(settings), taken].filter(Boolean).join(" · ");
 }
 
 /** Those of the same stake come first. */
@@ -108,10 +109,15 @@ function useMove(table: WatchedTable) {
     },
     [],
   );
-  return async (buyIn: bigint, toTableId: string, code: string) => {
+  return async (
+    buyIn: bigint,
+    toTableId: string,
+    invitationCode: string,
+    options?: TableOptions,
+  ) => {
     table.failedMove.value = undefined;
     try {
-      await visit.move(table, buyIn, toTableId, code);
+      await visit.move(table, buyIn, { toTableId, invitationCode, options });
     } catch (failure) {
       if (isOpen.current && table.state.peek()?.seat) throw failure;
       table.failedMove.value = asRefusal(failure);

@@ -5,7 +5,7 @@ import { useVisit } from "../room/context";
 import { paths } from "../route";
 import { useGuard } from "../ui/guard";
 import { Icon, IconButton } from "../ui/Icon";
-import { blinds, whole, words } from "../words/language";
+import { blinds, optionsOf, whole, words } from "../words/language";
 import { TableButtons, type TableProps } from "./TableMenu";
 
 interface Props extends TableProps {
@@ -33,6 +33,7 @@ export function RoomBar({ table, state, open, number, marked, children }: Props)
         <h1 title={settings?.name}>{settings?.name}</h1>
         <p>
           {lobby.blinds} {blinds(settings?.stake ?? 0n)}
+          {settings?.options && ` · ${optionsOf(settings)}`}
           {hand && ` · ${say.hand(whole(hand.number))}`}
           {settings?.private && ` · ${say.private}`}
           {waitingList.length > 0 && ` · ${lobby.waiting(whole(waitingList.length))}`}

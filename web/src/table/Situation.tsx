@@ -73,13 +73,16 @@ function Standing({ table, state: { view } }: Props) {
   return <Told news={say.spectating} more={more.filter(Boolean).join(" ")} />;
 }
 
-function progress({ hand, seats, paused }: TableView, seat: SeatView): string {
-  const { table: say, felt } = words();
+function progress(view: TableView, seat: SeatView): string {
+  const { table: say, felt, hosting } = words();
+  const { hand, seats, paused } = view;
+  if (seat.removed) return hosting.removed;
+  if (view.closing) return hosting.closing;
   if (seat.status === SeatStatus.LEAVING) return say.leaving;
   if (seat.status === SeatStatus.WAITING_FOR_BIG_BLIND) {
     return `${say.waitReasons[seat.waitReason] ?? ""} ${say.waitingForBlind}`.trim();
   }
-  if (paused && (!hand || hand.over)) return say.paused;
+  if (paused && (!hand || hand.over)) return view.hosting?.paused ? hosting.paused : say.paused;
   if (seats.length < 2) return say.waitingForPlayers;
   if (!hand || hand.over || !seat.dealtIn) return say.nextHand;
   const actor = seats.find((other) => other.seat === hand.turn?.seat);

@@ -3,28 +3,33 @@
 import type { TableState } from "@riverlog/client";
 import { useState } from "preact/hooks";
 import { usualBuyIn } from "../amounts";
+import { client } from "../client";
+import { HostControls } from "../hosting/HostControls";
+import { Scores } from "../hosting/Scores";
 import { isStaying } from "../room/seat";
 import { paths } from "../route";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { LinkDialog } from "../ui/LinkDialog";
-import { words } from "../words/language";
+import { optionsOf, words } from "../words/language";
 import { BuyInForm } from "./BuyInForm";
 import { MoveForm } from "./MoveForm";
 import { type Opened, TableMenu, type TableProps } from "./TableMenu";
 import { TopUpForm } from "./TopUp";
 
-/** A dialog about the player's seat ends with that seat, and does not come back with the next. */
+/** A dialog about the player's seat or role ends with it, and does not come back with the next. */
 export function useOpened(state: TableState): [Opened, (dialog: Opened) => void] {
   const [opened, open] = useState<Opened>();
   const needsSeat = opened === "topUp" || opened === "move" || opened === "leave";
-  if (!needsSeat || isStaying(state)) return [opened, open];
+  const needsHost = opened === "host" || opened === "close";
+  const isHost = state.view.hosting?.hostId === client.playerId && !state.view.closed;
+  if ((!needsSeat || isStaying(state)) && (!needsHost || isHost)) return [opened, open];
   open(undefined);
   return [undefined, open];
 }
 
 export function TableDialogs({ table, state, opened, open }: TableProps & { opened: Opened }) {
-  const { table: say, move } = words();
+  const { table: say, move, hosting } = words();
   const [seat, settings] = [state.seat, state.view.settings];
   const close = () => open(undefined);
   if (!settings) return null;
@@ -54,6 +59,30 @@ export function TableDialogs({ table, state, opened, open }: TableProps & { open
       </Dialog>
     );
   }
+  if (opened === "host" && state.view.hosting) {
+    return (
+      <Dialog key={opened} title={hosting.controls} onClose={close}>
+        <HostControls table={table} state={state} open={open} hosting={state.view.hosting} />
+      </Dialog>
+    );
+  }
+  if (opened === "close") {
+    const order = () => table.api.host({ case: "close", value: true }).then(close);
+    return (
+      <Dialog key={opened} title={hosting.close} onClose={close}>
+        <Form submit={hosting.close} onSubmit={order}>
+          <p class="hint">{hosting.closeHint}</p>
+        </Form>
+      </Dialog>
+    );
+  }
+  if (opened === "scores") {
+    return (
+      <Dialog key={opened} title={hosting.scores} onClose={close}>
+        <Scores tableId={table.id} view={state.view} />
+      </Dialog>
+    );
+  }
   if (opened === "leave") {
     return (
       <Dialog key={opened} title={say.leaveTitle} onClose={close}>
@@ -73,7 +102,9 @@ export function TableDialogs({ table, state, opened, open }: TableProps & { open
         stake={settings.stake}
         suggested={usualBuyIn(settings.stake)}
         onSubmit={(amount) => table.api.takeSeat(amount, { seat: opened.sitAt }).then(close)}
-      />
+      >
+        {settings.options && <p class="hint">{optionsOf(settings)}</p>}
+      </BuyInForm>
     </Dialog>
   );
 }

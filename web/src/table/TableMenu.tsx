@@ -3,6 +3,7 @@
 import type { TableState } from "@riverlog/client";
 import { SeatStatus } from "@riverlog/client/v1/view_pb";
 import { clamp, usualBuyIn } from "../amounts";
+import { client } from "../client";
 import { holdsCards, isStaying } from "../room/seat";
 import type { WatchedTable } from "../room/table";
 import { paths } from "../route";
@@ -11,10 +12,11 @@ import { CheckField } from "../ui/fields";
 import { useGuard } from "../ui/guard";
 import { LanguageSwitch } from "../ui/LanguageSwitch";
 import { complain } from "../ui/Notices";
-import { whole, words } from "../words/language";
+import { optionsOf, whole, words } from "../words/language";
 import { chooseSound, soundOn } from "./chime";
 
-export type Opened = "menu" | "invite" | "topUp" | "move" | "leave" | { sitAt: number } | undefined;
+type Named = "menu" | "invite" | "topUp" | "move" | "leave" | "host" | "close" | "scores";
+export type Opened = Named | { sitAt: number } | undefined;
 
 export interface TableProps {
   table: WatchedTable;
@@ -57,13 +59,43 @@ export function TableButtons({ table, state, open }: TableProps) {
 }
 
 export function TableMenu({ table, state, open }: TableProps) {
-  const { table: say, shell } = words();
+  const { table: say, shell, games, hosting } = words();
   const [seat, settings] = [state.seat, state.view.settings];
   const usual = settings && clamp(usualBuyIn(settings.stake), settings.minBuyIn, settings.maxBuyIn);
+  const isHost = state.view.hosting?.hostId === client.playerId;
   const setAutoTopUp = (on: boolean) => table.api.setAutoTopUp((on && usual) || 0n).catch(complain);
   return (
     <div class="form">
+      {settings?.options && <p class="hint">{optionsOf(settings)}</p>}
       <TableButtons {...{ table, state, open }} />
+      {state.view.hosting && (
+        <div class="buttons">
+          {isHost && (
+            <button type="button" onClick={() => open("host")}>
+              {hosting.controls}
+            </button>
+          )}
+          <button type="button" disabled={!isHost && !seat} onClick={() => open("scores")}>
+            {hosting.scores}
+          </button>
+        </div>
+      )}
+      {settings?.options?.straddle && (
+        <CheckField
+          label={games.setStraddle(whole(2n * settings.stake))}
+          checked={Boolean(seat?.straddles)}
+          disabled={!isStaying(state)}
+          onChange={(on) => table.api.setStraddle(on).catch(complain)}
+        />
+      )}
+      {settings?.options?.runTwice && (
+        <CheckField
+          label={games.setRunTwice}
+          checked={Boolean(seat?.runsTwice)}
+          disabled={!isStaying(state)}
+          onChange={(on) => table.api.setRunTwice(on).catch(complain)}
+        />
+      )}
       <CheckField
         label={say.autoTopUp(whole(seat?.autoTopUpTo || usual || 0n))}
         checked={Boolean(seat?.autoTopUpTo)}

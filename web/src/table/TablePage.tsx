@@ -1,6 +1,8 @@
 /** The tables on screen: one, or up to four side by side. */
 
+import { Reason } from "@riverlog/client";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { SitUnseen } from "../hosting/SitUnseen";
 import { sideBySide } from "../room/arrangement";
 import { useVisit } from "../room/context";
 import type { WatchedTable } from "../room/table";
@@ -70,6 +72,7 @@ function Tile({ table, number }: { table: WatchedTable; number: number }) {
         <div class="no-table">
           <TableNotes table={table} />
           <Pending refusal={refusal} retry={() => table.watch()} />
+          {refusal?.reason === Reason.NO_SPECTATORS && <SitUnseen table={table} />}
           {number > 0 && refusal && (
             <IconButton
               name="close"

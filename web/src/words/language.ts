@@ -1,10 +1,12 @@
 /** The chosen language: its words, and its way with numbers and dates. */
 
 import { computed, effect, signal } from "@preact/signals";
+import type { TableSettings } from "@riverlog/client/v1/game_pb";
 import { keepPreference, readPreference } from "../storage";
 import { account } from "./account";
 import { care } from "./care";
 import { felt } from "./felt";
+import { games } from "./games";
 import { history } from "./history";
 import { lobby } from "./lobby";
 import { security } from "./security";
@@ -40,6 +42,7 @@ const vocabulary = computed(() => {
     ...account[tag],
     ...lobby[tag],
     ...felt[tag],
+    ...games[tag],
     ...table[tag],
     ...history[tag],
     ...security[tag],
@@ -68,6 +71,20 @@ export const signed = (amount: bigint) => formats.value.signed.format(amount);
 export const percent = (basisPoints: number) => formats.value.percent.format(basisPoints / 10_000);
 export const moment = (timeMs: bigint) => formats.value.moment.format(Number(timeMs));
 export const blinds = (stake: bigint) => `${whole(stake / 2n)}\u00a0/\u00a0${whole(stake)}`;
+
+/** What sets a table apart from the card room's own Hold'em; empty if nothing does. */
+export function optionsOf(settings?: TableSettings): string {
+  const { games: say } = words();
+  const { game, ante, bigBlindAnte, straddle, runTwice } = settings?.options ?? {};
+  return [
+    game && say.names[game],
+    ante && (bigBlindAnte ? say.bigBlindAnte : say.ante)(whole(ante)),
+    straddle && say.straddle,
+    runTwice && say.runTwice,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
 
 /** In the largest unit that it is a whole number of. */
 export function duration(minutes: number): string {

@@ -208,6 +208,18 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "Somebody who shares your network address sits at this table. Choose another.",
     vi: "Có người dùng chung địa chỉ mạng với bạn đang ngồi ở bàn này. Hãy chọn bàn khác.",
   },
+  [Reason.OPTION_NOT_ALLOWED]: {
+    en: "That game or option is not played here.",
+    vi: "Ở đây không có trò chơi hoặc tùy chọn đó.",
+  },
+  [Reason.BARRED]: {
+    en: "The host has barred you from this table.",
+    vi: "Chủ bàn đã cấm bạn vào bàn này.",
+  },
+  [Reason.NO_SPECTATORS]: {
+    en: "The host lets only the players watch this table.",
+    vi: "Chủ bàn chỉ cho người chơi xem bàn này.",
+  },
 };
 
 const NO_SUCH_CODE: Sentence = {

@@ -79,7 +79,8 @@ const en = {
       [LeaveReason.TOP_UP_DECLINED]: "You did not top up.",
       [LeaveReason.TOP_UP_TOO_LATE]: "The time to top up ran out.",
       [LeaveReason.SAT_OUT]: "You sat out for too long.",
-      [LeaveReason.TABLE_CLOSED]: "The house has closed the table.",
+      [LeaveReason.TABLE_CLOSED]: "The table was closed.",
+      [LeaveReason.REMOVED]: "The host has removed you from the table.",
     } satisfies Record<LeaveReason, string>,
   },
   move: {
@@ -194,7 +195,8 @@ const vi: typeof en = {
       [LeaveReason.TOP_UP_DECLINED]: "Bạn đã không nạp thêm WIN.",
       [LeaveReason.TOP_UP_TOO_LATE]: "Đã hết thời gian nạp WIN.",
       [LeaveReason.SAT_OUT]: "Bạn đã tạm nghỉ quá lâu.",
-      [LeaveReason.TABLE_CLOSED]: "Nhà điều hành đã đóng bàn.",
+      [LeaveReason.TABLE_CLOSED]: "Bàn đã bị đóng.",
+      [LeaveReason.REMOVED]: "Chủ bàn đã mời bạn ra khỏi bàn.",
     },
   },
   move: {
