@@ -27,7 +27,10 @@ def ohh(play=STEAL, wins=None, stacks=(1, 1, 1), rake=0, **fields):
         if len(rest) == 2:
             action |= {"cards": cards} if "Cards" in rest[0] else {"amount": float(last)}
         rounds[-1]["actions"].append(action)
-    won = [{"player_id": i, "win_amount": amount} for i, amount in (wins or {3: 0.25}).items()]
+    won = [
+        {"player_id": i, "win_amount": amount}
+        for i, amount in ({3: 0.25} if wins is None else wins).items()
+    ]
     hand = {
         "game_number": "7",
         "game_type": "Holdem",
@@ -102,9 +105,29 @@ def test_antes_that_everybody_posts_make_a_side_pot():
     assert judge(play, {3: 0.21, 2: 0.36}, stacks=(1, 1, 0.07)).status is Status.OK
 
 
+@pytest.mark.parametrize(
+    ("posts", "won"),
+    [
+        ("1 Post_BB 0.1, 2 Post_Extra_Blind 0.1, 2 Check, 3 Fold, 1 Fold", {2: 0.2}),
+        ("1 Post_BB 0.1, 2 Post_BB 0.1, 2 Check, 3 Fold, 1 Fold", {2: 0.2}),
+        (
+            "1 Post_SB 0.05, 2 Post_BB 0.1, 3 Post_SB 0.05, 3 Post_BB 0.1, 3 Check, 1 Fold, 2 Fold",
+            {3: 0.3},
+        ),
+    ],
+)
+def test_a_newcomers_big_blind_is_live_and_their_small_one_dead(posts, won):
+    assert judge(posts, won).status is Status.OK
+
+
+def test_a_player_with_no_chips_is_not_dealt_in():
+    assert judge(stacks=(1, 1, 1, 0), dealer_seat=3.0).finishing_stacks[-1] == 0
+
+
 def test_a_straddler_keeps_the_option():
     play = "1 Post_SB 0.05, 2 Post_BB 0.1, 3 Straddle 0.2, 1 Call 0.15, 2 Call 0.1"
-    verdict = judge(play)
+    assert judge(play).status is Status.MISMATCH, "it pays a hand that has not ended"
+    verdict = judge(play, {})
     assert verdict.to_act == ("player 3", 0, Decimal("0.3"), 1)
     assert judge(f"{play}, Flop 2c7d8c").status is Status.ILLEGAL
 
@@ -136,6 +159,9 @@ def test_an_illegal_action_is_named_by_its_place(play, fields, index, error):
             "unsupported",
             "more than twice",
         ),
+        ({"play": STEAL.replace("BB 0.1", "BB 0.07")}, "unsupported", "posts a blind of 0.07"),
+        ({"play": "3 Fold, 1 Fold"}, "unsupported", "nobody posts the big blind"),
+        ({"dealer_seat": 2.5}, "unreadable", "must be a whole number, not 2.5"),
         ({"players": None}, "unreadable", "ohh has no players"),
         ({"dealer_seat": "3"}, "unreadable", "dealer_seat must be a whole number"),
         ({"play": "8 Fold"}, "unreadable", "rounds[0].actions[0].player_id is 8"),

@@ -77,6 +77,10 @@ class Referee:
                     hand.muck(player)
         if hand.phase is Phase.OVER:
             return judge_wins(self._record, wins, self._chip, hand)
+        if any(wins.by_player):
+            stacks = tuple(map(self._chip.amount, hand.stacks))
+            error = "the record pays the pots, though its actions do not end the hand"
+            return Verdict(status=Status.MISMATCH, finishing_stacks=stacks, error=error)
         return Verdict(status=Status.UNFINISHED, to_act=self._turn())
 
     def _play(self, step: Step, index: int) -> None:
@@ -272,7 +276,7 @@ def _start_hand(record: Record, chip: Chip) -> Hand:
         stacks,
         blinds=[max(blind, 0) for blind in blinds],
         posts=[max(-blind, 0) for blind in blinds],
-        big_blind=min_bet if is_short else blinds[big] or 1,
+        big_blind=min_bet if is_short else max(blinds[big], 1),
         variant=record.variant,
         min_bet=min_bet,
         min_raise=record.min_raise,

@@ -43,15 +43,17 @@ class Seating:
             numbers = [player.required(field).whole() for player in self._listed]
             if len(set(numbers)) < len(numbers):
                 raise Unreadable(f"two players have the same {field}")
-        playing = [p for p in self._listed if p.optional("is_sitting_out").value is not True]
+        playing = [
+            player
+            for player in self._listed
+            if player.optional("is_sitting_out").value is not True
+            and player.required("starting_stack").amount()
+        ]
         playing.sort(key=lambda p: ((seat := p.required("seat").whole()) <= button, seat))
         self._ids = [player.required("id").whole() for player in playing]
         self._order = {player_id: place for place, player_id in enumerate(self._ids)}
         self.names = [f"player {player_id}" for player_id in self._ids]
         self.stacks = [player.required("starting_stack").amount() for player in playing]
-        if 0 in self.stacks:
-            empty = playing[self.stacks.index(0)]
-            raise Unreadable(f"{empty.place}.starting_stack must be more than 0")
 
     def find(self, holder: Node) -> int:
         named = holder.required("player_id")
@@ -80,6 +82,9 @@ class _Posts:
         self._posted: dict[str, list[tuple[int, Amount]]] = {kind: [] for kind in _POSTS}
 
     def add(self, kind: str, player: int, amount: Amount) -> None:
+        """Further blinds are a newcomer's posts: a small one is dead, and a big one is live."""
+        if self._posted[kind]:
+            kind = {"post sb": "post dead", "post bb": "post extra blind"}.get(kind, kind)
         self._posted[kind].append((player, amount))
 
     def antes(self) -> list[Amount]:
@@ -90,18 +95,23 @@ class _Posts:
         return all(self._by_player(self._posted["post ante"])) and not self._posted["post dead"]
 
     def blinds(self) -> list[Amount]:
-        """A second big blind is a newcomer's post. One that is short keeps its full price."""
+        """One that is short keeps its full price."""
         small, big = self._posted["post sb"], self._posted["post bb"]
         if self._posted["straddle"] and len(self._stacks) == 2:
             raise Unsupported("a straddle needs at least three players")
-        blinds = self._by_player([*small[:1], *big[:1], *self._posted["straddle"]])
-        posts = self._by_player([*small[1:], *big[1:], *self._posted["post extra blind"]])
+        blinds = self._by_player([*small, *big, *self._posted["straddle"]])
+        posts = self._by_player(self._posted["post extra blind"])
         antes, last = self.antes(), len(blinds) - 1
         usual = (last, 0) if last == 1 else (0, 1)
         for posted, place, price in zip((small, big), usual, (self.small, self.big), strict=True):
             player = posted[0][0] if posted else place
             if total([antes[player], blinds[player]]) >= self._stacks[player]:
                 blinds[player] = max(blinds[player], price)
+            elif posted and price and posted[0][1] != price:
+                told = f"{as_text(posted[0][1])}, where the stakes say {as_text(price)}"
+                raise Unsupported(f"a player who is not all-in posts a blind of {told}")
+        if max(blinds) < self.big:
+            raise Unsupported("nobody posts the big blind")
         return [
             total([blind, post]) if blind else total([], less=post)
             for blind, post in zip(blinds, posts, strict=True)

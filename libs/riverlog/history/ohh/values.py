@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from riverlog.history.amounts import describe, read_amount
+from riverlog.history.amounts import Numeral, describe, read_amount
 from riverlog.history.record import Fields
 from riverlog.history.verdict import Amount, Unreadable
 
@@ -37,9 +37,13 @@ class Node(NamedTuple):
         return self.value.strip()
 
     def whole(self) -> int:
-        if type(self.value) is not int:
+        if type(self.value) is int:
+            return self.value
+        if not isinstance(self.value, Numeral):
             raise self._wrong("a whole number")
-        return self.value
+        if (number := self.amount()) != int(number):
+            raise Unreadable(f"{self.place} must be a whole number, not {number}")
+        return int(number)
 
     def amount(self) -> Amount:
         """Null is nothing."""
