@@ -40,7 +40,7 @@ export interface Seen {
   board: string[];
   /** The cards that only a second run was dealt. */
   secondRun?: string[];
-  /** How many each player was dealt, as a picture said. */
+  /** How many each player was dealt; two if absent. */
   holeCardCount?: number;
   /** The table showed one card, and later another in its place. */
   contradicted?: boolean;
@@ -105,7 +105,7 @@ export function findFault(proof: Proof, seen: Seen): Fault | undefined {
 
   const opened = new Map(proof.openings.map(({ position, card }) => [position, card]));
   const dealt = dealingOrder(hexToBytes(seen.commitment), proof.seeds).map((at) => opened.get(at));
-  const [players, each] = [seen.seats.length, seen.holeCardCount ?? ownCount(seen)];
+  const [players, each] = [seen.seats.length, seen.holeCardCount ?? 2];
   for (const [seat, cards] of Object.entries(seen.holeCards)) {
     const player = seen.seats.indexOf(Number(seat));
     const given = Array.from({ length: each }, (_, round) => dealt[round * players + player]);
@@ -116,9 +116,6 @@ export function findFault(proof: Proof, seen: Seen): Fault | undefined {
   if (differs(seen.board, 0) || differs(seen.secondRun ?? [], BOARD_CARDS)) return "board";
   return undefined;
 }
-
-/** With no pauses, a hand can end before any picture has shown it. */
-const ownCount = ({ holeCards }: Seen) => Object.values(holeCards)[0]?.length ?? 2;
 
 function isWellFormed({ tableId, cardHashes, seats, seeds, openings }: Proof): boolean {
   return (

@@ -69,6 +69,17 @@ test("a hand's end is noted even when the picture has moved on to the next", () 
   expect(witness.seen("t-1")?.holeCards).toEqual({ 2: ["As", "Kd"], 8: ["Qs", "Qh"] });
 });
 
+test("a hand that no picture showed is known to have the table's number of hole cards", () => {
+  const witness = new Witness(new Shelf(), "an");
+  witness.expect("t", before(1n, 0xaa));
+  const happenings = [
+    { kind: { case: "dealt" as const, value: { handId: "t-1", seats: [2, 5] } } },
+  ];
+  const table = { hand: { handId: "t-2", number: 2n, holeCardCount: 4 } };
+  witness.observe(create(UpdateSchema, { tableId: "t", happenings, table }));
+  expect(witness.seen("t-1")?.holeCardCount).toBe(4);
+});
+
 test("the notes are bounded, and the oldest go first", () => {
   const shelf = new Shelf();
   for (let age = 0; age < MAX_HANDS_KEPT; age++) {

@@ -143,6 +143,8 @@ export class Witness {
     const note = this.shelf.read<Note>(this.keyOf(handId));
     if (!note?.commitment || this.isBehind(handId, note, table?.recovery)) return undefined;
     const before = JSON.stringify(note);
+    // All of a table's hands have as many, and no picture may ever show this one.
+    note.holeCardCount ??= table?.hand?.holeCardCount || undefined;
     change(note);
     if (JSON.stringify(note) !== before) this.shelf.write(this.keyOf(handId), note);
     return note;
@@ -192,7 +194,6 @@ function notePicture(note: Note, { hand, seats }: TableView): void {
     ];
     note.seats = firstOf(note, note.seats, fromButton);
   }
-  note.holeCardCount ??= hand.holeCardCount || undefined;
   noteRun(note, note.board, 0, hand.board);
   if (hand.runTwice) noteSecondRun(note, secondRunOf(hand));
   for (const { seat, shownCards } of seats) noteHoleCards(note, seat, shownCards);
