@@ -12,8 +12,9 @@ from riverlog.fairness import Status
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1.errors_pb2 import Reason
 from riverlog.v1.game_pb2 import GAME_HOLDEM, GAME_OMAHA, HostOrder, TableOptions
+from riverlog.v1.view_pb2 import SEAT_STATUS_LEAVING
 from riverlog_lobby.settings import RoomSettings
-from tests.browser.staging import play_last_hand, seat
+from tests.browser.staging import hand_in_play, play_last_hand, seat
 from tests.harness.waiting import eventually
 
 OMAHA = TableOptions(game=GAME_OMAHA)
@@ -126,8 +127,8 @@ async def test_the_house_keeps_one_free_table_of_each_kind(room, guests):
     tables = [await guest.quick_seat("house", 5_000, stake=100) for guest in (an, binh)]
     assert tables[0].id == tables[1].id and tables[0].view.creator_id == ""
     await listing_is((100, 0), (100, 2), (200, 9))
-    await tables[1].leave()
-    await play_last_hand(tables[:1], game.ACTION_KIND_FOLD)
+    await hand_in_play(tables[0])
+    await next(table for table in tables if table.turn or table is tables[1]).leave()
     await listing_is((100, 1), (200, 9))
     assert room.sql("SELECT count(*) FROM riverlog_lobby.tables WHERE creator_id = ''") == [(3,)]
 
@@ -167,6 +168,27 @@ async def test_a_host_runs_the_table(guests):
     await eventually(is_paid)
     await table.host(HostOrder(close=True))
     assert table.view.closed
+
+
+async def test_a_new_code_reaches_neither_a_removed_player_nor_one_who_is_moving_in(guests):
+    host, removed, mover, other = guests
+    table = await host.create_table("free", 100, 5_000, private=True)
+    await seat(removed, table, 5_000)
+    origin = await mover.create_table("free", 100, 5_000, private=True)
+    others = await seat(other, origin, 5_000)
+    await hand_in_play(origin)
+    if origin.turn:
+        await origin.act(game.ACTION_KIND_CALL)
+    move = mover.move(origin, 5_000, to_table_id=table.id, invitation_code=table.invitation_code)
+    refused = asyncio.create_task(why_refused(move))
+    await origin.until(lambda origin: origin.seat.status == SEAT_STATUS_LEAVING)
+
+    await table.host(HostOrder(remove_player_id=removed.player_id))
+    await host.change_invitation(table)
+    assert [place.invitation_code for place in await removed.places()] == [""]
+    await others.until(lambda others: others.turn)
+    await others.act(game.ACTION_KIND_FOLD)
+    assert await refused == "INVITATION_REQUIRED"
 
 
 async def test_a_player_checks_four_cards_and_both_runs(guests):

@@ -213,7 +213,7 @@ class Place(_message.Message):
     waiting_position: _builtins.int
     """The place in the waiting list, from 1; 0 if not in it."""
     invitation_code: _builtins.str
-    """For a private table, its code."""
+    """For a private table, its code, unless the host has removed the player."""
     @_builtins.property
     def table(self) -> Global___TableListing:
         """The table."""
@@ -724,7 +724,7 @@ Global___ChangeInvitationRequest: _TypeAlias = ChangeInvitationRequest  # noqa: 
 
 @_typing.final
 class ChangeInvitationResponse(_message.Message):
-    """The old code no longer opens the table. Those who sit, wait or watch there stay."""
+    """The old code no longer opens the table. Those who sit or wait there stay."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

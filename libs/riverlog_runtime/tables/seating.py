@@ -26,5 +26,7 @@ def seating_digest(view: TableView) -> bytes:
     """Changes when the seating does, and when the table recovers. The lobby stores it."""
     seats = [(seat.player_id, seat.seat, seat.status, seat.deadline_ms) for seat in view.seats]
     seating = repr((seats, view.waiting_list[:], view.closed, view.paused or view.closing))
+    if view.HasField("hosting"):
+        seating += "".join(seat.player_id for seat in view.seats if seat.removed)
     recovery = view.recovery.time_ms.to_bytes(8, signed=True)
     return hashlib.blake2b(seating.encode(), digest_size=12, salt=recovery).digest()

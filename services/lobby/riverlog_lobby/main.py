@@ -122,7 +122,7 @@ def _wire_tables(
     assignments = Assignments(stores.seating, host.entropy)
     seating = Seating(rooms, assignments, tables, wallets, projection, host.entropy)
     moves = TableMoves(rooms, assignments, tables, wallets, projection, seating, host.clock)
-    private_tables = PrivateTables(stores.seating, stores.accounts, tables, host.entropy)
+    private_tables = PrivateTables(stores.seating, stores.accounts, projection, host.entropy)
     standing = StandingTables(stores.seating, rooms, projection, leads, host.clock, host.entropy)
     host.spawn(standing.run)
     lobby = LobbyService(stores.table_list, rooms, watchers, seating, moves, private_tables)

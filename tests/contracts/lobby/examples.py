@@ -58,6 +58,7 @@ async def write(
     out="",
     buying="",
     waiting="",
+    removed="",
     version=(0, 1),
     closed=False,
     paused=False,
@@ -68,7 +69,13 @@ async def write(
     statuses |= dict.fromkeys(out, SEAT_STATUS_SITTING_OUT)
     statuses |= dict.fromkeys(buying, SEAT_STATUS_BUYING_IN)
     seats = [
-        {"seat": seat, "player_id": player_id, "status": status, "deadline_ms": 7}
+        {
+            "seat": seat,
+            "player_id": player_id,
+            "status": status,
+            "deadline_ms": 7,
+            "removed": player_id in removed,
+        }
         for seat, (player_id, status) in enumerate(statuses.items(), start=1)
     ]
     view = TableView(

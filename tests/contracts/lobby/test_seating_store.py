@@ -214,13 +214,17 @@ async def test_standing_tables_are_those_with_no_creator(stores):
     await plan(stores, "t")
     await plan(stores, "s", creator_id="")
     async with stores.seating.transaction() as transaction:
-        assert await transaction.lock_standing_tables() == [("s", settings(), 6, False)]
+        assert await transaction.lock_standing_tables() == [("s", settings(), 6, False, False)]
 
 
 async def test_a_new_invitation_code_replaces_the_old_and_those_seated_are_told(stores):
     await plan(stores, "t", code="old")
-    await write(stores, "t", "ab", private=True)
+    await write(stores, "t", "ab", private=True, removed="b")
+    await assign(stores, FIRST, "t")
     assert [await stores.seating.set_invitation(i, f"new {i}") for i in "tx"] == [True, False]
     assert await take_place_changes(stores) == {"a", "b"}
+    places = await stores.table_list.read_places(["a", "b"], 9)
+    assert [places[i].places[0].invitation_code for i in "ab"] == ["new t", ""]
+    assert (await count_copy(stores, FIRST))[1].invitation_code == ""
     assert await stores.table_list.find_invited("old") is None
     assert (await stores.table_list.find_invited("new t")).listing.table_id == "t"

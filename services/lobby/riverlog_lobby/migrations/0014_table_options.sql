@@ -1,7 +1,11 @@
 -- For searching: a serialised TableOptions, and its Game with Hold'em spelt out.
 ALTER TABLE tables
     ADD COLUMN options bytea NOT NULL DEFAULT '',
-    ADD COLUMN game smallint NOT NULL DEFAULT 1;
+    ADD COLUMN game smallint NOT NULL DEFAULT 1,
+    ADD COLUMN invitation_changed boolean NOT NULL DEFAULT false;
+
+-- The host has removed the player, who is finishing a hand, and must not be given a new code.
+ALTER TABLE places ADD COLUMN removed boolean NOT NULL DEFAULT false;
 
 CREATE OR REPLACE FUNCTION write_tables(pictures jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -41,14 +45,16 @@ BEGIN
             RETURNING player_id
         ), changed AS (
             INSERT INTO places AS kept (
-                table_id, player_id, seat, status, deadline_ms, waiting_position
+                table_id, player_id, seat, status, deadline_ms, waiting_position, removed
             )
-            SELECT p.table_id, key, seat, status, deadline_ms, waiting_position
+            SELECT p.table_id, key, seat, status, deadline_ms, waiting_position,
+                coalesce(removed, false)
             FROM jsonb_each(p.positions), jsonb_to_record(value)
-                AS (seat int, status int, deadline_ms bigint, waiting_position int)
+                AS (seat int, status int, deadline_ms bigint, waiting_position int, removed bool)
             ON CONFLICT (table_id, player_id) DO UPDATE SET
                 seat = excluded.seat, status = excluded.status,
-                deadline_ms = excluded.deadline_ms, waiting_position = excluded.waiting_position
+                deadline_ms = excluded.deadline_ms, waiting_position = excluded.waiting_position,
+                removed = excluded.removed
             WHERE kept IS DISTINCT FROM excluded
             RETURNING player_id
         )

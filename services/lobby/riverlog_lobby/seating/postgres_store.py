@@ -28,7 +28,8 @@ _STANDING_LOCK = zlib.crc32(b"riverlog lobby standing tables")
 _THE_REQUEST = "player_id = %s AND command_id = %s"
 _ASSIGNMENT_COLUMNS = f"""
     table_id, take_seat_id, after_recovery_ms, after_seq, unrefused, seated,
-    coalesce(invitation_code, ''), CASE WHEN seq = 0 THEN settings END, {DATABASE_INSTANCE}
+    coalesce(CASE WHEN NOT invitation_changed THEN invitation_code END, ''),
+    CASE WHEN seq = 0 THEN settings END, {DATABASE_INSTANCE}
 """
 
 
@@ -176,13 +177,13 @@ class PostgresSeatingTransaction:
         await self._connection.execute("SELECT pg_advisory_xact_lock(%s)", (_STANDING_LOCK,))
         cursor = await self._connection.execute(
             """
-            SELECT table_id, settings, free_seats, seq > 0 FROM tables
+            SELECT table_id, settings, free_seats, seq > 0, paused FROM tables
             WHERE creator_id = '' AND closed_at IS NULL ORDER BY created_at, table_id
             """
         )
         return [
-            StandingTable(table_id, TableSettings.FromString(settings), free_seats, opened)
-            for table_id, settings, free_seats, opened in await cursor.fetchall()
+            StandingTable(table_id, TableSettings.FromString(settings), *rest)
+            for table_id, settings, *rest in await cursor.fetchall()
         ]
 
     async def find_spare_seat(self, search: SeatSearch) -> str | None:
@@ -253,7 +254,8 @@ class PostgresSeatingStore:
         changed = await self._database.fetch(
             """
             WITH changed AS (
-                UPDATE tables SET invitation_code = %s WHERE table_id = %s RETURNING table_id
+                UPDATE tables SET invitation_code = %s, invitation_changed = true
+                WHERE table_id = %s RETURNING table_id
             ), told AS (
                 INSERT INTO place_changes (player_id)
                 SELECT player_id FROM places JOIN changed USING (table_id)

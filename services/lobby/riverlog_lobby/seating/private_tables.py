@@ -11,16 +11,17 @@ from riverlog.v1.lobby_pb2 import Score
 from riverlog_lobby.accounts.store import AccountStore
 from riverlog_lobby.ids import new_id
 from riverlog_lobby.seating.store import SeatingStore
-from riverlog_runtime.tables.client import TableClient
+from riverlog_lobby.tables.projection import Projection
 
 
 class PrivateTables:
     def __init__(
-        self, store: SeatingStore, accounts: AccountStore, tables: TableClient, entropy: Entropy
+        self, store: SeatingStore, accounts: AccountStore, projection: Projection, entropy: Entropy
     ) -> None:
         self._store = store
         self._accounts = accounts
-        self._tables = tables
+        self._projection = projection
+        self._tables = projection.tables
         self._entropy = entropy
 
     async def change_invitation(self, player_id: str, table_id: str) -> str:
@@ -28,6 +29,7 @@ class PrivateTables:
         check_table_id(table_id)
         code = new_id(self._entropy)
         await self._tables.rule(player_id, table_id, Ruling(invitation_hash=invitation_hash(code)))
+        await self._projection.catch_up(table_id)  # So that nobody who was removed is told of it.
         stored = await self._store.set_invitation(table_id, code)
         # If another change has crossed this one, the caller's retry puts the two in step again.
         in_force = (await self._tables.read(table_id)).invitation_hash

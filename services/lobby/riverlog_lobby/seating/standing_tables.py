@@ -56,8 +56,9 @@ class StandingTables:
     async def _round(self) -> None:
         free = await self._plan()
         kept: dict[bytes, StandingTable] = {}
-        # A table with players comes first, as an empty one beside it is surplus.
-        for row in sorted(free, key=lambda row: not _is_in_use(row)):
+        # A table that deals and has players comes first, as an empty one beside it is surplus.
+        # A paused one is not replaced, or maintenance would have tables opened without end.
+        for row in sorted(free, key=lambda row: (row.paused, not _is_in_use(row))):
             kept.setdefault(_terms(row.settings), row)
         now, since = self._clock.monotonic_s(), self._surplus_since
         self._surplus_since = {}

@@ -28,6 +28,7 @@ class Assignment(NamedTuple):
     """How many copies of it were sent and not refused."""
     seated: bool
     invitation_code: str
+    """The table's first. Empty once a host has replaced it, so that no retry learns the new one."""
     unopened_settings: bytes | None
     """The serialised `TableSettings`, for as long as the table has not been seen open."""
     instance: int
@@ -69,6 +70,7 @@ class StandingTable(NamedTuple):
     settings: TableSettings
     free_seats: int
     opened: bool
+    paused: bool
 
 
 class SeatingTransaction(Protocol):

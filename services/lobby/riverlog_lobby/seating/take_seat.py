@@ -111,10 +111,13 @@ class Seating:
         request: SeatRequest,
         buy_in: int,
         choose: Choose,
-        code: str = "",
+        code: str | None = None,
         tried: set[str] | None = None,
     ) -> Assignment:
-        """With `tried`, a table that has no seat for the player goes into it, and we look on."""
+        """With `tried`, a table that has no seat for the player goes into it, and we look on.
+
+        `code` is the player's own, or None at a table that the request opens or the lobby picks.
+        """
         sends = 0
         while not (assignment := await self._assignments.claim(request, choose)).seated:
             sends += 1
@@ -137,16 +140,17 @@ class Seating:
         return assignment
 
     async def _take_seat(
-        self, request: SeatRequest, assignment: Assignment, buy_in: int, code: str
+        self, request: SeatRequest, assignment: Assignment, buy_in: int, code: str | None
     ) -> int:
         """Returns the sequence number in the table's answer, or 0 if it was not asked again."""
         player_id = request.player_id
         if assignment.unrefused > 1 and await self._has_bought_in(player_id, assignment):
             return 0
+        code = assignment.invitation_code if code is None else code
         command = Command(
             id=assignment.take_seat_id,
             table_id=assignment.table_id,
-            take_seat=TakeSeat(buy_in=buy_in, invitation_code=assignment.invitation_code or code),
+            take_seat=TakeSeat(buy_in=buy_in, invitation_code=code),
         )
         opening = _opening(player_id, assignment)
         return await self._tables.send(

@@ -26,6 +26,7 @@ class Position(NamedTuple):
     status: int
     deadline_ms: int
     waiting_position: int
+    removed: bool = False
 
 
 class Occupancy(NamedTuple):
@@ -46,7 +47,9 @@ def occupancy_of(update: Update) -> Occupancy:
     }
     for seat in view.seats:
         number = line.get(seat.player_id, 0)
-        positions[seat.player_id] = Position(seat.seat, seat.status, seat.deadline_ms, number)
+        positions[seat.player_id] = Position(
+            seat.seat, seat.status, seat.deadline_ms, number, seat.removed
+        )
     listing = TableListing(
         table_id=update.table_id,
         settings=view.settings,

@@ -107,8 +107,8 @@ class PostgresTableListStore:
     async def read_places(self, player_ids: list[str], most_each: int) -> dict[str, pb.Places]:
         found = await self._database.fetch(
             f"""
-            SELECT p.player_id, seat, status, deadline_ms, waiting_position, t.invitation_code,
-                {_LISTING_COLUMNS}
+            SELECT p.player_id, seat, status, deadline_ms, waiting_position,
+                CASE WHEN NOT removed THEN t.invitation_code END, {_LISTING_COLUMNS}
             FROM unnest(%s::text[]) AS asked (player_id), LATERAL (
                 SELECT * FROM places WHERE player_id = asked.player_id ORDER BY table_id LIMIT %s
             ) p JOIN tables t USING (table_id)

@@ -38,6 +38,7 @@ class TableRow(NamedTuple):
     waiting: int = 0
     paused: bool = False
     closed_at: datetime | None = None
+    invitation_changed: bool = False
 
     def count(self, *statuses):
         return sum(position.status in statuses for position in self.positions.values())

@@ -107,7 +107,9 @@ class MemorySeatingTransaction:
     async def lock_standing_tables(self):
         rows = [row for row in self._rows.unclosed_tables.values() if not row.creator_id]
         return [
-            StandingTable(row.table_id, row.settings, row.free_seats, row.version.seq > 0)
+            StandingTable(
+                row.table_id, row.settings, row.free_seats, row.version.seq > 0, row.paused
+            )
             for row in sorted(rows, key=lambda row: (row.created_at, row.table_id))
         ]
 
@@ -149,7 +151,7 @@ class MemorySeatingTransaction:
             *row.after,
             row.unrefused,
             row.seated,
-            table.invitation_code or "",
+            "" if table.invitation_changed else table.invitation_code or "",
             None if table.version.seq else table.settings.SerializeToString(),
             self._rows.database.instance,
         )
@@ -194,7 +196,7 @@ class MemorySeatingStore(MemoryStore):
         if row := rows.tables.get(table_id):
             rows.invitations.pop(row.invitation_code, None)
             rows.invitations[code] = table_id
-            rows.save_table(row._replace(invitation_code=code))
+            rows.save_table(row._replace(invitation_code=code, invitation_changed=True))
             rows.add_place_changes(row.positions)
         return row is not None
 

@@ -79,9 +79,8 @@ class MemoryTableListStore(MemoryStore):
             table_ids = sorted(self._rows.places_of_player[player_id])[:most_each]
             for row in sorted(map(self._rows.tables.get, table_ids), key=lambda r: r.created_at):
                 position = row.positions[player_id]._asdict()
-                places.places.add(
-                    table=_listing(row), invitation_code=row.invitation_code, **position
-                )
+                code = "" if position.pop("removed") else row.invitation_code
+                places.places.add(table=_listing(row), invitation_code=code, **position)
         return found
 
     @statement

@@ -277,7 +277,7 @@ export type Place = Message<"riverlog.v1.Place"> & {
   waitingPosition: number;
 
   /**
-   * For a private table, its code.
+   * For a private table, its code, unless the host has removed the player.
    *
    * @generated from field: string invitation_code = 6;
    */
@@ -807,7 +807,7 @@ export const ChangeInvitationRequestSchema: GenMessage<ChangeInvitationRequest> 
   messageDesc(file_riverlog_v1_lobby, 21);
 
 /**
- * The old code no longer opens the table. Those who sit, wait or watch there stay.
+ * The old code no longer opens the table. Those who sit or wait there stay.
  *
  * @generated from message riverlog.v1.ChangeInvitationResponse
  */
