@@ -12,6 +12,7 @@ from tests.gateway.visitors import (
     check_unbroken,
     reason,
 )
+from tests.harness.waiting import eventually
 
 DEPOSIT_URL = "https://pay.example/nap-win"
 # No whole number of small blinds, so that no blind puts the player all-in.
@@ -111,6 +112,14 @@ async def test_the_snapshot_is_asked_for_until_the_wallet_is_back(stack, gateway
     stack.kill("wallet")
     stream = await player.play()
     assert (await stream.until(stream.balances))[0].available == 1_000_000
+
+    # The next test's guests need their grants at once, so the lobby must have found the wallet too.
+    async def new_guests_are_granted():
+        asked = {"metadata": (await gateway.guest()).metadata}
+        answer = await gateway.wallet.GetBalance(wallet_pb2.GetBalanceRequest(), **asked)
+        return answer.balance.available
+
+    await eventually(new_guests_are_granted)
 
 
 async def test_unanswered_commands_are_limited_but_leave_room_for_an_action(stack, gateway):
