@@ -5,11 +5,13 @@ import pytest
 from bench.benchmarks import engine
 from bench.load import targets
 from bench.load.players import SEATS
+from riverlog.holdem import HOLDEM, OMAHA
 from tests.harness.waiting import eventually
 
 
 async def test_both_engines_pay_the_same_hands_alike():
-    assert (await engine.run(0.02)).keys() == {"ours", "peer", "ratio"}
+    for variant in (HOLDEM, OMAHA):
+        assert (await engine.run(variant, 0.02)).keys() == {"ours", "peer", "ratio"}
 
 
 @pytest.mark.parametrize(

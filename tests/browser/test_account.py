@@ -12,6 +12,8 @@ from tests.browser.playing import UNHURRIED_MS
 from tests.browser.visitor import Visitor
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 PASSWORD = "long enough"
 SESSION = "JSON.parse(localStorage['riverlog.session'])"
 

@@ -100,6 +100,7 @@ async def start_work(person, room, name, role):
     return app
 
 
+@pytest.mark.long
 async def test_a_weeks_work(room, provider, visitor):
     boss, player = await visitor(), await visitor()
     await start_work(boss, room, "Mai", "operator")

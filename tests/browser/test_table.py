@@ -24,6 +24,8 @@ from tests.browser.playing import UNHURRIED_MS, Wire
 from tests.browser.staging import hand_in_play, open_as, operator_of, seat
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 CONTROLS = ":is(button, input, a)"
 BANDS = [".table-strip", ".room-bar", ".felt-place", ".sheet", ".dock"]
 DOCK_PARTS = [".dock :is(button, input, .situation)"]

@@ -2,13 +2,17 @@
 
 import functools
 
+from riverlog.internal.v1.dealer_pb2 import Ruling
+from tests.cardroom.mixed import play_out
 from tests.cardroom.room import with_a_broke_player
 
 
 @functools.cache
 def eventful_room():
     """Its log has every kind of event."""
-    room, loser = with_a_broke_player(seats=3)
+    room, loser = with_a_broke_player(
+        seats=3, private=True, options={"straddle": True, "run_twice": True}
+    )
     room.send(loser, answer_top_up={"yes": True})
     room.send(loser, top_up={"amount": 1_000})
     room.deny()
@@ -45,5 +49,16 @@ def eventful_room():
     room.rule(maintenance=False)
     room.rule(stand_up_player_id="p1")
     room.wait(200_000)
+    room.send(1, host={"pause": True})
+    for seat in room.state.free_seats():
+        room.sit(seat, player=f"late{seat}")
+    for seat in room.view.seats:
+        room.send(seat.player_id, set_straddle={"on": True})
+        room.send(seat.player_id, set_run_twice={"on": True})
+    room.send(seat.player_id, top_up={"amount": 1})
+    room.grant()
+    room.send(1, host={"pause": False})
+    play_out(room, lambda actions: actions[-1])
+    room.log += room.table.rule("p1", Ruling(invitation_hash=bytes(32)), room.now)
     room.rule(close_at_once=True)
     return room

@@ -51,7 +51,7 @@ class House:
     def deal(self, dealt, listing=(), coming=None):
         """Returns the hand's proof."""
         seeds = [(1, s.seed) for s in self.seeds.sent if s.commitment == dealt.commitment][:1]
-        [held, _], _ = deck.deal(dealt.order, dealt.commitment, seeds, players=2, hole_cards=2)
+        [held, _], *_ = deck.deal(dealt.order, dealt.commitment, seeds, players=2, hole_cards=2)
         table = {
             "hand": {"number": dealt.number, "commitment": dealt.commitment, "button_seat": 2},
             "seats": [{"seat": seat, "dealt_in": True} for seat in (1, 2)],

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riverlog.errors import Refusal
-from riverlog.v1.game_pb2 import Timing
+from riverlog.v1.game_pb2 import TableOptions, Timing
 from riverlog_lobby.settings import LobbySettings, RoomSettings, TimingSettings
 from riverlog_lobby.tables.rooms import Rooms
 from riverlog_runtime.crypto.keys import KeyRing
@@ -55,7 +55,7 @@ def test_a_quick_seat_finds_a_stake_whenever_one_suits(low, width, cap, buy_in):
     terms = {"min_stake": stakes[0], "max_stake": stakes[-1], "max_buy_in_stakes": cap}
     rooms = Rooms(LobbySettings.model_construct(rooms=[RoomSettings(**ROOM | terms)]))
     if suiting := [stake for stake in stakes if 10 * stake <= buy_in <= cap * stake]:
-        assert rooms.usual_table("a", 0, buy_in).stake in suiting
+        assert rooms.usual_table("a", 0, buy_in, TableOptions()).stake in suiting
     else:
         with pytest.raises(Refusal):
-            rooms.usual_table("a", 0, buy_in)
+            rooms.usual_table("a", 0, buy_in, TableOptions())

@@ -15,6 +15,8 @@ from riverlog_audit.integrity.scan import IntegrityScan
 from riverlog_runtime.postgres.database import Database
 from tests.office.colluders import Population
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def played():

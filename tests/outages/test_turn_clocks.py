@@ -22,6 +22,8 @@ from tests.harness.proxy import Proxy
 from tests.harness.stored_events import events_of
 from tests.harness.waiting import eventually, wait_until
 
+pytestmark = pytest.mark.long
+
 CLOCK = SystemClock()
 TURN_MS = 2_500
 OUTAGE_S = 4

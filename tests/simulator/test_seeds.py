@@ -27,6 +27,7 @@ def test_the_promises_hold(seed):
     assert outcome.faults >= 5 and outcome.hands > 50
 
 
+@pytest.mark.long
 def test_a_seed_gives_the_same_digest_in_any_process():
     runs = [
         simulate("--seed", seed, "--faults", 3, hash_seed=n) for n, seed in enumerate((7, 7, 8))

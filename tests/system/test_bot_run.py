@@ -11,6 +11,8 @@ from tests.harness.players import Game
 from tests.harness.stored_events import events_of, rebuild
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def stack(start_stack):

@@ -14,6 +14,8 @@ from tests.audit.auditing import audit, audit_json
 from tests.harness.stored_events import events_in, events_of, rows_of
 from tests.harness.waiting import eventually
 
+pytestmark = pytest.mark.long
+
 EVENTS = "riverlog_table.events"
 
 
