@@ -18,8 +18,8 @@ from tests.harness.stack import riverlog
 from tests.harness.stored_events import count_query, events_of
 
 _BUYS = ("take_seat", "top_up")
-_MAY_CHANGE_NOTHING = (None, "answer_top_up")
-"""A seed that comes too late, and a second yes, are acknowledged and not logged."""
+_MAY_CHANGE_NOTHING = (None, "answer_top_up", "set_straddle", "set_run_twice")
+"""A late seed, a second yes and a preference that is so already are acknowledged and not logged."""
 _TOO_LATE = (game_pb2.LEAVE_REASON_TOP_UP_TOO_LATE, game_pb2.LEAVE_REASON_SAT_OUT)
 _ESCROW = "SELECT name, balance FROM riverlog_wallet.accounts WHERE kind = 'escrow' AND funded"
 

@@ -1,11 +1,13 @@
 """One bot: it buys in, answers its turns and the top-up prompt, and cashes out."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from random import Random
 from typing import TypeVar
 
 from riverlog.cardroom.options import variant_of
+from riverlog.cardroom.rules.rate_limits import PER_MINUTE
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.strategy import choose_action, choose_buy_in
 from riverlog.client.table import CATCH_UP_S
@@ -26,6 +28,8 @@ _OVERTAKEN = (
 )
 _CHANGES_OF_MIND = {False: 0.3, True: 0.05}
 """At each turn, the chance that a preference which is off, or on, is changed."""
+_CHANGES_A_MINUTE = PER_MINUTE // 3
+"""Well within the table's limit, as a bot that waits for that to pass misses its turns."""
 _GRANT_POLLS = 20
 _GRANT_POLL_S = 0.25
 _PAYOUT_POLL_S = 0.1
@@ -51,6 +55,7 @@ class Bot:
         self._lifelike = lifelike
         # The table that it has asked to leave, and that table's recovery at the time.
         self._leaving: tuple[Table, str] | None = None
+        self._changed_at_s: deque[float] = deque(maxlen=_CHANGES_A_MINUTE)
         self._boldness = dice.uniform(0.01, 0.04) if lifelike else dice.uniform(0.05, 0.25)
 
     async def welcome_grant(self) -> int:
@@ -174,13 +179,21 @@ class Bot:
 
     async def _choose_preferences(self, table: Table) -> None:
         """Now and then it changes its mind, so that hands are played both ways."""
-        seat, options, draw = table.seat, table.view.settings.options, self._dice.random
+        seat, options = table.seat, table.view.settings.options
         if seat is None:
             return
-        if options.straddle and draw() < _CHANGES_OF_MIND[seat.straddles]:
+        if options.straddle and self._changes_its_mind(seat.straddles):
             await table.set_straddle(not seat.straddles)
-        if options.run_twice and draw() < _CHANGES_OF_MIND[seat.runs_twice]:
+        if options.run_twice and self._changes_its_mind(seat.runs_twice):
             await table.set_run_twice(not seat.runs_twice)
+
+    def _changes_its_mind(self, is_on: bool) -> bool:
+        now_s, earlier = asyncio.get_running_loop().time(), self._changed_at_s
+        is_at_limit = len(earlier) == earlier.maxlen and now_s - earlier[0] < 60
+        if is_at_limit or self._dice.random() >= _CHANGES_OF_MIND[is_on]:
+            return False
+        earlier.append(now_s)
+        return True
 
     async def _get_dealt_in(self, table: Table) -> None:
         seat, settings = table.seat, table.view.settings
