@@ -344,3 +344,98 @@ class CollectRakeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CollectRakeResponse: _TypeAlias = CollectRakeResponse  # noqa: Y015
+
+@_typing.final
+class FundHouseRequest(_message.Message):
+    """A payment for the house."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
+    WHY_FIELD_NUMBER: _builtins.int
+    amount: _builtins.int
+    """Positive into the house's account, negative out of it."""
+    reference: _builtins.str
+    """As in `DepositRequest`, and from the same set."""
+    why: _builtins.str
+    """The reason, for the record."""
+    def __init__(
+        self,
+        *,
+        amount: _builtins.int = ...,
+        reference: _builtins.str = ...,
+        why: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "reference", b"reference", "why", b"why"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FundHouseRequest: _TypeAlias = FundHouseRequest  # noqa: Y015
+
+@_typing.final
+class FundHouseResponse(_message.Message):
+    """The payment is in the ledger."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRANSACTION_ID_FIELD_NUMBER: _builtins.int
+    AVAILABLE_FIELD_NUMBER: _builtins.int
+    transaction_id: _builtins.int
+    """Its transaction."""
+    available: _builtins.int
+    """What the house has now for new guarantees."""
+    def __init__(
+        self,
+        *,
+        transaction_id: _builtins.int = ...,
+        available: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available", "transaction_id", b"transaction_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FundHouseResponse: _TypeAlias = FundHouseResponse  # noqa: Y015
+
+@_typing.final
+class GetHouseRequest(_message.Message):
+    """The house."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetHouseRequest: _TypeAlias = GetHouseRequest  # noqa: Y015
+
+@_typing.final
+class GetHouseResponse(_message.Message):
+    """Its account."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AVAILABLE_FIELD_NUMBER: _builtins.int
+    available: _builtins.int
+    """What it has for new guarantees."""
+    def __init__(
+        self,
+        *,
+        available: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available", b"available"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetHouseResponse: _TypeAlias = GetHouseResponse  # noqa: Y015

@@ -56,6 +56,16 @@ class CashierServiceStub:
                 request_serializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.SerializeToString,
                 response_deserializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.FromString,
                 _registered_method=True)
+        self.FundHouse = channel.unary_unary(
+                '/riverlog.v1.CashierService/FundHouse',
+                request_serializer=riverlog_dot_v1_dot_cashier__pb2.FundHouseRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_cashier__pb2.FundHouseResponse.FromString,
+                _registered_method=True)
+        self.GetHouse = channel.unary_unary(
+                '/riverlog.v1.CashierService/GetHouse',
+                request_serializer=riverlog_dot_v1_dot_cashier__pb2.GetHouseRequest.SerializeToString,
+                response_deserializer=riverlog_dot_v1_dot_cashier__pb2.GetHouseResponse.FromString,
+                _registered_method=True)
 
 
 class CashierServiceServicer:
@@ -91,6 +101,20 @@ class CashierServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FundHouse(self, request, context):
+        """Pay WIN into the house's account, from which tournaments' guarantees are held, or take it out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHouse(self, request, context):
+        """What the house's account holds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_CashierServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -113,6 +137,16 @@ def add_CashierServiceServicer_to_server(servicer, server):
                     servicer.CollectRake,
                     request_deserializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.FromString,
                     response_serializer=riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.SerializeToString,
+            ),
+            'FundHouse': grpc.unary_unary_rpc_method_handler(
+                    servicer.FundHouse,
+                    request_deserializer=riverlog_dot_v1_dot_cashier__pb2.FundHouseRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_cashier__pb2.FundHouseResponse.SerializeToString,
+            ),
+            'GetHouse': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHouse,
+                    request_deserializer=riverlog_dot_v1_dot_cashier__pb2.GetHouseRequest.FromString,
+                    response_serializer=riverlog_dot_v1_dot_cashier__pb2.GetHouseResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -225,6 +259,60 @@ class CashierService:
             '/riverlog.v1.CashierService/CollectRake',
             riverlog_dot_v1_dot_cashier__pb2.CollectRakeRequest.SerializeToString,
             riverlog_dot_v1_dot_cashier__pb2.CollectRakeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FundHouse(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.CashierService/FundHouse',
+            riverlog_dot_v1_dot_cashier__pb2.FundHouseRequest.SerializeToString,
+            riverlog_dot_v1_dot_cashier__pb2.FundHouseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHouse(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.v1.CashierService/GetHouse',
+            riverlog_dot_v1_dot_cashier__pb2.GetHouseRequest.SerializeToString,
+            riverlog_dot_v1_dot_cashier__pb2.GetHouseResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,10 @@ class CashierServiceStub:
     """A page of the deposits, withdrawals and collections of rake, in the order of the ledger."""
     CollectRake: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.CollectRakeRequest, _cashier_pb2.CollectRakeResponse]
     """For operators: take rake out of the ledger."""
+    FundHouse: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.FundHouseRequest, _cashier_pb2.FundHouseResponse]
+    """Pay WIN into the house's account, from which tournaments' guarantees are held, or take it out."""
+    GetHouse: _grpc.UnaryUnaryMultiCallable[_cashier_pb2.GetHouseRequest, _cashier_pb2.GetHouseResponse]
+    """What the house's account holds."""
 
 @_typing.type_check_only
 class CashierServiceAsyncStub(CashierServiceStub):
@@ -59,6 +63,10 @@ class CashierServiceAsyncStub(CashierServiceStub):
     """A page of the deposits, withdrawals and collections of rake, in the order of the ledger."""
     CollectRake: _aio.UnaryUnaryMultiCallable[_cashier_pb2.CollectRakeRequest, _cashier_pb2.CollectRakeResponse]  # type: ignore[assignment]
     """For operators: take rake out of the ledger."""
+    FundHouse: _aio.UnaryUnaryMultiCallable[_cashier_pb2.FundHouseRequest, _cashier_pb2.FundHouseResponse]  # type: ignore[assignment]
+    """Pay WIN into the house's account, from which tournaments' guarantees are held, or take it out."""
+    GetHouse: _aio.UnaryUnaryMultiCallable[_cashier_pb2.GetHouseRequest, _cashier_pb2.GetHouseResponse]  # type: ignore[assignment]
+    """What the house's account holds."""
 
 class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
     """For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
@@ -96,5 +104,21 @@ class CashierServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cashier_pb2.CollectRakeResponse, _abc.Awaitable[_cashier_pb2.CollectRakeResponse]]:
         """For operators: take rake out of the ledger."""
+
+    @_abc_1.abstractmethod
+    def FundHouse(
+        self,
+        request: _cashier_pb2.FundHouseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cashier_pb2.FundHouseResponse, _abc.Awaitable[_cashier_pb2.FundHouseResponse]]:
+        """Pay WIN into the house's account, from which tournaments' guarantees are held, or take it out."""
+
+    @_abc_1.abstractmethod
+    def GetHouse(
+        self,
+        request: _cashier_pb2.GetHouseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cashier_pb2.GetHouseResponse, _abc.Awaitable[_cashier_pb2.GetHouseResponse]]:
+        """What the house's account holds."""
 
 def add_CashierServiceServicer_to_server(servicer: CashierServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

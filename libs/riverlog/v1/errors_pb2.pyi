@@ -157,6 +157,28 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """There is no such hand, it is still in play, or the player was not in it."""
     REASON_RECORD_UNREADABLE: _Reason.ValueType  # 121
     """The stored record is damaged, or its key is missing."""
+    REASON_TOURNAMENT_NOT_FOUND: _Reason.ValueType  # 140
+    """There is no such tournament."""
+    REASON_ENTRY_CLOSED: _Reason.ValueType  # 141
+    """The tournament takes no more entries."""
+    REASON_TOURNAMENT_FULL: _Reason.ValueType  # 142
+    """The tournament has its `limit` entries."""
+    REASON_ALREADY_ENTERED: _Reason.ValueType  # 143
+    """The player is in this tournament already."""
+    REASON_NOT_ENTERED: _Reason.ValueType  # 144
+    """The player has no entry in this tournament."""
+    REASON_NO_MORE_ENTRIES: _Reason.ValueType  # 145
+    """The player is out, and has used the `limit` times that they may enter again."""
+    REASON_TOURNAMENT_STARTED: _Reason.ValueType  # 146
+    """The tournament has started."""
+    REASON_TOURNAMENT_OVER: _Reason.ValueType  # 147
+    """The tournament has ended."""
+    REASON_GUARANTEE_NOT_COVERED: _Reason.ValueType  # 148
+    """The house holds only `limit` WIN."""
+    REASON_TOURNAMENT_TABLE: _Reason.ValueType  # 149
+    """At a tournament's table, only the tournament seats players, moves chips and closes the table."""
+    REASON_MOVED: _Reason.ValueType  # 150
+    """The tournament has moved the player to another table."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """The stable causes of refusal. More may be added: treat an unknown one by its code."""
@@ -295,6 +317,28 @@ REASON_HAND_NOT_FOUND: Reason.ValueType  # 120
 """There is no such hand, it is still in play, or the player was not in it."""
 REASON_RECORD_UNREADABLE: Reason.ValueType  # 121
 """The stored record is damaged, or its key is missing."""
+REASON_TOURNAMENT_NOT_FOUND: Reason.ValueType  # 140
+"""There is no such tournament."""
+REASON_ENTRY_CLOSED: Reason.ValueType  # 141
+"""The tournament takes no more entries."""
+REASON_TOURNAMENT_FULL: Reason.ValueType  # 142
+"""The tournament has its `limit` entries."""
+REASON_ALREADY_ENTERED: Reason.ValueType  # 143
+"""The player is in this tournament already."""
+REASON_NOT_ENTERED: Reason.ValueType  # 144
+"""The player has no entry in this tournament."""
+REASON_NO_MORE_ENTRIES: Reason.ValueType  # 145
+"""The player is out, and has used the `limit` times that they may enter again."""
+REASON_TOURNAMENT_STARTED: Reason.ValueType  # 146
+"""The tournament has started."""
+REASON_TOURNAMENT_OVER: Reason.ValueType  # 147
+"""The tournament has ended."""
+REASON_GUARANTEE_NOT_COVERED: Reason.ValueType  # 148
+"""The house holds only `limit` WIN."""
+REASON_TOURNAMENT_TABLE: Reason.ValueType  # 149
+"""At a tournament's table, only the tournament seats players, moves chips and closes the table."""
+REASON_MOVED: Reason.ValueType  # 150
+"""The tournament has moved the player to another table."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final

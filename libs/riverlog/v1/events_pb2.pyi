@@ -41,6 +41,8 @@ class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueTy
     """The table, for a player who is leaving."""
     ORIGIN_OPERATOR: _Origin.ValueType  # 5
     """An operator. No call acts for a player, so nothing writes this."""
+    ORIGIN_ABSENT: _Origin.ValueType  # 6
+    """The table, for a player who is absent from a tournament."""
 
 class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
     """Who decided an action."""
@@ -57,6 +59,8 @@ ORIGIN_LEAVING: Origin.ValueType  # 4
 """The table, for a player who is leaving."""
 ORIGIN_OPERATOR: Origin.ValueType  # 5
 """An operator. No call acts for a player, so nothing writes this."""
+ORIGIN_ABSENT: Origin.ValueType  # 6
+"""The table, for a player who is absent from a tournament."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 @_typing.final
@@ -114,6 +118,10 @@ class Event(_message.Message):
     HAND_VOIDED_FIELD_NUMBER: _builtins.int
     DECK_REPLACED_FIELD_NUMBER: _builtins.int
     RUN_TWICE_AGREED_FIELD_NUMBER: _builtins.int
+    OBEYED_FIELD_NUMBER: _builtins.int
+    SEATED_FIELD_NUMBER: _builtins.int
+    UNSEATED_FIELD_NUMBER: _builtins.int
+    REPORTED_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
     seq: _builtins.int
@@ -302,6 +310,24 @@ class Event(_message.Message):
     def run_twice_agreed(self) -> Global___RunTwiceAgreed:
         """The rest of the board will be dealt twice."""
 
+    @_builtins.property
+    def obeyed(self) -> Global___Directive:
+        """The table carried out a directive of its tournament. One of these is such a table's second
+        event, so a release that knows no tournaments refuses the table.
+        """
+
+    @_builtins.property
+    def seated(self) -> Global___Seated:
+        """A tournament's entry took a seat."""
+
+    @_builtins.property
+    def unseated(self) -> Global___Unseated:
+        """A tournament's entry left its seat."""
+
+    @_builtins.property
+    def reported(self) -> Global___TableReport:
+        """What the table tells its tournament."""
+
     def __init__(
         self,
         *,
@@ -354,12 +380,16 @@ class Event(_message.Message):
         hand_voided: Global___HandVoided | None = ...,
         deck_replaced: Global___DeckReplaced | None = ...,
         run_twice_agreed: Global___RunTwiceAgreed | None = ...,
+        obeyed: Global___Directive | None = ...,
+        seated: Global___Seated | None = ...,
+        unseated: Global___Unseated | None = ...,
+        reported: Global___TableReport | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "obeyed", b"obeyed", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "reported", b"reported", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seated", b"seated", "seed_given", b"seed_given", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_opened", b"table_opened", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "unseated", b"unseated", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seed_given", b"seed_given", "seq", b"seq", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["auto_top_up_set", b"auto_top_up_set", "bet_returned", b"bet_returned", "board_dealt", b"board_dealt", "bought_in", b"bought_in", "buy_in_refused", b"buy_in_refused", "buy_in_requested", b"buy_in_requested", "buy_in_returned", b"buy_in_returned", "cards_mucked", b"cards_mucked", "cards_shown", b"cards_shown", "cashed_out", b"cashed_out", "cause", b"cause", "chips_added", b"chips_added", "clock_restarted", b"clock_restarted", "closing_ordered", b"closing_ordered", "deck_committed", b"deck_committed", "deck_replaced", b"deck_replaced", "hand", b"hand", "hand_settled", b"hand_settled", "hand_started", b"hand_started", "hand_voided", b"hand_voided", "host_ordered", b"host_ordered", "invitation_changed", b"invitation_changed", "kind", b"kind", "leave_requested", b"leave_requested", "maintenance_ordered", b"maintenance_ordered", "obeyed", b"obeyed", "options_set", b"options_set", "paid_out", b"paid_out", "pause_ordered", b"pause_ordered", "pause_started", b"pause_started", "player_acted", b"player_acted", "reported", b"reported", "rules_adopted", b"rules_adopted", "run_twice_agreed", b"run_twice_agreed", "run_twice_set", b"run_twice_set", "sat_in", b"sat_in", "sat_out", b"sat_out", "seat_clocks_restarted", b"seat_clocks_restarted", "seat_offered", b"seat_offered", "seated", b"seated", "seed_given", b"seed_given", "seq", b"seq", "stand_up_ordered", b"stand_up_ordered", "straddle_set", b"straddle_set", "table_closed", b"table_closed", "table_id", b"table_id", "table_opened", b"table_opened", "time_ms", b"time_ms", "top_up_accepted", b"top_up_accepted", "top_up_asked", b"top_up_asked", "turn_started", b"turn_started", "unseated", b"unseated", "waiting_list_joined", b"waiting_list_joined", "waiting_list_left", b"waiting_list_left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "maintenance_ordered", "stand_up_ordered", "options_set", "host_ordered", "invitation_changed", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "straddle_set", "run_twice_set", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced", "run_twice_agreed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["table_opened", "table_closed", "pause_ordered", "closing_ordered", "rules_adopted", "maintenance_ordered", "stand_up_ordered", "options_set", "host_ordered", "invitation_changed", "buy_in_requested", "bought_in", "buy_in_refused", "chips_added", "buy_in_returned", "cashed_out", "paid_out", "leave_requested", "sat_out", "sat_in", "top_up_asked", "top_up_accepted", "auto_top_up_set", "waiting_list_joined", "waiting_list_left", "seat_offered", "seat_clocks_restarted", "straddle_set", "run_twice_set", "deck_committed", "seed_given", "hand_started", "turn_started", "clock_restarted", "player_acted", "bet_returned", "board_dealt", "cards_shown", "cards_mucked", "hand_settled", "pause_started", "hand_voided", "deck_replaced", "run_twice_agreed", "obeyed", "seated", "unseated", "reported"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -634,7 +664,9 @@ class Decision(_message.Message):
     OPERATOR_ID_FIELD_NUMBER: _builtins.int
     WHY_FIELD_NUMBER: _builtins.int
     operator_id: _builtins.str
-    """The operator, or "house" where the lobby closes a standing table that is not needed."""
+    """The operator; or "house" where the lobby closes a standing table that is not needed, or a
+    tournament ends.
+    """
     why: _builtins.str
     """The reason."""
     def __init__(
@@ -1126,7 +1158,7 @@ class SatOut(_message.Message):
     seat: _builtins.int
     """The seat."""
     deadline_ms: _builtins.int
-    """When the player is stood up."""
+    """When the player is stood up; 0 in a tournament, where nobody is."""
     timed_out: _builtins.bool
     """Whether two time-outs in a row caused it."""
     def __init__(
@@ -1710,7 +1742,7 @@ class HandSettled(_message.Message):
     RAKE_FIELD_NUMBER: _builtins.int
     POTS_FIELD_NUMBER: _builtins.int
     ledger_number: _builtins.int
-    """The table's gapless number for this settlement."""
+    """The table's gapless number for this settlement; 0 in a tournament, whose chips are not WIN."""
     hand_id: _builtins.str
     """The hand."""
     rake: _builtins.int
@@ -1791,3 +1823,365 @@ class PauseStarted(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PauseStarted: _TypeAlias = PauseStarted  # noqa: Y015
+
+@_typing.final
+class Directive(_message.Message):
+    """What a tournament orders at one of its tables."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    OPEN_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
+    DEAL_ONE_FIELD_NUMBER: _builtins.int
+    MARK_FIELD_NUMBER: _builtins.int
+    CLOSE_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """Gapless for each table, from 1, so that one which is sent twice acts once."""
+    keep: _builtins.int
+    """After the hand in play, lift players until this many are left. With 0, also close."""
+    deal_one: _builtins.bool
+    """In hand for hand, deal one hand. Must be true."""
+    mark: _builtins.bool
+    """Only report, which shows that no earlier hand is still to be heard of. Must be true."""
+    close: _builtins.bool
+    """Void the hand in play, unseat everybody, and close. Must be true."""
+    @_builtins.property
+    def open(self) -> Global___OpenTable:
+        """Open. Always the first."""
+
+    @_builtins.property
+    def terms(self) -> Global___Terms:
+        """Play by these from the next hand."""
+
+    @_builtins.property
+    def seat(self) -> Global___Arrivals:
+        """Seat these entries, each in the free seat that the big blind reaches first. This withdraws any
+        `keep`.
+        """
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        open: Global___OpenTable | None = ...,
+        terms: Global___Terms | None = ...,
+        seat: Global___Arrivals | None = ...,
+        keep: _builtins.int = ...,
+        deal_one: _builtins.bool = ...,
+        mark: _builtins.bool = ...,
+        close: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "deal_one", b"deal_one", "keep", b"keep", "kind", b"kind", "mark", b"mark", "open", b"open", "seat", b"seat", "terms", b"terms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "deal_one", b"deal_one", "keep", b"keep", "kind", b"kind", "mark", b"mark", "number", b"number", "open", b"open", "seat", b"seat", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open", "terms", "seat", "keep", "deal_one", "mark", "close"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___Directive: _TypeAlias = Directive  # noqa: Y015
+
+@_typing.final
+class OpenTable(_message.Message):
+    """A tournament's new table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    INVITATION_HASH_FIELD_NUMBER: _builtins.int
+    CALL_MS_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    invitation_hash: _builtins.bytes
+    """For a private tournament, the SHA-256 of its invitation code."""
+    call_ms: _builtins.int
+    """The time that players get to come to the table, before its first hand."""
+    @_builtins.property
+    def settings(self) -> _game_pb2.TableSettings:
+        """Its settings, without a stake or a level."""
+
+    @_builtins.property
+    def terms(self) -> Global___Terms:
+        """What it starts with."""
+
+    def __init__(
+        self,
+        *,
+        settings: _game_pb2.TableSettings | None = ...,
+        invitation_hash: _builtins.bytes = ...,
+        call_ms: _builtins.int = ...,
+        terms: Global___Terms | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "terms", b"terms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ms", b"call_ms", "invitation_hash", b"invitation_hash", "settings", b"settings", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenTable: _TypeAlias = OpenTable  # noqa: Y015
+
+@_typing.final
+class Terms(_message.Message):
+    """What all of a tournament's tables play by."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEVEL_FIELD_NUMBER: _builtins.int
+    SMALL_BLIND_FIELD_NUMBER: _builtins.int
+    BIG_BLIND_FIELD_NUMBER: _builtins.int
+    ANTE_FIELD_NUMBER: _builtins.int
+    HALT_FIELD_NUMBER: _builtins.int
+    level: _builtins.int
+    """The level, from 1."""
+    small_blind: _builtins.int
+    """The small blind."""
+    big_blind: _builtins.int
+    """The big blind."""
+    ante: _builtins.int
+    """The ante, which the big blind posts for the table."""
+    halt: _game_pb2.Halt.ValueType
+    """Why not to deal freely."""
+    def __init__(
+        self,
+        *,
+        level: _builtins.int = ...,
+        small_blind: _builtins.int = ...,
+        big_blind: _builtins.int = ...,
+        ante: _builtins.int = ...,
+        halt: _game_pb2.Halt.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ante", b"ante", "big_blind", b"big_blind", "halt", b"halt", "level", b"level", "small_blind", b"small_blind"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Terms: _TypeAlias = Terms  # noqa: Y015
+
+@_typing.final
+class Arrivals(_message.Message):
+    """Entries for a table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entrants(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entrant]:
+        """In the order in which they take seats."""
+
+    def __init__(
+        self,
+        *,
+        entrants: _abc.Iterable[Global___Entrant] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Arrivals: _TypeAlias = Arrivals  # noqa: Y015
+
+@_typing.final
+class Entrant(_message.Message):
+    """A tournament's entry, with all that it takes from table to table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    STACK_FIELD_NUMBER: _builtins.int
+    TIME_BANK_MS_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
+    EXCLUDED_FIELD_NUMBER: _builtins.int
+    JUST_MOVED_FIELD_NUMBER: _builtins.int
+    POSTED_BIG_BLIND_FIELD_NUMBER: _builtins.int
+    TIME_OUTS_FIELD_NUMBER: _builtins.int
+    entry_id: _builtins.str
+    """The entry: "<tournament id>-<seq>". At a table it is the sitting's id."""
+    player_id: _builtins.str
+    """The player."""
+    stack: _builtins.int
+    """The chips."""
+    time_bank_ms: _builtins.int
+    """What is left of the time bank."""
+    absent: _builtins.bool
+    """Whether the player is folded at once."""
+    excluded: _builtins.bool
+    """Whether the player has chosen not to play any more, and so stays absent."""
+    just_moved: _builtins.bool
+    """Whether the player has been moved, and has played no hand since."""
+    posted_big_blind: _builtins.bool
+    """Whether the player posted the big blind in their last hand."""
+    time_outs: _builtins.int
+    """The player's time-outs in a row."""
+    def __init__(
+        self,
+        *,
+        entry_id: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        stack: _builtins.int = ...,
+        time_bank_ms: _builtins.int = ...,
+        absent: _builtins.bool = ...,
+        excluded: _builtins.bool = ...,
+        just_moved: _builtins.bool = ...,
+        posted_big_blind: _builtins.bool = ...,
+        time_outs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "entry_id", b"entry_id", "excluded", b"excluded", "just_moved", b"just_moved", "player_id", b"player_id", "posted_big_blind", b"posted_big_blind", "stack", b"stack", "time_bank_ms", b"time_bank_ms", "time_outs", b"time_outs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Entrant: _TypeAlias = Entrant  # noqa: Y015
+
+@_typing.final
+class Seated(_message.Message):
+    """An entry is at the table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    ENTRANT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    @_builtins.property
+    def entrant(self) -> Global___Entrant:
+        """The entry."""
+
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        entrant: Global___Entrant | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Seated: _TypeAlias = Seated  # noqa: Y015
+
+@_typing.final
+class Unseated(_message.Message):
+    """The seat is free."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    ENTRANT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    reason: _game_pb2.LeaveReason.ValueType
+    """Knocked out, moved, or the tournament is over."""
+    @_builtins.property
+    def entrant(self) -> Global___Entrant:
+        """The entry, as it leaves."""
+
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int = ...,
+        entrant: Global___Entrant | None = ...,
+        reason: _game_pb2.LeaveReason.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrant", b"entrant", "reason", b"reason", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Unseated: _TypeAlias = Unseated  # noqa: Y015
+
+@_typing.final
+class TableReport(_message.Message):
+    """All that has changed for the tournament since the table's last report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    OBEYED_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    STACKS_FIELD_NUMBER: _builtins.int
+    LIFTED_FIELD_NUMBER: _builtins.int
+    BUSY_FIELD_NUMBER: _builtins.int
+    LIFTING_FIELD_NUMBER: _builtins.int
+    MAINTENANCE_FIELD_NUMBER: _builtins.int
+    CLOSED_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """Gapless for each table, from 1."""
+    obeyed: _builtins.int
+    """The number of the last directive obeyed."""
+    hand: _builtins.int
+    """The hand that has just been settled, or 0."""
+    busy: _builtins.bool
+    """Whether a hand is in play, or one that `deal_one` ordered is still to come."""
+    lifting: _builtins.bool
+    """Whether a `keep` is still to be carried out."""
+    maintenance: _builtins.bool
+    """Whether the table has stopped for maintenance."""
+    closed: _builtins.bool
+    """Whether this is the table's last report."""
+    @_builtins.property
+    def stacks(self) -> _containers.RepeatedCompositeFieldContainer[Global___StackChange]:
+        """That hand's players."""
+
+    @_builtins.property
+    def lifted(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entrant]:
+        """Those who have left with chips."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        obeyed: _builtins.int = ...,
+        hand: _builtins.int = ...,
+        stacks: _abc.Iterable[Global___StackChange] | None = ...,
+        lifted: _abc.Iterable[Global___Entrant] | None = ...,
+        busy: _builtins.bool = ...,
+        lifting: _builtins.bool = ...,
+        maintenance: _builtins.bool = ...,
+        closed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy", b"busy", "closed", b"closed", "hand", b"hand", "lifted", b"lifted", "lifting", b"lifting", "maintenance", b"maintenance", "number", b"number", "obeyed", b"obeyed", "stacks", b"stacks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TableReport: _TypeAlias = TableReport  # noqa: Y015
+
+@_typing.final
+class StackChange(_message.Message):
+    """What a hand did to an entry's chips."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRY_ID_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    entry_id: _builtins.str
+    """The entry."""
+    before: _builtins.int
+    """Its chips at the deal."""
+    after: _builtins.int
+    """Its chips now. With none it is out."""
+    def __init__(
+        self,
+        *,
+        entry_id: _builtins.str = ...,
+        before: _builtins.int = ...,
+        after: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "entry_id", b"entry_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StackChange: _TypeAlias = StackChange  # noqa: Y015

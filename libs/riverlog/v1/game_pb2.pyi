@@ -23,6 +23,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Halt:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _HaltEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Halt.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    HALT_UNSPECIFIED: _Halt.ValueType  # 0
+    """They do."""
+    HALT_BREAK: _Halt.ValueType  # 1
+    """There is a break between levels."""
+    HALT_PAUSE: _Halt.ValueType  # 2
+    """An operator has paused the tournament, or there is maintenance."""
+    HALT_HAND_FOR_HAND: _Halt.ValueType  # 3
+    """The money is one place away, so each table plays one hand and waits for the others."""
+
+class Halt(_Halt, metaclass=_HaltEnumTypeWrapper):
+    """Why a tournament's tables do not deal freely. A hand in play always goes on."""
+
+HALT_UNSPECIFIED: Halt.ValueType  # 0
+"""They do."""
+HALT_BREAK: Halt.ValueType  # 1
+"""There is a break between levels."""
+HALT_PAUSE: Halt.ValueType  # 2
+"""An operator has paused the tournament, or there is maintenance."""
+HALT_HAND_FOR_HAND: Halt.ValueType  # 3
+"""The money is one place away, so each table plays one hand and waits for the others."""
+Global___Halt: _TypeAlias = Halt  # noqa: Y015
+
 class _Game:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -219,6 +247,12 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     """An operator or the host closed the table."""
     LEAVE_REASON_REMOVED: _LeaveReason.ValueType  # 6
     """The host removed the player."""
+    LEAVE_REASON_KNOCKED_OUT: _LeaveReason.ValueType  # 7
+    """The player has no chips left, and is out of the tournament."""
+    LEAVE_REASON_MOVED: _LeaveReason.ValueType  # 8
+    """The tournament moves the player to another table."""
+    LEAVE_REASON_TOURNAMENT_OVER: _LeaveReason.ValueType  # 9
+    """The tournament has been won or cancelled."""
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a sitting ended."""
@@ -237,6 +271,12 @@ LEAVE_REASON_TABLE_CLOSED: LeaveReason.ValueType  # 5
 """An operator or the host closed the table."""
 LEAVE_REASON_REMOVED: LeaveReason.ValueType  # 6
 """The host removed the player."""
+LEAVE_REASON_KNOCKED_OUT: LeaveReason.ValueType  # 7
+"""The player has no chips left, and is out of the tournament."""
+LEAVE_REASON_MOVED: LeaveReason.ValueType  # 8
+"""The tournament moves the player to another table."""
+LEAVE_REASON_TOURNAMENT_OVER: LeaveReason.ValueType  # 9
+"""The tournament has been won or cancelled."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 class _Doubt:
@@ -269,7 +309,7 @@ Global___Doubt: _TypeAlias = Doubt  # noqa: Y015
 
 @_typing.final
 class TableSettings(_message.Message):
-    """What a table was opened with. It never changes."""
+    """What a table was opened with. It never changes, but for a tournament's blinds and ante."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -286,12 +326,13 @@ class TableSettings(_message.Message):
     PRIVATE_FIELD_NUMBER: _builtins.int
     TIMING_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that the creator gave the table."""
     room_id: _builtins.str
     """The room that the table is in."""
     stake: _builtins.int
-    """The big blind. The small blind is half of it."""
+    """The big blind. The small blind is half of it, unless `tournament` says otherwise."""
     seats: _builtins.int
     """How many seats there are, 2 to 9."""
     min_raise: Global___MinRaise.ValueType
@@ -316,6 +357,10 @@ class TableSettings(_message.Message):
     def options(self) -> Global___TableOptions:
         """How the game differs from the card room's own Hold'em; absent if it does not."""
 
+    @_builtins.property
+    def tournament(self) -> Global___TournamentTable:
+        """For a tournament's table. Its amounts are then tournament chips, and not WIN."""
+
     def __init__(
         self,
         *,
@@ -332,14 +377,65 @@ class TableSettings(_message.Message):
         private: _builtins.bool = ...,
         timing: Global___Timing | None = ...,
         options: Global___TableOptions | None = ...,
+        tournament: Global___TournamentTable | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "timing", b"timing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "timing", b"timing", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "options", b"options", "private", b"private", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "seats", b"seats", "stake", b"stake", "timing", b"timing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_buy_in", b"max_buy_in", "min_buy_in", b"min_buy_in", "min_raise", b"min_raise", "name", b"name", "newcomers_wait", b"newcomers_wait", "options", b"options", "private", b"private", "rake_bp", b"rake_bp", "rake_cap", b"rake_cap", "room_id", b"room_id", "seats", b"seats", "stake", b"stake", "timing", b"timing", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableSettings: _TypeAlias = TableSettings  # noqa: Y015
+
+@_typing.final
+class TournamentTable(_message.Message):
+    """A table's part in a tournament. `TableSettings.name` is the tournament's."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    SMALL_BLIND_FIELD_NUMBER: _builtins.int
+    BUY_IN_FIELD_NUMBER: _builtins.int
+    FEE_FIELD_NUMBER: _builtins.int
+    STARTING_STACK_FIELD_NUMBER: _builtins.int
+    STARTED_MS_FIELD_NUMBER: _builtins.int
+    tournament_id: _builtins.str
+    """The tournament."""
+    number: _builtins.int
+    """The table's number in it, from 1."""
+    level: _builtins.int
+    """The level, from 1. Its big blind is the table's stake, and its ante is in the options."""
+    small_blind: _builtins.int
+    """The small blind."""
+    buy_in: _builtins.int
+    """The WIN that an entry puts into the prize pool."""
+    fee: _builtins.int
+    """The WIN that an entry pays the house on top."""
+    starting_stack: _builtins.int
+    """The chips that an entry starts with."""
+    started_ms: _builtins.int
+    """When the tournament started."""
+    def __init__(
+        self,
+        *,
+        tournament_id: _builtins.str = ...,
+        number: _builtins.int = ...,
+        level: _builtins.int = ...,
+        small_blind: _builtins.int = ...,
+        buy_in: _builtins.int = ...,
+        fee: _builtins.int = ...,
+        starting_stack: _builtins.int = ...,
+        started_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["buy_in", b"buy_in", "fee", b"fee", "level", b"level", "number", b"number", "small_blind", b"small_blind", "started_ms", b"started_ms", "starting_stack", b"starting_stack", "tournament_id", b"tournament_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentTable: _TypeAlias = TournamentTable  # noqa: Y015
 
 @_typing.final
 class TableOptions(_message.Message):

@@ -27,79 +27,80 @@ from riverlog.v1 import errors_pb2 as riverlog_dot_v1_dot_errors__pb2
 from riverlog.v1 import game_pb2 as riverlog_dot_v1_dot_game__pb2
 from riverlog.v1 import lobby_pb2 as riverlog_dot_v1_dot_lobby__pb2
 from riverlog.v1 import maintenance_pb2 as riverlog_dot_v1_dot_maintenance__pb2
+from riverlog.v1 import tournament_pb2 as riverlog_dot_v1_dot_tournament__pb2
 from riverlog.v1 import view_pb2 as riverlog_dot_v1_dot_view__pb2
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/table.proto\x12\x0briverlog.v1\x1a\x16riverlog/v1/care.proto\x1a\x18riverlog/v1/errors.proto\x1a\x16riverlog/v1/game.proto\x1a\x17riverlog/v1/lobby.proto\x1a\x1driverlog/v1/maintenance.proto\x1a\x16riverlog/v1/view.proto\x1a\x18riverlog/v1/wallet.proto\"\xb4\x06\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x1f\n\x04seed\x18\x03 \x01(\x0b\x32\x11.riverlog.v1.Seed\x12*\n\ttake_seat\x18\n \x01(\x0b\x32\x15.riverlog.v1.TakeSeatH\x00\x12$\n\x06top_up\x18\x0b \x01(\x0b\x32\x12.riverlog.v1.TopUpH\x00\x12\x31\n\ranswer_top_up\x18\x0c \x01(\x0b\x32\x18.riverlog.v1.AnswerTopUpH\x00\x12\x34\n\x0fset_auto_top_up\x18\r \x01(\x0b\x32\x19.riverlog.v1.SetAutoTopUpH\x00\x12\x1f\n\x03\x61\x63t\x18\x0e \x01(\x0b\x32\x10.riverlog.v1.ActH\x00\x12\x39\n\x11\x63hoose_in_advance\x18\x0f \x01(\x0b\x32\x1c.riverlog.v1.ChooseInAdvanceH\x00\x12,\n\nshow_cards\x18\x10 \x01(\x0b\x32\x16.riverlog.v1.ShowCardsH\x00\x12&\n\x07sit_out\x18\x11 \x01(\x0b\x32\x13.riverlog.v1.SitOutH\x00\x12$\n\x06sit_in\x18\x12 \x01(\x0b\x32\x12.riverlog.v1.SitInH\x00\x12#\n\x05leave\x18\x13 \x01(\x0b\x32\x12.riverlog.v1.LeaveH\x00\x12\x39\n\x11join_waiting_list\x18\x14 \x01(\x0b\x32\x1c.riverlog.v1.JoinWaitingListH\x00\x12;\n\x12leave_waiting_list\x18\x15 \x01(\x0b\x32\x1d.riverlog.v1.LeaveWaitingListH\x00\x12!\n\x04\x63hat\x18\x16 \x01(\x0b\x32\x11.riverlog.v1.ChatH\x00\x12\x32\n\x0cset_straddle\x18\x17 \x01(\x0b\x32\x1a.riverlog.v1.SetPreferenceH\x00\x12\x33\n\rset_run_twice\x18\x18 \x01(\x0b\x32\x1a.riverlog.v1.SetPreferenceH\x00\x12&\n\x04host\x18\x19 \x01(\x0b\x32\x16.riverlog.v1.HostOrderH\x00\x42\x06\n\x04kind\")\n\x04Seed\x12\x12\n\ncommitment\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\"A\n\x08TakeSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x03\x12\x17\n\x0finvitation_code\x18\x03 \x01(\t\"\x17\n\x05TopUp\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\"\x1a\n\x0b\x41nswerTopUp\x12\x0b\n\x03yes\x18\x01 \x01(\x08\"\x1a\n\x0cSetAutoTopUp\x12\n\n\x02to\x18\x01 \x01(\x03\"\x1b\n\rSetPreference\x12\n\n\x02on\x18\x01 \x01(\x08\"J\n\x03\x41\x63t\x12\x0c\n\x04turn\x18\x01 \x01(\x04\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.riverlog.v1.ActionKind\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"|\n\x0f\x43hooseInAdvance\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12#\n\x06street\x18\x02 \x01(\x0e\x32\x13.riverlog.v1.Street\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Choice\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"\x1c\n\tShowCards\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"\x08\n\x06SitOut\"\x07\n\x05SitIn\"\x07\n\x05Leave\"*\n\x0fJoinWaitingList\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\"\x12\n\x10LeaveWaitingList\"\x14\n\x04\x43hat\x12\x0c\n\x04text\x18\x01 \x01(\t\"^\n\x06Result\x12\x12\n\ncommand_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0b\n\x03seq\x18\x03 \x01(\x04\x12!\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x12.riverlog.v1.Error\"p\n\x08\x43hatLine\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x12\n\ncommand_id\x18\x06 \x01(\t\"\xbb\x01\n\x0bPlayRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12*\n\x05watch\x18\x02 \x01(\x0b\x32\x19.riverlog.v1.WatchRequestH\x00\x12\x11\n\x07unwatch\x18\x03 \x01(\tH\x00\x12\'\n\x07\x63ommand\x18\x04 \x01(\x0b\x32\x14.riverlog.v1.CommandH\x00\x12+\n\theartbeat\x18\x05 \x01(\x0b\x32\x16.riverlog.v1.HeartbeatH\x00\x42\x06\n\x04kind\"\xe4\x02\n\x0cPlayResponse\x12$\n\x07updates\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Update\x12$\n\x07results\x18\x02 \x03(\x0b\x32\x13.riverlog.v1.Result\x12#\n\x04\x63hat\x18\x03 \x03(\x0b\x32\x15.riverlog.v1.ChatLine\x12\x31\n\x0eplayer_updates\x18\x04 \x03(\x0b\x32\x19.riverlog.v1.PlayerUpdate\x12.\n\rwatches_ended\x18\x05 \x03(\x0b\x32\x17.riverlog.v1.WatchEnded\x12\"\n\x06\x65rrors\x18\x06 \x03(\x0b\x32\x12.riverlog.v1.Error\x12\x31\n\rauthenticated\x18\x07 \x01(\x0b\x32\x1a.riverlog.v1.Authenticated\x12)\n\theartbeat\x18\x08 \x01(\x0b\x32\x16.riverlog.v1.Heartbeat\"\x1c\n\tHeartbeat\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\"6\n\rAuthenticated\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x12\n\nexpires_ms\x18\x02 \x01(\x03\"A\n\nWatchEnded\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12!\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x12.riverlog.v1.Error\"\xe0\x01\n\x0cPlayerUpdate\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12,\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1b.riverlog.v1.StatementEntry\x12#\n\x06places\x18\x03 \x01(\x0b\x32\x13.riverlog.v1.Places\x12-\n\x0bmaintenance\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.Maintenance\x12\'\n\x08reminder\x18\x05 \x01(\x0b\x32\x15.riverlog.v1.Reminder\"\x89\x01\n\x0cWatchRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x17\n\x0finvitation_code\x18\x03 \x01(\t\x12\x18\n\x0brecovery_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\x0c\n\n_after_seqB\x0e\n\x0c_recovery_id\"\x85\x01\n\rWatchResponse\x12$\n\x07updates\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Update\x12#\n\x04\x63hat\x18\x03 \x03(\x0b\x32\x15.riverlog.v1.ChatLine\x12)\n\theartbeat\x18\x08 \x01(\x0b\x32\x16.riverlog.v1.Heartbeat\"<\n\x0fGetTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\"7\n\x10GetTableResponse\x12#\n\x06update\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Update\";\n\x12SendCommandRequest\x12%\n\x07\x63ommand\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Command\"\"\n\x13SendCommandResponse\x12\x0b\n\x03seq\x18\x01 \x01(\x04*o\n\x06\x43hoice\x12\x16\n\x12\x43HOICE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43HOICE_CHECK_FOLD\x10\x01\x12\x10\n\x0c\x43HOICE_CHECK\x10\x02\x12\x0f\n\x0b\x43HOICE_CALL\x10\x03\x12\x13\n\x0f\x43HOICE_CALL_ANY\x10\x04\x32\xac\x02\n\x0cTableService\x12?\n\x04Play\x12\x18.riverlog.v1.PlayRequest\x1a\x19.riverlog.v1.PlayResponse(\x01\x30\x01\x12@\n\x05Watch\x12\x19.riverlog.v1.WatchRequest\x1a\x1a.riverlog.v1.WatchResponse0\x01\x12G\n\x08GetTable\x12\x1c.riverlog.v1.GetTableRequest\x1a\x1d.riverlog.v1.GetTableResponse\x12P\n\x0bSendCommand\x12\x1f.riverlog.v1.SendCommandRequest\x1a .riverlog.v1.SendCommandResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17riverlog/v1/table.proto\x12\x0briverlog.v1\x1a\x16riverlog/v1/care.proto\x1a\x18riverlog/v1/errors.proto\x1a\x16riverlog/v1/game.proto\x1a\x17riverlog/v1/lobby.proto\x1a\x1driverlog/v1/maintenance.proto\x1a\x1criverlog/v1/tournament.proto\x1a\x16riverlog/v1/view.proto\x1a\x18riverlog/v1/wallet.proto\"\xb4\x06\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x1f\n\x04seed\x18\x03 \x01(\x0b\x32\x11.riverlog.v1.Seed\x12*\n\ttake_seat\x18\n \x01(\x0b\x32\x15.riverlog.v1.TakeSeatH\x00\x12$\n\x06top_up\x18\x0b \x01(\x0b\x32\x12.riverlog.v1.TopUpH\x00\x12\x31\n\ranswer_top_up\x18\x0c \x01(\x0b\x32\x18.riverlog.v1.AnswerTopUpH\x00\x12\x34\n\x0fset_auto_top_up\x18\r \x01(\x0b\x32\x19.riverlog.v1.SetAutoTopUpH\x00\x12\x1f\n\x03\x61\x63t\x18\x0e \x01(\x0b\x32\x10.riverlog.v1.ActH\x00\x12\x39\n\x11\x63hoose_in_advance\x18\x0f \x01(\x0b\x32\x1c.riverlog.v1.ChooseInAdvanceH\x00\x12,\n\nshow_cards\x18\x10 \x01(\x0b\x32\x16.riverlog.v1.ShowCardsH\x00\x12&\n\x07sit_out\x18\x11 \x01(\x0b\x32\x13.riverlog.v1.SitOutH\x00\x12$\n\x06sit_in\x18\x12 \x01(\x0b\x32\x12.riverlog.v1.SitInH\x00\x12#\n\x05leave\x18\x13 \x01(\x0b\x32\x12.riverlog.v1.LeaveH\x00\x12\x39\n\x11join_waiting_list\x18\x14 \x01(\x0b\x32\x1c.riverlog.v1.JoinWaitingListH\x00\x12;\n\x12leave_waiting_list\x18\x15 \x01(\x0b\x32\x1d.riverlog.v1.LeaveWaitingListH\x00\x12!\n\x04\x63hat\x18\x16 \x01(\x0b\x32\x11.riverlog.v1.ChatH\x00\x12\x32\n\x0cset_straddle\x18\x17 \x01(\x0b\x32\x1a.riverlog.v1.SetPreferenceH\x00\x12\x33\n\rset_run_twice\x18\x18 \x01(\x0b\x32\x1a.riverlog.v1.SetPreferenceH\x00\x12&\n\x04host\x18\x19 \x01(\x0b\x32\x16.riverlog.v1.HostOrderH\x00\x42\x06\n\x04kind\")\n\x04Seed\x12\x12\n\ncommitment\x18\x01 \x01(\x0c\x12\r\n\x05value\x18\x02 \x01(\x0c\"A\n\x08TakeSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x03\x12\x17\n\x0finvitation_code\x18\x03 \x01(\t\"\x17\n\x05TopUp\x12\x0e\n\x06\x61mount\x18\x01 \x01(\x03\"\x1a\n\x0b\x41nswerTopUp\x12\x0b\n\x03yes\x18\x01 \x01(\x08\"\x1a\n\x0cSetAutoTopUp\x12\n\n\x02to\x18\x01 \x01(\x03\"\x1b\n\rSetPreference\x12\n\n\x02on\x18\x01 \x01(\x08\"J\n\x03\x41\x63t\x12\x0c\n\x04turn\x18\x01 \x01(\x04\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.riverlog.v1.ActionKind\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\"|\n\x0f\x43hooseInAdvance\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12#\n\x06street\x18\x02 \x01(\x0e\x32\x13.riverlog.v1.Street\x12#\n\x06\x63hoice\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Choice\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\"\x1c\n\tShowCards\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"\x08\n\x06SitOut\"\x07\n\x05SitIn\"\x07\n\x05Leave\"*\n\x0fJoinWaitingList\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\"\x12\n\x10LeaveWaitingList\"\x14\n\x04\x43hat\x12\x0c\n\x04text\x18\x01 \x01(\t\"^\n\x06Result\x12\x12\n\ncommand_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0b\n\x03seq\x18\x03 \x01(\x04\x12!\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x12.riverlog.v1.Error\"p\n\x08\x43hatLine\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0f\n\x07time_ms\x18\x05 \x01(\x03\x12\x12\n\ncommand_id\x18\x06 \x01(\t\"\xbb\x01\n\x0bPlayRequest\x12\x0f\n\x05token\x18\x01 \x01(\tH\x00\x12*\n\x05watch\x18\x02 \x01(\x0b\x32\x19.riverlog.v1.WatchRequestH\x00\x12\x11\n\x07unwatch\x18\x03 \x01(\tH\x00\x12\'\n\x07\x63ommand\x18\x04 \x01(\x0b\x32\x14.riverlog.v1.CommandH\x00\x12+\n\theartbeat\x18\x05 \x01(\x0b\x32\x16.riverlog.v1.HeartbeatH\x00\x42\x06\n\x04kind\"\xe4\x02\n\x0cPlayResponse\x12$\n\x07updates\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Update\x12$\n\x07results\x18\x02 \x03(\x0b\x32\x13.riverlog.v1.Result\x12#\n\x04\x63hat\x18\x03 \x03(\x0b\x32\x15.riverlog.v1.ChatLine\x12\x31\n\x0eplayer_updates\x18\x04 \x03(\x0b\x32\x19.riverlog.v1.PlayerUpdate\x12.\n\rwatches_ended\x18\x05 \x03(\x0b\x32\x17.riverlog.v1.WatchEnded\x12\"\n\x06\x65rrors\x18\x06 \x03(\x0b\x32\x12.riverlog.v1.Error\x12\x31\n\rauthenticated\x18\x07 \x01(\x0b\x32\x1a.riverlog.v1.Authenticated\x12)\n\theartbeat\x18\x08 \x01(\x0b\x32\x16.riverlog.v1.Heartbeat\"\x1c\n\tHeartbeat\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\"6\n\rAuthenticated\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x12\n\nexpires_ms\x18\x02 \x01(\x03\"\\\n\nWatchEnded\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12!\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x12.riverlog.v1.Error\x12\x19\n\x11moved_to_table_id\x18\x03 \x01(\t\"\x83\x02\n\x0cPlayerUpdate\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12,\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1b.riverlog.v1.StatementEntry\x12#\n\x06places\x18\x03 \x01(\x0b\x32\x13.riverlog.v1.Places\x12-\n\x0bmaintenance\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.Maintenance\x12\'\n\x08reminder\x18\x05 \x01(\x0b\x32\x15.riverlog.v1.Reminder\x12!\n\x05\x65ntry\x18\x06 \x01(\x0b\x32\x12.riverlog.v1.Entry\"\x89\x01\n\x0cWatchRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x17\n\x0finvitation_code\x18\x03 \x01(\t\x12\x18\n\x0brecovery_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\x0c\n\n_after_seqB\x0e\n\x0c_recovery_id\"\x85\x01\n\rWatchResponse\x12$\n\x07updates\x18\x01 \x03(\x0b\x32\x13.riverlog.v1.Update\x12#\n\x04\x63hat\x18\x03 \x03(\x0b\x32\x15.riverlog.v1.ChatLine\x12)\n\theartbeat\x18\x08 \x01(\x0b\x32\x16.riverlog.v1.Heartbeat\"<\n\x0fGetTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\"7\n\x10GetTableResponse\x12#\n\x06update\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Update\";\n\x12SendCommandRequest\x12%\n\x07\x63ommand\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Command\"\"\n\x13SendCommandResponse\x12\x0b\n\x03seq\x18\x01 \x01(\x04*o\n\x06\x43hoice\x12\x16\n\x12\x43HOICE_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43HOICE_CHECK_FOLD\x10\x01\x12\x10\n\x0c\x43HOICE_CHECK\x10\x02\x12\x0f\n\x0b\x43HOICE_CALL\x10\x03\x12\x13\n\x0f\x43HOICE_CALL_ANY\x10\x04\x32\xac\x02\n\x0cTableService\x12?\n\x04Play\x12\x18.riverlog.v1.PlayRequest\x1a\x19.riverlog.v1.PlayResponse(\x01\x30\x01\x12@\n\x05Watch\x12\x19.riverlog.v1.WatchRequest\x1a\x1a.riverlog.v1.WatchResponse0\x01\x12G\n\x08GetTable\x12\x1c.riverlog.v1.GetTableRequest\x1a\x1d.riverlog.v1.GetTableResponse\x12P\n\x0bSendCommand\x12\x1f.riverlog.v1.SendCommandRequest\x1a .riverlog.v1.SendCommandResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.v1.table_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHOICE']._serialized_start=3240
-  _globals['_CHOICE']._serialized_end=3351
-  _globals['_COMMAND']._serialized_start=221
-  _globals['_COMMAND']._serialized_end=1041
-  _globals['_SEED']._serialized_start=1043
-  _globals['_SEED']._serialized_end=1084
-  _globals['_TAKESEAT']._serialized_start=1086
-  _globals['_TAKESEAT']._serialized_end=1151
-  _globals['_TOPUP']._serialized_start=1153
-  _globals['_TOPUP']._serialized_end=1176
-  _globals['_ANSWERTOPUP']._serialized_start=1178
-  _globals['_ANSWERTOPUP']._serialized_end=1204
-  _globals['_SETAUTOTOPUP']._serialized_start=1206
-  _globals['_SETAUTOTOPUP']._serialized_end=1232
-  _globals['_SETPREFERENCE']._serialized_start=1234
-  _globals['_SETPREFERENCE']._serialized_end=1261
-  _globals['_ACT']._serialized_start=1263
-  _globals['_ACT']._serialized_end=1337
-  _globals['_CHOOSEINADVANCE']._serialized_start=1339
-  _globals['_CHOOSEINADVANCE']._serialized_end=1463
-  _globals['_SHOWCARDS']._serialized_start=1465
-  _globals['_SHOWCARDS']._serialized_end=1493
-  _globals['_SITOUT']._serialized_start=1495
-  _globals['_SITOUT']._serialized_end=1503
-  _globals['_SITIN']._serialized_start=1505
-  _globals['_SITIN']._serialized_end=1512
-  _globals['_LEAVE']._serialized_start=1514
-  _globals['_LEAVE']._serialized_end=1521
-  _globals['_JOINWAITINGLIST']._serialized_start=1523
-  _globals['_JOINWAITINGLIST']._serialized_end=1565
-  _globals['_LEAVEWAITINGLIST']._serialized_start=1567
-  _globals['_LEAVEWAITINGLIST']._serialized_end=1585
-  _globals['_CHAT']._serialized_start=1587
-  _globals['_CHAT']._serialized_end=1607
-  _globals['_RESULT']._serialized_start=1609
-  _globals['_RESULT']._serialized_end=1703
-  _globals['_CHATLINE']._serialized_start=1705
-  _globals['_CHATLINE']._serialized_end=1817
-  _globals['_PLAYREQUEST']._serialized_start=1820
-  _globals['_PLAYREQUEST']._serialized_end=2007
-  _globals['_PLAYRESPONSE']._serialized_start=2010
-  _globals['_PLAYRESPONSE']._serialized_end=2366
-  _globals['_HEARTBEAT']._serialized_start=2368
-  _globals['_HEARTBEAT']._serialized_end=2396
-  _globals['_AUTHENTICATED']._serialized_start=2398
-  _globals['_AUTHENTICATED']._serialized_end=2452
-  _globals['_WATCHENDED']._serialized_start=2454
-  _globals['_WATCHENDED']._serialized_end=2519
-  _globals['_PLAYERUPDATE']._serialized_start=2522
-  _globals['_PLAYERUPDATE']._serialized_end=2746
-  _globals['_WATCHREQUEST']._serialized_start=2749
-  _globals['_WATCHREQUEST']._serialized_end=2886
-  _globals['_WATCHRESPONSE']._serialized_start=2889
-  _globals['_WATCHRESPONSE']._serialized_end=3022
-  _globals['_GETTABLEREQUEST']._serialized_start=3024
-  _globals['_GETTABLEREQUEST']._serialized_end=3084
-  _globals['_GETTABLERESPONSE']._serialized_start=3086
-  _globals['_GETTABLERESPONSE']._serialized_end=3141
-  _globals['_SENDCOMMANDREQUEST']._serialized_start=3143
-  _globals['_SENDCOMMANDREQUEST']._serialized_end=3202
-  _globals['_SENDCOMMANDRESPONSE']._serialized_start=3204
-  _globals['_SENDCOMMANDRESPONSE']._serialized_end=3238
-  _globals['_TABLESERVICE']._serialized_start=3354
-  _globals['_TABLESERVICE']._serialized_end=3654
+  _globals['_CHOICE']._serialized_start=3332
+  _globals['_CHOICE']._serialized_end=3443
+  _globals['_COMMAND']._serialized_start=251
+  _globals['_COMMAND']._serialized_end=1071
+  _globals['_SEED']._serialized_start=1073
+  _globals['_SEED']._serialized_end=1114
+  _globals['_TAKESEAT']._serialized_start=1116
+  _globals['_TAKESEAT']._serialized_end=1181
+  _globals['_TOPUP']._serialized_start=1183
+  _globals['_TOPUP']._serialized_end=1206
+  _globals['_ANSWERTOPUP']._serialized_start=1208
+  _globals['_ANSWERTOPUP']._serialized_end=1234
+  _globals['_SETAUTOTOPUP']._serialized_start=1236
+  _globals['_SETAUTOTOPUP']._serialized_end=1262
+  _globals['_SETPREFERENCE']._serialized_start=1264
+  _globals['_SETPREFERENCE']._serialized_end=1291
+  _globals['_ACT']._serialized_start=1293
+  _globals['_ACT']._serialized_end=1367
+  _globals['_CHOOSEINADVANCE']._serialized_start=1369
+  _globals['_CHOOSEINADVANCE']._serialized_end=1493
+  _globals['_SHOWCARDS']._serialized_start=1495
+  _globals['_SHOWCARDS']._serialized_end=1523
+  _globals['_SITOUT']._serialized_start=1525
+  _globals['_SITOUT']._serialized_end=1533
+  _globals['_SITIN']._serialized_start=1535
+  _globals['_SITIN']._serialized_end=1542
+  _globals['_LEAVE']._serialized_start=1544
+  _globals['_LEAVE']._serialized_end=1551
+  _globals['_JOINWAITINGLIST']._serialized_start=1553
+  _globals['_JOINWAITINGLIST']._serialized_end=1595
+  _globals['_LEAVEWAITINGLIST']._serialized_start=1597
+  _globals['_LEAVEWAITINGLIST']._serialized_end=1615
+  _globals['_CHAT']._serialized_start=1617
+  _globals['_CHAT']._serialized_end=1637
+  _globals['_RESULT']._serialized_start=1639
+  _globals['_RESULT']._serialized_end=1733
+  _globals['_CHATLINE']._serialized_start=1735
+  _globals['_CHATLINE']._serialized_end=1847
+  _globals['_PLAYREQUEST']._serialized_start=1850
+  _globals['_PLAYREQUEST']._serialized_end=2037
+  _globals['_PLAYRESPONSE']._serialized_start=2040
+  _globals['_PLAYRESPONSE']._serialized_end=2396
+  _globals['_HEARTBEAT']._serialized_start=2398
+  _globals['_HEARTBEAT']._serialized_end=2426
+  _globals['_AUTHENTICATED']._serialized_start=2428
+  _globals['_AUTHENTICATED']._serialized_end=2482
+  _globals['_WATCHENDED']._serialized_start=2484
+  _globals['_WATCHENDED']._serialized_end=2576
+  _globals['_PLAYERUPDATE']._serialized_start=2579
+  _globals['_PLAYERUPDATE']._serialized_end=2838
+  _globals['_WATCHREQUEST']._serialized_start=2841
+  _globals['_WATCHREQUEST']._serialized_end=2978
+  _globals['_WATCHRESPONSE']._serialized_start=2981
+  _globals['_WATCHRESPONSE']._serialized_end=3114
+  _globals['_GETTABLEREQUEST']._serialized_start=3116
+  _globals['_GETTABLEREQUEST']._serialized_end=3176
+  _globals['_GETTABLERESPONSE']._serialized_start=3178
+  _globals['_GETTABLERESPONSE']._serialized_end=3233
+  _globals['_SENDCOMMANDREQUEST']._serialized_start=3235
+  _globals['_SENDCOMMANDREQUEST']._serialized_end=3294
+  _globals['_SENDCOMMANDRESPONSE']._serialized_start=3296
+  _globals['_SENDCOMMANDRESPONSE']._serialized_end=3330
+  _globals['_TABLESERVICE']._serialized_start=3446
+  _globals['_TABLESERVICE']._serialized_end=3746
 # @@protoc_insertion_point(module_scope)

@@ -13,6 +13,7 @@ from riverlog.v1 import errors_pb2 as _errors_pb2
 from riverlog.v1 import game_pb2 as _game_pb2
 from riverlog.v1 import lobby_pb2 as _lobby_pb2
 from riverlog.v1 import maintenance_pb2 as _maintenance_pb2
+from riverlog.v1 import tournament_pb2 as _tournament_pb2
 from riverlog.v1 import view_pb2 as _view_pb2
 from riverlog.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
@@ -782,8 +783,11 @@ class WatchEnded(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    MOVED_TO_TABLE_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """The table."""
+    moved_to_table_id: _builtins.str
+    """With `REASON_MOVED`: the player's new table in the tournament, which the stream now watches."""
     @_builtins.property
     def error(self) -> _errors_pb2.Error:
         """Why."""
@@ -793,10 +797,11 @@ class WatchEnded(_message.Message):
         *,
         table_id: _builtins.str = ...,
         error: _errors_pb2.Error | None = ...,
+        moved_to_table_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "moved_to_table_id", b"moved_to_table_id", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -813,6 +818,7 @@ class PlayerUpdate(_message.Message):
     PLACES_FIELD_NUMBER: _builtins.int
     MAINTENANCE_FIELD_NUMBER: _builtins.int
     REMINDER_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def balance(self) -> _wallet_pb2.Balance:
         """The wallet."""
@@ -833,6 +839,12 @@ class PlayerUpdate(_message.Message):
     def reminder(self) -> _care_pb2.Reminder:
         """The reminder that the player asked for. It is sent once, to the streams that are open."""
 
+    @_builtins.property
+    def entry(self) -> _tournament_pb2.Entry:
+        """News of one of the player's tournament entries: it was made, seated, placed or refunded. It is
+        sent once, to the streams that are open. `places` also says where the player sits.
+        """
+
     def __init__(
         self,
         *,
@@ -841,10 +853,11 @@ class PlayerUpdate(_message.Message):
         places: _lobby_pb2.Places | None = ...,
         maintenance: _maintenance_pb2.Maintenance | None = ...,
         reminder: _care_pb2.Reminder | None = ...,
+        entry: _tournament_pb2.Entry | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entry", b"entry", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries", b"entries", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["balance", b"balance", "entries", b"entries", "entry", b"entry", "maintenance", b"maintenance", "places", b"places", "reminder", b"reminder"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -37,7 +37,9 @@ class _SeatStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SeatStatus
     SEAT_STATUS_WAITING_FOR_BIG_BLIND: _SeatStatus.ValueType  # 4
     """Dealt in when the big blind comes round."""
     SEAT_STATUS_SITTING_OUT: _SeatStatus.ValueType  # 5
-    """Dealt no new hands, and stood up at the deadline."""
+    """Dealt no new hands, and stood up at the deadline. In a tournament: dealt in and folded at once,
+    with no deadline.
+    """
     SEAT_STATUS_ASKED_TO_TOP_UP: _SeatStatus.ValueType  # 6
     """Short of a big blind, and must answer the top-up prompt by the deadline."""
     SEAT_STATUS_TOPPING_UP: _SeatStatus.ValueType  # 7
@@ -59,7 +61,9 @@ SEAT_STATUS_PLAYING: SeatStatus.ValueType  # 3
 SEAT_STATUS_WAITING_FOR_BIG_BLIND: SeatStatus.ValueType  # 4
 """Dealt in when the big blind comes round."""
 SEAT_STATUS_SITTING_OUT: SeatStatus.ValueType  # 5
-"""Dealt no new hands, and stood up at the deadline."""
+"""Dealt no new hands, and stood up at the deadline. In a tournament: dealt in and folded at once,
+with no deadline.
+"""
 SEAT_STATUS_ASKED_TO_TOP_UP: SeatStatus.ValueType  # 6
 """Short of a big blind, and must answer the top-up prompt by the deadline."""
 SEAT_STATUS_TOPPING_UP: SeatStatus.ValueType  # 7
@@ -170,6 +174,7 @@ class TableView(_message.Message):
     RECOVERY_FIELD_NUMBER: _builtins.int
     CLOSING_FIELD_NUMBER: _builtins.int
     HOSTING_FIELD_NUMBER: _builtins.int
+    HALT_FIELD_NUMBER: _builtins.int
     creator_id: _builtins.str
     """Who created the table (chủ bàn); empty for a standing table."""
     closed: _builtins.bool
@@ -179,9 +184,13 @@ class TableView(_message.Message):
     next_commitment: _builtins.bytes
     """The commitment to the next hand's deck, which a seed answers."""
     paused: _builtins.bool
-    """Whether an operator or the host has stopped the dealing. A hand in play goes on."""
+    """Whether an operator, the host or a tournament's break has stopped the dealing. A hand in play
+    goes on.
+    """
     closing: _builtins.bool
     """Whether the table has been ordered to close. It seats nobody, and ends with this hand."""
+    halt: _game_pb2.Halt.ValueType
+    """At a tournament's table, why the next hand waits, if it does."""
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """The table's settings."""
@@ -223,10 +232,11 @@ class TableView(_message.Message):
         recovery: _game_pb2.Recovery | None = ...,
         closing: _builtins.bool = ...,
         hosting: Global___Hosting | None = ...,
+        halt: _game_pb2.Halt.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "hosting", b"hosting", "recovery", b"recovery", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "closing", b"closing", "creator_id", b"creator_id", "hand", b"hand", "hosting", b"hosting", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "closing", b"closing", "creator_id", b"creator_id", "halt", b"halt", "hand", b"hand", "hosting", b"hosting", "next_commitment", b"next_commitment", "pause_until_ms", b"pause_until_ms", "paused", b"paused", "recovery", b"recovery", "seats", b"seats", "settings", b"settings", "waiting_list", b"waiting_list"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -658,19 +668,23 @@ class Happening(_message.Message):
 
         SEAT_FIELD_NUMBER: _builtins.int
         PLAYER_ID_FIELD_NUMBER: _builtins.int
+        STACK_FIELD_NUMBER: _builtins.int
         seat: _builtins.int
         """The seat."""
         player_id: _builtins.str
         """The player."""
+        stack: _builtins.int
+        """In a tournament, the chips that they bring."""
         def __init__(
             self,
             *,
             seat: _builtins.int = ...,
             player_id: _builtins.str = ...,
+            stack: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "seat", b"seat"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id", "seat", b"seat", "stack", b"stack"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

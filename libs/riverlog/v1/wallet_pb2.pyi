@@ -36,15 +36,29 @@ class _TransactionKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Trans
     TRANSACTION_KIND_REFILL: _TransactionKind.ValueType  # 4
     """Play money for a broke player."""
     TRANSACTION_KIND_BUY_IN: _TransactionKind.ValueType  # 5
-    """A buy-in or top-up: available to escrow."""
+    """A buy-in, a top-up or a tournament's entry: available to escrow."""
     TRANSACTION_KIND_SETTLEMENT: _TransactionKind.ValueType  # 6
     """A hand: between escrows, and to the rake."""
     TRANSACTION_KIND_CASH_OUT: _TransactionKind.ValueType  # 7
     """Leaving a table: escrow to available."""
     TRANSACTION_KIND_BUY_IN_RETURN: _TransactionKind.ValueType  # 8
-    """A buy-in that could not join a stack: escrow to available."""
+    """A buy-in that could not join a stack, or an entry that is refunded: escrow to available."""
     TRANSACTION_KIND_RAKE_COLLECTION: _TransactionKind.ValueType  # 9
     """The house took rake out. It is on no player's statement."""
+    TRANSACTION_KIND_ENTRY_TAKEN: _TransactionKind.ValueType  # 10
+    """A tournament has begun for an entry: escrow to the prize pool."""
+    TRANSACTION_KIND_PRIZE: _TransactionKind.ValueType  # 11
+    """A tournament's prize, or a share of one that was called off: prize pool to available."""
+    TRANSACTION_KIND_FEE_REFUND: _TransactionKind.ValueType  # 12
+    """The fee of a tournament that was called off in play: prize pool to available."""
+    TRANSACTION_KIND_GUARANTEE: _TransactionKind.ValueType  # 13
+    """The house's WIN is held for a tournament. This and the next three are on no player's statement."""
+    TRANSACTION_KIND_GUARANTEE_RETURN: _TransactionKind.ValueType  # 14
+    """What a tournament did not need of it goes back."""
+    TRANSACTION_KIND_FEES: _TransactionKind.ValueType  # 15
+    """A tournament's fees become rake."""
+    TRANSACTION_KIND_HOUSE_FUNDING: _TransactionKind.ValueType  # 16
+    """The operator paid WIN into the house's account, or out of it."""
 
 class TransactionKind(_TransactionKind, metaclass=_TransactionKindEnumTypeWrapper):
     """What a ledger transaction is for."""
@@ -60,15 +74,29 @@ TRANSACTION_KIND_WELCOME_GRANT: TransactionKind.ValueType  # 3
 TRANSACTION_KIND_REFILL: TransactionKind.ValueType  # 4
 """Play money for a broke player."""
 TRANSACTION_KIND_BUY_IN: TransactionKind.ValueType  # 5
-"""A buy-in or top-up: available to escrow."""
+"""A buy-in, a top-up or a tournament's entry: available to escrow."""
 TRANSACTION_KIND_SETTLEMENT: TransactionKind.ValueType  # 6
 """A hand: between escrows, and to the rake."""
 TRANSACTION_KIND_CASH_OUT: TransactionKind.ValueType  # 7
 """Leaving a table: escrow to available."""
 TRANSACTION_KIND_BUY_IN_RETURN: TransactionKind.ValueType  # 8
-"""A buy-in that could not join a stack: escrow to available."""
+"""A buy-in that could not join a stack, or an entry that is refunded: escrow to available."""
 TRANSACTION_KIND_RAKE_COLLECTION: TransactionKind.ValueType  # 9
 """The house took rake out. It is on no player's statement."""
+TRANSACTION_KIND_ENTRY_TAKEN: TransactionKind.ValueType  # 10
+"""A tournament has begun for an entry: escrow to the prize pool."""
+TRANSACTION_KIND_PRIZE: TransactionKind.ValueType  # 11
+"""A tournament's prize, or a share of one that was called off: prize pool to available."""
+TRANSACTION_KIND_FEE_REFUND: TransactionKind.ValueType  # 12
+"""The fee of a tournament that was called off in play: prize pool to available."""
+TRANSACTION_KIND_GUARANTEE: TransactionKind.ValueType  # 13
+"""The house's WIN is held for a tournament. This and the next three are on no player's statement."""
+TRANSACTION_KIND_GUARANTEE_RETURN: TransactionKind.ValueType  # 14
+"""What a tournament did not need of it goes back."""
+TRANSACTION_KIND_FEES: TransactionKind.ValueType  # 15
+"""A tournament's fees become rake."""
+TRANSACTION_KIND_HOUSE_FUNDING: TransactionKind.ValueType  # 16
+"""The operator paid WIN into the house's account, or out of it."""
 Global___TransactionKind: _TypeAlias = TransactionKind  # noqa: Y015
 
 @_typing.final
@@ -126,7 +154,7 @@ class StatementEntry(_message.Message):
     at_tables_change: _builtins.int
     """The change in WIN at tables."""
     table_id: _builtins.str
-    """The table, if one was involved."""
+    """The table or the tournament, if one was involved."""
     reference: _builtins.str
     """The hand, hold or sitting, or the operator's outside reference."""
     actor: _builtins.str

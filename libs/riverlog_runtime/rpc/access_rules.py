@@ -75,6 +75,15 @@ _BY_SERVICE: dict[str, dict[str, Rule]] = {
         "Watch GetTable": Rule(_NOT_CASHIER),
         "SendCommand": Rule(_NOT_CASHIER, cost=Cost.BY_COMMAND),
     },
+    "TournamentService": {
+        "ListTournaments ListStructures GetTournament ListEntries": Rule(_NOT_CASHIER),
+        "ListStandings ListTournamentTables": Rule(_NOT_CASHIER),
+        "EnterTournament WithdrawEntry": Rule((ROLE_PLAYER,)),
+        "CreatePrivateTournament CancelPrivateTournament": Rule((ROLE_PLAYER,)),
+    },
+    "TournamentAdminService": {
+        "CreateTournament PauseTournament CancelTournament": Rule(_OPERATOR)
+    },
     "WalletService": {"GetBalance GetStatement ClaimRefill": Rule(_NOT_CASHIER)},
     "HistoryService": {"SearchHands GetHand GetProof ExportHands": Rule(_NOT_CASHIER)},
     "CareService": {"GetCare TakeBreak SetReminder SetMuted ReportChat": Rule((ROLE_PLAYER,))},
@@ -87,7 +96,7 @@ _BY_SERVICE: dict[str, dict[str, Rule]] = {
     },
     "CashierService": {
         "Deposit Withdraw ListPayments": Rule((ROLE_CASHIER, ROLE_OPERATOR)),
-        "CollectRake": Rule(_OPERATOR),
+        "CollectRake FundHouse GetHouse": Rule(_OPERATOR),
     },
     "AdminService": {
         "SetSuspended": Rule(_SUPPORT),

@@ -26,61 +26,72 @@ from riverlog.v1 import events_pb2 as riverlog_dot_v1_dot_events__pb2
 from riverlog.v1 import lobby_pb2 as riverlog_dot_v1_dot_lobby__pb2
 from riverlog.v1 import stream_pb2 as riverlog_dot_v1_dot_stream__pb2
 from riverlog.v1 import table_pb2 as riverlog_dot_v1_dot_table__pb2
+from riverlog.v1 import tournament_events_pb2 as riverlog_dot_v1_dot_tournament__events__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/dealer.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x17riverlog/v1/lobby.proto\x1a\x18riverlog/v1/stream.proto\x1a\x17riverlog/v1/table.proto\"\xa6\x02\n\x05Order\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12%\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x14.riverlog.v1.Command\x12&\n\x04open\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.TableOpened\x12,\n\x06ruling\x18\x05 \x01(\x0b\x32\x1c.riverlog.internal.v1.Ruling\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x15\n\x08instance\x18\x07 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0btraceparent\x18\x08 \x01(\t\x12\x33\n\x11open_with_options\x18\t \x01(\x0b\x32\x18.riverlog.v1.TableOpenedB\x0b\n\t_instance\"\xe5\x01\n\x06Ruling\x12\x0b\n\x03why\x18\x01 \x01(\t\x12\x0f\n\x05pause\x18\x02 \x01(\x08H\x00\x12\x16\n\x0cvoid_hand_id\x18\x03 \x01(\tH\x00\x12\x1a\n\x10\x63lose_after_hand\x18\x04 \x01(\x08H\x00\x12\x17\n\rclose_at_once\x18\x05 \x01(\x08H\x00\x12\x15\n\x0bmaintenance\x18\x06 \x01(\x08H\x00\x12\x1c\n\x12stand_up_player_id\x18\x07 \x01(\tH\x00\x12\x18\n\x0e\x63lose_if_empty\x18\x08 \x01(\x08H\x00\x12\x19\n\x0finvitation_hash\x18\t \x01(\x0cH\x00\x42\x06\n\x04kind\"9\n\x05Reply\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12#\n\x06result\x18\x02 \x01(\x0b\x32\x13.riverlog.v1.Result\"d\n\x0bLinkRequest\x12+\n\x06orders\x18\x01 \x03(\x0b\x32\x1b.riverlog.internal.v1.Order\x12(\n\x04\x62\x65\x61t\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Beat\"^\n\x04\x42\x65\x61t\x12\x12\n\ngateway_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ut_off_table_ids\x18\x02 \x03(\t\x12\x12\n\nlobby_away\x18\x03 \x01(\x08\x12\x13\n\x0bwallet_away\x18\x04 \x01(\x08\"e\n\x0cLinkResponse\x12\x0f\n\x07\x62\x61tches\x18\x01 \x03(\x0c\x12,\n\x07replies\x18\x02 \x03(\x0b\x32\x1b.riverlog.internal.v1.Reply\x12\x16\n\x0e\x63\x61nnot_publish\x18\x03 \x01(\x08\"J\n\x10ReadTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_after_seq\";\n\x11ReadTableResponse\x12&\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.TableBatch\"8\n\x11ReadScoresRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\"8\n\x12ReadScoresResponse\x12\"\n\x06scores\x18\x01 \x03(\x0b\x32\x12.riverlog.v1.Score\"$\n\x0fGetHeadsRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x82\x01\n\x10GetHeadsResponse\x12@\n\x05heads\x18\x01 \x03(\x0b\x32\x31.riverlog.internal.v1.GetHeadsResponse.HeadsEntry\x1a,\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"Q\n\x18GetSeatingDigestsRequest\x12\x12\n\npartitions\x18\x01 \x03(\r\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\t\x12\x0f\n\x07last_id\x18\x03 \x01(\t\"?\n\x19GetSeatingDigestsResponse\x12\x11\n\ttable_ids\x18\x01 \x03(\t\x12\x0f\n\x07\x64igests\x18\x02 \x03(\x0c\"\x12\n\x10GetLeasesRequest\"&\n\x11GetLeasesResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"\'\n\x15GetFormerHeadsRequest\x12\x0e\n\x06\x65ra_id\x18\x01 \x01(\t\"\xba\x01\n\x16GetFormerHeadsResponse\x12\x46\n\x05heads\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetFormerHeadsResponse.HeadsEntry\x12\x0e\n\x06served\x18\x02 \x01(\x08\x1aH\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Head:\x02\x38\x01\"D\n\x04Head\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04hash\x18\x02 \x01(\x0c\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x10\n\x08made_seq\x18\x04 \x01(\x04\x32\xbd\x05\n\rDealerService\x12Q\n\x04Link\x12!.riverlog.internal.v1.LinkRequest\x1a\".riverlog.internal.v1.LinkResponse(\x01\x30\x01\x12\\\n\tReadTable\x12&.riverlog.internal.v1.ReadTableRequest\x1a\'.riverlog.internal.v1.ReadTableResponse\x12_\n\nReadScores\x12\'.riverlog.internal.v1.ReadScoresRequest\x1a(.riverlog.internal.v1.ReadScoresResponse\x12Y\n\x08GetHeads\x12%.riverlog.internal.v1.GetHeadsRequest\x1a&.riverlog.internal.v1.GetHeadsResponse\x12t\n\x11GetSeatingDigests\x12..riverlog.internal.v1.GetSeatingDigestsRequest\x1a/.riverlog.internal.v1.GetSeatingDigestsResponse\x12\\\n\tGetLeases\x12&.riverlog.internal.v1.GetLeasesRequest\x1a\'.riverlog.internal.v1.GetLeasesResponse\x12k\n\x0eGetFormerHeads\x12+.riverlog.internal.v1.GetFormerHeadsRequest\x1a,.riverlog.internal.v1.GetFormerHeadsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/dealer.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/events.proto\x1a\x17riverlog/v1/lobby.proto\x1a\x18riverlog/v1/stream.proto\x1a\x17riverlog/v1/table.proto\x1a#riverlog/v1/tournament_events.proto\"\xa6\x02\n\x05Order\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12%\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x14.riverlog.v1.Command\x12&\n\x04open\x18\x04 \x01(\x0b\x32\x18.riverlog.v1.TableOpened\x12,\n\x06ruling\x18\x05 \x01(\x0b\x32\x1c.riverlog.internal.v1.Ruling\x12\x12\n\nrequest_id\x18\x06 \x01(\t\x12\x15\n\x08instance\x18\x07 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0btraceparent\x18\x08 \x01(\t\x12\x33\n\x11open_with_options\x18\t \x01(\x0b\x32\x18.riverlog.v1.TableOpenedB\x0b\n\t_instance\"\x9d\x02\n\x06Ruling\x12\x0b\n\x03why\x18\x01 \x01(\t\x12\x0f\n\x05pause\x18\x02 \x01(\x08H\x00\x12\x16\n\x0cvoid_hand_id\x18\x03 \x01(\tH\x00\x12\x1a\n\x10\x63lose_after_hand\x18\x04 \x01(\x08H\x00\x12\x17\n\rclose_at_once\x18\x05 \x01(\x08H\x00\x12\x15\n\x0bmaintenance\x18\x06 \x01(\x08H\x00\x12\x1c\n\x12stand_up_player_id\x18\x07 \x01(\tH\x00\x12\x18\n\x0e\x63lose_if_empty\x18\x08 \x01(\x08H\x00\x12\x19\n\x0finvitation_hash\x18\t \x01(\x0cH\x00\x12\x36\n\ndirectives\x18\n \x01(\x0b\x32 .riverlog.internal.v1.DirectivesH\x00\x42\x06\n\x04kind\"8\n\nDirectives\x12*\n\ndirectives\x18\x01 \x03(\x0b\x32\x16.riverlog.v1.Directive\"\xa5\x01\n\x12ReadReportsRequest\x12K\n\nafter_seqs\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.ReadReportsRequest.AfterSeqsEntry\x12\x10\n\x08instance\x18\x02 \x01(\x03\x1a\x30\n\x0e\x41\x66terSeqsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"\\\n\x13ReadReportsResponse\x12#\n\x07reports\x18\x01 \x03(\x0b\x32\x12.riverlog.v1.Heard\x12\x10\n\x08instance\x18\x02 \x01(\x03\x12\x0e\n\x06outage\x18\x03 \x01(\x08\"9\n\x05Reply\x12\x0b\n\x03tag\x18\x01 \x01(\x04\x12#\n\x06result\x18\x02 \x01(\x0b\x32\x13.riverlog.v1.Result\"d\n\x0bLinkRequest\x12+\n\x06orders\x18\x01 \x03(\x0b\x32\x1b.riverlog.internal.v1.Order\x12(\n\x04\x62\x65\x61t\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Beat\"^\n\x04\x42\x65\x61t\x12\x12\n\ngateway_id\x18\x01 \x01(\t\x12\x19\n\x11\x63ut_off_table_ids\x18\x02 \x03(\t\x12\x12\n\nlobby_away\x18\x03 \x01(\x08\x12\x13\n\x0bwallet_away\x18\x04 \x01(\x08\"e\n\x0cLinkResponse\x12\x0f\n\x07\x62\x61tches\x18\x01 \x03(\x0c\x12,\n\x07replies\x18\x02 \x03(\x0b\x32\x1b.riverlog.internal.v1.Reply\x12\x16\n\x0e\x63\x61nnot_publish\x18\x03 \x01(\x08\"J\n\x10ReadTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x16\n\tafter_seq\x18\x02 \x01(\x04H\x00\x88\x01\x01\x42\x0c\n\n_after_seq\";\n\x11ReadTableResponse\x12&\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.TableBatch\"8\n\x11ReadScoresRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\"8\n\x12ReadScoresResponse\x12\"\n\x06scores\x18\x01 \x03(\x0b\x32\x12.riverlog.v1.Score\"$\n\x0fGetHeadsRequest\x12\x11\n\ttable_ids\x18\x01 \x03(\t\"\x82\x01\n\x10GetHeadsResponse\x12@\n\x05heads\x18\x01 \x03(\x0b\x32\x31.riverlog.internal.v1.GetHeadsResponse.HeadsEntry\x1a,\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"Q\n\x18GetSeatingDigestsRequest\x12\x12\n\npartitions\x18\x01 \x03(\r\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\t\x12\x0f\n\x07last_id\x18\x03 \x01(\t\"?\n\x19GetSeatingDigestsResponse\x12\x11\n\ttable_ids\x18\x01 \x03(\t\x12\x0f\n\x07\x64igests\x18\x02 \x03(\x0c\"\x12\n\x10GetLeasesRequest\"&\n\x11GetLeasesResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"\'\n\x15GetFormerHeadsRequest\x12\x0e\n\x06\x65ra_id\x18\x01 \x01(\t\"\xba\x01\n\x16GetFormerHeadsResponse\x12\x46\n\x05heads\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetFormerHeadsResponse.HeadsEntry\x12\x0e\n\x06served\x18\x02 \x01(\x08\x1aH\n\nHeadsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12)\n\x05value\x18\x02 \x01(\x0b\x32\x1a.riverlog.internal.v1.Head:\x02\x38\x01\"D\n\x04Head\x12\x0b\n\x03seq\x18\x01 \x01(\x04\x12\x0c\n\x04hash\x18\x02 \x01(\x0c\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x10\n\x08made_seq\x18\x04 \x01(\x04\x32\xa1\x06\n\rDealerService\x12Q\n\x04Link\x12!.riverlog.internal.v1.LinkRequest\x1a\".riverlog.internal.v1.LinkResponse(\x01\x30\x01\x12\\\n\tReadTable\x12&.riverlog.internal.v1.ReadTableRequest\x1a\'.riverlog.internal.v1.ReadTableResponse\x12_\n\nReadScores\x12\'.riverlog.internal.v1.ReadScoresRequest\x1a(.riverlog.internal.v1.ReadScoresResponse\x12Y\n\x08GetHeads\x12%.riverlog.internal.v1.GetHeadsRequest\x1a&.riverlog.internal.v1.GetHeadsResponse\x12t\n\x11GetSeatingDigests\x12..riverlog.internal.v1.GetSeatingDigestsRequest\x1a/.riverlog.internal.v1.GetSeatingDigestsResponse\x12\x62\n\x0bReadReports\x12(.riverlog.internal.v1.ReadReportsRequest\x1a).riverlog.internal.v1.ReadReportsResponse\x12\\\n\tGetLeases\x12&.riverlog.internal.v1.GetLeasesRequest\x1a\'.riverlog.internal.v1.GetLeasesResponse\x12k\n\x0eGetFormerHeads\x12+.riverlog.internal.v1.GetFormerHeadsRequest\x1a,.riverlog.internal.v1.GetFormerHeadsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.internal.v1.dealer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_READREPORTSREQUEST_AFTERSEQSENTRY']._loaded_options = None
+  _globals['_READREPORTSREQUEST_AFTERSEQSENTRY']._serialized_options = b'8\001'
   _globals['_GETHEADSRESPONSE_HEADSENTRY']._loaded_options = None
   _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_options = b'8\001'
   _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._loaded_options = None
   _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_options = b'8\001'
-  _globals['_ORDER']._serialized_start=162
-  _globals['_ORDER']._serialized_end=456
-  _globals['_RULING']._serialized_start=459
-  _globals['_RULING']._serialized_end=688
-  _globals['_REPLY']._serialized_start=690
-  _globals['_REPLY']._serialized_end=747
-  _globals['_LINKREQUEST']._serialized_start=749
-  _globals['_LINKREQUEST']._serialized_end=849
-  _globals['_BEAT']._serialized_start=851
-  _globals['_BEAT']._serialized_end=945
-  _globals['_LINKRESPONSE']._serialized_start=947
-  _globals['_LINKRESPONSE']._serialized_end=1048
-  _globals['_READTABLEREQUEST']._serialized_start=1050
-  _globals['_READTABLEREQUEST']._serialized_end=1124
-  _globals['_READTABLERESPONSE']._serialized_start=1126
-  _globals['_READTABLERESPONSE']._serialized_end=1185
-  _globals['_READSCORESREQUEST']._serialized_start=1187
-  _globals['_READSCORESREQUEST']._serialized_end=1243
-  _globals['_READSCORESRESPONSE']._serialized_start=1245
-  _globals['_READSCORESRESPONSE']._serialized_end=1301
-  _globals['_GETHEADSREQUEST']._serialized_start=1303
-  _globals['_GETHEADSREQUEST']._serialized_end=1339
-  _globals['_GETHEADSRESPONSE']._serialized_start=1342
-  _globals['_GETHEADSRESPONSE']._serialized_end=1472
-  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_start=1428
-  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_end=1472
-  _globals['_GETSEATINGDIGESTSREQUEST']._serialized_start=1474
-  _globals['_GETSEATINGDIGESTSREQUEST']._serialized_end=1555
-  _globals['_GETSEATINGDIGESTSRESPONSE']._serialized_start=1557
-  _globals['_GETSEATINGDIGESTSRESPONSE']._serialized_end=1620
-  _globals['_GETLEASESREQUEST']._serialized_start=1622
-  _globals['_GETLEASESREQUEST']._serialized_end=1640
-  _globals['_GETLEASESRESPONSE']._serialized_start=1642
-  _globals['_GETLEASESRESPONSE']._serialized_end=1680
-  _globals['_GETFORMERHEADSREQUEST']._serialized_start=1682
-  _globals['_GETFORMERHEADSREQUEST']._serialized_end=1721
-  _globals['_GETFORMERHEADSRESPONSE']._serialized_start=1724
-  _globals['_GETFORMERHEADSRESPONSE']._serialized_end=1910
-  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_start=1838
-  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_end=1910
-  _globals['_HEAD']._serialized_start=1912
-  _globals['_HEAD']._serialized_end=1980
-  _globals['_DEALERSERVICE']._serialized_start=1983
-  _globals['_DEALERSERVICE']._serialized_end=2684
+  _globals['_ORDER']._serialized_start=199
+  _globals['_ORDER']._serialized_end=493
+  _globals['_RULING']._serialized_start=496
+  _globals['_RULING']._serialized_end=781
+  _globals['_DIRECTIVES']._serialized_start=783
+  _globals['_DIRECTIVES']._serialized_end=839
+  _globals['_READREPORTSREQUEST']._serialized_start=842
+  _globals['_READREPORTSREQUEST']._serialized_end=1007
+  _globals['_READREPORTSREQUEST_AFTERSEQSENTRY']._serialized_start=959
+  _globals['_READREPORTSREQUEST_AFTERSEQSENTRY']._serialized_end=1007
+  _globals['_READREPORTSRESPONSE']._serialized_start=1009
+  _globals['_READREPORTSRESPONSE']._serialized_end=1101
+  _globals['_REPLY']._serialized_start=1103
+  _globals['_REPLY']._serialized_end=1160
+  _globals['_LINKREQUEST']._serialized_start=1162
+  _globals['_LINKREQUEST']._serialized_end=1262
+  _globals['_BEAT']._serialized_start=1264
+  _globals['_BEAT']._serialized_end=1358
+  _globals['_LINKRESPONSE']._serialized_start=1360
+  _globals['_LINKRESPONSE']._serialized_end=1461
+  _globals['_READTABLEREQUEST']._serialized_start=1463
+  _globals['_READTABLEREQUEST']._serialized_end=1537
+  _globals['_READTABLERESPONSE']._serialized_start=1539
+  _globals['_READTABLERESPONSE']._serialized_end=1598
+  _globals['_READSCORESREQUEST']._serialized_start=1600
+  _globals['_READSCORESREQUEST']._serialized_end=1656
+  _globals['_READSCORESRESPONSE']._serialized_start=1658
+  _globals['_READSCORESRESPONSE']._serialized_end=1714
+  _globals['_GETHEADSREQUEST']._serialized_start=1716
+  _globals['_GETHEADSREQUEST']._serialized_end=1752
+  _globals['_GETHEADSRESPONSE']._serialized_start=1755
+  _globals['_GETHEADSRESPONSE']._serialized_end=1885
+  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_start=1841
+  _globals['_GETHEADSRESPONSE_HEADSENTRY']._serialized_end=1885
+  _globals['_GETSEATINGDIGESTSREQUEST']._serialized_start=1887
+  _globals['_GETSEATINGDIGESTSREQUEST']._serialized_end=1968
+  _globals['_GETSEATINGDIGESTSRESPONSE']._serialized_start=1970
+  _globals['_GETSEATINGDIGESTSRESPONSE']._serialized_end=2033
+  _globals['_GETLEASESREQUEST']._serialized_start=2035
+  _globals['_GETLEASESREQUEST']._serialized_end=2053
+  _globals['_GETLEASESRESPONSE']._serialized_start=2055
+  _globals['_GETLEASESRESPONSE']._serialized_end=2093
+  _globals['_GETFORMERHEADSREQUEST']._serialized_start=2095
+  _globals['_GETFORMERHEADSREQUEST']._serialized_end=2134
+  _globals['_GETFORMERHEADSRESPONSE']._serialized_start=2137
+  _globals['_GETFORMERHEADSRESPONSE']._serialized_end=2323
+  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_start=2251
+  _globals['_GETFORMERHEADSRESPONSE_HEADSENTRY']._serialized_end=2323
+  _globals['_HEAD']._serialized_start=2325
+  _globals['_HEAD']._serialized_end=2393
+  _globals['_DEALERSERVICE']._serialized_start=2396
+  _globals['_DEALERSERVICE']._serialized_end=3197
 # @@protoc_insertion_point(module_scope)

@@ -11,6 +11,7 @@ from riverlog.v1 import events_pb2 as _events_pb2
 from riverlog.v1 import lobby_pb2 as _lobby_pb2
 from riverlog.v1 import stream_pb2 as _stream_pb2
 from riverlog.v1 import table_pb2 as _table_pb2
+from riverlog.v1 import tournament_events_pb2 as _tournament_events_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -105,6 +106,7 @@ class Ruling(_message.Message):
     STAND_UP_PLAYER_ID_FIELD_NUMBER: _builtins.int
     CLOSE_IF_EMPTY_FIELD_NUMBER: _builtins.int
     INVITATION_HASH_FIELD_NUMBER: _builtins.int
+    DIRECTIVES_FIELD_NUMBER: _builtins.int
     why: _builtins.str
     """The reason."""
     pause: _builtins.bool
@@ -123,6 +125,10 @@ class Ruling(_message.Message):
     """Close, unless somebody sits or waits there."""
     invitation_hash: _builtins.bytes
     """For the host: the SHA-256 of the new invitation code."""
+    @_builtins.property
+    def directives(self) -> Global___Directives:
+        """From the tournament service. If the first is number 1, it opens the table unless that exists."""
+
     def __init__(
         self,
         *,
@@ -135,16 +141,121 @@ class Ruling(_message.Message):
         stand_up_player_id: _builtins.str = ...,
         close_if_empty: _builtins.bool = ...,
         invitation_hash: _builtins.bytes = ...,
+        directives: Global___Directives | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "directives", b"directives", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close_after_hand", b"close_after_hand", "close_at_once", b"close_at_once", "close_if_empty", b"close_if_empty", "directives", b"directives", "invitation_hash", b"invitation_hash", "kind", b"kind", "maintenance", b"maintenance", "pause", b"pause", "stand_up_player_id", b"stand_up_player_id", "void_hand_id", b"void_hand_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once", "maintenance", "stand_up_player_id", "close_if_empty", "invitation_hash"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "void_hand_id", "close_after_hand", "close_at_once", "maintenance", "stand_up_player_id", "close_if_empty", "invitation_hash", "directives"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Ruling: _TypeAlias = Ruling  # noqa: Y015
+
+@_typing.final
+class Directives(_message.Message):
+    """A tournament's orders for one table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIRECTIVES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def directives(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.Directive]:
+        """By rising number. Those that the table has obeyed are skipped."""
+
+    def __init__(
+        self,
+        *,
+        directives: _abc.Iterable[_events_pb2.Directive] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["directives", b"directives"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Directives: _TypeAlias = Directives  # noqa: Y015
+
+@_typing.final
+class ReadReportsRequest(_message.Message):
+    """Where the tournaments stand in some tables' logs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class AfterSeqsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    AFTER_SEQS_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    instance: _builtins.int
+    """As in `Order`."""
+    @_builtins.property
+    def after_seqs(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By table id, the sequence number of the last report heard."""
+
+    def __init__(
+        self,
+        *,
+        after_seqs: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        instance: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_seqs", b"after_seqs", "instance", b"instance"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadReportsRequest: _TypeAlias = ReadReportsRequest  # noqa: Y015
+
+@_typing.final
+class ReadReportsResponse(_message.Message):
+    """Committed reports. A table also announces them in this form on NATS, which may lose them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPORTS_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    OUTAGE_FIELD_NUMBER: _builtins.int
+    instance: _builtins.int
+    """The instance of the database that holds them."""
+    outage: _builtins.bool
+    """Whether an outage of ours keeps players from these tables."""
+    @_builtins.property
+    def reports(self) -> _containers.RepeatedCompositeFieldContainer[_tournament_events_pb2.Heard]:
+        """In order for each table, and not always all that there are."""
+
+    def __init__(
+        self,
+        *,
+        reports: _abc.Iterable[_tournament_events_pb2.Heard] | None = ...,
+        instance: _builtins.int = ...,
+        outage: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instance", b"instance", "outage", b"outage", "reports", b"reports"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadReportsResponse: _TypeAlias = ReadReportsResponse  # noqa: Y015
 
 @_typing.final
 class Reply(_message.Message):

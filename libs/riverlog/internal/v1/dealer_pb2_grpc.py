@@ -60,6 +60,11 @@ class DealerServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.FromString,
                 _registered_method=True)
+        self.ReadReports = channel.unary_unary(
+                '/riverlog.internal.v1.DealerService/ReadReports',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsResponse.FromString,
+                _registered_method=True)
         self.GetLeases = channel.unary_unary(
                 '/riverlog.internal.v1.DealerService/GetLeases',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetLeasesRequest.SerializeToString,
@@ -111,6 +116,13 @@ class DealerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadReports(self, request, context):
+        """From the tournament service: the reports that it has not heard.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetLeases(self, request, context):
         """Which replica owns which partition.
         """
@@ -152,6 +164,11 @@ def add_DealerServiceServicer_to_server(servicer, server):
                     servicer.GetSeatingDigests,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.SerializeToString,
+            ),
+            'ReadReports': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadReports,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsResponse.SerializeToString,
             ),
             'GetLeases': grpc.unary_unary_rpc_method_handler(
                     servicer.GetLeases,
@@ -300,6 +317,33 @@ class DealerService:
             '/riverlog.internal.v1.DealerService/GetSeatingDigests',
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_dealer__pb2.GetSeatingDigestsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadReports(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.DealerService/ReadReports',
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_dealer__pb2.ReadReportsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class DealerServiceStub:
     """The last committed sequence numbers of tables."""
     GetSeatingDigests: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]
     """From the lobby: a digest of the seating at the open tables that this replica owns."""
+    ReadReports: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.ReadReportsRequest, _dealer_pb2.ReadReportsResponse]
+    """From the tournament service: the reports that it has not heard."""
     GetLeases: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]
     """Which replica owns which partition."""
     GetFormerHeads: _grpc.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]
@@ -63,6 +65,8 @@ class DealerServiceAsyncStub(DealerServiceStub):
     """The last committed sequence numbers of tables."""
     GetSeatingDigests: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetSeatingDigestsRequest, _dealer_pb2.GetSeatingDigestsResponse]  # type: ignore[assignment]
     """From the lobby: a digest of the seating at the open tables that this replica owns."""
+    ReadReports: _aio.UnaryUnaryMultiCallable[_dealer_pb2.ReadReportsRequest, _dealer_pb2.ReadReportsResponse]  # type: ignore[assignment]
+    """From the tournament service: the reports that it has not heard."""
     GetLeases: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetLeasesRequest, _dealer_pb2.GetLeasesResponse]  # type: ignore[assignment]
     """Which replica owns which partition."""
     GetFormerHeads: _aio.UnaryUnaryMultiCallable[_dealer_pb2.GetFormerHeadsRequest, _dealer_pb2.GetFormerHeadsResponse]  # type: ignore[assignment]
@@ -110,6 +114,14 @@ class DealerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_dealer_pb2.GetSeatingDigestsResponse, _abc.Awaitable[_dealer_pb2.GetSeatingDigestsResponse]]:
         """From the lobby: a digest of the seating at the open tables that this replica owns."""
+
+    @_abc_1.abstractmethod
+    def ReadReports(
+        self,
+        request: _dealer_pb2.ReadReportsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dealer_pb2.ReadReportsResponse, _abc.Awaitable[_dealer_pb2.ReadReportsResponse]]:
+        """From the tournament service: the reports that it has not heard."""
 
     @_abc_1.abstractmethod
     def GetLeases(

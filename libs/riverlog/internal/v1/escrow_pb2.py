@@ -24,10 +24,11 @@ _sym_db = _symbol_database.Default()
 
 from riverlog.v1 import errors_pb2 as riverlog_dot_v1_dot_errors__pb2
 from riverlog.v1 import events_pb2 as riverlog_dot_v1_dot_events__pb2
+from riverlog.v1 import tournament_events_pb2 as riverlog_dot_v1_dot_tournament__events__pb2
 from riverlog.v1 import wallet_pb2 as riverlog_dot_v1_dot_wallet__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/errors.proto\x1a\x18riverlog/v1/events.proto\x1a\x18riverlog/v1/wallet.proto\"c\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x17\n\x0fmore_player_ids\x18\x03 \x03(\tB\x0b\n\t_instance\")\n\x12OpenWalletResponse\x12\x13\n\x0bmore_opened\x18\x01 \x01(\r\"\x99\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0btraceparent\x18\x05 \x01(\tB\x0b\n\t_instance\"T\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\x12#\n\x06reason\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Reason\"C\n\x0fHoldManyRequest\x12\x30\n\x05holds\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.HoldRequest\"\xac\x01\n\x10HoldManyResponse\x12\x44\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x33.riverlog.internal.v1.HoldManyResponse.AnswersEntry\x1aR\n\x0c\x41nswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x31\n\x05value\x18\x02 \x01(\x0b\x32\".riverlog.internal.v1.HoldResponse:\x02\x38\x01\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"Y\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\x12\x13\n\x0btraceparent\x18\x03 \x01(\t\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"G\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x03\x12\x0e\n\x06\x63oming\x18\x03 \x01(\x03\"\xeb\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x12#\n\x07refusal\x18\x04 \x01(\x0b\x32\x12.riverlog.v1.Error\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\")\n\x13ListBalancesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\">\n\x14ListBalancesResponse\x12&\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Balance\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse\"\x91\x01\n\x14GetNetResultsRequest\x12I\n\x08since_ms\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetNetResultsRequest.SinceMsEntry\x1a.\n\x0cSinceMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x89\x01\n\x15GetNetResultsResponse\x12\x43\n\x04nets\x18\x01 \x03(\x0b\x32\x35.riverlog.internal.v1.GetNetResultsResponse.NetsEntry\x1a+\n\tNetsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\x32\x9a\x06\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12Y\n\x08HoldMany\x12%.riverlog.internal.v1.HoldManyRequest\x1a&.riverlog.internal.v1.HoldManyResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12\x65\n\x0cListBalances\x12).riverlog.internal.v1.ListBalancesRequest\x1a*.riverlog.internal.v1.ListBalancesResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponse\x12h\n\rGetNetResults\x12*.riverlog.internal.v1.GetNetResultsRequest\x1a+.riverlog.internal.v1.GetNetResultsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!riverlog/internal/v1/escrow.proto\x12\x14riverlog.internal.v1\x1a\x18riverlog/v1/errors.proto\x1a\x18riverlog/v1/events.proto\x1a#riverlog/v1/tournament_events.proto\x1a\x18riverlog/v1/wallet.proto\"c\n\x11OpenWalletRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x17\n\x0fmore_player_ids\x18\x03 \x03(\tB\x0b\n\t_instance\")\n\x12OpenWalletResponse\x12\x13\n\x0bmore_opened\x18\x01 \x01(\r\"\x99\x01\n\x0bHoldRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12+\n\x06\x62uy_in\x18\x02 \x01(\x0b\x32\x1b.riverlog.v1.BuyInRequested\x12\x12\n\ncommand_id\x18\x03 \x01(\t\x12\x15\n\x08instance\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0btraceparent\x18\x05 \x01(\tB\x0b\n\t_instance\"T\n\x0cHoldResponse\x12\x0c\n\x04held\x18\x01 \x01(\x08\x12\x11\n\tavailable\x18\x02 \x01(\x03\x12#\n\x06reason\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Reason\"C\n\x0fHoldManyRequest\x12\x30\n\x05holds\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.HoldRequest\"\xac\x01\n\x10HoldManyResponse\x12\x44\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x33.riverlog.internal.v1.HoldManyResponse.AnswersEntry\x1aR\n\x0c\x41nswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\x31\n\x05value\x18\x02 \x01(\x0b\x32\".riverlog.internal.v1.HoldResponse:\x02\x38\x01\"f\n\x0c\x41pplyRequest\x12\x32\n\x06tables\x18\x01 \x03(\x0b\x32\".riverlog.internal.v1.TableRecords\x12\x15\n\x08instance\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x0b\n\t_instance\"Y\n\x0cTableRecords\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.riverlog.v1.Event\x12\x13\n\x0btraceparent\x18\x03 \x01(\t\"B\n\rApplyResponse\x12\x31\n\x06tables\x18\x01 \x03(\x0b\x32!.riverlog.internal.v1.TableCursor\"E\n\x0bTableCursor\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x15\n\rledger_number\x18\x02 \x01(\x04\x12\r\n\x05\x66\x61ult\x18\x03 \x01(\t\"G\n\x12GetHoldingsRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06\x62uy_in\x18\x02 \x01(\x03\x12\x0e\n\x06\x63oming\x18\x03 \x01(\x03\"\xeb\x01\n\x13GetHoldingsResponse\x12%\n\x07\x62\x61lance\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Balance\x12\x45\n\x06\x65scrow\x18\x02 \x03(\x0b\x32\x35.riverlog.internal.v1.GetHoldingsResponse.EscrowEntry\x12\x12\n\nplay_money\x18\x03 \x01(\x08\x12#\n\x07refusal\x18\x04 \x01(\x0b\x32\x12.riverlog.v1.Error\x1a-\n\x0b\x45scrowEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\")\n\x13ListBalancesRequest\x12\x12\n\nplayer_ids\x18\x01 \x03(\t\">\n\x14ListBalancesResponse\x12&\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32\x14.riverlog.v1.Balance\"/\n\x19ReleaseWithdrawalsRequest\x12\x12\n\nrestore_id\x18\x01 \x01(\t\"\x1c\n\x1aReleaseWithdrawalsResponse\"\x91\x01\n\x14GetNetResultsRequest\x12I\n\x08since_ms\x18\x01 \x03(\x0b\x32\x37.riverlog.internal.v1.GetNetResultsRequest.SinceMsEntry\x1a.\n\x0cSinceMsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x89\x01\n\x15GetNetResultsResponse\x12\x43\n\x04nets\x18\x01 \x03(\x0b\x32\x35.riverlog.internal.v1.GetNetResultsResponse.NetsEntry\x1a+\n\tNetsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\"O\n\x14HoldGuaranteeRequest\x12\x15\n\rtournament_id\x18\x01 \x01(\t\x12\x0e\n\x06\x61mount\x18\x02 \x01(\x03\x12\x10\n\x08instance\x18\x03 \x01(\x03\"K\n\x15HoldGuaranteeResponse\x12\x32\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\".riverlog.internal.v1.HoldResponse\"e\n\x10\x41pplyPoolRequest\x12\x15\n\rtournament_id\x18\x01 \x01(\t\x12(\n\x07records\x18\x02 \x03(\x0b\x32\x17.riverlog.v1.MoneyMoved\x12\x10\n\x08instance\x18\x03 \x01(\x03\"F\n\x11\x41pplyPoolResponse\x12\x31\n\x06\x63ursor\x18\x01 \x01(\x0b\x32!.riverlog.internal.v1.TableCursor2\xe2\x07\n\rEscrowService\x12_\n\nOpenWallet\x12\'.riverlog.internal.v1.OpenWalletRequest\x1a(.riverlog.internal.v1.OpenWalletResponse\x12M\n\x04Hold\x12!.riverlog.internal.v1.HoldRequest\x1a\".riverlog.internal.v1.HoldResponse\x12Y\n\x08HoldMany\x12%.riverlog.internal.v1.HoldManyRequest\x1a&.riverlog.internal.v1.HoldManyResponse\x12P\n\x05\x41pply\x12\".riverlog.internal.v1.ApplyRequest\x1a#.riverlog.internal.v1.ApplyResponse\x12h\n\rHoldGuarantee\x12*.riverlog.internal.v1.HoldGuaranteeRequest\x1a+.riverlog.internal.v1.HoldGuaranteeResponse\x12\\\n\tApplyPool\x12&.riverlog.internal.v1.ApplyPoolRequest\x1a\'.riverlog.internal.v1.ApplyPoolResponse\x12\x62\n\x0bGetHoldings\x12(.riverlog.internal.v1.GetHoldingsRequest\x1a).riverlog.internal.v1.GetHoldingsResponse\x12\x65\n\x0cListBalances\x12).riverlog.internal.v1.ListBalancesRequest\x1a*.riverlog.internal.v1.ListBalancesResponse\x12w\n\x12ReleaseWithdrawals\x12/.riverlog.internal.v1.ReleaseWithdrawalsRequest\x1a\x30.riverlog.internal.v1.ReleaseWithdrawalsResponse\x12h\n\rGetNetResults\x12*.riverlog.internal.v1.GetNetResultsRequest\x1a+.riverlog.internal.v1.GetNetResultsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,50 +43,58 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETNETRESULTSREQUEST_SINCEMSENTRY']._serialized_options = b'8\001'
   _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._loaded_options = None
   _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._serialized_options = b'8\001'
-  _globals['_OPENWALLETREQUEST']._serialized_start=137
-  _globals['_OPENWALLETREQUEST']._serialized_end=236
-  _globals['_OPENWALLETRESPONSE']._serialized_start=238
-  _globals['_OPENWALLETRESPONSE']._serialized_end=279
-  _globals['_HOLDREQUEST']._serialized_start=282
-  _globals['_HOLDREQUEST']._serialized_end=435
-  _globals['_HOLDRESPONSE']._serialized_start=437
-  _globals['_HOLDRESPONSE']._serialized_end=521
-  _globals['_HOLDMANYREQUEST']._serialized_start=523
-  _globals['_HOLDMANYREQUEST']._serialized_end=590
-  _globals['_HOLDMANYRESPONSE']._serialized_start=593
-  _globals['_HOLDMANYRESPONSE']._serialized_end=765
-  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_start=683
-  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_end=765
-  _globals['_APPLYREQUEST']._serialized_start=767
-  _globals['_APPLYREQUEST']._serialized_end=869
-  _globals['_TABLERECORDS']._serialized_start=871
-  _globals['_TABLERECORDS']._serialized_end=960
-  _globals['_APPLYRESPONSE']._serialized_start=962
-  _globals['_APPLYRESPONSE']._serialized_end=1028
-  _globals['_TABLECURSOR']._serialized_start=1030
-  _globals['_TABLECURSOR']._serialized_end=1099
-  _globals['_GETHOLDINGSREQUEST']._serialized_start=1101
-  _globals['_GETHOLDINGSREQUEST']._serialized_end=1172
-  _globals['_GETHOLDINGSRESPONSE']._serialized_start=1175
-  _globals['_GETHOLDINGSRESPONSE']._serialized_end=1410
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=1365
-  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=1410
-  _globals['_LISTBALANCESREQUEST']._serialized_start=1412
-  _globals['_LISTBALANCESREQUEST']._serialized_end=1453
-  _globals['_LISTBALANCESRESPONSE']._serialized_start=1455
-  _globals['_LISTBALANCESRESPONSE']._serialized_end=1517
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=1519
-  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=1566
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=1568
-  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1596
-  _globals['_GETNETRESULTSREQUEST']._serialized_start=1599
-  _globals['_GETNETRESULTSREQUEST']._serialized_end=1744
-  _globals['_GETNETRESULTSREQUEST_SINCEMSENTRY']._serialized_start=1698
-  _globals['_GETNETRESULTSREQUEST_SINCEMSENTRY']._serialized_end=1744
-  _globals['_GETNETRESULTSRESPONSE']._serialized_start=1747
-  _globals['_GETNETRESULTSRESPONSE']._serialized_end=1884
-  _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._serialized_start=1841
-  _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._serialized_end=1884
-  _globals['_ESCROWSERVICE']._serialized_start=1887
-  _globals['_ESCROWSERVICE']._serialized_end=2681
+  _globals['_OPENWALLETREQUEST']._serialized_start=174
+  _globals['_OPENWALLETREQUEST']._serialized_end=273
+  _globals['_OPENWALLETRESPONSE']._serialized_start=275
+  _globals['_OPENWALLETRESPONSE']._serialized_end=316
+  _globals['_HOLDREQUEST']._serialized_start=319
+  _globals['_HOLDREQUEST']._serialized_end=472
+  _globals['_HOLDRESPONSE']._serialized_start=474
+  _globals['_HOLDRESPONSE']._serialized_end=558
+  _globals['_HOLDMANYREQUEST']._serialized_start=560
+  _globals['_HOLDMANYREQUEST']._serialized_end=627
+  _globals['_HOLDMANYRESPONSE']._serialized_start=630
+  _globals['_HOLDMANYRESPONSE']._serialized_end=802
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_start=720
+  _globals['_HOLDMANYRESPONSE_ANSWERSENTRY']._serialized_end=802
+  _globals['_APPLYREQUEST']._serialized_start=804
+  _globals['_APPLYREQUEST']._serialized_end=906
+  _globals['_TABLERECORDS']._serialized_start=908
+  _globals['_TABLERECORDS']._serialized_end=997
+  _globals['_APPLYRESPONSE']._serialized_start=999
+  _globals['_APPLYRESPONSE']._serialized_end=1065
+  _globals['_TABLECURSOR']._serialized_start=1067
+  _globals['_TABLECURSOR']._serialized_end=1136
+  _globals['_GETHOLDINGSREQUEST']._serialized_start=1138
+  _globals['_GETHOLDINGSREQUEST']._serialized_end=1209
+  _globals['_GETHOLDINGSRESPONSE']._serialized_start=1212
+  _globals['_GETHOLDINGSRESPONSE']._serialized_end=1447
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_start=1402
+  _globals['_GETHOLDINGSRESPONSE_ESCROWENTRY']._serialized_end=1447
+  _globals['_LISTBALANCESREQUEST']._serialized_start=1449
+  _globals['_LISTBALANCESREQUEST']._serialized_end=1490
+  _globals['_LISTBALANCESRESPONSE']._serialized_start=1492
+  _globals['_LISTBALANCESRESPONSE']._serialized_end=1554
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_start=1556
+  _globals['_RELEASEWITHDRAWALSREQUEST']._serialized_end=1603
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_start=1605
+  _globals['_RELEASEWITHDRAWALSRESPONSE']._serialized_end=1633
+  _globals['_GETNETRESULTSREQUEST']._serialized_start=1636
+  _globals['_GETNETRESULTSREQUEST']._serialized_end=1781
+  _globals['_GETNETRESULTSREQUEST_SINCEMSENTRY']._serialized_start=1735
+  _globals['_GETNETRESULTSREQUEST_SINCEMSENTRY']._serialized_end=1781
+  _globals['_GETNETRESULTSRESPONSE']._serialized_start=1784
+  _globals['_GETNETRESULTSRESPONSE']._serialized_end=1921
+  _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._serialized_start=1878
+  _globals['_GETNETRESULTSRESPONSE_NETSENTRY']._serialized_end=1921
+  _globals['_HOLDGUARANTEEREQUEST']._serialized_start=1923
+  _globals['_HOLDGUARANTEEREQUEST']._serialized_end=2002
+  _globals['_HOLDGUARANTEERESPONSE']._serialized_start=2004
+  _globals['_HOLDGUARANTEERESPONSE']._serialized_end=2079
+  _globals['_APPLYPOOLREQUEST']._serialized_start=2081
+  _globals['_APPLYPOOLREQUEST']._serialized_end=2182
+  _globals['_APPLYPOOLRESPONSE']._serialized_start=2184
+  _globals['_APPLYPOOLRESPONSE']._serialized_end=2254
+  _globals['_ESCROWSERVICE']._serialized_start=2257
+  _globals['_ESCROWSERVICE']._serialized_end=3251
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from riverlog.v1 import errors_pb2 as _errors_pb2
 from riverlog.v1 import events_pb2 as _events_pb2
+from riverlog.v1 import tournament_events_pb2 as _tournament_events_pb2
 from riverlog.v1 import wallet_pb2 as _wallet_pb2
 import builtins as _builtins
 import sys
@@ -79,7 +80,7 @@ Global___OpenWalletResponse: _TypeAlias = OpenWalletResponse  # noqa: Y015
 
 @_typing.final
 class HoldRequest(_message.Message):
-    """A buy-in or top-up."""
+    """A buy-in, a top-up or a tournament's entry."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -89,7 +90,7 @@ class HoldRequest(_message.Message):
     INSTANCE_FIELD_NUMBER: _builtins.int
     TRACEPARENT_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """The table."""
+    """The table or the tournament."""
     command_id: _builtins.str
     """For logs: the id of the player's command, if one is waiting for this hold."""
     instance: _builtins.int
@@ -602,3 +603,113 @@ class GetNetResultsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetNetResultsResponse: _TypeAlias = GetNetResultsResponse  # noqa: Y015
+
+@_typing.final
+class HoldGuaranteeRequest(_message.Message):
+    """A tournament's guarantee. The hold's id is "<tournament id>-1"."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    tournament_id: _builtins.str
+    """The tournament."""
+    amount: _builtins.int
+    """The amount."""
+    instance: _builtins.int
+    """As in `HoldRequest`."""
+    def __init__(
+        self,
+        *,
+        tournament_id: _builtins.str = ...,
+        amount: _builtins.int = ...,
+        instance: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amount", b"amount", "instance", b"instance", "tournament_id", b"tournament_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HoldGuaranteeRequest: _TypeAlias = HoldGuaranteeRequest  # noqa: Y015
+
+@_typing.final
+class HoldGuaranteeResponse(_message.Message):
+    """The lasting answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answer(self) -> Global___HoldResponse:
+        """If it is not held, `available` is what the house had."""
+
+    def __init__(
+        self,
+        *,
+        answer: Global___HoldResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HoldGuaranteeResponse: _TypeAlias = HoldGuaranteeResponse  # noqa: Y015
+
+@_typing.final
+class ApplyPoolRequest(_message.Message):
+    """A tournament's records."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
+    RECORDS_FIELD_NUMBER: _builtins.int
+    INSTANCE_FIELD_NUMBER: _builtins.int
+    tournament_id: _builtins.str
+    """The tournament."""
+    instance: _builtins.int
+    """As in `HoldRequest`."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_tournament_events_pb2.MoneyMoved]:
+        """At most 1,000, by rising ledger number. Those at or below the cursor are skipped."""
+
+    def __init__(
+        self,
+        *,
+        tournament_id: _builtins.str = ...,
+        records: _abc.Iterable[_tournament_events_pb2.MoneyMoved] | None = ...,
+        instance: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instance", b"instance", "records", b"records", "tournament_id", b"tournament_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApplyPoolRequest: _TypeAlias = ApplyPoolRequest  # noqa: Y015
+
+@_typing.final
+class ApplyPoolResponse(_message.Message):
+    """How far the tournament has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CURSOR_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cursor(self) -> Global___TableCursor:
+        """With the tournament's id as the table's."""
+
+    def __init__(
+        self,
+        *,
+        cursor: Global___TableCursor | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ApplyPoolResponse: _TypeAlias = ApplyPoolResponse  # noqa: Y015

@@ -55,6 +55,16 @@ class EscrowServiceStub:
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyRequest.SerializeToString,
                 response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyResponse.FromString,
                 _registered_method=True)
+        self.HoldGuarantee = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/HoldGuarantee',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeResponse.FromString,
+                _registered_method=True)
+        self.ApplyPool = channel.unary_unary(
+                '/riverlog.internal.v1.EscrowService/ApplyPool',
+                request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolRequest.SerializeToString,
+                response_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolResponse.FromString,
+                _registered_method=True)
         self.GetHoldings = channel.unary_unary(
                 '/riverlog.internal.v1.EscrowService/GetHoldings',
                 request_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.GetHoldingsRequest.SerializeToString,
@@ -104,6 +114,20 @@ class EscrowServiceServicer:
 
     def Apply(self, request, context):
         """Apply settlements and releases, in order for each table.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def HoldGuarantee(self, request, context):
+        """Move a guarantee from the house to a tournament's prize pool. The answer never changes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ApplyPool(self, request, context):
+        """Apply one tournament's numbered records, in order.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -159,6 +183,16 @@ def add_EscrowServiceServicer_to_server(servicer, server):
                     servicer.Apply,
                     request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyRequest.FromString,
                     response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyResponse.SerializeToString,
+            ),
+            'HoldGuarantee': grpc.unary_unary_rpc_method_handler(
+                    servicer.HoldGuarantee,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeResponse.SerializeToString,
+            ),
+            'ApplyPool': grpc.unary_unary_rpc_method_handler(
+                    servicer.ApplyPool,
+                    request_deserializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolRequest.FromString,
+                    response_serializer=riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolResponse.SerializeToString,
             ),
             'GetHoldings': grpc.unary_unary_rpc_method_handler(
                     servicer.GetHoldings,
@@ -290,6 +324,60 @@ class EscrowService:
             '/riverlog.internal.v1.EscrowService/Apply',
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyRequest.SerializeToString,
             riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def HoldGuarantee(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/HoldGuarantee',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.HoldGuaranteeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ApplyPool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/riverlog.internal.v1.EscrowService/ApplyPool',
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolRequest.SerializeToString,
+            riverlog_dot_internal_dot_v1_dot_escrow__pb2.ApplyPoolResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class EscrowServiceStub:
     """`Hold` for each of several, with fewer commits."""
     Apply: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]
     """Apply settlements and releases, in order for each table."""
+    HoldGuarantee: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.HoldGuaranteeRequest, _escrow_pb2.HoldGuaranteeResponse]
+    """Move a guarantee from the house to a tournament's prize pool. The answer never changes."""
+    ApplyPool: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ApplyPoolRequest, _escrow_pb2.ApplyPoolResponse]
+    """Apply one tournament's numbered records, in order."""
     GetHoldings: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]
     """A player's balance, and where the escrow is."""
     ListBalances: _grpc.UnaryUnaryMultiCallable[_escrow_pb2.ListBalancesRequest, _escrow_pb2.ListBalancesResponse]
@@ -63,6 +67,10 @@ class EscrowServiceAsyncStub(EscrowServiceStub):
     """`Hold` for each of several, with fewer commits."""
     Apply: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ApplyRequest, _escrow_pb2.ApplyResponse]  # type: ignore[assignment]
     """Apply settlements and releases, in order for each table."""
+    HoldGuarantee: _aio.UnaryUnaryMultiCallable[_escrow_pb2.HoldGuaranteeRequest, _escrow_pb2.HoldGuaranteeResponse]  # type: ignore[assignment]
+    """Move a guarantee from the house to a tournament's prize pool. The answer never changes."""
+    ApplyPool: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ApplyPoolRequest, _escrow_pb2.ApplyPoolResponse]  # type: ignore[assignment]
+    """Apply one tournament's numbered records, in order."""
     GetHoldings: _aio.UnaryUnaryMultiCallable[_escrow_pb2.GetHoldingsRequest, _escrow_pb2.GetHoldingsResponse]  # type: ignore[assignment]
     """A player's balance, and where the escrow is."""
     ListBalances: _aio.UnaryUnaryMultiCallable[_escrow_pb2.ListBalancesRequest, _escrow_pb2.ListBalancesResponse]  # type: ignore[assignment]
@@ -106,6 +114,22 @@ class EscrowServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_escrow_pb2.ApplyResponse, _abc.Awaitable[_escrow_pb2.ApplyResponse]]:
         """Apply settlements and releases, in order for each table."""
+
+    @_abc_1.abstractmethod
+    def HoldGuarantee(
+        self,
+        request: _escrow_pb2.HoldGuaranteeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.HoldGuaranteeResponse, _abc.Awaitable[_escrow_pb2.HoldGuaranteeResponse]]:
+        """Move a guarantee from the house to a tournament's prize pool. The answer never changes."""
+
+    @_abc_1.abstractmethod
+    def ApplyPool(
+        self,
+        request: _escrow_pb2.ApplyPoolRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_escrow_pb2.ApplyPoolResponse, _abc.Awaitable[_escrow_pb2.ApplyPoolResponse]]:
+        """Apply one tournament's numbered records, in order."""
 
     @_abc_1.abstractmethod
     def GetHoldings(
