@@ -13,6 +13,8 @@ class Service(NamedTuple):
     """The key settings that it gets, and other services do not."""
     calls: tuple[str, ...] = ()
     """The services whose addresses it gets."""
+    optional: bool = False
+    """Whether the others can run without it."""
 
     @property
     def package(self) -> str:

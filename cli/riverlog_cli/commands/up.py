@@ -36,6 +36,7 @@ def up(
     lobby_replicas: Annotated[int, _replicas_of("lobby")] = 1,
     table_replicas: Annotated[int, _replicas_of("table")] = 1,
     wallet_replicas: Annotated[int, _replicas_of("wallet")] = 1,
+    tournament_replicas: Annotated[int, _replicas_of("tournament")] = 1,
     audit_replicas: Annotated[int, _replicas_of("audit")] = 1,
     data_dir: DataDir = None,
 ) -> None:
@@ -52,6 +53,7 @@ def up(
         "lobby": lobby_replicas,
         "table": table_replicas,
         "wallet": wallet_replicas,
+        "tournament": tournament_replicas,
         "audit": audit_replicas,
     }
     run_stack(DataFolder(data_dir), Options(port, bots, replicas))

@@ -17,7 +17,9 @@ def migrate_services(owner_dsn: str, settings: Mapping[str, str] = os.environ) -
     from riverlog_runtime.postgres import migrate as runtime
 
     schemas = [
-        runtime.Schema(name, service.folder, settings.get(runtime.password_setting(name)))
+        runtime.Schema(
+            name, service.folder, settings.get(runtime.password_setting(name)), service.optional
+        )
         for name, service in SERVICES.items()
         if service.has_schema
     ]

@@ -46,6 +46,8 @@ class Schema(NamedTuple):
     """Holds `migrations/` and `grants.sql`."""
     password: str | None
     """For the service's role. None keeps the password of a role that exists."""
+    optional: bool = False
+    """A card room can run without this service, so its role may wait for a password."""
 
 
 class Migrated(NamedTuple):
@@ -147,7 +149,7 @@ def _check_passwords(connection: Connection, schemas: Sequence[Schema]) -> None:
         password_setting(schema.service)
         for schema in schemas
         if not role_exists(connection, _role_name(connection.info.dbname, schema.service))
-        and not schema.password
+        and not (schema.password or schema.optional)
     ]
     if missing:
         raise MigrationError(f"New roles need passwords: set {', '.join(missing)}.")

@@ -77,6 +77,9 @@ class GrpcHost(Host):
     def open_channel(self, address: str) -> grpc.aio.Channel:
         return open_channel(address, self._settings)
 
+    def open_peer_channel(self, address: str) -> grpc.aio.Channel:
+        return open_channel(address, self._settings, is_peer=True)
+
     def _serve(self, service: ServiceDescriptor, methods: list[Method]) -> None:
         self.server.add_generic_rpc_handlers([rpc_handlers(service, methods)])
 

@@ -43,6 +43,10 @@ class Host(ABC):
     def open_channel(self, address: str) -> grpc.aio.Channel:
         """A channel to another service, which the caller must close."""
 
+    def open_peer_channel(self, address: str) -> grpc.aio.Channel:
+        """Likewise, to another replica of this service, whose certificate has this one's name."""
+        return self.open_channel(address)
+
     @abstractmethod
     def _serve(self, service: ServiceDescriptor, methods: list[Method]) -> None: ...
 

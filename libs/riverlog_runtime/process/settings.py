@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from pydantic_settings import SettingsError as UnreadableSetting
 
 Address = Annotated[str, Field(pattern=r"^\S+:\d{1,5}$")]
+_HostName = Annotated[str, Field(pattern=r"^[A-Za-z0-9.-]{1,253}$")]
 
 ARCHIVER = "archiver"
 """Named like a service's role, it is the one that may drop rows which have been archived."""
@@ -36,18 +37,20 @@ class ServiceSettings(Settings):
     tls_cert_file: Path | None = None
     tls_key_file: Path | None = None
     tls_ca_file: Path | None = None
-    tls_replica_name: Annotated[str, Field(pattern=r"^[A-Za-z0-9.-]{1,253}$")] | None = None
+    tls_replica_name: _HostName | None = None
+    tls_peer_name: _HostName | None = None
 
-    def certificate_name(self, address: str) -> str | None:
+    def certificate_name(self, address: str, is_peer: bool = False) -> str | None:
         """The name that the certificate at `address` must have, if it is not the address's host.
 
-        A pod's IP address is not known when its certificate is made.
+        A pod's IP address is not known when its certificate is made. A peer is another replica of
+        this same service.
         """
         try:
             ip_address(address.rpartition(":")[0].strip("[]"))
         except ValueError:
             return None
-        return self.tls_replica_name
+        return (self.tls_peer_name if is_peer else None) or self.tls_replica_name
 
     @model_validator(mode="after")
     def _check_tls_files(self) -> Self:
@@ -56,8 +59,9 @@ class ServiceSettings(Settings):
         for path in (self.tls_cert_file, self.tls_key_file, self.tls_ca_file):
             if path is not None and not path.is_file():
                 raise ValueError(f"the TLS file {path} does not exist")
-        if self.tls_replica_name and self.tls_ca_file is None:
-            raise ValueError("RIVERLOG_TLS_REPLICA_NAME needs RIVERLOG_TLS_CA_FILE")
+        for name in ("tls_replica_name", "tls_peer_name"):
+            if getattr(self, name) and self.tls_ca_file is None:
+                raise ValueError(f"RIVERLOG_{name.upper()} needs RIVERLOG_TLS_CA_FILE")
         return self
 
 

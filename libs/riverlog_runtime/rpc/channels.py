@@ -24,7 +24,7 @@ _OPTIONS = (
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),
 )
 _CONNECTION_AGE_MS = 120_000
-_CALLED_BY_NAME = ("wallet", "lobby", "audit")
+_CALLED_BY_NAME = ("wallet", "lobby", "audit", "tournament")
 
 
 def connection_age_options(service: str) -> tuple[tuple[str, int], ...]:
@@ -35,7 +35,9 @@ def connection_age_options(service: str) -> tuple[tuple[str, int], ...]:
     return (("grpc.max_connection_age_ms", _CONNECTION_AGE_MS),)
 
 
-def open_channel(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
+def open_channel(
+    address: str, settings: ServiceSettings, is_peer: bool = False
+) -> grpc.aio.Channel:
     """Calls go in turn to the live replicas: those that a name resolves to, or several IP
     addresses with commas."""
     first, *others = address.split(",")
@@ -44,7 +46,7 @@ def open_channel(address: str, settings: ServiceSettings) -> grpc.aio.Channel:
     if settings.tls_ca_file is None:
         return grpc.aio.insecure_channel(target, options)
     credentials = grpc.ssl_channel_credentials(settings.tls_ca_file.read_bytes())
-    if name := settings.certificate_name(first) or (first if others else None):
+    if name := settings.certificate_name(first, is_peer) or (first if others else None):
         options.append(("grpc.ssl_target_name_override", name))
     return grpc.aio.secure_channel(target, credentials, options)
 
