@@ -28,47 +28,47 @@ from riverlog.v1 import game_pb2 as riverlog_dot_v1_dot_game__pb2
 from riverlog.v1 import view_pb2 as riverlog_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/history.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x18riverlog/v1/events.proto\x1a\x16riverlog/v1/game.proto\x1a\x16riverlog/v1/view.proto\"\x99\x01\n\nHandFilter\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x03 \x01(\x03\x12\r\n\x05to_ms\x18\x04 \x01(\x03\x12\x0f\n\x07min_pot\x18\x05 \x01(\x03\x12\x0f\n\x07max_pot\x18\x06 \x01(\x03\x12\x0f\n\x07hand_id\x18\x07 \x01(\t\x12\x13\n\x0bplayer_name\x18\x08 \x01(\t\"\x98\x01\n\x0bHandSummary\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\x04\x12\x10\n\x08\x65nded_ms\x18\x04 \x01(\x03\x12\r\n\x05stake\x18\x05 \x01(\x03\x12\x0b\n\x03pot\x18\x06 \x01(\x03\x12(\n\x07players\x18\x07 \x03(\x0b\x32\x17.riverlog.v1.HandPlayer\"N\n\nHandPlayer\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12%\n\x07profile\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0b\n\x03net\x18\x03 \x01(\x12\"\x99\x01\n\nHandRecord\x12)\n\x07summary\x18\x01 \x01(\x0b\x32\x18.riverlog.v1.HandSummary\x12\x0e\n\x06stacks\x18\x02 \x03(\x03\x12*\n\nhole_cards\x18\x03 \x03(\x0b\x32\x16.riverlog.v1.HoleCards\x12$\n\x05steps\x18\x04 \x03(\x0b\x32\x15.riverlog.v1.HandStep\"(\n\tHoleCards\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05\x63\x61rds\x18\x02 \x03(\t\"\x81\x01\n\x08HandStep\x12)\n\thappening\x18\x01 \x01(\x0b\x32\x16.riverlog.v1.Happening\x12%\n\x05table\x18\x02 \x01(\x0b\x32\x16.riverlog.v1.TableView\x12#\n\x06origin\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Origin\"\xc9\x01\n\x05Proof\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x13\n\x0b\x63\x61rd_hashes\x18\x03 \x03(\x0c\x12%\n\x05seeds\x18\x04 \x03(\x0b\x32\x16.riverlog.v1.SeedGiven\x12\r\n\x05seats\x18\x05 \x03(\r\x12&\n\x08openings\x18\x06 \x03(\x0b\x32\x14.riverlog.v1.Opening\x12+\n\x0creplacements\x18\x07 \x03(\x0b\x32\x15.riverlog.v1.Recovery\"7\n\x07Opening\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0c\n\x04\x63\x61rd\x18\x02 \x01(\t\x12\x0c\n\x04salt\x18\x03 \x01(\x0c\"d\n\x12SearchHandsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"W\n\x13SearchHandsResponse\x12\'\n\x05hands\x18\x01 \x03(\x0b\x32\x18.riverlog.v1.HandSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"!\n\x0eGetHandRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"8\n\x0fGetHandResponse\x12%\n\x04hand\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandRecord\"\"\n\x0fGetProofRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"5\n\x10GetProofResponse\x12!\n\x05proof\x18\x01 \x01(\x0b\x32\x12.riverlog.v1.Proof\"z\n\x12\x45xportHandsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.riverlog.v1.ExportFormat\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"#\n\x13\x45xportHandsResponse\x12\x0c\n\x04text\x18\x01 \x01(\t*y\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45XPORT_FORMAT_PHH\x10\x01\x12\x1c\n\x18\x45XPORT_FORMAT_POKERSTARS\x10\x02\x12\x15\n\x11\x45XPORT_FORMAT_OHH\x10\x03\x32\xc5\x02\n\x0eHistoryService\x12P\n\x0bSearchHands\x12\x1f.riverlog.v1.SearchHandsRequest\x1a .riverlog.v1.SearchHandsResponse\x12\x44\n\x07GetHand\x12\x1b.riverlog.v1.GetHandRequest\x1a\x1c.riverlog.v1.GetHandResponse\x12G\n\x08GetProof\x12\x1c.riverlog.v1.GetProofRequest\x1a\x1d.riverlog.v1.GetProofResponse\x12R\n\x0b\x45xportHands\x12\x1f.riverlog.v1.ExportHandsRequest\x1a .riverlog.v1.ExportHandsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/history.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x18riverlog/v1/events.proto\x1a\x16riverlog/v1/game.proto\x1a\x16riverlog/v1/view.proto\"\xb0\x01\n\nHandFilter\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x03 \x01(\x03\x12\r\n\x05to_ms\x18\x04 \x01(\x03\x12\x0f\n\x07min_pot\x18\x05 \x01(\x03\x12\x0f\n\x07max_pot\x18\x06 \x01(\x03\x12\x0f\n\x07hand_id\x18\x07 \x01(\t\x12\x13\n\x0bplayer_name\x18\x08 \x01(\t\x12\x15\n\rtournament_id\x18\t \x01(\t\"\xaf\x01\n\x0bHandSummary\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\x12\x10\n\x08table_id\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\x04\x12\x10\n\x08\x65nded_ms\x18\x04 \x01(\x03\x12\r\n\x05stake\x18\x05 \x01(\x03\x12\x0b\n\x03pot\x18\x06 \x01(\x03\x12(\n\x07players\x18\x07 \x03(\x0b\x32\x17.riverlog.v1.HandPlayer\x12\x15\n\rtournament_id\x18\x08 \x01(\t\"N\n\nHandPlayer\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12%\n\x07profile\x18\x02 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\x0b\n\x03net\x18\x03 \x01(\x12\"\x99\x01\n\nHandRecord\x12)\n\x07summary\x18\x01 \x01(\x0b\x32\x18.riverlog.v1.HandSummary\x12\x0e\n\x06stacks\x18\x02 \x03(\x03\x12*\n\nhole_cards\x18\x03 \x03(\x0b\x32\x16.riverlog.v1.HoleCards\x12$\n\x05steps\x18\x04 \x03(\x0b\x32\x15.riverlog.v1.HandStep\"(\n\tHoleCards\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05\x63\x61rds\x18\x02 \x03(\t\"\x81\x01\n\x08HandStep\x12)\n\thappening\x18\x01 \x01(\x0b\x32\x16.riverlog.v1.Happening\x12%\n\x05table\x18\x02 \x01(\x0b\x32\x16.riverlog.v1.TableView\x12#\n\x06origin\x18\x03 \x01(\x0e\x32\x13.riverlog.v1.Origin\"\xc9\x01\n\x05Proof\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x04\x12\x13\n\x0b\x63\x61rd_hashes\x18\x03 \x03(\x0c\x12%\n\x05seeds\x18\x04 \x03(\x0b\x32\x16.riverlog.v1.SeedGiven\x12\r\n\x05seats\x18\x05 \x03(\r\x12&\n\x08openings\x18\x06 \x03(\x0b\x32\x14.riverlog.v1.Opening\x12+\n\x0creplacements\x18\x07 \x03(\x0b\x32\x15.riverlog.v1.Recovery\"7\n\x07Opening\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0c\n\x04\x63\x61rd\x18\x02 \x01(\t\x12\x0c\n\x04salt\x18\x03 \x01(\x0c\"d\n\x12SearchHandsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"W\n\x13SearchHandsResponse\x12\'\n\x05hands\x18\x01 \x03(\x0b\x32\x18.riverlog.v1.HandSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"!\n\x0eGetHandRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"8\n\x0fGetHandResponse\x12%\n\x04hand\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandRecord\"\"\n\x0fGetProofRequest\x12\x0f\n\x07hand_id\x18\x01 \x01(\t\"5\n\x10GetProofResponse\x12!\n\x05proof\x18\x01 \x01(\x0b\x32\x12.riverlog.v1.Proof\"z\n\x12\x45xportHandsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.riverlog.v1.ExportFormat\x12\x10\n\x08\x63urrency\x18\x03 \x01(\t\"#\n\x13\x45xportHandsResponse\x12\x0c\n\x04text\x18\x01 \x01(\t*y\n\x0c\x45xportFormat\x12\x1d\n\x19\x45XPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45XPORT_FORMAT_PHH\x10\x01\x12\x1c\n\x18\x45XPORT_FORMAT_POKERSTARS\x10\x02\x12\x15\n\x11\x45XPORT_FORMAT_OHH\x10\x03\x32\xc5\x02\n\x0eHistoryService\x12P\n\x0bSearchHands\x12\x1f.riverlog.v1.SearchHandsRequest\x1a .riverlog.v1.SearchHandsResponse\x12\x44\n\x07GetHand\x12\x1b.riverlog.v1.GetHandRequest\x1a\x1c.riverlog.v1.GetHandResponse\x12G\n\x08GetProof\x12\x1c.riverlog.v1.GetProofRequest\x1a\x1d.riverlog.v1.GetProofResponse\x12R\n\x0b\x45xportHands\x12\x1f.riverlog.v1.ExportHandsRequest\x1a .riverlog.v1.ExportHandsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'riverlog.v1.history_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EXPORTFORMAT']._serialized_start=1661
-  _globals['_EXPORTFORMAT']._serialized_end=1782
+  _globals['_EXPORTFORMAT']._serialized_start=1707
+  _globals['_EXPORTFORMAT']._serialized_end=1828
   _globals['_HANDFILTER']._serialized_start=144
-  _globals['_HANDFILTER']._serialized_end=297
-  _globals['_HANDSUMMARY']._serialized_start=300
-  _globals['_HANDSUMMARY']._serialized_end=452
-  _globals['_HANDPLAYER']._serialized_start=454
-  _globals['_HANDPLAYER']._serialized_end=532
-  _globals['_HANDRECORD']._serialized_start=535
-  _globals['_HANDRECORD']._serialized_end=688
-  _globals['_HOLECARDS']._serialized_start=690
-  _globals['_HOLECARDS']._serialized_end=730
-  _globals['_HANDSTEP']._serialized_start=733
-  _globals['_HANDSTEP']._serialized_end=862
-  _globals['_PROOF']._serialized_start=865
-  _globals['_PROOF']._serialized_end=1066
-  _globals['_OPENING']._serialized_start=1068
-  _globals['_OPENING']._serialized_end=1123
-  _globals['_SEARCHHANDSREQUEST']._serialized_start=1125
-  _globals['_SEARCHHANDSREQUEST']._serialized_end=1225
-  _globals['_SEARCHHANDSRESPONSE']._serialized_start=1227
-  _globals['_SEARCHHANDSRESPONSE']._serialized_end=1314
-  _globals['_GETHANDREQUEST']._serialized_start=1316
-  _globals['_GETHANDREQUEST']._serialized_end=1349
-  _globals['_GETHANDRESPONSE']._serialized_start=1351
-  _globals['_GETHANDRESPONSE']._serialized_end=1407
-  _globals['_GETPROOFREQUEST']._serialized_start=1409
-  _globals['_GETPROOFREQUEST']._serialized_end=1443
-  _globals['_GETPROOFRESPONSE']._serialized_start=1445
-  _globals['_GETPROOFRESPONSE']._serialized_end=1498
-  _globals['_EXPORTHANDSREQUEST']._serialized_start=1500
-  _globals['_EXPORTHANDSREQUEST']._serialized_end=1622
-  _globals['_EXPORTHANDSRESPONSE']._serialized_start=1624
-  _globals['_EXPORTHANDSRESPONSE']._serialized_end=1659
-  _globals['_HISTORYSERVICE']._serialized_start=1785
-  _globals['_HISTORYSERVICE']._serialized_end=2110
+  _globals['_HANDFILTER']._serialized_end=320
+  _globals['_HANDSUMMARY']._serialized_start=323
+  _globals['_HANDSUMMARY']._serialized_end=498
+  _globals['_HANDPLAYER']._serialized_start=500
+  _globals['_HANDPLAYER']._serialized_end=578
+  _globals['_HANDRECORD']._serialized_start=581
+  _globals['_HANDRECORD']._serialized_end=734
+  _globals['_HOLECARDS']._serialized_start=736
+  _globals['_HOLECARDS']._serialized_end=776
+  _globals['_HANDSTEP']._serialized_start=779
+  _globals['_HANDSTEP']._serialized_end=908
+  _globals['_PROOF']._serialized_start=911
+  _globals['_PROOF']._serialized_end=1112
+  _globals['_OPENING']._serialized_start=1114
+  _globals['_OPENING']._serialized_end=1169
+  _globals['_SEARCHHANDSREQUEST']._serialized_start=1171
+  _globals['_SEARCHHANDSREQUEST']._serialized_end=1271
+  _globals['_SEARCHHANDSRESPONSE']._serialized_start=1273
+  _globals['_SEARCHHANDSRESPONSE']._serialized_end=1360
+  _globals['_GETHANDREQUEST']._serialized_start=1362
+  _globals['_GETHANDREQUEST']._serialized_end=1395
+  _globals['_GETHANDRESPONSE']._serialized_start=1397
+  _globals['_GETHANDRESPONSE']._serialized_end=1453
+  _globals['_GETPROOFREQUEST']._serialized_start=1455
+  _globals['_GETPROOFREQUEST']._serialized_end=1489
+  _globals['_GETPROOFRESPONSE']._serialized_start=1491
+  _globals['_GETPROOFRESPONSE']._serialized_end=1544
+  _globals['_EXPORTHANDSREQUEST']._serialized_start=1546
+  _globals['_EXPORTHANDSREQUEST']._serialized_end=1668
+  _globals['_EXPORTHANDSRESPONSE']._serialized_start=1670
+  _globals['_EXPORTHANDSRESPONSE']._serialized_end=1705
+  _globals['_HISTORYSERVICE']._serialized_start=1831
+  _globals['_HISTORYSERVICE']._serialized_end=2156
 # @@protoc_insertion_point(module_scope)

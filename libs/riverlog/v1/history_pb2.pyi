@@ -65,6 +65,7 @@ class HandFilter(_message.Message):
     MAX_POT_FIELD_NUMBER: _builtins.int
     HAND_ID_FIELD_NUMBER: _builtins.int
     PLAYER_NAME_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """Only hands that this player was dealt into. A player can name only themselves."""
     table_id: _builtins.str
@@ -83,6 +84,8 @@ class HandFilter(_message.Message):
     """For staff: only hands of the accounts that have this name now, guests included, ignoring case,
     spaces and accents. A name that more than 200 accounts have is refused.
     """
+    tournament_id: _builtins.str
+    """Only this tournament's hands."""
     def __init__(
         self,
         *,
@@ -94,10 +97,11 @@ class HandFilter(_message.Message):
         max_pot: _builtins.int = ...,
         hand_id: _builtins.str = ...,
         player_name: _builtins.str = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "hand_id", b"hand_id", "max_pot", b"max_pot", "min_pot", b"min_pot", "player_id", b"player_id", "player_name", b"player_name", "table_id", b"table_id", "to_ms", b"to_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_ms", b"from_ms", "hand_id", b"hand_id", "max_pot", b"max_pot", "min_pot", b"min_pot", "player_id", b"player_id", "player_name", b"player_name", "table_id", b"table_id", "to_ms", b"to_ms", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -116,6 +120,7 @@ class HandSummary(_message.Message):
     STAKE_FIELD_NUMBER: _builtins.int
     POT_FIELD_NUMBER: _builtins.int
     PLAYERS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """The hand."""
     table_id: _builtins.str
@@ -128,6 +133,8 @@ class HandSummary(_message.Message):
     """The big blind."""
     pot: _builtins.int
     """All its pots together, before rake."""
+    tournament_id: _builtins.str
+    """For a tournament's hand, the tournament. Its amounts are then tournament chips, and not WIN."""
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___HandPlayer]:
         """The players, clockwise from the left of the button."""
@@ -142,10 +149,11 @@ class HandSummary(_message.Message):
         stake: _builtins.int = ...,
         pot: _builtins.int = ...,
         players: _abc.Iterable[Global___HandPlayer] | None = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_ms", b"ended_ms", "hand_id", b"hand_id", "number", b"number", "players", b"players", "pot", b"pot", "stake", b"stake", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_ms", b"ended_ms", "hand_id", b"hand_id", "number", b"number", "players", b"players", "pot", b"pot", "stake", b"stake", "table_id", b"table_id", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

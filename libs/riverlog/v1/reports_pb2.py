@@ -26,7 +26,7 @@ from riverlog.v1 import account_pb2 as riverlog_dot_v1_dot_account__pb2
 from riverlog.v1 import history_pb2 as riverlog_dot_v1_dot_history__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/reports.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x19riverlog/v1/history.proto\"?\n\x06Period\x12\x11\n\tfrom_time\x18\x01 \x01(\t\x12\x0f\n\x07to_time\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\"[\n\x0bStakeReport\x12\x0f\n\x07room_id\x18\x01 \x01(\t\x12\r\n\x05stake\x18\x02 \x01(\x03\x12\r\n\x05hands\x18\x03 \x01(\x04\x12\x0f\n\x07players\x18\x04 \x01(\x04\x12\x0c\n\x04rake\x18\x05 \x01(\x03\"\xd8\x01\n\tDayReport\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0f\n\x07players\x18\x03 \x01(\x04\x12\x0c\n\x04rake\x18\x04 \x01(\x03\x12\x10\n\x08\x64\x65posits\x18\x05 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x06 \x01(\x03\x12\x0e\n\x06grants\x18\x07 \x01(\x03\x12\x16\n\x0erake_collected\x18\x08 \x01(\x03\x12\x17\n\x0fowed_to_players\x18\t \x01(\x03\x12(\n\x06stakes\x18\n \x03(\x0b\x32\x18.riverlog.v1.StakeReport\"D\n\x10GetReportRequest\x12#\n\x06period\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Period\x12\x0b\n\x03\x63sv\x18\x02 \x01(\x08\"\xbe\x02\n\x11GetReportResponse\x12\x11\n\ttime_zone\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x02 \x01(\x03\x12\r\n\x05to_ms\x18\x03 \x01(\x03\x12\r\n\x05hands\x18\x04 \x01(\x04\x12\x0f\n\x07players\x18\x05 \x01(\x04\x12\x0c\n\x04rake\x18\x06 \x01(\x03\x12\x10\n\x08\x64\x65posits\x18\x07 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x08 \x01(\x03\x12\x0e\n\x06grants\x18\t \x01(\x03\x12\x16\n\x0erake_collected\x18\n \x01(\x03\x12\x13\n\x0bowed_before\x18\x0b \x01(\x03\x12\x17\n\x0fowed_to_players\x18\x0c \x01(\x03\x12\x18\n\x10rake_uncollected\x18\r \x01(\x03\x12$\n\x04\x64\x61ys\x18\x0e \x03(\x0b\x32\x16.riverlog.v1.DayReport\x12\x0b\n\x03\x63sv\x18\x0f \x01(\t\"N\n\tRakeShare\x12$\n\x06player\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\"\x83\x01\n\x15ListRakeSharesRequest\x12#\n\x06period\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Period\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0b\n\x03\x63sv\x18\x03 \x01(\x08\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"\x87\x01\n\x16ListRakeSharesResponse\x12&\n\x06shares\x18\x01 \x03(\x0b\x32\x16.riverlog.v1.RakeShare\x12\x0c\n\x04rake\x18\x02 \x01(\x03\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0b\n\x03\x63sv\x18\x04 \x01(\t\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\":\n\x0bResultPoint\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0b\n\x03net\x18\x03 \x01(\x12\"<\n\x11GetResultsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\"\x8f\x01\n\x12GetResultsResponse\x12\r\n\x05hands\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x12\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x12\n\nvpip_hands\x18\x04 \x01(\x04\x12\x11\n\tpfr_hands\x18\x05 \x01(\x04\x12(\n\x06points\x18\x06 \x03(\x0b\x32\x18.riverlog.v1.ResultPoint2\x85\x02\n\rReportService\x12J\n\tGetReport\x12\x1d.riverlog.v1.GetReportRequest\x1a\x1e.riverlog.v1.GetReportResponse\x12Y\n\x0eListRakeShares\x12\".riverlog.v1.ListRakeSharesRequest\x1a#.riverlog.v1.ListRakeSharesResponse\x12M\n\nGetResults\x12\x1e.riverlog.v1.GetResultsRequest\x1a\x1f.riverlog.v1.GetResultsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19riverlog/v1/reports.proto\x12\x0briverlog.v1\x1a\x19riverlog/v1/account.proto\x1a\x19riverlog/v1/history.proto\"?\n\x06Period\x12\x11\n\tfrom_time\x18\x01 \x01(\t\x12\x0f\n\x07to_time\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\"[\n\x0bStakeReport\x12\x0f\n\x07room_id\x18\x01 \x01(\t\x12\r\n\x05stake\x18\x02 \x01(\x03\x12\r\n\x05hands\x18\x03 \x01(\x04\x12\x0f\n\x07players\x18\x04 \x01(\x04\x12\x0c\n\x04rake\x18\x05 \x01(\x03\"\x9c\x02\n\tDayReport\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0f\n\x07players\x18\x03 \x01(\x04\x12\x0c\n\x04rake\x18\x04 \x01(\x03\x12\x10\n\x08\x64\x65posits\x18\x05 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x06 \x01(\x03\x12\x0e\n\x06grants\x18\x07 \x01(\x03\x12\x16\n\x0erake_collected\x18\x08 \x01(\x03\x12\x17\n\x0fowed_to_players\x18\t \x01(\x03\x12(\n\x06stakes\x18\n \x03(\x0b\x32\x18.riverlog.v1.StakeReport\x12\x17\n\x0ftournament_fees\x18\x0b \x01(\x03\x12\x12\n\nguarantees\x18\x0c \x01(\x03\x12\x15\n\rhouse_funding\x18\r \x01(\x03\"D\n\x10GetReportRequest\x12#\n\x06period\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Period\x12\x0b\n\x03\x63sv\x18\x02 \x01(\x08\"\xb1\x03\n\x11GetReportResponse\x12\x11\n\ttime_zone\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_ms\x18\x02 \x01(\x03\x12\r\n\x05to_ms\x18\x03 \x01(\x03\x12\r\n\x05hands\x18\x04 \x01(\x04\x12\x0f\n\x07players\x18\x05 \x01(\x04\x12\x0c\n\x04rake\x18\x06 \x01(\x03\x12\x10\n\x08\x64\x65posits\x18\x07 \x01(\x03\x12\x13\n\x0bwithdrawals\x18\x08 \x01(\x03\x12\x0e\n\x06grants\x18\t \x01(\x03\x12\x16\n\x0erake_collected\x18\n \x01(\x03\x12\x13\n\x0bowed_before\x18\x0b \x01(\x03\x12\x17\n\x0fowed_to_players\x18\x0c \x01(\x03\x12\x18\n\x10rake_uncollected\x18\r \x01(\x03\x12$\n\x04\x64\x61ys\x18\x0e \x03(\x0b\x32\x16.riverlog.v1.DayReport\x12\x0b\n\x03\x63sv\x18\x0f \x01(\t\x12\x17\n\x0ftournament_fees\x18\x10 \x01(\x03\x12\x12\n\nguarantees\x18\x11 \x01(\x03\x12\x15\n\rhouse_funding\x18\x12 \x01(\x03\x12\x16\n\x0ein_prize_pools\x18\x13 \x01(\x03\x12\x15\n\rhouse_balance\x18\x14 \x01(\x03\"N\n\tRakeShare\x12$\n\x06player\x18\x01 \x01(\x0b\x32\x14.riverlog.v1.Profile\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0c\n\x04rake\x18\x03 \x01(\x03\"\x83\x01\n\x15ListRakeSharesRequest\x12#\n\x06period\x18\x01 \x01(\x0b\x32\x13.riverlog.v1.Period\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0b\n\x03\x63sv\x18\x03 \x01(\x08\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"\x87\x01\n\x16ListRakeSharesResponse\x12&\n\x06shares\x18\x01 \x03(\x0b\x32\x16.riverlog.v1.RakeShare\x12\x0c\n\x04rake\x18\x02 \x01(\x03\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0b\n\x03\x63sv\x18\x04 \x01(\t\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\":\n\x0bResultPoint\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\r\n\x05hands\x18\x02 \x01(\x04\x12\x0b\n\x03net\x18\x03 \x01(\x12\"<\n\x11GetResultsRequest\x12\'\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x17.riverlog.v1.HandFilter\"\xe0\x01\n\x12GetResultsResponse\x12\r\n\x05hands\x18\x01 \x01(\x04\x12\x0b\n\x03net\x18\x02 \x01(\x12\x12\x0c\n\x04rake\x18\x03 \x01(\x03\x12\x12\n\nvpip_hands\x18\x04 \x01(\x04\x12\x11\n\tpfr_hands\x18\x05 \x01(\x04\x12(\n\x06points\x18\x06 \x03(\x0b\x32\x18.riverlog.v1.ResultPoint\x12\x1a\n\x12tournament_entries\x18\x07 \x01(\x04\x12\x18\n\x10tournament_costs\x18\x08 \x01(\x12\x12\x19\n\x11tournament_prizes\x18\t \x01(\x03\x32\x85\x02\n\rReportService\x12J\n\tGetReport\x12\x1d.riverlog.v1.GetReportRequest\x1a\x1e.riverlog.v1.GetReportResponse\x12Y\n\x0eListRakeShares\x12\".riverlog.v1.ListRakeSharesRequest\x1a#.riverlog.v1.ListRakeSharesResponse\x12M\n\nGetResults\x12\x1e.riverlog.v1.GetResultsRequest\x1a\x1f.riverlog.v1.GetResultsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,23 +38,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STAKEREPORT']._serialized_start=161
   _globals['_STAKEREPORT']._serialized_end=252
   _globals['_DAYREPORT']._serialized_start=255
-  _globals['_DAYREPORT']._serialized_end=471
-  _globals['_GETREPORTREQUEST']._serialized_start=473
-  _globals['_GETREPORTREQUEST']._serialized_end=541
-  _globals['_GETREPORTRESPONSE']._serialized_start=544
-  _globals['_GETREPORTRESPONSE']._serialized_end=862
-  _globals['_RAKESHARE']._serialized_start=864
-  _globals['_RAKESHARE']._serialized_end=942
-  _globals['_LISTRAKESHARESREQUEST']._serialized_start=945
-  _globals['_LISTRAKESHARESREQUEST']._serialized_end=1076
-  _globals['_LISTRAKESHARESRESPONSE']._serialized_start=1079
-  _globals['_LISTRAKESHARESRESPONSE']._serialized_end=1214
-  _globals['_RESULTPOINT']._serialized_start=1216
-  _globals['_RESULTPOINT']._serialized_end=1274
-  _globals['_GETRESULTSREQUEST']._serialized_start=1276
-  _globals['_GETRESULTSREQUEST']._serialized_end=1336
-  _globals['_GETRESULTSRESPONSE']._serialized_start=1339
-  _globals['_GETRESULTSRESPONSE']._serialized_end=1482
-  _globals['_REPORTSERVICE']._serialized_start=1485
-  _globals['_REPORTSERVICE']._serialized_end=1746
+  _globals['_DAYREPORT']._serialized_end=539
+  _globals['_GETREPORTREQUEST']._serialized_start=541
+  _globals['_GETREPORTREQUEST']._serialized_end=609
+  _globals['_GETREPORTRESPONSE']._serialized_start=612
+  _globals['_GETREPORTRESPONSE']._serialized_end=1045
+  _globals['_RAKESHARE']._serialized_start=1047
+  _globals['_RAKESHARE']._serialized_end=1125
+  _globals['_LISTRAKESHARESREQUEST']._serialized_start=1128
+  _globals['_LISTRAKESHARESREQUEST']._serialized_end=1259
+  _globals['_LISTRAKESHARESRESPONSE']._serialized_start=1262
+  _globals['_LISTRAKESHARESRESPONSE']._serialized_end=1397
+  _globals['_RESULTPOINT']._serialized_start=1399
+  _globals['_RESULTPOINT']._serialized_end=1457
+  _globals['_GETRESULTSREQUEST']._serialized_start=1459
+  _globals['_GETRESULTSREQUEST']._serialized_end=1519
+  _globals['_GETRESULTSRESPONSE']._serialized_start=1522
+  _globals['_GETRESULTSRESPONSE']._serialized_end=1746
+  _globals['_REPORTSERVICE']._serialized_start=1749
+  _globals['_REPORTSERVICE']._serialized_end=2010
 # @@protoc_insertion_point(module_scope)

@@ -106,6 +106,9 @@ class DayReport(_message.Message):
     RAKE_COLLECTED_FIELD_NUMBER: _builtins.int
     OWED_TO_PLAYERS_FIELD_NUMBER: _builtins.int
     STAKES_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FEES_FIELD_NUMBER: _builtins.int
+    GUARANTEES_FIELD_NUMBER: _builtins.int
+    HOUSE_FUNDING_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     """Such as "2026-03-01"."""
     hands: _builtins.int
@@ -113,7 +116,7 @@ class DayReport(_message.Message):
     players: _builtins.int
     """The players who were dealt in."""
     rake: _builtins.int
-    """The rake."""
+    """The rake, with `tournament_fees`."""
     deposits: _builtins.int
     """The WIN deposited."""
     withdrawals: _builtins.int
@@ -123,7 +126,13 @@ class DayReport(_message.Message):
     rake_collected: _builtins.int
     """The rake taken out of the ledger."""
     owed_to_players: _builtins.int
-    """All WIN in wallets and at tables, at the end of the day."""
+    """All WIN in wallets, at tables and in prize pools, at the end of the day."""
+    tournament_fees: _builtins.int
+    """The fees of the tournaments that ended. They are the part of `rake` that no stake has."""
+    guarantees: _builtins.int
+    """What the house put into prize pools, less what came back."""
+    house_funding: _builtins.int
+    """What was paid into the house's account, less what was taken out."""
     @_builtins.property
     def stakes(self) -> _containers.RepeatedCompositeFieldContainer[Global___StakeReport]:
         """By room and stake."""
@@ -141,10 +150,13 @@ class DayReport(_message.Message):
         rake_collected: _builtins.int = ...,
         owed_to_players: _builtins.int = ...,
         stakes: _abc.Iterable[Global___StakeReport] | None = ...,
+        tournament_fees: _builtins.int = ...,
+        guarantees: _builtins.int = ...,
+        house_funding: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "deposits", b"deposits", "grants", b"grants", "hands", b"hands", "owed_to_players", b"owed_to_players", "players", b"players", "rake", b"rake", "rake_collected", b"rake_collected", "stakes", b"stakes", "withdrawals", b"withdrawals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["day", b"day", "deposits", b"deposits", "grants", b"grants", "guarantees", b"guarantees", "hands", b"hands", "house_funding", b"house_funding", "owed_to_players", b"owed_to_players", "players", b"players", "rake", b"rake", "rake_collected", b"rake_collected", "stakes", b"stakes", "tournament_fees", b"tournament_fees", "withdrawals", b"withdrawals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -180,7 +192,9 @@ Global___GetReportRequest: _TypeAlias = GetReportRequest  # noqa: Y015
 
 @_typing.final
 class GetReportResponse(_message.Message):
-    """The report. `owed_before` + `deposits` + `grants` - `withdrawals` - `rake` is `owed_to_players`."""
+    """The report. `owed_before` + `deposits` + `grants` + `guarantees` - `withdrawals` - `rake` is
+    `owed_to_players`. Hands and players are those of cash tables.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -199,6 +213,11 @@ class GetReportResponse(_message.Message):
     RAKE_UNCOLLECTED_FIELD_NUMBER: _builtins.int
     DAYS_FIELD_NUMBER: _builtins.int
     CSV_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FEES_FIELD_NUMBER: _builtins.int
+    GUARANTEES_FIELD_NUMBER: _builtins.int
+    HOUSE_FUNDING_FIELD_NUMBER: _builtins.int
+    IN_PRIZE_POOLS_FIELD_NUMBER: _builtins.int
+    HOUSE_BALANCE_FIELD_NUMBER: _builtins.int
     time_zone: _builtins.str
     """The zone of its days."""
     from_ms: _builtins.int
@@ -210,7 +229,7 @@ class GetReportResponse(_message.Message):
     players: _builtins.int
     """The players who were dealt in."""
     rake: _builtins.int
-    """The rake."""
+    """The rake, with `tournament_fees`."""
     deposits: _builtins.int
     """The WIN deposited."""
     withdrawals: _builtins.int
@@ -220,13 +239,23 @@ class GetReportResponse(_message.Message):
     rake_collected: _builtins.int
     """The rake taken out of the ledger."""
     owed_before: _builtins.int
-    """All WIN in wallets and at tables, at the start."""
+    """All WIN in wallets, at tables and in prize pools, at the start."""
     owed_to_players: _builtins.int
     """The same at the end."""
     rake_uncollected: _builtins.int
     """The rake in the ledger at the end."""
     csv: _builtins.str
     """If it was asked for."""
+    tournament_fees: _builtins.int
+    """The fees of the tournaments that ended."""
+    guarantees: _builtins.int
+    """What the house put into prize pools, less what came back."""
+    house_funding: _builtins.int
+    """What was paid into the house's account, less what was taken out."""
+    in_prize_pools: _builtins.int
+    """The part of `owed_to_players` that is in prize pools, with the fees of unfinished tournaments."""
+    house_balance: _builtins.int
+    """The house's account at the end."""
     @_builtins.property
     def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___DayReport]:
         """The days on which WIN moved, oldest first."""
@@ -249,10 +278,15 @@ class GetReportResponse(_message.Message):
         rake_uncollected: _builtins.int = ...,
         days: _abc.Iterable[Global___DayReport] | None = ...,
         csv: _builtins.str = ...,
+        tournament_fees: _builtins.int = ...,
+        guarantees: _builtins.int = ...,
+        house_funding: _builtins.int = ...,
+        in_prize_pools: _builtins.int = ...,
+        house_balance: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["csv", b"csv", "days", b"days", "deposits", b"deposits", "from_ms", b"from_ms", "grants", b"grants", "hands", b"hands", "owed_before", b"owed_before", "owed_to_players", b"owed_to_players", "players", b"players", "rake", b"rake", "rake_collected", b"rake_collected", "rake_uncollected", b"rake_uncollected", "time_zone", b"time_zone", "to_ms", b"to_ms", "withdrawals", b"withdrawals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["csv", b"csv", "days", b"days", "deposits", b"deposits", "from_ms", b"from_ms", "grants", b"grants", "guarantees", b"guarantees", "hands", b"hands", "house_balance", b"house_balance", "house_funding", b"house_funding", "in_prize_pools", b"in_prize_pools", "owed_before", b"owed_before", "owed_to_players", b"owed_to_players", "players", b"players", "rake", b"rake", "rake_collected", b"rake_collected", "rake_uncollected", b"rake_uncollected", "time_zone", b"time_zone", "to_ms", b"to_ms", "tournament_fees", b"tournament_fees", "withdrawals", b"withdrawals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -426,7 +460,7 @@ Global___GetResultsRequest: _TypeAlias = GetResultsRequest  # noqa: Y015
 
 @_typing.final
 class GetResultsResponse(_message.Message):
-    """The results."""
+    """The results. All but the last three fields are of cash tables alone."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -436,6 +470,9 @@ class GetResultsResponse(_message.Message):
     VPIP_HANDS_FIELD_NUMBER: _builtins.int
     PFR_HANDS_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ENTRIES_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_COSTS_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_PRIZES_FIELD_NUMBER: _builtins.int
     hands: _builtins.int
     """The hands that the player was dealt into."""
     net: _builtins.int
@@ -446,6 +483,14 @@ class GetResultsResponse(_message.Message):
     """The hands in which they called, bet or raised before the flop. VPIP is this over `hands`."""
     pfr_hands: _builtins.int
     """The hands in which they raised before the flop. PFR is this over `hands`."""
+    tournament_entries: _builtins.int
+    """The entries with which they began a tournament. This and the next two follow the filter's period
+    and tournament, and are 0 if it names a table, a hand or a size of pot.
+    """
+    tournament_costs: _builtins.int
+    """The buy-ins and fees of those entries, less fees that were refunded."""
+    tournament_prizes: _builtins.int
+    """Their prizes."""
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___ResultPoint]:
         """At most 200, evenly spread over the hands."""
@@ -459,10 +504,13 @@ class GetResultsResponse(_message.Message):
         vpip_hands: _builtins.int = ...,
         pfr_hands: _builtins.int = ...,
         points: _abc.Iterable[Global___ResultPoint] | None = ...,
+        tournament_entries: _builtins.int = ...,
+        tournament_costs: _builtins.int = ...,
+        tournament_prizes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hands", b"hands", "net", b"net", "pfr_hands", b"pfr_hands", "points", b"points", "rake", b"rake", "vpip_hands", b"vpip_hands"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hands", b"hands", "net", b"net", "pfr_hands", b"pfr_hands", "points", b"points", "rake", b"rake", "tournament_costs", b"tournament_costs", "tournament_entries", b"tournament_entries", "tournament_prizes", b"tournament_prizes", "vpip_hands", b"vpip_hands"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
