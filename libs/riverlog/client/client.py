@@ -9,11 +9,13 @@ import grpc
 
 from riverlog.client.care import Care
 from riverlog.client.login import CLOSED, DoubtfulRefusal, Login
+from riverlog.client.paging import read_pages
 from riverlog.client.request_queue import RequestQueue
 from riverlog.client.stream import PlayStream
 from riverlog.client.table import CATCH_UP_S, Table
+from riverlog.client.tournaments import Tournaments
 from riverlog.client.world import World, real_world
-from riverlog.errors import Refusal, invalid
+from riverlog.errors import Refusal
 from riverlog.ids import check_table_id
 from riverlog.v1 import account_pb2 as accounts
 from riverlog.v1 import errors_pb2 as reasons
@@ -27,8 +29,6 @@ from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
 from riverlog.v1.table_pb2 import Command, PlayerUpdate, TakeSeat
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
-
-_PAGE_SIZE = 200
 
 
 class Client:
@@ -59,6 +59,8 @@ class Client:
         self._stream = PlayStream(world, self._login, requests)
         self.care = Care(world.channel, self._login)
         """Limits, breaks, reminders, muting, sessions, results and the player's own data."""
+        self.tournaments = Tournaments(self._login, self._stream, self.watch)
+        """Finding, entering and playing tournaments, and the player's results in them."""
         self._send_seeds = send_seeds
         self._tables: dict[str, Table] = {}
 
@@ -181,27 +183,14 @@ class Client:
 
     async def statement(self, *, limit: int = 200) -> list[wallet.StatementEntry]:
         """The latest ledger entries, newest first."""
-        entries: list[wallet.StatementEntry] = []
-        request = wallet.GetStatementRequest(page_size=_page_size(limit))
-        while True:
-            page = await self._login.call(self._wallet.GetStatement, request)
-            entries += page.entries
-            request.page_token = page.next_page_token
-            if len(entries) >= limit or not page.next_page_token:
-                return entries[:limit]
+        method, request = self._wallet.GetStatement, wallet.GetStatementRequest()
+        return await read_pages(self._login, method, request, lambda page: page.entries, limit)
 
     async def hands(self, *, table_id: str = "", limit: int = 200) -> list[history.HandSummary]:
         """The player's newest finished hands, newest first."""
         request = history.SearchHandsRequest(filter=history.HandFilter(table_id=table_id))
-        hands: list[history.HandSummary] = []
-        while len(hands) < limit:
-            request.page_size = _page_size(limit - len(hands))
-            page = await self._login.call(self._history.SearchHands, request)
-            hands += page.hands
-            if not page.next_page_token:
-                break
-            request.page_token = page.next_page_token
-        return hands
+        method = self._history.SearchHands
+        return await read_pages(self._login, method, request, lambda page: page.hands, limit)
 
     async def hand(self, hand_id: str) -> history.HandRecord:
         """One finished hand, step by step, with the cards that the player saw."""
@@ -249,14 +238,8 @@ class Client:
             game=game,
             options=options,
         )
-        listings: list[lobby.TableListing] = []
-        request = lobby.ListTablesRequest(filter=wanted, page_size=_page_size(limit))
-        while True:
-            page = await self._login.call(self._lobby.ListTables, request)
-            listings += page.tables
-            request.page_token = page.next_page_token
-            if len(listings) >= limit or not page.next_page_token:
-                return listings[:limit]
+        method, request = self._lobby.ListTables, lobby.ListTablesRequest(filter=wanted)
+        return await read_pages(self._login, method, request, lambda page: page.tables, limit)
 
     async def find_invitation(self, invitation_code: str) -> lobby.TableListing:
         """The private table that a code opens."""
@@ -264,7 +247,7 @@ class Client:
         return (await self._login.call(self._lobby.FindInvitation, request)).table
 
     async def places(self) -> list[lobby.Place]:
-        """Where the player sits and waits."""
+        """Where the player sits and waits. A tournament's seat has `table.settings.tournament`."""
         answer = await self._login.call(self._lobby.GetPlaces, lobby.GetPlacesRequest())
         return list(answer.places.places)
 
@@ -405,9 +388,3 @@ class Client:
         if self.player_id not in ("", answer.session.account.profile.player_id):
             raise doubt
         return await self._adopt(answer.session)
-
-
-def _page_size(limit: int) -> int:
-    if limit < 1:
-        raise invalid("limit", f"The limit must be at least 1, not {limit}.", 1)
-    return min(limit, _PAGE_SIZE)

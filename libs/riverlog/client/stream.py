@@ -7,7 +7,7 @@ A command that names a hand waits for its watch, as after a recovery the id may 
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -28,6 +28,7 @@ from riverlog.v1.table_pb2 import (
     PlayRequest,
     PlayResponse,
     Result,
+    WatchEnded,
 )
 from riverlog.v1.table_pb2_grpc import TableServiceStub
 from riverlog.v1.view_pb2 import Update
@@ -42,6 +43,7 @@ _STEADY_S = 1.0
 _RENEWAL_WAIT_S = 0.5
 
 Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
+Listener = Callable[[PlayerUpdate | WatchEnded], None]
 
 
 class PlayStream:
@@ -57,10 +59,20 @@ class PlayStream:
         self._frames = 0
         self._runner: asyncio.Task[None] | None = None
         self._background: dict[asyncio.Task[None], None] = {}
+        self._listeners: list[Listener] = []
 
     def feed(self) -> Inbox[PlayerUpdate]:
-        self._start()
+        self.start()
         return self._feed
+
+    @contextlib.contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        """Pass on the feed, and each watch that a move ends. The feed's reader misses nothing."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
 
     def new_watch(
         self,
@@ -75,7 +87,7 @@ class PlayStream:
 
     def start_watch(self, watch: Watch) -> None:
         _check_size(PlayRequest(watch=watch.request()))
-        self._start()
+        self.start()
         self.watches[watch.table_id] = watch
         watch.ask()
 
@@ -116,13 +128,14 @@ class PlayStream:
         if tasks:
             await asyncio.wait(tasks)
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        """Connect, unless the stream runs already."""
         self._login.token()
         if self._runner is None:
             self._runner = asyncio.create_task(self._run())
 
     async def _try(self, request: PlayRequest, timeout_s: float) -> Result:
-        self._start()
+        self.start()
         if len(self._unanswered) >= MAX_UNANSWERED:
             message = f"This client already waits for the answers to {MAX_UNANSWERED} commands."
             raise Refusal(reasons.REASON_RATE_LIMITED, message)
@@ -237,11 +250,25 @@ class PlayStream:
                 watch.chat.put(line)
         for affairs in frame.player_updates:
             self._feed.put(affairs)
+            for listener in self._listeners:
+                listener(affairs)
         for ended in frame.watches_ended:
-            if watch := self.watches.get(ended.table_id):
+            if ended.error.reason == reasons.REASON_MOVED:
+                self._take_move(ended)
+            elif watch := self.watches.get(ended.table_id):
                 watch.cut_off(Refusal.from_error(ended.error))
         if time_ms := frame.heartbeat.time_ms:
             self._login.server_ahead_s = (time_ms - self.world.clock.now_ms()) / 1000
+
+    def _take_move(self, ended: WatchEnded) -> None:
+        if watch := self.watches.get(ended.table_id):
+            watch.end(Refusal.from_error(ended.error), quietly=True)
+        # The first picture of the gateway's own watch may have come already, and been dropped. So
+        # that watch is ended, and whoever follows the entry asks for another.
+        if (table_id := ended.moved_to_table_id) not in self.watches:
+            self._requests.put("watch", table_id, PlayRequest(unwatch=table_id))
+        for listener in self._listeners:
+            listener(ended)
 
     def _give_up(self, refusal: Refusal, *, quietly: bool = False) -> None:
         """Tell all who depend on the stream. The next watch or command starts a new one."""
@@ -288,4 +315,6 @@ def _latest_affairs(unread: Sequence[PlayerUpdate]) -> PlayerUpdate:
             latest.maintenance.CopyFrom(affairs.maintenance)
         if affairs.HasField("reminder"):
             latest.reminder.CopyFrom(affairs.reminder)
+        if affairs.HasField("entry"):
+            latest.entry.CopyFrom(affairs.entry)
     return latest

@@ -99,6 +99,7 @@ class Table:
     def __aiter__(self) -> AsyncIterator[Update]:
         """Each update once, from the first snapshot until the table closes or is unwatched.
 
+        A tournament that moves the player ends them too.
         More than 512 unread updates are replaced by one snapshot.
         """
         return self._watch.updates

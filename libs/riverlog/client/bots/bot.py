@@ -18,7 +18,7 @@ from riverlog.v1.lobby_pb2 import Room
 
 _SHORT_OF_CHIPS = (view.SEAT_STATUS_ASKED_TO_TOP_UP, view.SEAT_STATUS_TOPPING_UP)
 # The table moved on before the command came, and the next update says where to.
-_OVERTAKEN = (
+OVERTAKEN = (
     reasons.REASON_STALE_TURN,
     reasons.REASON_NOT_YOUR_TURN,
     reasons.REASON_NOT_SEATED,
@@ -123,7 +123,7 @@ class Bot:
                 elif not update.own.cards or update.table.hand.over:
                     await self._get_dealt_in(table)
             except Refusal as refusal:
-                if refusal.reason not in _OVERTAKEN and not await _recovers(table, recovery_id):
+                if refusal.reason not in OVERTAKEN and not await recovers(table, recovery_id):
                     raise
 
     async def leave(self, table: Table) -> None:
@@ -172,8 +172,7 @@ class Bot:
         hand, variant = table.view.hand, variant_of(table.view.settings)
         kind, amount = choose_action(self._dice, hand, table.own.cards, self._boldness, variant)
         if self._lifelike:
-            most_s = table.view.settings.timing.turn_ms / 2000
-            await asyncio.sleep(min(self._dice.triangular(0.5, 3.5, 1.0), most_s))
+            await think(self._dice, table.view.settings)
         await table.act(kind, amount, turn=turn)
         await self._choose_preferences(table)
 
@@ -241,7 +240,12 @@ class Bot:
         return (await self.client.balance()).available
 
 
-async def _recovers(table: Table, recovery_id: str) -> bool:
+async def think(dice: Random, settings: TableSettings) -> None:
+    """Take as long over a turn as a person might."""
+    await asyncio.sleep(min(dice.triangular(0.5, 3.5, 1.0), settings.timing.turn_ms / 2000))
+
+
+async def recovers(table: Table, recovery_id: str) -> bool:
     """A table that has gone back can refuse a command before the picture shows why."""
     try:
         async with asyncio.timeout(CATCH_UP_S):
