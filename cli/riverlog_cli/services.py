@@ -23,13 +23,20 @@ class Service(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """The fields of its settings class, by their names in the environment less the prefix."""
+        return {name.upper(): field for name, field in self.settings_class.model_fields.items()}
+
+    @property
+    def settings_class(self) -> Any:
         from riverlog_runtime.process.settings import ServiceSettings
 
         module = import_module(f"{self.package}.settings")
+        own = (each for each in vars(module).values() if isinstance(each, type))
         (kind,) = (
-            each for each in ServiceSettings.__subclasses__() if each.__module__ == module.__name__
+            each
+            for each in own
+            if each.__module__ == module.__name__ and issubclass(each, ServiceSettings)
         )
-        return {name.upper(): field for name, field in kind.model_fields.items()}
+        return kind
 
     @property
     def folder(self) -> Path:
@@ -44,14 +51,17 @@ SERVICES = {
     for service in (
         Service("table", True, keys=("DECK_KEYS", "HOLE_CARD_KEYS"), calls=("wallet",)),
         Service("wallet", True),
-        Service("lobby", True, keys=("TOKEN_SIGNING_KEYS",), calls=("table", "wallet")),
-        # After table and wallet, whose views it is granted.
+        Service(
+            "lobby", True, keys=("TOKEN_SIGNING_KEYS",), calls=("table", "wallet", "tournament")
+        ),
+        Service("tournament", True, calls=("table", "wallet", "lobby"), optional=True),
+        # After the others, whose views it is granted.
         Service("audit", True, keys=("DECK_KEYS", "CHECKPOINT_KEYS"), calls=("lobby",)),
         Service(
             "gateway",
             False,
             keys=("TOKEN_PUBLIC_KEYS", "HOLE_CARD_KEYS"),
-            calls=("table", "wallet", "lobby", "audit"),
+            calls=("table", "wallet", "lobby", "tournament", "audit"),
         ),
     )
 }

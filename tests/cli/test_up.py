@@ -32,6 +32,7 @@ PROCESSES = {
     "table-1",
     "wallet",
     "lobby",
+    "tournament",
     "audit",
     "gateway",
     "bots",

@@ -1,19 +1,17 @@
 """Whether an environment is one that a service starts with, and reads all of."""
 
 import os
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
 from riverlog_cli.services import SERVICES
-from riverlog_runtime.process.settings import ServiceSettings, load_settings
+from riverlog_runtime.process.settings import load_settings
 
 
 def load_strictly(manifests, service):
     """`serve` would also accept another service's setting, which this one does not read."""
-    module = import_module(f"{SERVICES[service].package}.settings")
-    [kind] = (k for k in ServiceSettings.__subclasses__() if k.__module__ == module.__name__)
+    kind = SERVICES[service].settings_class
     known = {f"RIVERLOG_{name.upper()}" for name in kind.model_fields}
     workload = manifests.workloads[service]
     environment = manifests.environment(workload)

@@ -7,7 +7,7 @@ from prometheus_client.samples import Sample
 
 from tests.harness.stack import Stack
 
-PROCESSES = ("table", "wallet", "lobby", "audit", "gateway")
+PROCESSES = ("table", "wallet", "lobby", "tournament", "audit", "gateway")
 
 
 def get(
