@@ -1,4 +1,4 @@
-"""The hash chain over WIN that enters and leaves: payments, grants and collections of rake.
+"""The hash chain over WIN that enters and leaves: payments, grants, rake and the house's funds.
 
 Table money is vouched for by its table's log. These transactions have no log behind them, so each
 is a link whose hash covers the link before it. The encoding is stored for ever: see docs/money.md.
@@ -20,7 +20,7 @@ class Link(NamedTuple):
     transaction_id: int
     time_ms: int
     amount: int
-    """The change in the player's available WIN: negative for a withdrawal or a collection."""
+    """Positive for WIN that enters, and negative for WIN that leaves."""
     kind: str
     player_id: str
     actor: str

@@ -120,6 +120,16 @@ class WalletClient:
         by = by or metadata(OPERATOR, "ROLE_OPERATOR")
         return await self.cashier.Withdraw(request, metadata=by)
 
+    async def fund_house(self, amount, reference=None, why="For guarantees", by=None):
+        fields = {"reference": new_id() if reference is None else reference, "why": why}
+        request = cashier_pb2.FundHouseRequest(amount=amount, **fields)
+        by = by or metadata(OPERATOR, "ROLE_OPERATOR")
+        return await self.cashier.FundHouse(request, metadata=by)
+
+    async def house(self):
+        by = metadata(OPERATOR, "ROLE_OPERATOR")
+        return (await self.cashier.GetHouse(cashier_pb2.GetHouseRequest(), metadata=by)).available
+
     async def release(self, restore_id):
         request = escrow_pb2.ReleaseWithdrawalsRequest(restore_id=restore_id)
         by = metadata(OPERATOR, "ROLE_OPERATOR")

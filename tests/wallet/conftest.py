@@ -11,11 +11,13 @@ _WRONG_BALANCES = """
     GROUP BY account_id HAVING a.balance <> coalesce(sum(amount), 0)
 """
 _LINKS = """
-    SELECT number, transaction_id, time_ms, amount, kind, player_id, actor, reference, note, hash
-    FROM riverlog_wallet.transactions
+    SELECT number, transaction_id, time_ms, amount, t.kind, coalesce(a.player_id, ''), actor,
+        reference, note, hash
+    FROM riverlog_wallet.transactions t
     JOIN riverlog_wallet.entries USING (transaction_id)
+    JOIN riverlog_wallet.accounts a USING (account_id)
     LEFT JOIN riverlog_wallet.chain USING (transaction_id)
-    WHERE table_id IS NULL AND player_id IS NOT NULL
+    WHERE t.table_id IS NULL AND a.kind <> 'outside'
     ORDER BY number
 """
 

@@ -59,7 +59,7 @@ def wire(
 
     escrow = EscrowService(ledger, read_store, play_money, host.clock)
     wallet = WalletService(read_store, play_money)
-    cashier = CashierService(Cashier(ledger, last_payment), payments)
+    cashier = CashierService(Cashier(ledger, last_payment), read_store, payments)
     host.add(escrow_pb2.DESCRIPTOR.services_by_name["EscrowService"], escrow)
     host.add(wallet_pb2.DESCRIPTOR.services_by_name["WalletService"], wallet)
     host.add(cashier_pb2.DESCRIPTOR.services_by_name["CashierService"], cashier)

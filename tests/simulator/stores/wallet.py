@@ -22,9 +22,22 @@ from tests.simulator.stores import eras
 
 # What the migration inserts is a default here, so that no going back in time can undo it.
 _OUTSIDE = Account(1, "outside", "", None, None, 0)
-_NUMBERED = ("settlement", "cash_out", "buy_in_return")
-_PAYMENTS = ("deposit", "withdrawal", "welcome_grant", "refill", "rake_collection")
+_POOL_RECORDS = ("entry_taken", "prize", "fee_refund", "guarantee_return", "fees")
+_POOL_MOVES = (*_POOL_RECORDS, "guarantee")
+_NUMBERED = ("settlement", "cash_out", "buy_in_return", *_POOL_RECORDS)
+_PAYMENTS = ("deposit", "withdrawal", "welcome_grant", "refill", "rake_collection", "house_funding")
+_RESULTS = ("settlement", "entry_taken", "prize", "fee_refund")
 _ONCE_PER_REFERENCE = ("buy_in", "deposit", "withdrawal", "welcome_grant")
+_ROUTES = {
+    ("entry_taken", "escrow", "prize_pool"),
+    ("prize", "prize_pool", "available"),
+    ("fee_refund", "prize_pool", "available"),
+    ("guarantee", "house", "prize_pool"),
+    ("guarantee_return", "prize_pool", "house"),
+    ("fees", "prize_pool", "rake"),
+    ("house_funding", "outside", "house"),
+    ("house_funding", "house", "outside"),
+}
 
 
 class StoredTransaction(NamedTuple):
@@ -51,8 +64,8 @@ def wire_in_memory(settings, host):
 def balances(database):
     """Every account's balance, by key.
 
-    The keys are ("available", player), ("escrow", sitting, table, player), ("rake", table) and
-    ("outside",).
+    The keys are ("available", player), ("escrow", sitting, table, player), ("rake", table),
+    ("prize_pool", tournament), ("house", "") and ("outside",).
     """
     accounts = (_OUTSIDE, *database.table("wallet.accounts").values())
     return {_key_of(account): account.balance for account in accounts}
@@ -158,13 +171,13 @@ class MemoryLedger:
         self._limits[player_id] = tuple(sorted(limits))
 
     async def net_results(self, player_id, since_ms):
-        return self._sums(player_id, "settlement", since_ms)
+        return self._sums(player_id, _RESULTS, since_ms)
 
     async def deposits(self, player_id, since_ms):
-        return self._sums(player_id, "deposit", since_ms)
+        return self._sums(player_id, ["deposit"], since_ms)
 
-    def _sums(self, player_id, kind, since_ms):
-        lines = [line for line in self.statement(player_id, 2**63, 2**63) if line.kind == kind]
+    def _sums(self, player_id, kinds, since_ms):
+        lines = [line for line in self.statement(player_id, 2**63, 2**63) if line.kind in kinds]
         return [
             sum(n.available_change + n.at_tables_change for n in lines if n.time_ms > since)
             for since in since_ms
@@ -175,6 +188,9 @@ class MemoryLedger:
 
     async def insert_transactions(self, transactions, time_ms):
         return [self._insert(transaction, time_ms) for transaction in transactions]
+
+    async def kind_of(self, transaction_id):
+        return self._transactions[transaction_id].kind
 
     async def last_refill_ms(self, player_id):
         return self._last_refills.get(player_id)
@@ -197,6 +213,10 @@ class MemoryLedger:
             _require(hold.amount > 0, "holds_amount_check")
             _require((hold.transaction_id is None) != (hold.available is None), "holds_check")
             self._holds[hold.hold_id] = hold
+
+    async def find_pool_moves(self, references):
+        moves = ((reference, kind) for reference in references for kind in _POOL_MOVES)
+        return {move for move in moves if ("once_per_tournament", *move) in self._unique}
 
     async def find_answer(self, scope, reference):
         return self._answers.get((scope, reference))
@@ -246,6 +266,8 @@ class MemoryLedger:
             self._claim("ledger_order", transaction.table_id, transaction.ledger_number)
         if transaction.kind in _ONCE_PER_REFERENCE:
             self._claim("once_per_reference", transaction.reference, transaction.kind)
+        if transaction.kind in _POOL_MOVES:
+            self._claim("once_per_tournament", transaction.reference, transaction.kind)
 
     def _claim(self, index, *key):
         _require((index, *key) not in self._unique, index)
@@ -310,7 +332,7 @@ def _check_shape(transaction):
     kind, _, _, entries, table_id, ledger_number, _ = transaction
     source = (table_id is not None, ledger_number is not None)
     _require(
-        kind in (*_NUMBERED, "buy_in", *_PAYMENTS)
+        kind in (*_NUMBERED, "buy_in", "guarantee", *_PAYMENTS)
         and source == (kind not in _PAYMENTS, kind in _NUMBERED),
         "transaction_has_its_source",
     )
@@ -318,6 +340,11 @@ def _check_shape(transaction):
     for account, _ in entries:
         _require(account.table_id in (None, table_id), "an account of another table")
         _require(account.kind != "outside" or table_id is None, "between a table and the outside")
+    if kind in (*_POOL_MOVES, "house_funding") or any(
+        account.kind in ("prize_pool", "house") for account, _ in entries
+    ):
+        route = [account.kind for account, _ in sorted(entries, key=lambda entry: entry[1])]
+        _require((kind, *route) in _ROUTES and entries[0][1], "a route that its kind does not have")
 
 
 def _require(condition, guard):

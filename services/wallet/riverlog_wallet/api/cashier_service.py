@@ -1,4 +1,4 @@
-"""The cashier's calls: payments, their list, and collecting rake."""
+"""The cashier's calls: payments, their list, collecting rake, and the house's account."""
 
 from collections.abc import Awaitable, Callable
 
@@ -7,17 +7,20 @@ from riverlog.text import clean_text, read_why
 from riverlog.v1 import cashier_pb2 as pb
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_wallet.ids import check_id
+from riverlog_wallet.ledger.accounts import read_house
 from riverlog_wallet.ledger.kinds import Kind
 from riverlog_wallet.limits import MAX_DEPOSIT, MAX_NOTE, MAX_REFERENCE, MAX_SUPPLY
 from riverlog_wallet.payments.cashier import Cashier
 from riverlog_wallet.payments.payment import Payment
+from riverlog_wallet.store.protocol import LedgerStore
 
 ListPayments = Callable[[pb.ListPaymentsRequest], Awaitable[pb.ListPaymentsResponse]]
 
 
 class CashierService:
-    def __init__(self, cashier: Cashier, list_payments: ListPayments) -> None:
+    def __init__(self, cashier: Cashier, store: LedgerStore, list_payments: ListPayments) -> None:
         self._cashier = cashier
+        self._store = store
         self._list_payments = list_payments
 
     async def deposit(self, request: pb.DepositRequest, caller: Caller) -> pb.DepositResponse:
@@ -42,6 +45,23 @@ class CashierService:
         )
         transaction_id, left = await self._cashier.collect_rake(collection)
         return pb.CollectRakeResponse(transaction_id=transaction_id, uncollected=left)
+
+    async def fund_house(
+        self, request: pb.FundHouseRequest, caller: Caller
+    ) -> pb.FundHouseResponse:
+        if request.amount < 0:
+            check_amount("amount", "A payment out of the house", -request.amount, 1, MAX_SUPPLY)
+        else:
+            check_amount("amount", "A payment into the house", request.amount, 1, MAX_DEPOSIT)
+        reference, why = _reference(request.reference), read_why(request.why)
+        funding = Payment("house_funding", caller.player_id, reference, "", request.amount, why)
+        transaction_id, available = await self._cashier.fund_house(funding)
+        return pb.FundHouseResponse(transaction_id=transaction_id, available=available)
+
+    async def get_house(self, _request: pb.GetHouseRequest, _: Caller) -> pb.GetHouseResponse:
+        async with self._store.reading() as session:
+            house = await read_house(session, lock=False)
+        return pb.GetHouseResponse(available=house.balance if house else 0)
 
     async def list_payments(
         self, request: pb.ListPaymentsRequest, _: Caller

@@ -22,6 +22,8 @@ from riverlog_wallet.store.protocol import ConstraintViolation, LedgerStore
 from riverlog_wallet.table_money.apply import apply
 from riverlog_wallet.table_money.buy_in_checks import BuyIn, find_bars
 from riverlog_wallet.table_money.holds import Outcome, hold_all
+from riverlog_wallet.tournament_money.apply import apply_pool
+from riverlog_wallet.tournament_money.guarantees import hold_guarantee
 
 
 class EscrowService:
@@ -65,6 +67,18 @@ class EscrowService:
     async def apply(self, request: internal.ApplyRequest, caller: Caller) -> internal.ApplyResponse:
         with tracing.spans("wallet apply", (records.traceparent for records in request.tables)):
             return await apply(self._ledger, request, caller.service)
+
+    async def hold_guarantee(
+        self, request: internal.HoldGuaranteeRequest, caller: Caller
+    ) -> internal.HoldGuaranteeResponse:
+        answer = await hold_guarantee(self._ledger, request, caller.service)
+        return internal.HoldGuaranteeResponse(answer=answer)
+
+    async def apply_pool(
+        self, request: internal.ApplyPoolRequest, caller: Caller
+    ) -> internal.ApplyPoolResponse:
+        cursor = await apply_pool(self._ledger, request, caller.service)
+        return internal.ApplyPoolResponse(cursor=cursor)
 
     async def get_holdings(
         self, request: internal.GetHoldingsRequest, _caller: Caller

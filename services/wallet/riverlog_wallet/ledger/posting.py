@@ -41,7 +41,7 @@ class Posting:
         ids = await self.session.insert_transactions(transactions, time_ms)
         for transaction_id, transaction in zip(ids, transactions, strict=True):
             self._kinds.append(transaction.kind)
-            if transaction.kind not in ("settlement", "rake_collection"):
+            if transaction.kind != "settlement":
                 self._note(transaction, transaction_id, time_ms)
         return Posted(ids, time_ms)
 
@@ -72,14 +72,16 @@ class Posting:
                 )
 
     def _note(self, transaction: Transaction, transaction_id: int, time_ms: int) -> None:
-        """For the kinds that are between one wallet and one other account."""
+        """For the kinds that are between two accounts, and so concern one player at most."""
+        player_id = next((a.player_id for a, _ in transaction.entries if a.player_id), None)
+        if player_id is None:
+            return
         changes = {account.kind: amount for account, amount in transaction.entries}
-        [player_id] = (a.name for a, _ in transaction.entries if a.kind == "available")
         entry = StatementEntry(
             transaction_id=transaction_id,
             time_ms=time_ms,
             kind=public_kind(transaction.kind),
-            available_change=changes["available"],
+            available_change=changes.get("available", 0),
             at_tables_change=changes.get("escrow", 0),
             table_id=transaction.table_id or "",
             reference=transaction.reference,

@@ -1,4 +1,4 @@
-"""Deposits, withdrawals and collections of rake. They share one set of references."""
+"""Deposits, withdrawals, collections of rake and the house's funding: one set of references."""
 
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
@@ -59,6 +59,17 @@ class Cashier:
             head = await session.chain_head()
         return self._committed(lost, head, outcome), left
 
+    async def fund_house(self, funding: Payment) -> tuple[int, int]:
+        """The transaction's id, and what the house has now."""
+        async with self._ledger.posting() as posting:
+            session = posting.session
+            lost = await self._take_turn(session)
+            await session.open_accounts("house", [NewAccount("", None, None)])
+            outcome = await _fund_once(posting, funding)
+            house = await _lock_house(session)
+            head = await session.chain_head()
+        return self._committed(lost, head, outcome), house.balance
+
     async def _take_turn(self, session: LedgerSession) -> ChainHead | None:
         """Before recalling an answer, as a racing request may use the same reference."""
         await lock_outside(session)
@@ -81,13 +92,34 @@ async def _collect_once(posting: Posting, collection: Payment) -> Outcome:
     """A refusal leaves the reference unused."""
     session = posting.session
     if first := await session.find_answer(_SCOPE, collection.reference):
-        return _same_as(first, collection)
+        return await _same_as(session, first, collection)
     collected, left = await _uncollected(session)
     if -collection.amount > left:
         message = f"There are {left:,} WIN of rake to collect, not {-collection.amount:,}."
         return Refusal(errors_pb2.REASON_NOT_ENOUGH_WIN, message, limit=left, field="amount")
     outcome = (await post_payments(posting, {collection: collected}))[collection]
     await remember_outcome(posting, _SCOPE, collection, outcome)
+    return outcome
+
+
+async def _lock_house(session: LedgerSession) -> Account:
+    return (await session.read_accounts("house", [""], lock=True))[""]
+
+
+async def _fund_once(posting: Posting, funding: Payment) -> Outcome:
+    """A refusal leaves the reference unused."""
+    session = posting.session
+    if first := await session.find_answer(_SCOPE, funding.reference):
+        return await _same_as(session, first, funding)
+    if funding.amount < 0 and (wait := (await read_withdrawals(session)).why_wait(False)):
+        return wait
+    house = await _lock_house(session)
+    if -funding.amount > (left := house.balance):
+        message = f"The house has {left:,} WIN available, not {-funding.amount:,}."
+        return Refusal(errors_pb2.REASON_NOT_ENOUGH_WIN, message, limit=left, field="amount")
+    outcome = (await post_payments(posting, {funding: house}))[funding]
+    if not isinstance(outcome, Refusal):
+        await remember_outcome(posting, _SCOPE, funding, outcome)
     return outcome
 
 
@@ -100,7 +132,7 @@ async def _pay_once(
 ) -> Outcome:
     session = posting.session
     if first := await session.find_answer(_SCOPE, payment.reference):
-        return _same_as(first, payment)
+        return await _same_as(session, first, payment)
     withdrawals = await read_withdrawals(session)
     # It has happened in the outside world already, so no care for the player can prevent it.
     entered_again = already_paid and withdrawals.held
@@ -123,10 +155,12 @@ async def _pay_once(
     return outcome
 
 
-def _same_as(first: Answer, payment: Payment) -> Outcome:
+async def _same_as(session: LedgerSession, first: Answer, payment: Payment) -> Outcome:
     contents = (payment.player_id, payment.amount, payment.note)
-    if (first.player_id, first.amount, first.note) != contents:
-        message = "This reference was already used with another direction, player, amount or note."
+    # Only its kind tells a collection of rake from a payment out of the house.
+    kind = await session.kind_of(first.transaction_id) if first.transaction_id else payment.kind
+    if (first.player_id, first.amount, first.note) != contents or kind != payment.kind:
+        message = "This reference was already used with another direction, account, amount or note."
         return Refusal(errors_pb2.REASON_ID_REUSED, message, field="reference")
     return outcome_of(first)
 

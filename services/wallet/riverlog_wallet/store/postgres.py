@@ -10,6 +10,7 @@ from riverlog.v1.wallet_pb2 import Balance
 from riverlog_runtime.postgres import restores
 from riverlog_runtime.postgres.database import Database, columns
 from riverlog_runtime.postgres.restores import Restore
+from riverlog_wallet.ledger.kinds import Kind
 from riverlog_wallet.store.postgres_limits import LimitQueries
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
 from riverlog_wallet.store.rows import (
@@ -81,6 +82,7 @@ _POST = """
     )
     SELECT ids FROM ids
 """
+_KIND = "SELECT kind FROM transactions WHERE transaction_id = %s"
 _LAST_REFILL = "SELECT max(time_ms) FROM transactions WHERE kind = 'refill' AND actor = %s"
 _MODE = "SELECT play_money FROM mode"
 _SET_MODE = "INSERT INTO mode (play_money) VALUES (%s) ON CONFLICT DO NOTHING"
@@ -136,6 +138,11 @@ _INSERT_HOLDS = f"""
         %b::text[], %b::text[], %b::bigint[], %b::text[], %b::text[], %b::bigint[], %b::bigint[],
         %b::bigint[], %b::smallint[]
     )
+"""
+# The kinds are those of the index `once_per_tournament`.
+_POOL_MOVES = """
+    SELECT reference, kind FROM transactions WHERE reference = ANY(%b::text[])
+        AND kind IN ('entry_taken', 'prize', 'fee_refund', 'guarantee', 'guarantee_return', 'fees')
 """
 
 _ANSWER = "player_id, amount, note, transaction_id, refusal"
@@ -258,6 +265,11 @@ class _Session(LimitQueries):
         [(ids,)] = await rows.fetchall()
         return list(ids)
 
+    async def kind_of(self, transaction_id: int) -> Kind:
+        kind: Kind
+        [(kind,)] = await (await self._connection.execute(_KIND, (transaction_id,))).fetchall()
+        return kind
+
     async def last_refill_ms(self, player_id: str) -> int | None:
         [(time_ms,)] = await (await self._connection.execute(_LAST_REFILL, (player_id,))).fetchall()
         return None if time_ms is None else int(time_ms)
@@ -284,6 +296,10 @@ class _Session(LimitQueries):
 
     async def insert_holds(self, holds: Sequence[Hold]) -> None:
         await self._connection.execute(_INSERT_HOLDS, columns(holds))
+
+    async def find_pool_moves(self, references: Collection[str]) -> set[tuple[str, Kind]]:
+        rows = await self._connection.execute(_POOL_MOVES, (list(references),), binary=True)
+        return {(reference, kind) for reference, kind in await rows.fetchall()}
 
     async def find_answer(self, scope: str, reference: str) -> Answer | None:
         row = await (await self._connection.execute(_FIND_ANSWER, (scope, reference))).fetchone()

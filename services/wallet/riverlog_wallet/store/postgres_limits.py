@@ -8,11 +8,12 @@ from riverlog_wallet.store.rows import StoredLimit
 
 _LIMIT = "kind, period, amount, changes_ms, next_amount"
 _READ = f"SELECT player_id, {_LIMIT} FROM limits WHERE player_id = ANY(%b::text[]) ORDER BY 2, 3"
-_SETTLEMENTS = """
+_RESULTS = """
     SELECT time_ms, amount FROM entries e, LATERAL (
         SELECT time_ms, kind FROM transactions WHERE transaction_id = e.transaction_id LIMIT 1
     ) t
-    WHERE player_id = %(player)s AND amount <> 0 AND kind = 'settlement'
+    WHERE player_id = %(player)s AND amount <> 0
+        AND kind IN ('settlement', 'entry_taken', 'prize', 'fee_refund')
         AND transaction_id >= (SELECT first_transaction_from(%(earliest)s))
 """
 _DEPOSITS = """
@@ -41,7 +42,7 @@ class LimitQueries:
         )
 
     async def net_results(self, player_id: str, since_ms: list[int]) -> list[int]:
-        return await self._sums(_SETTLEMENTS, player_id, since_ms)
+        return await self._sums(_RESULTS, player_id, since_ms)
 
     async def deposits(self, player_id: str, since_ms: list[int]) -> list[int]:
         return await self._sums(_DEPOSITS, player_id, since_ms)

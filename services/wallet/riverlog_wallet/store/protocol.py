@@ -1,7 +1,8 @@
 """What the wallet asks of its store. Any call can raise the refusal UNAVAILABLE.
 
 Locks are always taken in one order, so no two calls deadlock: tables by id, then wallets by
-player, then the players' statuses, then the outside.
+player, then the players' statuses, then the outside, then the house. A tournament is locked as a
+table is.
 
 A retry takes its locks too, and commits. That writes to Postgres's log, so the retry waits for a
 synchronous standby, and never vouches for a first attempt that the standby lacks.
@@ -12,6 +13,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from riverlog_runtime.postgres.restores import Restore
+from riverlog_wallet.ledger.kinds import Kind
 from riverlog_wallet.store.rows import (
     Account,
     AccountKind,
@@ -68,7 +70,7 @@ class LedgerSession(Protocol):
         """In place of all that the player had. The wallet must be locked."""
 
     async def net_results(self, player_id: str, since_ms: list[int]) -> list[int]:
-        """What the hands settled after each of these times won or lost the player."""
+        """What the player won or lost in hands and tournaments after each of these times."""
 
     async def deposits(self, player_id: str, since_ms: list[int]) -> list[int]:
         """The sum of the player's deposits after each of these times."""
@@ -80,6 +82,9 @@ class LedgerSession(Protocol):
     ) -> list[int]:
         """Write them in order, change the balances, and return their ids, which rise."""
 
+    async def kind_of(self, transaction_id: int) -> Kind:
+        """The transaction must exist."""
+
     async def last_refill_ms(self, player_id: str) -> int | None:
         """The time of the player's latest refill."""
 
@@ -89,7 +94,7 @@ class LedgerSession(Protocol):
     # Table money
 
     async def lock_tables(self, table_ids: list[str]) -> dict[str, Cursor]:
-        """Their cursors, which start at 0. A table's lock covers its escrows, rake and holds."""
+        """Their cursors, which start at 0. The lock covers escrows, rake, prize pool and holds."""
 
     async def save_cursors(self, cursors: dict[str, Cursor]) -> None:
         """By table. The tables must be locked."""
@@ -98,6 +103,9 @@ class LedgerSession(Protocol):
 
     async def insert_holds(self, holds: Sequence[Hold]) -> None:
         """Their ids must be new."""
+
+    async def find_pool_moves(self, references: Collection[str]) -> set[tuple[str, Kind]]:
+        """The kinds that each of these entries or tournaments has had, into a prize pool or out."""
 
     # Payments
 

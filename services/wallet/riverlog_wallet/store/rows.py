@@ -7,14 +7,14 @@ from riverlog.v1.errors_pb2 import REASON_UNSPECIFIED, Reason
 from riverlog.v1.wallet_pb2 import Balance
 from riverlog_wallet.ledger.kinds import Kind
 
-AccountKind = Literal["available", "escrow", "rake", "collected", "outside"]
+AccountKind = Literal["available", "escrow", "rake", "collected", "outside", "prize_pool", "house"]
 
 
 class Account(NamedTuple):
     account_id: int
     kind: AccountKind
     name: str
-    """The player's id for a wallet, the sitting's for an escrow, the table's for rake."""
+    """The id of its player, sitting, entry, table or tournament; empty if there is only one."""
     player_id: str | None
     table_id: str | None
     balance: int
@@ -58,6 +58,7 @@ class Hold(NamedTuple):
     table_id: str
     seq: int
     player_id: str
+    """Empty for a guarantee, and so is the sitting."""
     sitting_id: str
     amount: int
     transaction_id: int | None

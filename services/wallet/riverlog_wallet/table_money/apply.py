@@ -9,16 +9,14 @@ import structlog
 from riverlog.errors import invalid
 from riverlog.internal.v1.escrow_pb2 import ApplyRequest, ApplyResponse, TableCursor, TableRecords
 from riverlog_wallet.ids import check_id
-from riverlog_wallet.ledger.accounts import rake_accounts
+from riverlog_wallet.ledger.accounts import table_accounts
 from riverlog_wallet.ledger.posting import Ledger, Posting
 from riverlog_wallet.limits import (
     MAX_RECORDS_PER_CALL,
     MAX_TABLES_PER_CALL,
 )
 from riverlog_wallet.store.protocol import ConstraintViolation, LedgerSession
-from riverlog_wallet.store.rows import (
-    Cursor,
-)
+from riverlog_wallet.store.rows import Account, Cursor
 from riverlog_wallet.table_money.record_batch import RecordBatch, sittings_in
 
 log = structlog.get_logger()
@@ -62,8 +60,7 @@ async def _apply_or_split(
         return await _apply_in_one_commit(begin, tables, actor)
     except ConstraintViolation as error:
         if len(tables) == 1:
-            fault = f"The database refused a record: {error}."
-            return await _park(begin, tables[0].table_id, fault)
+            return {tables[0].table_id: await park(begin, tables[0].table_id, error)}
     half = len(tables) // 2
     first = await _apply_or_split(begin, tables[:half], actor)
     return first | await _apply_or_split(begin, tables[half:], actor)
@@ -89,16 +86,19 @@ async def _start_batch(
     sittings = [sitting_id for records in tables for sitting_id in sittings_in(records)]
     escrows = await session.read_accounts("escrow", sittings)
     raked = [r.table_id for r in tables if any(e.hand_settled.rake > 0 for e in r.events)]
-    rakes = await rake_accounts(session, raked)
-    # A settlement changes no wallet, but its lock keeps each player's statement in commit order.
+    rakes = await table_accounts(session, "rake", raked)
+    return RecordBatch(actor, escrows, await lock_owners(session, escrows), rakes)
+
+
+async def lock_owners(session: LedgerSession, escrows: dict[str, Account]) -> dict[str, Account]:
+    """Even if a wallet does not change, its lock keeps the statement and the limits in order."""
     players = dict.fromkeys(escrow.player_id for escrow in escrows.values() if escrow.player_id)
-    wallets = await session.read_accounts("available", players, lock=True)
-    return RecordBatch(actor, escrows, wallets, rakes)
+    return await session.read_accounts("available", players, lock=True)
 
 
-async def _park(begin: _Begin, table_id: str, fault: str) -> dict[str, Cursor]:
+async def park(begin: _Begin, table_id: str, error: ConstraintViolation) -> Cursor:
     async with begin() as posting:
         before = await posting.session.lock_tables([table_id])
-        after = {table_id: before[table_id]._replace(fault=fault)}
-        await posting.session.save_cursors(after)
+        after = before[table_id]._replace(fault=f"The database refused a record: {error}.")
+        await posting.session.save_cursors({table_id: after})
     return after

@@ -107,10 +107,13 @@ async def _answer(posting: Posting, group: list[_Asked]) -> dict[_Asked, Outcome
     return outcomes
 
 
+def answer_of(hold: Hold) -> HoldResponse:
+    held = hold.available is None
+    return HoldResponse(held=held, available=hold.available or 0, reason=hold.reason)
+
+
 def _first_answer(first: Hold, asked: _Asked) -> Outcome:
-    answer = HoldResponse(
-        held=first.available is None, available=first.available or 0, reason=first.reason
-    )
+    answer = answer_of(first)
     if first != asked.answered(first.transaction_id, answer):
         message = "This hold's id was already used with another player, sitting or amount."
         return Refusal(errors_pb2.REASON_ID_REUSED, message, field="buy_in.hold_id")

@@ -4,8 +4,10 @@ The database would refuse a bad record too, but with it the whole batch. Judging
 first lets the other tables go on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 from riverlog.cardroom.proto_mapping import ledger_number_of
 from riverlog.internal.v1.escrow_pb2 import TableRecords
@@ -18,8 +20,10 @@ from riverlog_wallet.store.rows import (
     Transaction,
 )
 
+_Record = TypeVar("_Record")
 
-class _Fault(Exception):
+
+class Fault(Exception):
     """Why a record cannot be applied. The text holds only ids that have been checked."""
 
 
@@ -35,43 +39,67 @@ def sittings_in(records: TableRecords) -> Iterator[str]:
 def check_cursor(number: int, applied: int) -> bool:
     """True for the table's next record, and False for a repeat. Any other is a fault."""
     if not number:
-        raise _Fault("the event has no ledger number")
+        raise Fault("the event has no ledger number")
     if 0 < number <= applied:
         return False
     if number != applied + 1:
-        raise _Fault(f"there is a gap, as record {number} came in its place")
+        raise Fault(f"there is a gap, as record {number} came in its place")
     return True
 
 
 @dataclass
-class RecordBatch:
+class NumberedBatch:
     """The transactions of one call. The accounts were read under their locks, and are by name."""
 
     actor: str
     escrows: dict[str, Account]
     wallets: dict[str, Account]
     rakes: dict[str, Account]
-    transactions: list[Transaction] = field(default_factory=list)
-    _balances: dict[str, int] = field(default_factory=dict)
+    transactions: list[Transaction] = field(default_factory=list, init=False)
+    _balances: dict[int, int] = field(default_factory=dict, init=False)
 
-    def add(self, records: TableRecords, cursor: Cursor) -> Cursor:
-        """Take what can be applied, and say where that leaves the table."""
-        table_id = records.table_id
+    def _advance(
+        self,
+        cursor: Cursor,
+        numbered: Iterable[tuple[int, _Record]],
+        judge: Callable[[_Record], Transaction],
+    ) -> Cursor:
         applied, fault = cursor
-        for event in records.events:
-            number = ledger_number_of(event)
+        for number, record in numbered:
             try:
                 if not check_cursor(number, applied):
                     continue
-                self._take(self._transaction(table_id, event))
-            except _Fault as cause:
+                self._take(judge(record))
+            except Fault as cause:
                 return Cursor(applied, f"Record {applied + 1} cannot be applied: {cause}.")
             applied, fault = number, ""
         return Cursor(applied, fault)
 
+    def _balance(self, account: Account) -> int:
+        return self._balances.get(account.account_id, account.balance)
+
+    def _take(self, transaction: Transaction) -> None:
+        after = {}
+        for account, amount in transaction.entries:
+            after[account.account_id] = balance = self._balance(account) + amount
+            if balance < 0:
+                what = f"sitting {account.name}" if account.kind == "escrow" else "the prize pool"
+                raise Fault(f"it would overdraw {what} by {-balance:,} WIN")
+        self._balances.update(after)
+        self.transactions.append(transaction)
+
+
+class RecordBatch(NumberedBatch):
+    """The settlements and releases of any number of tables."""
+
+    def add(self, records: TableRecords, cursor: Cursor) -> Cursor:
+        """Take what can be applied, and say where that leaves the table."""
+        numbered = ((ledger_number_of(event), event) for event in records.events)
+        return self._advance(cursor, numbered, partial(self._transaction, records.table_id))
+
     def _transaction(self, table_id: str, event: Event) -> Transaction:
         if event.table_id != table_id:
-            raise _Fault("the event is from another table")
+            raise Fault("the event is from another table")
         if event.HasField("hand_settled"):
             return self._settlement(table_id, event.hand_settled)
         if event.HasField("cashed_out"):
@@ -80,27 +108,27 @@ class RecordBatch:
 
     def _settlement(self, table_id: str, hand: HandSettled) -> Transaction:
         if not belongs_to(table_id, hand.hand_id):
-            raise _Fault("the hand's id is not one of this table's")
+            raise Fault("the hand's id is not one of this table's")
         entries = [(self._escrow(table_id, net.sitting_id), net.net) for net in hand.nets]
         if not entries:
-            raise _Fault("the hand has no players")
+            raise Fault("the hand has no players")
         if len({escrow.account_id for escrow, _ in entries}) < len(entries):
-            raise _Fault("the hand names a sitting twice")
+            raise Fault("the hand names a sitting twice")
         if hand.rake < 0:
-            raise _Fault("the rake is negative")
+            raise Fault("the rake is negative")
         if hand.rake:
             entries.append((self.rakes[table_id], hand.rake))
         if total := sum([amount for _, amount in entries]):
-            raise _Fault(f"it is unbalanced, as the nets and the rake sum to {total:,}")
+            raise Fault(f"it is unbalanced, as the nets and the rake sum to {total:,}")
         number = hand.ledger_number
         return Transaction("settlement", self.actor, hand.hand_id, entries, table_id, number)
 
     def _release(self, table_id: str, kind: Kind, paid: CashedOut | BuyInReturned) -> Transaction:
         escrow = self._escrow(table_id, paid.sitting_id)
         if escrow.player_id != paid.player_id:
-            raise _Fault(f"sitting {escrow.name} belongs to another player")
+            raise Fault(f"sitting {escrow.name} belongs to another player")
         if paid.amount < 1:
-            raise _Fault(f"a release must be at least 1 WIN, not {paid.amount:,}")
+            raise Fault(f"a release must be at least 1 WIN, not {paid.amount:,}")
         entries = [(escrow, -paid.amount), (self.wallets[paid.player_id], paid.amount)]
         return Transaction(kind, self.actor, escrow.name, entries, table_id, paid.ledger_number)
 
@@ -109,17 +137,5 @@ class RecordBatch:
         if escrow is not None and escrow.table_id == table_id:
             return escrow
         if belongs_to(table_id, sitting_id):
-            raise _Fault(f"sitting {sitting_id} is unknown")
-        raise _Fault("it names a sitting that is not one of this table's")
-
-    def _take(self, transaction: Transaction) -> None:
-        after = {
-            account.name: self._balances.get(account.name, account.balance) + amount
-            for account, amount in transaction.entries
-            if account.kind == "escrow"
-        }
-        for sitting_id, balance in after.items():
-            if balance < 0:
-                raise _Fault(f"it would overdraw sitting {sitting_id} by {-balance:,} WIN")
-        self._balances.update(after)
-        self.transactions.append(transaction)
+            raise Fault(f"sitting {sitting_id} is unknown")
+        raise Fault("it names a sitting that is not one of this table's")
