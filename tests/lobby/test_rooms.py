@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from riverlog.errors import Refusal
 from riverlog.v1.game_pb2 import TableOptions, Timing
-from riverlog_lobby.settings import LobbySettings, RoomSettings, TimingSettings
+from riverlog_lobby.settings import LobbySettings, RoomSettings
 from riverlog_lobby.tables.rooms import Rooms
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import SettingsError, load_settings
+from riverlog_runtime.tables.timing import TimingSettings
 
 ROOM = {"room_id": "a", "name": "A", "min_stake": 2, "max_stake": 10}
 

@@ -15,6 +15,7 @@ from riverlog.v1 import (
     maintenance_pb2,
     security_pb2,
     support_pb2,
+    tournament_pb2,
 )
 from riverlog_lobby.accounts.outside.sign_in import OutsideSignIn
 from riverlog_lobby.accounts.passwords.calls import PasswordCalls
@@ -31,6 +32,7 @@ from riverlog_lobby.accounts.sign_up import SignUp
 from riverlog_lobby.accounts.ways_in import WaysIn
 from riverlog_lobby.care.breaks import Breaks
 from riverlog_lobby.care.chat_reports import ChatReports
+from riverlog_lobby.care.entry_withdrawals import EntryWithdrawals
 from riverlog_lobby.care.reminders import Reminders
 from riverlog_lobby.care.service import CareService
 from riverlog_lobby.settings import LobbySettings
@@ -42,7 +44,9 @@ from riverlog_lobby.staff.name_search import NameSearch
 from riverlog_lobby.staff.new_accounts import NewStaffAccounts
 from riverlog_lobby.staff.service import AdminService
 from riverlog_lobby.staff.support_service import SupportService
+from riverlog_lobby.staff.tournaments import TournamentAdminService
 from riverlog_lobby.tables.store import TableListStore
+from riverlog_lobby.tournament_client import TournamentClient
 from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.nats.bus import ALL_CHAT
 from riverlog_runtime.process.host import Host
@@ -81,12 +85,15 @@ def wire_back_office(
     clock, entropy = host.clock, host.entropy
     hashing = PasswordHashing(entropy)
     host.resources.callback(hashing.close)
-    credentials = _wire_credentials(settings, host, store, hashing, core)
+    tournaments = TournamentClient(settings.tournament_address, host)
+    credentials = _wire_credentials(settings, host, store, hashing, tournaments, core)
 
     reports, breaks = ChatReports(store, clock), Breaks(store, tables, leads)
-    care = CareService(store, sessions, breaks, reports)
+    withdrawals = EntryWithdrawals(store, tournaments, leads)
+    care = CareService(store, sessions, breaks, withdrawals, reports)
     host.spawn(partial(host.bus.subscribe, ALL_CHAT, reports.hear))
     host.spawn(breaks.run)
+    host.spawn(withdrawals.run)
     host.spawn(Reminders(store, wallets, host.bus, leads).run)
     _serve(host, care_pb2, care)
 
@@ -105,7 +112,9 @@ def wire_back_office(
     _serve(
         host,
         admin_pb2,
-        AdminService(store, restores, sessions, acts, new_staff, tables, wallets, clock, entropy),
+        AdminService(
+            store, restores, sessions, acts, new_staff, tables, wallets, tournaments, clock, entropy
+        ),
     )
     _serve(
         host,
@@ -114,17 +123,32 @@ def wire_back_office(
     )
     _serve(host, api_keys_pb2, api_keys)
     _serve(host, maintenance_pb2, maintenance)
+    _serve(host, tournament_pb2, TournamentAdminService(acts, tournaments))
     return BackOffice(store, credentials, names, new_staff, api_keys, maintenance, care)
 
 
 def _wire_credentials(
-    settings: LobbySettings, host: Host, store: PasswordStore, hashing: PasswordHashing, core: Core
+    settings: LobbySettings,
+    host: Host,
+    store: PasswordStore,
+    hashing: PasswordHashing,
+    tournaments: TournamentClient,
+    core: Core,
 ) -> Credentials:
     restores, sessions, entropy = core.restores, core.sessions, host.entropy
     attempts = PasswordAttempts(store, settings.service_token)
     factors = SecondFactors(store, attempts, host.clock, entropy)
     passwords = PasswordCalls(
-        store, restores, sessions, core.sign_up, hashing, attempts, factors, core.ways_in, entropy
+        store,
+        restores,
+        sessions,
+        core.sign_up,
+        hashing,
+        attempts,
+        factors,
+        core.ways_in,
+        tournaments,
+        entropy,
     )
     _serve(host, security_pb2, SecurityService(store, restores, sessions, passwords, factors))
     outside = None

@@ -15,7 +15,7 @@ GRANT SELECT, INSERT, UPDATE (sessions_ended) ON restores TO {role};
 GRANT SELECT, UPDATE ON card_room TO {role};
 GRANT SELECT, INSERT, UPDATE (revoked, restore_id) ON api_keys TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE
-    ON identities, reset_codes, addresses, mutes, chat_reports, reminders TO {role};
+    ON identities, reset_codes, addresses, mutes, chat_reports, reminders, entry_checks TO {role};
 
 -- To know what an account holds, in the transaction that deletes it or makes it staff.
 GRANT USAGE ON SCHEMA riverlog_wallet TO {role};

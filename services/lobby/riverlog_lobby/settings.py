@@ -21,15 +21,13 @@ from riverlog.v1.errors_pb2 import REASON_OPTION_NOT_ALLOWED, REASON_STAKE_OUTSI
 from riverlog.v1.game_pb2 import Game, TableOptions
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.process.settings import Address, ServiceSettings
+from riverlog_runtime.tables.timing import TimingSettings
 
 MIN_BUY_IN_STAKES = 10
 MAX_ROOM_NAME = 32
 MIN_SEATS = 2
 MAX_SEATS = 9
 
-_DAY_MS = 24 * 60 * 60 * 1000
-_Pause = Annotated[int, Field(ge=0, le=_DAY_MS)]
-_Clock = Annotated[int, Field(ge=1, le=_DAY_MS)]
 # With the largest buy-in, a full table's chips stay far below 2**63.
 _Stake = Annotated[int, Field(ge=2, le=10**12, multiple_of=2)]
 
@@ -45,22 +43,6 @@ def _listed(setting: object) -> object:
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class TimingSettings(_Section):
-    """The fields of the `Timing` message, with the house rules as defaults."""
-
-    turn_ms: _Clock = 15_000
-    time_bank_ms: _Pause = 30_000
-    time_bank_refill_ms: _Pause = 1_000
-    hand_pause_ms: _Pause = 3_000
-    street_pause_ms: _Pause = 1_000
-    top_up_answer_ms: _Clock = 5_000
-    top_up_hold_ms: _Clock = 30_000
-    sit_out_ms: _Clock = 300_000
-    return_ms: _Pause = 1_800_000
-    seat_offer_ms: _Clock = 20_000
-    idle_ms: _Clock = 300_000
 
 
 class StandingTableSettings(_Section):
@@ -141,6 +123,7 @@ class LobbySettings(ServiceSettings):
     postgres_dsn: SecretStr
     table_address: Annotated[str, Field(pattern=r"^[^\s,]+:\d{1,5}(, *[^\s,]+:\d{1,5})*$")]
     wallet_address: Address
+    tournament_address: Address | None = None
     token_signing_keys: KeyRing
     access_token_s: Annotated[int, Field(ge=1, le=86_400)] = 900
     rooms: Annotated[list[RoomSettings], Field(min_length=1, max_length=100)] = _DEFAULT_ROOMS

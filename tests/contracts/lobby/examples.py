@@ -62,6 +62,7 @@ async def write(
     version=(0, 1),
     closed=False,
     paused=False,
+    creator_id="z",
     **changes,
 ):
     """Write a table's picture. Each letter is a player. Returns those whose places changed."""
@@ -80,7 +81,7 @@ async def write(
     ]
     view = TableView(
         settings=settings(**changes),
-        creator_id="z",
+        creator_id=creator_id,
         seats=seats,
         waiting_list=list(waiting),
         closed=closed,

@@ -1,4 +1,7 @@
-"""Takes players on a break off their tables. The wallet keeps them from sitting again."""
+"""Takes players on a break off their tables. The wallet keeps them from sitting again.
+
+At a tournament's table the same ruling makes them absent, and they keep the seat.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -6,6 +9,7 @@ from contextlib import suppress
 
 from riverlog.errors import Refusal
 from riverlog.internal.v1.dealer_pb2 import Ruling
+from riverlog.v1.view_pb2 import SEAT_STATUS_SITTING_OUT
 from riverlog_lobby.accounts.passwords.store import PasswordStore
 from riverlog_runtime.tables.client import TableClient
 
@@ -13,6 +17,14 @@ _INTERVAL_S = 2.0
 _PLACES = """
     SELECT player_id, table_id FROM players JOIN places USING (player_id)
     WHERE break_taken_at > now() - interval '7 days' AND break_until > now()
+"""
+# An absent player may sit there for hours, and need not be ruled on for all that time.
+_STILL_TO_RULE = f"""
+    {_PLACES} AND NOT (
+        status = {SEAT_STATUS_SITTING_OUT} AND break_taken_at < now() - interval '1 minute'
+        AND (SELECT tournament FROM tables WHERE table_id = places.table_id)
+    )
+    LIMIT 1000
 """
 _WHY = "The player asked to leave after the hand."
 """The table's log is for ever, and need not say that it was a break."""
@@ -27,7 +39,9 @@ class Breaks:
         self._leads = leads
 
     async def stand_up(self, player_id: str) -> None:
-        await self._order(await self._store.fetch(f"{_PLACES} AND player_id = %s", (player_id,)))
+        with suppress(Refusal):
+            places = await self._store.fetch(f"{_PLACES} AND player_id = %s", (player_id,))
+            await self._order(places)
 
     async def run(self) -> None:
         """For a table that could not be reached, or a seat that the lobby had yet to hear of."""
@@ -35,7 +49,7 @@ class Breaks:
             await asyncio.sleep(_INTERVAL_S)
             if self._leads():
                 with suppress(Refusal):
-                    await self._order(await self._store.fetch(f"{_PLACES} LIMIT 1000"))
+                    await self._order(await self._store.fetch(_STILL_TO_RULE))
 
     async def _order(self, places: list[tuple[str, str]]) -> None:
         async def order(player_id: str, table_id: str) -> None:

@@ -1,6 +1,6 @@
 """The public `CareService`."""
 
-from contextlib import suppress
+import asyncio
 from datetime import timedelta
 
 from riverlog.errors import Refusal, invalid
@@ -14,6 +14,7 @@ from riverlog_lobby.accounts.postgres_store import PLAYER_COLUMNS
 from riverlog_lobby.accounts.sessions import Sessions
 from riverlog_lobby.care.breaks import Breaks
 from riverlog_lobby.care.chat_reports import ChatReports
+from riverlog_lobby.care.entry_withdrawals import EntryWithdrawals
 from riverlog_runtime.rpc.callers import Caller
 
 MAX_BREAK_HOURS = 876_600
@@ -24,11 +25,17 @@ MAX_HIDDEN_FROM = 2_000
 
 class CareService:
     def __init__(
-        self, store: PasswordStore, sessions: Sessions, breaks: Breaks, reports: ChatReports
+        self,
+        store: PasswordStore,
+        sessions: Sessions,
+        breaks: Breaks,
+        withdrawals: EntryWithdrawals,
+        reports: ChatReports,
     ) -> None:
         self._store = store
         self._sessions = sessions
         self._breaks = breaks
+        self._withdrawals = withdrawals
         self._reports = reports
 
     async def get_care(self, _: pb.GetCareRequest, caller: Caller) -> pb.GetCareResponse:
@@ -61,14 +68,22 @@ class CareService:
             )
         [(until_ms,)] = await self._store.fetch(
             """
-            UPDATE players SET break_until = greatest(break_until, now() + %s),
-                break_taken_at = now()
-            WHERE player_id = %s RETURNING epoch_ms(break_until)
+            WITH taken AS (
+                UPDATE players SET break_until = greatest(break_until, now() + %s),
+                    break_taken_at = now()
+                WHERE player_id = %s RETURNING player_id, break_until
+            ), to_check AS (
+                INSERT INTO entry_checks (player_id) SELECT player_id FROM taken
+                ON CONFLICT (player_id) DO UPDATE SET due_at = now(), passed = 0
+            )
+            SELECT epoch_ms(break_until) FROM taken
             """,
             (timedelta(hours=request.hours), player_id),
         )
-        with suppress(Refusal):
-            await self._breaks.stand_up(player_id)
+        # What fails here is left to their jobs.
+        await asyncio.gather(
+            self._breaks.stand_up(player_id), self._withdrawals.withdraw_all(player_id)
+        )
         return pb.TakeBreakResponse(until_ms=until_ms)
 
     async def set_reminder(

@@ -81,6 +81,7 @@ class TableMoves:
 
     async def _check(self, player_id: str, asked: MoveTableRequest) -> None:
         origin = (await self._read(asked.from_table_id, "from_table_id")).update.table
+        _check_cash_table(origin, "from_table_id")
         seat = _own_seat(origin, player_id)
         if seat is None:
             message = "You have no seat at the table to leave."
@@ -150,8 +151,15 @@ def _check_form(asked: MoveTableRequest) -> None:
         raise invalid("invitation_code", message, _MAX_CODE)
 
 
+def _check_cash_table(table: TableView, field: str) -> None:
+    if table.settings.HasField("tournament"):
+        message = "That is a tournament's table, and only the tournament moves its players."
+        raise Refusal(reasons.REASON_TOURNAMENT_TABLE, message, field=field)
+
+
 def _check_target(target: TableBatch, player_id: str, asked: MoveTableRequest) -> None:
     table, field = target.update.table, "to_table_id"
+    _check_cash_table(table, field)
     if _own_seat(table, player_id):
         message = "You already have a seat at the table to join."
         raise Refusal(reasons.REASON_ALREADY_SEATED, message, field=field)

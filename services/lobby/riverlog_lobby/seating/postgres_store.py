@@ -156,7 +156,10 @@ class PostgresSeatingTransaction:
                 {SETTINGS_COLUMNS}
             )
             SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s
-            WHERE (SELECT count(*) FROM tables WHERE creator_id = %s AND closed_at IS NULL) < %s
+            WHERE (
+                SELECT count(*) FROM tables
+                WHERE creator_id = %s AND closed_at IS NULL AND NOT tournament
+            ) < %s
             """,
             (
                 *(
@@ -178,7 +181,8 @@ class PostgresSeatingTransaction:
         cursor = await self._connection.execute(
             """
             SELECT table_id, settings, free_seats, seq > 0, paused FROM tables
-            WHERE creator_id = '' AND closed_at IS NULL ORDER BY created_at, table_id
+            WHERE creator_id = '' AND closed_at IS NULL AND NOT tournament
+            ORDER BY created_at, table_id
             """
         )
         return [

@@ -106,7 +106,7 @@ class SeatingTransaction(Protocol):
         """Keep its row from being deleted, if it has one."""
 
     async def add_table(self, table: PlannedTable, most_unclosed: int) -> bool:
-        """False if its creator, whose row must be locked, already has so many."""
+        """False if its creator, whose row must be locked, already has so many cash tables."""
 
     async def lock_standing_tables(self) -> list[StandingTable]:
         """The unclosed ones, oldest first. Nobody else gets them until the transaction ends."""

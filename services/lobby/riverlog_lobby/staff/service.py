@@ -19,6 +19,7 @@ from riverlog_lobby.accounts.sessions import Sessions
 from riverlog_lobby.ids import new_id
 from riverlog_lobby.staff.acts import StaffActs
 from riverlog_lobby.staff.new_accounts import NewStaffAccounts
+from riverlog_lobby.tournament_client import TournamentClient
 from riverlog_lobby.wallet_client import WalletClient
 from riverlog_runtime.rpc.access_rules import EVERY_ROLE, role_name
 from riverlog_runtime.rpc.callers import Caller
@@ -30,12 +31,20 @@ MAX_STAFF_LISTED = 1_000
 MAX_SUSPENSION_MS = 100 * 366 * 86_400_000
 
 
-async def _check_fit_for_staff(connection: PasswordConnection, player: Player) -> None:
+async def _check_fit_for_staff(
+    connection: PasswordConnection, tournaments: TournamentClient, player: Player
+) -> None:
     if not player.has_password:
         message = "Staff sign in with a password, and this account has none."
         raise Refusal(reasons.REASON_NOT_REGISTERED, message, field="player_id")
     if (await connection.account_use(player.player_id)).seated:
-        message = "Staff do not sit; the player must first leave every table and waiting list."
+        message = (
+            "Staff do not sit; the player must first leave every table and waiting list, "
+            "and withdraw from tournaments."
+        )
+        raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message, field="player_id")
+    if await tournaments.has_unsettled_entry(player.player_id):
+        message = "Staff do not play; the player has an entry in a tournament that is not settled."
         raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message, field="player_id")
     if player.strong_password is None:
         message = "Staff need a strong password; the player must sign in once to have it judged."
@@ -55,6 +64,7 @@ class AdminService:
         new_staff: NewStaffAccounts,
         tables: TableClient,
         wallets: WalletClient,
+        tournaments: TournamentClient,
         clock: Clock,
         entropy: Entropy,
     ) -> None:
@@ -65,6 +75,7 @@ class AdminService:
         self._new_staff = new_staff
         self._tables = tables
         self._wallets = wallets
+        self._tournaments = tournaments
         self._clock = clock
         self._entropy = entropy
 
@@ -77,7 +88,7 @@ class AdminService:
             player,
         ):
             if request.role not in (ROLE_PLAYER, player.role):
-                await _check_fit_for_staff(connection, player)
+                await _check_fit_for_staff(connection, self._tournaments, player)
             # Support may have issued a code while the account was a player's.
             await connection.fetch(
                 """
@@ -172,8 +183,10 @@ class AdminService:
     ) -> pb.CloseAllTablesResponse:
         ruling = Ruling(close_at_once=True, why=read_why(request.why))
         await self._acts.record(caller, "void and close", "all tables", ruling.why)
-        # A table's row is made before the table, so none is missing here.
-        unclosed = await self._store.fetch("SELECT table_id FROM tables WHERE closed_at IS NULL")
+        # A cash table's row is made before the table, so none is missing here.
+        unclosed = await self._store.fetch(
+            "SELECT table_id FROM tables WHERE closed_at IS NULL AND NOT tournament"
+        )
         response, slots = pb.CloseAllTablesResponse(), asyncio.Semaphore(TABLES_AT_ONCE)
 
         async def close(table_id: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from riverlog.clock import Clock
 from riverlog.v1.lobby_pb2 import TableListing
-from riverlog_lobby.tables.occupancy import Occupancy, Version
+from riverlog_lobby.tables.occupancy import Occupancy, Version, is_unlisted
 from riverlog_lobby.tables.places import PlacesPublisher
 from riverlog_lobby.tables.store import OpenTable, UnclosedTable
 from riverlog_lobby.tables.watchers import Watchers
@@ -80,5 +80,5 @@ class LiveList:
         before = old.version if old else Version()
         if new.version < before or new.version.recovery_ms != before.recovery_ms:
             self._places.repeat((*(old.player_ids if old else ()), *new.player_ids))
-        hidden = closed or listing.settings.private
+        hidden = closed or is_unlisted(listing.settings)
         self._watchers.show(listing.table_id, None if hidden else listing)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from riverlog.v1.game_pb2 import TableSettings
 from riverlog.v1.lobby_pb2 import TableListing
 from riverlog.v1.view_pb2 import (
     SEAT_STATUS_PLAYING,
@@ -36,6 +37,11 @@ class Occupancy(NamedTuple):
     creator_id: str
     closed: bool
     positions: dict[str, Position]
+
+
+def is_unlisted(settings: TableSettings) -> bool:
+    """Whether the table is kept out of the list, and away from quick seats."""
+    return settings.private or settings.HasField("tournament")
 
 
 def occupancy_of(update: Update) -> Occupancy:

@@ -7,7 +7,7 @@ from psycopg.types.json import Jsonb
 
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.game_pb2 import GAME_HOLDEM, TableSettings
-from riverlog_lobby.tables.occupancy import PLAYING, Occupancy, Version
+from riverlog_lobby.tables.occupancy import PLAYING, Occupancy, Version, is_unlisted
 from riverlog_lobby.tables.rooms import has_no_pauses
 from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
 from riverlog_runtime.postgres.database import Database
@@ -175,7 +175,7 @@ def settings_row(settings: TableSettings) -> tuple[bytes | str | int, ...]:
         settings.seats,
         settings.min_buy_in,
         settings.max_buy_in,
-        settings.private,
+        is_unlisted(settings),
         has_no_pauses(settings),
         settings.options.game or GAME_HOLDEM,
     )
@@ -196,5 +196,6 @@ def _picture_of(table: Occupancy) -> dict[str, object]:
         "waiting": listing.waiting,
         "paused": listing.paused,
         "closed": table.closed,
+        "tournament": listing.settings.HasField("tournament"),
         "positions": {player_id: at._asdict() for player_id, at in table.positions.items()},
     }

@@ -32,7 +32,10 @@ class InvitedTable(NamedTuple):
 
 class TableListStore(Protocol):
     async def write(self, tables: Sequence[Occupancy]) -> None:
-        """Write those whose rows are behind: at a lower version, or with only another digest."""
+        """Write those whose rows are behind: at a lower version, or with only another digest.
+
+        A row keeps the settings that it was made with, unless it is of a tournament's table.
+        """
 
     async def rewind(self, table_id: str, lost: Version, to: Version) -> None:
         """If the row is still at `lost`, put it just behind `to`."""
@@ -53,7 +56,7 @@ class TableListStore(Protocol):
     async def list_public(
         self, wanted: TableFilter, after: tuple[int, str], most: int
     ) -> list[TableListing]:
-        """Open tables, in the order of (stake, table id)."""
+        """Open tables that are not unlisted, in the order of (stake, table id)."""
 
     async def find_invited(self, invitation_code: str) -> InvitedTable | None:
         """None also for a table that has yet to open."""

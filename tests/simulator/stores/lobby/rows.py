@@ -44,6 +44,10 @@ class TableRow(NamedTuple):
         return sum(position.status in statuses for position in self.positions.values())
 
     @property
+    def in_tournament(self):
+        return self.settings.HasField("tournament")
+
+    @property
     def playing(self):
         return self.count(*PLAYING)
 

@@ -6,6 +6,7 @@ from copy import copy
 
 from riverlog.v1.view_pb2 import SEAT_STATUS_BUYING_IN
 from riverlog_lobby.seating.store import UNDER_WAY, Assignment, Move, StandingTable
+from riverlog_lobby.tables.occupancy import is_unlisted
 from riverlog_lobby.tables.rooms import has_no_pauses
 from tests.simulator.stores import eras
 from tests.simulator.stores.lobby.rows import MemoryStore, RequestRow, TableRow, check, statement
@@ -90,8 +91,7 @@ class MemorySeatingTransaction:
 
     async def add_table(self, table, most_unclosed):
         rows, (table_id, creator_id, settings, code, quick, _) = self._rows, table
-        unclosed = sum(row.creator_id == creator_id for row in rows.unclosed_tables.values())
-        if unclosed >= most_unclosed:
+        if len(self._cash_tables_of(creator_id)) >= most_unclosed:
             return False
         check(table_id not in rows.tables, "a table's id is unique")
         rows.save_table(
@@ -105,7 +105,7 @@ class MemorySeatingTransaction:
         return True
 
     async def lock_standing_tables(self):
-        rows = [row for row in self._rows.unclosed_tables.values() if not row.creator_id]
+        rows = self._cash_tables_of("")
         return [
             StandingTable(
                 row.table_id, row.settings, row.free_seats, row.version.seq > 0, row.paused
@@ -124,6 +124,10 @@ class MemorySeatingTransaction:
         unclosed = self._rows.unclosed_tables.values()
         suiting = [row for row in unclosed if _suits(row, coming[row.table_id], search)]
         return min(suiting, key=rank).table_id if suiting else None
+
+    def _cash_tables_of(self, creator_id):
+        unclosed = self._rows.unclosed_tables.values()
+        return [row for row in unclosed if row.creator_id == creator_id and not row.in_tournament]
 
     def _players_on_their_way(self):
         coming, since = defaultdict(list), self._rows.now() - UNDER_WAY
@@ -161,7 +165,7 @@ def _suits(row, coming, search):
     settings = row.settings
     return (
         (row.version.seq or (row.quick and coming))
-        and not (settings.private or row.paused)
+        and not (is_unlisted(settings) or row.paused)
         and (search.no_pauses or not has_no_pauses(settings))
         and settings.room_id == search.room_id
         and settings.options.SerializeToString() == search.options

@@ -4,6 +4,7 @@ from copy import copy
 from hashlib import sha256
 
 from riverlog.v1.lobby_pb2 import Places, TableListing
+from riverlog_lobby.tables.occupancy import is_unlisted
 from riverlog_lobby.tables.store import InvitedTable, OpenTable, UnclosedTable
 from riverlog_lobby.tables.watchers import fits
 from tests.simulator.stores.lobby.rows import MemoryStore, TableRow, statement
@@ -20,6 +21,8 @@ class MemoryTableListStore(MemoryStore):
                 row = TableRow(listing.table_id, "", copy(listing.settings), 0, now, {})
             elif (version, table.digest != row.digest) <= (row.version, False):
                 continue
+            elif row.in_tournament:
+                row = row._replace(settings=copy(listing.settings))
             written = row._replace(
                 creator_id=table.creator_id,
                 version=version,
@@ -61,7 +64,7 @@ class MemoryTableListStore(MemoryStore):
         found = sorted(
             (row.settings.stake, row.table_id)
             for row in self._rows.unclosed_tables.values()
-            if row.version.seq and not row.settings.private and fits(_listing(row), wanted)
+            if row.version.seq and not is_unlisted(row.settings) and fits(_listing(row), wanted)
         )
         return [_listing(self._rows.tables[key[1]]) for key in found if key > after][:most]
 

@@ -36,6 +36,7 @@ from riverlog_lobby.accounts.sessions import LAPSE, Sessions
 from riverlog_lobby.accounts.sign_up import SignUp
 from riverlog_lobby.accounts.ways_in import WaysIn
 from riverlog_lobby.ids import new_id
+from riverlog_lobby.tournament_client import TournamentClient
 from riverlog_runtime.rpc.callers import Caller
 
 log = structlog.get_logger()
@@ -52,10 +53,12 @@ class PasswordCalls:
         attempts: PasswordAttempts,
         second_factors: SecondFactors,
         ways_in: WaysIn,
+        tournaments: TournamentClient,
         entropy: Entropy,
     ) -> None:
         self._second_factors = second_factors
         self._ways_in = ways_in
+        self._tournaments = tournaments
         self._store = store
         self._restores = restores
         self._sessions = sessions
@@ -136,7 +139,13 @@ class PasswordCalls:
             await _lock_unchanged(connection, player)
             use = await connection.account_use(player_id)
             if use.seated:
-                message = "Leave every table and waiting list, and wait for the payouts, first."
+                message = (
+                    "Leave every table, waiting list and tournament, "
+                    "and wait for the payouts, first."
+                )
+                raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message)
+            if await self._tournaments.has_unsettled_entry(player_id):
+                message = "Wait until your places and prizes in tournaments are settled."
                 raise Refusal(reasons.REASON_ACCOUNT_IN_USE, message)
             if available := use.real_win:
                 message = f"The wallet still holds {available:,} WIN; withdraw it first."
