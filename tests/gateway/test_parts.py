@@ -273,7 +273,7 @@ def test_a_spectator_has_no_own_view():
 
 async def test_an_older_balance_or_list_of_places_never_follows_a_newer():
     feed, queue = PlayerFeed(), SendQueue(10**6, 60, CLOCK)
-    feed.queues[queue] = None
+    feed.queues[queue] = lambda _: None
 
     def overtaken(answer, **announced):
         async def ask():

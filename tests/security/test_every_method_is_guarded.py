@@ -39,7 +39,7 @@ MAY_CALL = {
     "CareService": {PLAYERS: "GetCare TakeBreak SetReminder SetMuted ReportChat"},
     "CashierService": {
         CASHIER + OPERATOR: "Deposit Withdraw ListPayments",
-        OPERATOR: "CollectRake",
+        OPERATOR: "CollectRake FundHouse GetHouse",
     },
     "DownloadService": {PLAYERS: "DownloadData"},
     "HistoryService": {NOT_CASHIER: "SearchHands GetHand GetProof ExportHands"},
@@ -64,6 +64,12 @@ MAY_CALL = {
         "ListChatReports CloseChatReport",
     },
     "TableService": {NOT_CASHIER: "Play Watch GetTable SendCommand"},
+    "TournamentAdminService": {OPERATOR: "CreateTournament PauseTournament CancelTournament"},
+    "TournamentService": {
+        NOT_CASHIER: "ListTournaments ListStructures GetTournament ListStandings "
+        "ListTournamentTables ListEntries",
+        PLAYERS: "EnterTournament WithdrawEntry CreatePrivateTournament CancelPrivateTournament",
+    },
     "WalletService": {NOT_CASHIER: "GetBalance GetStatement ClaimRefill"},
 }
 EXPECTED = {
@@ -182,7 +188,7 @@ async def test_the_gateway_serves_no_internal_method(stack):
 async def test_behind_the_gateway_every_method_needs_the_service_token(stack):
     claims = [*bearer(stack.operator_token()), ("riverlog-role", "ROLE_OPERATOR")]
     served = set()
-    for name in ("table", "wallet", "lobby", "audit"):
+    for name in ("table", "wallet", "lobby", "audit", "tournament"):
         async with Gateway(stack.settings(name)["RIVERLOG_LISTEN_ADDRESS"]) as service:
             for path, method in (PUBLIC | INTERNAL).items():
                 failure = await failure_of(service.channel, path, method, claims)

@@ -22,6 +22,7 @@ from riverlog.v1 import (
     security_pb2,
     support_pb2,
     table_pb2,
+    tournament_pb2,
     wallet_pb2,
 )
 from riverlog_gateway.auth.access import AccessCheck, check_rules
@@ -47,7 +48,7 @@ from riverlog_gateway.reflection import add_reflection
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.upstream.clients import Lobby, Upstream, Wallet
 from riverlog_gateway.upstream.data_download import DownloadService
-from riverlog_gateway.upstream.forwarding import Forwarder
+from riverlog_gateway.upstream.forwarding import Forwarder, Unconfigured
 from riverlog_gateway.watch.names import Names
 from riverlog_gateway.watch.registry import WatchRegistry
 from riverlog_gateway.watch.starter import WatchStarter
@@ -92,8 +93,11 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
     clock, tasks = host.clock, BackgroundTasks()
     lobby = Lobby(settings.lobby_address, host)
     wallet = Wallet(settings.wallet_address, host)
-    # Play goes on without it, so it has no say in readiness.
+    # Play goes on without these two, so they have no say in readiness.
     audit = Upstream("The audit service", settings.audit_address, host)
+    tournaments = None
+    if settings.tournament_address:
+        tournaments = Upstream("The tournament service", settings.tournament_address, host)
 
     sessions = Sessions(TokenVerifier(settings.token_public_keys, clock), clock)
     streams = Streams(settings, sessions, clock)
@@ -119,7 +123,7 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
     public: dict[ServiceDescriptor, object] = {
         table_pb2.DESCRIPTOR.services_by_name["TableService"]: TableService(play),
         care_pb2.DESCRIPTOR.services_by_name["DownloadService"]: DownloadService(
-            lobby, wallet, audit, streams
+            lobby, wallet, audit, tournaments, streams
         ),
     }
     for service, upstream in (
@@ -138,10 +142,17 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
         (care_pb2.DESCRIPTOR.services_by_name["LimitService"], wallet),
         (reports_pb2.DESCRIPTOR.services_by_name["ReportService"], audit),
         (integrity_pb2.DESCRIPTOR.services_by_name["IntegrityService"], audit),
+        (tournament_pb2.DESCRIPTOR.services_by_name["TournamentAdminService"], lobby),
     ):
         public[service] = Forwarder(
             service, upstream, streams, clock, _afterwards(session_sync, names)
         )
+    service = tournament_pb2.DESCRIPTOR.services_by_name["TournamentService"]
+    public[service] = (
+        Forwarder(service, tournaments, streams, clock)
+        if tournaments
+        else Unconfigured(service, "RIVERLOG_TOURNAMENT_ADDRESS")
+    )
     check_rules(public)
     proxies = Proxies(settings.trusted_proxies)
     admit = proxies.over_grpc(AccessCheck(sessions, rates, refusals).admit)
@@ -162,6 +173,8 @@ def wire(settings: GatewaySettings, host: Host) -> Wired:
         "lobby": lambda: lobby.reachable,
         "audit": lambda: audit.reachable,
     }
+    if tournaments:
+        reaches["tournament"] = lambda: tournaments.reachable
     return Wired(list(public), methods, play, proxies, streams, registry.by_table, reaches)
 
 

@@ -40,6 +40,7 @@ class GatewaySettings(ServiceSettings):
     wallet_address: Address
     lobby_address: Address
     audit_address: Address
+    tournament_address: Address | None = None
     token_public_keys: KeyRing
     hole_card_keys: KeyRing
     # Clients make a link of it, so no scheme that runs code is allowed.

@@ -24,12 +24,15 @@ from riverlog_runtime.process.batcher import MAX_BATCH
 _MAX_FETCHES = MAX_BATCH
 _RETRY_S = 0.5
 
+Listener = Callable[[PlayerUpdate], None]
+
 
 class PlayerFeed:
     """For one player."""
 
     def __init__(self) -> None:
-        self.queues: dict[SendQueue, None] = {}
+        self.queues: dict[SendQueue, Listener] = {}
+        """Each stream's queue, and who is to hear what is put in it."""
         self.fetching: asyncio.Task[None] | None = None
         self._balance: Balance | None = None
         self._balances_heard = 0
@@ -65,8 +68,9 @@ class PlayerFeed:
 
     def send(self, update: PlayerUpdate) -> None:
         part = PlayResponse(player_updates=[update]).SerializeToString()
-        for queue in self.queues:
+        for queue, listener in self.queues.items():
             queue.put(part)
+            listener(update)
 
 
 class PlayerFeeds:
@@ -81,9 +85,9 @@ class PlayerFeeds:
         self._lobby_calls = asyncio.Semaphore(_MAX_FETCHES)
         bus.listen_for_gaps(self.fetch_all)
 
-    def join(self, player_id: str, queue: SendQueue) -> None:
+    def join(self, player_id: str, queue: SendQueue, listener: Listener) -> None:
         feed = self._feeds.setdefault(player_id, PlayerFeed())
-        feed.queues[queue] = None
+        feed.queues[queue] = listener
         if self._maintenance.starts_ms:  # The snapshot has it too, but waits for the lobby.
             feed.send(PlayerUpdate(maintenance=self._maintenance))
         subscribed = self._tasks.start(self._bus.subscribe(player_subject(player_id), feed.hear))

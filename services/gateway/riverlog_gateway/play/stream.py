@@ -16,11 +16,12 @@ from riverlog_gateway.auth.sessions import Sessions, token_missing
 from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.background import BackgroundTasks
 from riverlog_gateway.play.commands import Commands, echo, refused
+from riverlog_gateway.play.moves import MoveFollower
 from riverlog_gateway.play.player_feed import PlayerFeeds
 from riverlog_gateway.settings import GatewaySettings
 from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_gateway.watch.starter import WatchStarter
-from riverlog_gateway.watch.watch import Watch
+from riverlog_gateway.watch.watch import Watch, table_closed
 from riverlog_gateway.watch.wire import as_result
 from riverlog_runtime.rpc.access_rules import RULES
 from riverlog_runtime.rpc.callers import Caller
@@ -61,6 +62,8 @@ class PlayStream:
         self._queue = queue
         self._player_id = ""
         self._unanswered = 0
+        self._moves: MoveFollower | None = None
+        """From the first token until the end."""
         queue.gone.add_done_callback(self._close)
         if caller.player_id:
             self._greet()
@@ -91,8 +94,9 @@ class PlayStream:
     def _close(self, _: object) -> None:
         player_id, refusal = self._permit.caller.player_id, self._queue.refusal
         self._services.refusals.note_end("Play", player_id, self.watches, refusal)
-        while self.watches:
-            self.watches.popitem()[1].stop()
+        for table_id in list(self.watches):
+            self._stop_watch(table_id)
+        self._moves = None
         if self._player_id:
             self._services.feeds.leave(self._player_id, self._queue)
 
@@ -136,7 +140,11 @@ class PlayStream:
         self._queue.put(pb.PlayResponse(authenticated=accepted).SerializeToString())
         if not self._player_id and not self._queue.ended:
             self._player_id = caller.player_id
-            self._services.feeds.join(caller.player_id, self._queue)
+            services = self._services
+            self._moves = MoveFollower(
+                caller.player_id, services.starter.read, services.tasks, self._conclude_move
+            )
+            services.feeds.join(caller.player_id, self._queue, self._moves.hear)
 
     def _command(self, command: pb.Command) -> None:
         most = self._services.settings.max_unanswered_commands
@@ -162,8 +170,7 @@ class PlayStream:
 
     def _watch(self, request: pb.WatchRequest) -> None:
         table_id, most = request.table_id, self._services.settings.max_watches_per_stream
-        if earlier := self.watches.pop(table_id, None):
-            earlier.stop()
+        self._stop_watch(table_id)
         try:
             self._services.rates.requests.take(self._player_id)
             check_table_id(table_id)
@@ -173,19 +180,47 @@ class PlayStream:
         except Refusal as refusal:
             self._watch_ended(table_id, refusal)
             return
-        self.watches[table_id] = self._services.starter.start(
-            self._player_id, request, self._queue, partial(self._watch_ended, table_id)
+        self._start_watch(request)
+
+    def _start_watch(self, request: pb.WatchRequest, seated: bool = False) -> None:
+        table_id = request.table_id
+        watch = self.watches[table_id] = self._services.starter.start(
+            self._player_id, request, self._queue, partial(self._watch_ended, table_id), seated
         )
+        if self._moves:
+            self._moves.begin_watch(table_id, seated)
+            watch.on_seats = partial(self._moves.see, table_id)
 
     def _unwatch(self, table_id: str) -> None:
         check_table_id(table_id, "unwatch")
+        self._stop_watch(table_id)
+
+    def _stop_watch(self, table_id: str) -> None:
         if watch := self.watches.pop(table_id, None):
             watch.stop()
+        if self._moves:
+            self._moves.forget(table_id)
 
     def _watch_ended(self, table_id: str, refusal: Refusal) -> None:
-        self.watches.pop(table_id, None)
+        closed = refusal.reason == errors_pb2.REASON_TABLE_CLOSED
+        if not (closed and self._moves and self._moves.outlasts_table(table_id)):
+            self._end_watch(table_id, refusal)
+
+    def _conclude_move(self, table_id: str, new_table_id: str | None) -> None:
+        if new_table_id is None:
+            self._end_watch(table_id, table_closed())
+            return
+        moved = Refusal(errors_pb2.REASON_MOVED, "You have been moved to another table.")
+        self._end_watch(table_id, moved, new_table_id)
+        if new_table_id not in self.watches:
+            self._start_watch(pb.WatchRequest(table_id=new_table_id), seated=True)
+
+    def _end_watch(self, table_id: str, refusal: Refusal, moved_to: str = "") -> None:
+        self._stop_watch(table_id)
         self._services.refusals.note(refusal.error, self._player_id, table_id)
-        ended = pb.WatchEnded(table_id=echo(table_id), error=refusal.error)
+        ended = pb.WatchEnded(
+            table_id=echo(table_id), error=refusal.error, moved_to_table_id=moved_to
+        )
         self._queue.put_last(pb.PlayResponse(watches_ended=[ended]).SerializeToString())
 
 

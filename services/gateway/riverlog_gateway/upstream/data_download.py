@@ -11,11 +11,12 @@ from google.protobuf.message import Message
 from riverlog.errors import Refusal
 from riverlog.internal.v1.directory_pb2 import GetPersonalDataRequest
 from riverlog.internal.v1.directory_pb2_grpc import DirectoryServiceStub
-from riverlog.v1 import care_pb2, history_pb2, reports_pb2, wallet_pb2
+from riverlog.v1 import care_pb2, history_pb2, reports_pb2, tournament_pb2, wallet_pb2
 from riverlog.v1.care_pb2_grpc import LimitServiceStub
 from riverlog.v1.errors_pb2 import REASON_RATE_LIMITED
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog.v1.reports_pb2_grpc import ReportServiceStub
+from riverlog.v1.tournament_pb2_grpc import TournamentServiceStub
 from riverlog.v1.wallet_pb2_grpc import WalletServiceStub
 from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.upstream.clients import Upstream
@@ -37,11 +38,17 @@ def _json(message: Message) -> str:
 
 class DownloadService:
     def __init__(
-        self, lobby: Upstream, wallet: Upstream, audit: Upstream, streams: Streams
+        self,
+        lobby: Upstream,
+        wallet: Upstream,
+        audit: Upstream,
+        tournaments: Upstream | None,
+        streams: Streams,
     ) -> None:
         self._lobby = lobby
         self._wallet = wallet
         self._audit = audit
+        self._tournaments = tournaments
         self._streams = streams
         self._downloading: set[str] = set()
 
@@ -73,6 +80,20 @@ class DownloadService:
         async def ask(upstream: Upstream, method: Any, request: Message) -> Any:
             return await upstream.answer(method(request, metadata=metadata, timeout=_TIMEOUT_S))
 
+        async def listed(
+            name: str, upstream: Upstream, method: Any, request: Any
+        ) -> AsyncGenerator[str, None]:
+            """The `entries` of every page, as one member of the object."""
+            before = f'"{name}": [\n'
+            while True:
+                page = await ask(upstream, method, request)
+                text = before + ",\n".join(map(_json, page.entries))
+                if not page.next_page_token:
+                    yield text + "],\n"
+                    return
+                yield text
+                request.page_token, before = page.next_page_token, ",\n"
+
         wallets, directory = WalletServiceStub(wallet.channel), DirectoryServiceStub(lobby.channel)
         own = await ask(lobby, directory.GetPersonalData, GetPersonalDataRequest())
         balance = await ask(wallet, wallets.GetBalance, wallet_pb2.GetBalanceRequest())
@@ -85,18 +106,16 @@ class DownloadService:
         yield f'{own.json.removesuffix("}")},\n"balance": {_json(balance.balance)},\n'
         yield f'"limits": [{", ".join(map(_json, limits.limits))}],\n"results": {_json(results)},\n'
 
-        request, before = (
-            wallet_pb2.GetStatementRequest(page_size=MAX_PAGE_SIZE),
-            '"statement": [\n',
-        )
-        while True:
-            page = await ask(wallet, wallets.GetStatement, request)
-            yield before + ",\n".join(map(_json, page.entries))
-            request.page_token, before = page.next_page_token, ",\n"
-            if not page.next_page_token:
-                break
+        if tournaments := self._tournaments:
+            list_entries = TournamentServiceStub(tournaments.channel).ListEntries
+            entries = tournament_pb2.ListEntriesRequest(page_size=MAX_PAGE_SIZE)
+            async for text in listed("tournament_entries", tournaments, list_entries, entries):
+                yield text
+        statement = wallet_pb2.GetStatementRequest(page_size=MAX_PAGE_SIZE)
+        async for text in listed("statement", wallet, wallets.GetStatement, statement):
+            yield text
 
-        yield '],\n"hands_as_phh": "'
+        yield '"hands_as_phh": "'
         export = history_pb2.ExportHandsRequest(format=history_pb2.EXPORT_FORMAT_PHH)
         call = HistoryServiceStub(audit.channel).ExportHands(export, metadata=metadata)
         try:

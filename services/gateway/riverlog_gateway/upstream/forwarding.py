@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from riverlog.clock import Clock
 from riverlog.errors import Refusal
 from riverlog.v1.account_pb2 import ROLE_AUDITOR
+from riverlog.v1.errors_pb2 import REASON_NO_SUCH_CALL
 from riverlog_gateway.auth.refusal_log import safe_command_id
 from riverlog_gateway.auth.streams import Streams
 from riverlog_gateway.upstream.clients import Upstream
@@ -24,6 +25,9 @@ _LONGER_DEADLINES_S = {
     **dict.fromkeys(("CreateTable", "QuickSeat", "MoveTable"), 25.0),
     **dict.fromkeys(("SetPaused", "VoidHand", "CloseTable"), 25.0),
     "TakeBreak": 25.0,
+    # These wait for a tournament, and it for the wallet.
+    **dict.fromkeys(("EnterTournament", "WithdrawEntry", "CreatePrivateTournament"), 25.0),
+    **dict.fromkeys(("CreateTournament", "PauseTournament", "CancelTournament"), 25.0),
     **dict.fromkeys(("CloseAllTables", "CountHandsInPlay"), 600.0),
     # These wait for the sign-in provider.
     **dict.fromkeys(("SignInOutside", "GetWaysIn"), 19.0),
@@ -34,6 +38,18 @@ _LONGER_DEADLINES_S = {
 _LONG_READS = ("ReadEvidence", "ReadCheckpoints", "ExportHands")
 """They cannot resume, and a large log takes longer than a token lasts."""
 _LONG_READ_MS = 6 * 3_600_000
+
+
+class Unconfigured:
+    """Refuses each of a unary service's methods, as the gateway has no address for it."""
+
+    def __init__(self, service: ServiceDescriptor, setting: str) -> None:
+        async def refuse(_request: Message, _: Caller) -> bytes:
+            message = f"{service.name} is not offered here: the gateway has no {setting}."
+            raise Refusal(REASON_NO_SUCH_CALL, message)
+
+        for method in service.methods:
+            setattr(self, handler_name(method), refuse)
 
 
 class Forwarder:

@@ -8,4 +8,5 @@
 6. `send_queue`: `SendQueue.next_frame` joins the queued parts, which `wire` makes, into a frame.
 
 `starter` begins a watch with one of the `table_reads`, and brings it up to the live batches.
+`tournament_seats` is what a watch tells its stream, so that the stream can follow a move.
 """

@@ -19,6 +19,7 @@ from riverlog_gateway.watch.registry import WatchRegistry
 from riverlog_gateway.watch.send_queue import SendQueue
 from riverlog_gateway.watch.table_reads import TableReads
 from riverlog_gateway.watch.table_watchers import TableWatchers
+from riverlog_gateway.watch.tournament_seats import tournament_seats
 from riverlog_gateway.watch.update_builder import UpdateBuilder, UpdateSources
 from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.nats.bus import Bus, chat_subject
@@ -64,11 +65,15 @@ class WatchStarter:
         request: WatchRequest,
         queue: SendQueue,
         report_end: Callable[[Refusal], None],
+        admitted: bool = False,
     ) -> Watch:
-        """Start a watch of a table whose id is well formed. Any refusal goes to `report_end`."""
+        """Start a watch of a table whose id is well formed. Any refusal goes to `report_end`.
+
+        A player is `admitted` who has just been seen in a seat there, and so needs no invitation.
+        """
         watch = Watch(player_id, queue, partial(self._release, request.table_id), report_end)
         watchers = self._registry.add(request.table_id, watch)
-        self._joins[watch] = self._tasks.start(self._join(watchers, watch, request))
+        self._joins[watch] = self._tasks.start(self._join(watchers, watch, request, admitted))
         return watch
 
     def _release(self, table_id: str, watch: Watch) -> None:
@@ -78,11 +83,16 @@ class WatchStarter:
         if table_id in self._followed and table_id not in self._registry.by_table:
             self._unfollow(table_id)
 
-    async def _join(self, watchers: TableWatchers, watch: Watch, request: WatchRequest) -> None:
+    async def _join(
+        self, watchers: TableWatchers, watch: Watch, request: WatchRequest, admitted: bool
+    ) -> None:
         table_id = request.table_id
         try:
             seq_before = watchers.picture_seq
-            batch = await self._first_read(watch.player_id, request)
+            if admitted:
+                batch = await self.read(table_id)
+            else:
+                batch = await self._first_read(watch.player_id, request)
             if table_id not in self._followed:
                 watchers.begin_at(batch)
                 self._follow(batch.update, watchers)
@@ -90,12 +100,14 @@ class WatchStarter:
             # A read that falls short of what was shown before it is of a log that has gone back.
             while batch.update.last_seq >= seq_before and not watchers.differs_from(batch.update):
                 part = await watchers.builder.build_for(batch, watch.player_id)
-                watch.send(part, batch.update.last_seq, batch.update.table.closed)
+                update = batch.update
+                watch.send(part, update.last_seq, update.table.closed, tournament_seats(update))
                 if watchers.catch_up(watch):
                     return
                 seq_before = watchers.picture_seq
                 batch = await self.read(table_id, watch.seq)
-                check_may_watch(batch, watch.player_id, request.invitation_code)
+                if not admitted:
+                    check_may_watch(batch, watch.player_id, request.invitation_code)
             watchers.end_all()
         except Exception as failure:
             watch.end(as_refusal(failure, player=watch.player_id, table=table_id))

@@ -15,6 +15,7 @@ from riverlog.v1 import errors_pb2
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import ChatLine, PlayResponse
 from riverlog.v1.view_pb2 import TableView, Update
+from riverlog_gateway.watch.tournament_seats import tournament_seats
 from riverlog_gateway.watch.update_builder import Parts, UpdateBuilder, UpdateSources
 from riverlog_gateway.watch.watch import Watch
 from riverlog_runtime.tables.feed import trim
@@ -66,7 +67,7 @@ class TableWatchers:
 
     def _show(self, batch: TableBatch, parts: Parts) -> None:
         update = batch.update
-        last_seq, closed = update.last_seq, update.table.closed
+        last_seq, closed, seats = update.last_seq, update.table.closed, tournament_seats(update)
         follows_seq = -1 if update.snapshot else update.first_seq - 1
         self.seq = last_seq
         to_spectators = b""
@@ -76,10 +77,10 @@ class TableWatchers:
                     message = "The gateway lost track of the table; watch it again."
                     watch.end(Refusal(errors_pb2.REASON_RESUME, message))
             elif watch.player_id in parts.own:
-                watch.send(parts.seen_by(watch.player_id), last_seq, closed)
+                watch.send(parts.seen_by(watch.player_id), last_seq, closed, seats)
             else:
                 to_spectators = to_spectators or parts.seen_by(watch.player_id)
-                watch.send(to_spectators, last_seq, closed)
+                watch.send(to_spectators, last_seq, closed, seats)
         for kept in self._joining.values():
             kept.append(batch)
         hosting = update.table.hosting
@@ -102,7 +103,7 @@ class TableWatchers:
         rest = TableBatch(update=update, cards=batch.cards)
         trim(rest.update, watch.seq)
         part = self.builder.build(rest, (watch.player_id,)).seen_by(watch.player_id)
-        watch.send(part, update.last_seq, update.table.closed)
+        watch.send(part, update.last_seq, update.table.closed, tournament_seats(rest.update))
         return True
 
     def begin_at(self, batch: TableBatch) -> None:

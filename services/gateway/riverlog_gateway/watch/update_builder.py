@@ -9,7 +9,7 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import structlog
 
@@ -18,6 +18,7 @@ from riverlog.errors import Refusal
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.view_pb2 import SEAT_STATUS_ASKED_TO_TOP_UP, SeatView, Update
 from riverlog_gateway.background import BackgroundTasks
+from riverlog_gateway.recent import remember
 from riverlog_gateway.upstream.clients import Wallet
 from riverlog_gateway.watch.names import MAX_WAIT_S, Names
 from riverlog_gateway.watch.wire import as_update
@@ -26,9 +27,6 @@ from riverlog_runtime.crypto.sealing import HoleCardSeal, SealError
 log = structlog.get_logger()
 
 _MAX_REMEMBERED = 32
-
-_K = TypeVar("_K")
-_V = TypeVar("_V")
 
 
 class UpdateSources(NamedTuple):
@@ -125,7 +123,7 @@ class UpdateBuilder:
         hand_id = table.hand.hand_id
         if own is None or own.hand_id != hand_id:
             own = _Own(hand_id, self._open(batch, hand_id, player_id))
-            _remember(self._own, player_id, own)
+            remember(self._own, player_id, own, _MAX_REMEMBERED)
         view = own_view(table, player_id, own.cards, balance, self._sources.deposit_url)
         own.seat, own.data = seat, Update(own=view).SerializeToString()
         return own
@@ -147,7 +145,7 @@ class UpdateBuilder:
         if balance is None:
             balance = _PromptBalance()
             balance.arrival = self._sources.tasks.start(self._fill(balance, seat.player_id))
-            _remember(self._balances, prompt, balance)
+            remember(self._balances, prompt, balance, _MAX_REMEMBERED)
         return balance
 
     async def _fill(self, balance: _PromptBalance, player_id: str) -> None:
@@ -155,11 +153,3 @@ class UpdateBuilder:
             async with asyncio.timeout(MAX_WAIT_S):
                 balance.available = (await self._sources.wallet.balance(player_id)).available
         balance.arrival = None
-
-
-def _remember(kept: dict[_K, _V], key: _K, value: _V) -> None:
-    """Make it the newest, and forget the oldest if there are too many."""
-    kept.pop(key, None)
-    kept[key] = value
-    if len(kept) > _MAX_REMEMBERED:
-        del kept[next(iter(kept))]

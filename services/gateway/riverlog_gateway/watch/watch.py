@@ -6,8 +6,13 @@ from collections.abc import Callable
 from riverlog.errors import Refusal
 from riverlog.v1 import errors_pb2
 from riverlog_gateway.watch.send_queue import SendQueue, fell_behind
+from riverlog_gateway.watch.tournament_seats import TournamentSeats
 
 MAX_ANSWER_WAIT_S = 2.0
+
+
+def table_closed() -> Refusal:
+    return Refusal(errors_pb2.REASON_TABLE_CLOSED, "The table has closed.")
 
 
 class Watch:
@@ -17,6 +22,7 @@ class Watch:
         "_report_end",
         "_timer",
         "ended",
+        "on_seats",
         "player_id",
         "queue",
         "seq",
@@ -37,18 +43,24 @@ class Watch:
         self.seq = 0
         """The last sequence number put in the queue."""
         self.ended = False
+        self.on_seats: Callable[[TournamentSeats], None] | None = None
+        """Called when an update of a tournament's table has been put in the queue."""
         self._answers: list[tuple[int, Callable[[], None]]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def send(self, part: bytes, last_seq: int, closed: bool) -> None:
+    def send(
+        self, part: bytes, last_seq: int, closed: bool, seats: TournamentSeats | None = None
+    ) -> None:
         queue = self.queue
         if queue.backlog_bytes > queue.max_backlog_bytes:
             self.end(fell_behind(queue.max_backlog_bytes))
             return
         queue.put(part)
         self.seq = last_seq
+        if seats and self.on_seats:
+            self.on_seats(seats)
         if closed:
-            self.end(Refusal(errors_pb2.REASON_TABLE_CLOSED, "The table has closed."))
+            self.end(table_closed())
         elif self._answers:
             self._answer(last_seq)
 
