@@ -1,4 +1,4 @@
-"""`riverlog bots`: the process behind `riverlog up --bots N`, and the file of its accounts."""
+"""`riverlog bots`: the process behind `riverlog up --bots N`, and the files of its accounts."""
 
 import asyncio
 import contextlib
@@ -19,20 +19,25 @@ from riverlog_cli.terminal.options import Address, DataDir
 
 MAX_BOTS = 200
 _ACCOUNTS_FILE = "bots.json"
+_FILLERS_FILE = "sit-and-go-bots.json"
 
 log = logging.getLogger(__name__)
 
 
 def bots(
-    count: Annotated[int, typer.Option(metavar="N", help="How many bots.")],
+    count: Annotated[int, typer.Option(metavar="N", help="How many bots at cash tables.")],
     data_dir: DataDir = None,
     address: Address = None,
 ) -> None:
-    """Keep labelled bots playing at public tables, until SIGTERM or Ctrl-C."""
+    """Keep labelled bots playing at public tables, until SIGTERM or Ctrl-C.
+
+    Others fill any public sit-and-go that a person enters.
+    """
     import uvloop
 
     from riverlog.client import Client
     from riverlog.client.bots.regulars import Regulars
+    from riverlog.client.bots.sit_and_go_fillers import SitAndGoFillers
     from riverlog_cli.connection.tls import gateway_credentials
 
     if not 1 <= count <= MAX_BOTS:
@@ -41,8 +46,17 @@ def bots(
     gateway = gateway_address(data_dir, address)
     credentials = gateway_credentials(data_dir, address)
     accounts = AccountsFile(DataFolder(data_dir).path / _ACCOUNTS_FILE)
+    filler_accounts = AccountsFile(DataFolder(data_dir).path / _FILLERS_FILE)
     connect = partial(Client, gateway, credentials=credentials)
-    uvloop.run(_until_signalled(Regulars(connect, accounts.tokens, accounts.keep).run(count)))
+
+    async def play() -> None:
+        regulars = Regulars(connect, accounts.tokens, accounts.keep)
+        fillers = SitAndGoFillers(connect, filler_accounts.tokens, filler_accounts.keep)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(regulars.run(count))
+            tasks.create_task(fillers.run())
+
+    uvloop.run(_until_signalled(play()))
 
 
 class AccountsFile:

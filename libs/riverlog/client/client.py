@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Self
 
 import grpc
@@ -176,6 +176,11 @@ class Client:
             if refusal.reason != reasons.REASON_TOKEN_INVALID:
                 raise
         await self._adopt(accounts.Session())
+
+    async def profiles(self, player_ids: Iterable[str]) -> list[accounts.Profile]:
+        """The names of up to 200 players, and whether each is a bot."""
+        request = accounts.GetProfilesRequest(player_ids=player_ids)
+        return list((await self._login.call(self._accounts.GetProfiles, request)).profiles)
 
     async def balance(self) -> wallet.Balance:
         """The WIN in the wallet and at tables."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from riverlog.cardroom.options import names_of
 from riverlog.client import Client, Refusal, Table
+from riverlog.client.bots.accounts import Accounts
 from riverlog.client.bots.bot import Bot, Broke
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1.game_pb2 import GAME_OMAHA, TableOptions
@@ -53,8 +54,7 @@ class Regulars:
         keep: Callable[[int, str], None],
     ) -> None:
         self._connect = connect
-        self._tokens = dict(tokens)
-        self._keep = keep
+        self._accounts = Accounts(_NAMES, tokens, keep)
         self._groups: list[_Group] = []
 
     async def run(self, count: int) -> None:
@@ -71,7 +71,7 @@ class Regulars:
         async with asyncio.TaskGroup() as tasks:
             for number in range(count):
                 tasks.create_task(self._attend(number, self._groups[number % tables]))
-            for number in self._tokens:
+            for number in self._accounts.numbers:
                 if number >= count:
                     tasks.create_task(self._retire(number))
 
@@ -89,16 +89,16 @@ class Regulars:
         """Free the seat of a bot from an earlier, larger count, which would hold up its table."""
         try:
             async with self._connect() as client:
-                await client.resume(self._tokens[number])
-                for place in await client.places():
-                    await (await client.watch(place.table.table_id)).leave()
+                if await self._accounts.resume(number, client):
+                    for place in await client.places():
+                        await (await client.watch(place.table.table_id)).leave()
         except Refusal as refusal:
             log.warning("Bot %d could not leave: %s", number + 1, refusal)
 
     async def _visit(self, number: int, bot: Bot, group: _Group) -> None:
-        is_new = not await self._resume(number, bot.client)
+        is_new = not await self._accounts.resume(number, bot.client)
         if is_new:
-            await self._sign_up(number, bot.client)
+            await self._accounts.sign_up(number, bot.client)
             await bot.welcome_grant()
         try:
             while True:
@@ -114,30 +114,7 @@ class Regulars:
                 log.warning("Bot %d cannot pay a buy-in; is play money turned on?", number + 1)
                 await asyncio.sleep(_BROKE_RETRY_S)
             elif not (await bot.client.balance()).at_tables:
-                del self._tokens[number]
-
-    async def _resume(self, number: int, client: Client) -> bool:
-        if number not in self._tokens:
-            return False
-        try:
-            await client.resume(self._tokens[number])
-        except Refusal as refusal:
-            if refusal.error.code not in ("UNAUTHENTICATED", "INVALID_ARGUMENT"):
-                raise
-            return False
-        return True
-
-    async def _sign_up(self, number: int, client: Client) -> None:
-        name = _NAMES[number % len(_NAMES)]
-        try:
-            await client.create_guest(name, bot=True)
-        except Refusal as refusal:
-            if refusal.reason != reasons.REASON_NAME_TAKEN:
-                raise
-            suffix = client._world.dice.randrange(2, 10_000)
-            await client.create_guest(f"{name} {suffix}", bot=True)
-        self._tokens[number] = client.refresh_token
-        self._keep(number, client.refresh_token)
+                self._accounts.forget(number)
 
     async def _find_seat(self, bot: Bot, group: _Group) -> Table | None:
         """The bot's seat at its group's table. It gives up any other, from another `count`."""

@@ -5,13 +5,13 @@ what a recovery undoes. Anything else is reported, and a seat that cannot go on 
 """
 
 import asyncio
-import logging
 from collections.abc import Callable
 from itertools import repeat
 from random import Random
 
 from riverlog.client import Client, Refusal, Table
 from riverlog.client.bots.bot import Bot, Broke
+from riverlog.client.bots.complaints import describe, sdk_warnings_to
 from riverlog.client.bots.games import mixed_options
 from riverlog.client.bots.recount import Recount
 from riverlog.client.bots.tally import Tally, Totals
@@ -29,17 +29,6 @@ _RECOUNT_S = 15.0
 _RECOUNT_PAUSE_S = 1.0
 _ARRIVALS_AT_ONCE = 16
 _TICK_S = 0.05
-
-
-class _Complaints(logging.Handler):
-    """The SDK mends a gap in the sequence by itself, and tells only its log."""
-
-    def __init__(self, complain: Callable[[str], None]) -> None:
-        super().__init__(logging.WARNING)
-        self._complain = complain
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._complain(record.getMessage())
 
 
 class Simulation:
@@ -94,9 +83,7 @@ class Simulation:
         options = (
             mixed_options(dice, self._room, game) if mixed else repeat(TableOptions(game=game))
         )
-        complaints, log = _Complaints(self._complain), logging.getLogger("riverlog.client")
-        log.addHandler(complaints)
-        try:
+        with sdk_warnings_to(self._complain):
             async with asyncio.TaskGroup() as group:
                 for number in range(1, tables + 1):
                     self._venues.append(venue := Venue(self._room, seats, next(options)))
@@ -104,8 +91,6 @@ class Simulation:
                         label = f"{seat} of table {number}"
                         group.create_task(self._fill_seat(label, venue))
                 await self._await_hands(hands, tables * seats)
-        finally:
-            log.removeHandler(complaints)
         try:
             if not self._cut_off:  # Else a wallet could not be read, which is an error already.
                 await self._check_sum()
@@ -298,5 +283,4 @@ class Simulation:
 def _describe(refusal: BaseException) -> str:
     if not isinstance(refusal, Refusal):
         return f"It was not paid out in time ({_PATIENCE_S:.0f} s)."
-    known = refusal.reason in reasons.Reason.values()
-    return f"{refusal} ({reasons.Reason.Name(refusal.reason) if known else refusal.error.code})"
+    return describe(refusal)
