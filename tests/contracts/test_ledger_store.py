@@ -190,6 +190,83 @@ async def test_an_unsound_transaction_is_refused_and_leaves_nothing(store, game,
     assert (await holdings(store, "ann"), await store.statement("ann", 2**62, 9)) == before
 
 
+@pytest.fixture
+async def tournament(store, game):
+    """Here t is a tournament. The house has 20 left, and the pool its 30 and Ann's entry of 40."""
+    g = game
+    async with store.transaction() as session:
+        g.house = await open_account(session, "house", "", None, None)
+        g.pool = await open_account(session, "prize_pool", "t", None, "t")
+        g.rake = await open_account(session, "rake", "t", None, "t")
+    await post(
+        store,
+        move("house_funding", g.outside, g.house, 50, None, None),
+        move("guarantee", g.house, g.pool, 30, number=None)._replace(reference="t-0"),
+        move("entry_taken", g.a, g.pool, 40, number=1),
+    )
+    return g
+
+
+def move(kind, payer, payee, amount=1, table="t", number=2):
+    return Transaction(kind, "", "t-1", [(payer, -amount), (payee, amount)], table, number)
+
+
+def split_prize(g):
+    entries = [(g.pool, -2), (g.ann, 1), (g.bo, 1)]
+    return move("prize", g.pool, g.ann)._replace(entries=entries)
+
+
+@pytest.mark.parametrize(
+    ("guard", "unsound"),
+    [
+        ("no_overdraft", lambda g: move("prize", g.pool, g.ann, 71)),
+        ("no_overdraft", lambda g: move("guarantee", g.house, g.pool, 21, number=None)),
+        ("no_overdraft", lambda g: move("house_funding", g.house, g.outside, 21, None, None)),
+        ("route", lambda g: move("prize", g.house, g.ann)),
+        ("route", lambda g: move("deposit", g.house, g.ann, 1, None, None)),
+        ("route", lambda g: move("house_funding", g.ann, g.house, 1, None, None)),
+        ("route", lambda g: move("house_funding", g.outside, g.ann, 1, None, None)),
+        ("route", lambda g: move("settlement", g.b, g.house)),
+        ("route", lambda g: move("cash_out", g.pool, g.ann)),
+        ("route", lambda g: move("prize", g.ann, g.pool)),
+        ("route", lambda g: move("prize", g.pool, g.ann, 0)),
+        ("route", split_prize),
+        ("another table", lambda g: move("prize", g.pool, g.ann, table="u")),
+        ("and the outside", lambda g: move("fees", g.pool, g.outside)),
+        ("has_its_source", lambda g: move("prize", g.pool, g.ann, number=None)),
+        ("once_per_tournament", lambda g: move("entry_taken", g.b, g.pool)),
+    ],
+)
+async def test_a_pool_and_the_house_have_their_own_guards(store, tournament, guard, unsound):
+    transactions = [unsound(tournament)]
+    assert guard in await refused(store, lambda s: s.insert_transactions(transactions, 2_000))
+
+
+async def test_a_pool_pays_once_and_its_moves_are_found_and_counted(store, tournament):
+    g = tournament
+    prize_id, *_ = await post(
+        store,
+        move("prize", g.pool, g.ann, 55, number=2),
+        move("fee_refund", g.pool, g.ann, 4, number=3),
+        move("guarantee_return", g.pool, g.house, 5, number=4)._replace(reference="t"),
+        move("fees", g.pool, g.rake, 5, number=5)._replace(reference="t"),
+        move("buy_in_return", g.b, g.bo, 40, number=6)._replace(reference="t-2"),
+        time_ms=3_000,
+    )
+    again = [move("prize", g.pool, g.ann, number=7)]
+    assert "once_per_tournament" in await refused(store, lambda s: s.insert_transactions(again, 0))
+    async with store.reading() as session:
+        assert await session.find_pool_moves(["t", "t-1", "t-2"]) == {
+            *(("t-1", kind) for kind in ("entry_taken", "prize", "fee_refund")),
+            *(("t", kind) for kind in ("guarantee_return", "fees")),
+        }
+        assert await session.kind_of(prize_id) == "prize"
+        assert await session.net_results("ann", [0, 2_000, 3_000]) == [19, 59, 0]
+        assert await session.net_results("bo", [0]) == [0]
+        assert await session.rake_taken() == 5
+        assert (await session.read_accounts("house", [""]))[""].balance == 25
+
+
 async def test_a_statement_pages_backwards_and_leaves_out_what_changed_nothing(store, game):
     won, _, paid = await post(
         store,

@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from riverlog.ids import encode_id
 from riverlog.internal.v1 import escrow_pb2, escrow_pb2_grpc
 from riverlog.status import refusal_of
-from riverlog.v1 import cashier_pb2, cashier_pb2_grpc, wallet_pb2, wallet_pb2_grpc
+from riverlog.v1 import care_pb2_grpc, cashier_pb2, cashier_pb2_grpc, wallet_pb2, wallet_pb2_grpc
 from riverlog.v1 import events_pb2 as ev
 from tests.harness.stack import environment_with
 from tests.harness.waiting import eventually
@@ -25,6 +25,7 @@ STANDINGS = {
     "guest": "password_hash = NULL",
     "deleted": "name = '', name_key = '', password_hash = NULL, deleted_at = now()",
     "suspended": "suspended = true",
+    "on a break": "break_until = now() + '1 hour'",
     "auditor": "role = 2",
     "operator": "role = 3",
 }
@@ -92,6 +93,7 @@ class WalletClient:
         self.escrow = escrow_pb2_grpc.EscrowServiceStub(channel)
         self.public = wallet_pb2_grpc.WalletServiceStub(channel)
         self.cashier = cashier_pb2_grpc.CashierServiceStub(channel)
+        self.limits = care_pb2_grpc.LimitServiceStub(channel)
 
     async def open(self, player, *more):
         request = escrow_pb2.OpenWalletRequest(player_id=player, more_player_ids=more)

@@ -117,3 +117,8 @@ async def test_a_claim_needs_a_wallet_and_a_sound_id(wallet):
         assert (
             await refusal(wallet.refill(await wallet.player(), command_id))
         ).field == "command_id"
+
+
+async def test_the_house_can_be_funded_with_play_money(wallet):
+    assert (await wallet.fund_house(500)).available == 500
+    assert (await wallet.fund_house(-200)).available == await wallet.house() == 300

@@ -45,6 +45,15 @@ async def test_withdrawals_wait_for_each_restore_and_keep_their_reference(wallet
     assert (await wallet.withdraw(player, 1, waiting)).balance.available == 79
 
 
+async def test_the_house_pays_out_only_once_a_restore_is_reconciled(wallet):
+    restore_id, reference = begin_era(wallet, True), new_id()
+    await wallet.fund_house(100)
+    error = await refusal(wallet.fund_house(-40, reference))
+    assert error.reason == errors.REASON_WITHDRAWALS_HELD
+    await wallet.release(restore_id)
+    assert (await wallet.fund_house(-40, reference)).available == 60
+
+
 async def test_a_failover_that_lost_nothing_holds_withdrawals_only_until_that_is_known(wallet):
     player, reference = await wallet.player(100), new_id()
     begin_era(wallet, None)

@@ -32,7 +32,7 @@ async def list_payments(database: Database, asked: ListPaymentsRequest) -> ListP
     direction: LiteralString = "DESC" if asked.newest_first else "ASC"
     found = await database.scan(
         f"""
-        SELECT transaction_id, time_ms, reference, player_id, abs(amount), actor, note,
+        SELECT transaction_id, time_ms, reference, player_id, amount, actor, note,
             (SELECT kind FROM transactions WHERE transaction_id = answers.transaction_id)
         FROM answers WHERE scope = 'cashier' AND transaction_id {beyond} %(mark)s {where}
         ORDER BY transaction_id {direction} LIMIT %(most)s
@@ -42,7 +42,9 @@ async def list_payments(database: Database, asked: ListPaymentsRequest) -> ListP
     page = ListPaymentsResponse()
     for mark, time_ms, reference, player_id, amount, actor, note, kind in found[:most]:
         payment = page.payments.add(transaction_id=mark, time_ms=time_ms, kind=public_kind(kind))
-        payment.reference, payment.player_id, payment.amount = reference, player_id, amount
+        payment.reference, payment.player_id = reference, player_id
+        # The house's funding is the one kind that goes both ways.
+        payment.amount = amount if kind == "house_funding" else abs(amount)
         payment.actor_id, payment.note = actor, note
     if len(found) > most:
         page.next_page_token = page_token("payments", mark)

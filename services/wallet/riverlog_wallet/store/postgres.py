@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
+from typing import cast
 
 import psycopg
 
@@ -266,9 +267,8 @@ class _Session(LimitQueries):
         return list(ids)
 
     async def kind_of(self, transaction_id: int) -> Kind:
-        kind: Kind
         [(kind,)] = await (await self._connection.execute(_KIND, (transaction_id,))).fetchall()
-        return kind
+        return cast(Kind, kind)
 
     async def last_refill_ms(self, player_id: str) -> int | None:
         [(time_ms,)] = await (await self._connection.execute(_LAST_REFILL, (player_id,))).fetchall()
