@@ -81,6 +81,20 @@ services:
       <<: *ports
       RIVERLOG_TABLE_ADDRESS: table:9000
       RIVERLOG_WALLET_ADDRESS: wallet:9000
+      RIVERLOG_TOURNAMENT_ADDRESS: tournament:9000
+
+  tournament:
+    <<: *service
+    command: [serve, tournament]
+    # With an earlier release's secrets, all else runs: see `riverlog secrets --add-missing`.
+    env_file: [{path: deploy/secrets/tournament.env, required: false}]
+    environment:
+      <<: *ports
+      # As for the table service, it must not be scaled.
+      RIVERLOG_ADVERTISE_ADDRESS: tournament:9000
+      RIVERLOG_TABLE_ADDRESS: table:9000
+      RIVERLOG_WALLET_ADDRESS: wallet:9000
+      RIVERLOG_LOBBY_ADDRESS: lobby:9000
 
   audit:
     <<: *service
@@ -100,6 +114,7 @@ services:
       RIVERLOG_TABLE_ADDRESS: table:9000
       RIVERLOG_WALLET_ADDRESS: wallet:9000
       RIVERLOG_LOBBY_ADDRESS: lobby:9000
+      RIVERLOG_TOURNAMENT_ADDRESS: tournament:9000
       RIVERLOG_AUDIT_ADDRESS: audit:9000
     ports: ["127.0.0.1:8400:8080", "127.0.0.1:8401:9000"]
 

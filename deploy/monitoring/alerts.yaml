@@ -10,6 +10,7 @@ groups:
           or absent(riverlog_ready{component="wallet"})
           or absent(riverlog_ready{component="lobby"})
           or absent(riverlog_ready{component="audit"})
+          or (absent(riverlog_ready{component="tournament"}) and on () riverlog_gateway_reaches{upstream="tournament"})
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -51,10 +52,12 @@ groups:
           summary: Only {{ $value }} of 256 partitions have an audit replica to verify them.
 
       - alert: RiverlogCommitsFailing
-        expr: sum(increase(riverlog_table_failed_commits_total[10m])) > 3
+        expr: |
+          sum(increase(riverlog_table_failed_commits_total[10m])) > 3
+          or sum(increase(riverlog_tournament_failed_commits_total[10m])) > 3
         labels: {severity: critical}
         annotations:
-          summary: Appends to the log keep failing.
+          summary: Appends to a log keep failing.
 
       - alert: RiverlogPostgresFailing
         expr: increase(riverlog_postgres_failures_total[1m]) > 0
@@ -131,6 +134,46 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A hand cannot go on.
+
+      - alert: RiverlogTournamentPartitionsUnowned
+        expr: sum(riverlog_tournament_partitions) < 256
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Only {{ $value }} of 256 partitions have a tournament replica, so some tournaments stand still.
+
+      - alert: RiverlogTournamentSetAside
+        expr: sum(max_over_time(riverlog_tournament_set_aside[1m])) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A tournament keeps failing, or cannot be loaded.
+
+      - alert: RiverlogTournamentParked
+        expr: sum(max_over_time(riverlog_tournament_parked[2m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The wallet refuses a tournament's record.
+
+      - alert: RiverlogDirectivesLag
+        expr: max(riverlog_tournament_oldest_directive_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A tournament's directive has waited {{ $value | humanizeDuration }} for its table.
+
+      - alert: RiverlogPrizesLag
+        expr: max(riverlog_tournament_oldest_record_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Prizes or refunds have waited {{ $value | humanizeDuration }} for the wallet.
+
+      - alert: RiverlogGuaranteeRefused
+        expr: sum(increase(riverlog_tournament_guarantees_refused_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A tournament was called off, as the house could not cover its guarantee.
 
       # Findings are never removed, so this fires for a day after each new one.
       - alert: RiverlogAuditFinding

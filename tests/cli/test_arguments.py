@@ -19,7 +19,7 @@ def test_the_version():
 @pytest.mark.parametrize(
     ("arguments", "settings", "cause"),
     [
-        (["serve", "dealer"], {}, "choose from table, wallet, lobby, audit, gateway"),
+        (["serve", "dealer"], {}, "choose from table, wallet, lobby, tournament, audit, gateway"),
         (["serve", "wallet"], {}, "RIVERLOG_POSTGRES_DSN: Field required"),
         (["serve", "wallet"], {"playmoney": "false"}, "Is RIVERLOG_PLAY_MONEY meant?"),
         (["migrate"], {"postgres_dns": "dbname=x"}, "Is RIVERLOG_POSTGRES_DSN meant?"),

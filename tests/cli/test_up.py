@@ -99,7 +99,7 @@ def test_the_bots_play(own):
 
 def test_a_process_gets_only_its_own_secrets(own):
     kept = json.loads((own.data_dir / "secrets.json").read_text())
-    services = ["table", "wallet", "lobby", "audit", "gateway"]
+    services = ["table", "wallet", "lobby", "tournament", "audit", "gateway"]
     holders = {
         name: [each for each in services if secret in str(own.settings(each))]
         for name, secret in kept.items()
@@ -115,6 +115,7 @@ def test_a_process_gets_only_its_own_secrets(own):
         "RIVERLOG_TABLE_POSTGRES_PASSWORD": ["table"],
         "RIVERLOG_WALLET_POSTGRES_PASSWORD": ["wallet"],
         "RIVERLOG_LOBBY_POSTGRES_PASSWORD": ["lobby"],
+        "RIVERLOG_TOURNAMENT_POSTGRES_PASSWORD": ["tournament"],
         "RIVERLOG_AUDIT_POSTGRES_PASSWORD": ["audit"],
         "RIVERLOG_ARCHIVER_POSTGRES_PASSWORD": ["audit"],
         "RIVERLOG_CHECKPOINT_KEYS": ["audit"],

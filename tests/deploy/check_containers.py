@@ -27,8 +27,8 @@ def test_compose_gives_each_service_what_the_self_contained_overlay_does(rendere
         assert service["image"] == workload.container["image"]
         for only_in_pods in ("POD_IP", "PGDATA"):
             expected.pop(only_in_pods, None)
-        if name == "table":
-            expected["RIVERLOG_ADVERTISE_ADDRESS"] = f"table:{workload.ports['grpc']}"
+        if name in ("table", "tournament"):
+            expected["RIVERLOG_ADVERTISE_ADDRESS"] = f"{name}:{workload.ports['grpc']}"
         assert service["environment"] == expected
         if name in (*SERVICES, "migrate"):
             assert ["riverlog", *service["command"]] == workload.container["command"]
@@ -39,6 +39,15 @@ def test_compose_gives_each_service_what_the_self_contained_overlay_does(rendere
         ("gateway", "127.0.0.1", ports["http"]),
         ("gateway", "127.0.0.1", ports["grpc"]),
     ]
+
+
+def test_compose_accepts_secrets_that_know_of_no_tournament_service(rendered, tmp_path):
+    shutil.copy(ROOT / "compose.yaml", tmp_path)
+    secrets = tmp_path / "deploy" / "secrets"
+    shutil.copytree(rendered("self-contained").folder / "secrets", secrets)
+    (secrets / "tournament.env").unlink()
+    command = [TOOLS / "docker-compose", "config", "--quiet"]
+    subprocess.run(command, cwd=tmp_path, env={"HOME": tmp_path}, check=True)
 
 
 def test_the_image_copies_only_what_exists_and_reaches_the_builder():

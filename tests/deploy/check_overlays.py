@@ -94,7 +94,7 @@ def test_the_manuals_commands_for_a_running_production_cluster(kubectl, home, tm
         dsns = [moved.environment(w).get("RIVERLOG_POSTGRES_DSN") for w in moved.workloads.values()]
         assert [conninfo_to_dict(dsn)["host"] for dsn in dsns if dsn] == [
             "recovered.example.com"
-        ] * 5
+        ] * 6
 
         follow("kubernetes.md", "Monitoring")
         alerts = yaml.safe_load((ROOT / "deploy" / "monitoring" / "alerts.yaml").read_text())

@@ -77,6 +77,23 @@ def test_only_a_call_to_an_ip_address_expects_the_replicas_name(rendered):
     assert list(map(settings.certificate_name, addresses)) == ["table", "table", None]
 
 
+def test_a_tournament_replica_tells_its_peers_from_table_replicas(rendered):
+    manifests = rendered("production")
+    for name in ("table", "tournament"):
+        settings = load_strictly(manifests, name)
+        assert settings.certificate_name(settings.address, is_peer=True) == name
+        assert settings.certificate_name(settings.address) == "table"
+
+
+def test_an_added_service_gets_a_certificate_of_the_old_authority(folder):
+    for path in list(folder.rglob("tournament.*")):
+        path.unlink()
+    before = contents(folder)
+    shell(blocks("kubernetes.md", "Secrets")[0], folder.parent)
+    assert before.items() < contents(folder).items()
+    handshake(folder / "tls", "tournament", "tournament", before["ca.crt"])
+
+
 def test_renewing_keeps_the_authority_and_every_other_secret(folder):
     before = contents(folder)
     renew, _apply = blocks("kubernetes.md", "Renewing certificates")[0].splitlines()

@@ -14,6 +14,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from riverlog.client import Client
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_CHECK
+from riverlog.v1.tournament_pb2 import TournamentPlan
 from riverlog_cli.local.ports import HOST
 from riverlog_cli.services import SERVICES
 from tests.deploy.loopback import Cluster, get
@@ -105,7 +106,7 @@ async def test_the_manifests_start_in_the_worst_order_and_deal_a_hand(cluster):
             token = first_operator_token(cluster, address)
             for player in (ann, bob):
                 assert (await player.balance()).available == 0
-                order = ("admin", "deposit", player.player_id, BUY_IN, "--address", address)
+                order = ("admin", "deposit", player.player_id, 2 * BUY_IN, "--address", address)
                 paid = riverlog(
                     *order, "--reference", player.player_id, token=token, tls_ca_file=authority
                 )
@@ -115,6 +116,10 @@ async def test_the_manifests_start_in_the_worst_order_and_deal_a_hand(cluster):
         assert hand.hand_id == same.hand_id
         assert len(hand.board) == 5
         assert hand.hand_id in [each.hand_id for each in await eventually(ann.hands)]
+
+        plan = TournamentPlan(name="Friends", buy_in=500, max_entries=2)
+        friends = await ann.tournaments.create_private(plan)
+        await bob.tournaments.enter(friends.listing.tournament_id, friends.invitation_code)
 
     nodes = [pod for pod in servers if pod.workload.name == "nats"]
     await eventually(lambda: all(stored_messages(node) for node in nodes))

@@ -108,9 +108,10 @@ def test_every_service_port_leads_to_a_container_port(manifests):
         assert all(port["targetPort"] in ports for port in service["spec"].get("ports", []))
 
 
-def test_a_table_replica_advertises_its_own_pod(manifests):
-    settings = settings_of(manifests, "table")
-    assert settings.address == settings.listen_address.replace("0.0.0.0", POD_IP)
+def test_a_replica_that_owns_logs_advertises_its_own_pod(manifests):
+    for name in ("table", "tournament"):
+        settings = settings_of(manifests, name)
+        assert settings.address == settings.listen_address.replace("0.0.0.0", POD_IP)
 
 
 def test_no_service_link_can_become_a_setting(manifests):
@@ -164,17 +165,21 @@ def test_only_the_self_contained_overlay_has_play_money(manifests):
     assert settings_of(manifests, "wallet").play_money == (manifests.overlay == "self-contained")
 
 
-def test_the_stream_has_a_copy_on_every_nats_node(manifests):
+def test_each_stream_has_room_and_a_copy_on_every_nats_node(manifests):
     nodes = manifests.workloads["nats"].spec["replicas"]
     assert nodes == {"production": 3, "self-contained": 1}[manifests.overlay]
-    assert settings_of(manifests, "table").stream_replicas == nodes
+    table, tournament = (settings_of(manifests, name) for name in ("table", "tournament"))
+    assert table.stream_replicas == tournament.stream_replicas == nodes
+    configuration = "".join(manifests.mounts(manifests.workloads["nats"])["/etc/nats"].values())
+    [room_gib] = set(re.findall(r"max_file_store: (\d+)GB", configuration))
+    assert table.stream_max_bytes + tournament.tournament_stream_max_bytes < int(room_gib) << 30
 
 
 def test_production_verifies_postgres_and_sends_no_start_up_options(rendered):
     manifests = rendered("production")
     environments = [manifests.environment(each) for each in manifests.workloads.values()]
     clients = [each for each in environments if "RIVERLOG_POSTGRES_DSN" in each]
-    assert len({conninfo_to_dict(each["RIVERLOG_POSTGRES_DSN"])["user"] for each in clients}) == 5
+    assert len({conninfo_to_dict(each["RIVERLOG_POSTGRES_DSN"])["user"] for each in clients}) == 6
     for environment in clients:
         assert environment["PGSSLMODE"] == "verify-full"
         assert "PGOPTIONS" not in environment

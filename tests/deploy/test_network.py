@@ -59,8 +59,9 @@ def test_pods_can_reach_exactly_the_pods_that_they_call(manifests):
                 way_out = peers(manifests, manifests.workloads[caller], "egress")
                 if way_out & {(name, port), (name, None)}:
                     allowed.add((caller, name, port))
-    # Table replicas call each other at the addresses that they advertise.
-    assert allowed == made | {("table", "table", manifests.workloads["table"].ports["grpc"])}
+    # These replicas call each other at the addresses that they advertise.
+    owners = ("table", "tournament")
+    assert allowed == made | {(n, n, manifests.workloads[n].ports["grpc"]) for n in owners}
     between_services = {(a, b) for a, b, _ in made if b in SERVICES}
     assert between_services == {(a, b) for a in SERVICES for b in SERVICES[a].calls}
 

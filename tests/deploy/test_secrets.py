@@ -2,6 +2,7 @@ import json
 import shutil
 import stat
 import subprocess
+from unittest.mock import ANY
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict
@@ -44,7 +45,7 @@ def test_each_secret_is_only_in_the_files_of_those_who_need_it(folder):
     assert holders("nats", "NATS_TOKEN") == {"nats", *SERVICES}
     assert holders("nats", "NATS_ROUTE_PASSWORD") == {"nats"}
     assert holders("postgres", "POSTGRES_PASSWORD") == {"postgres", "migrate"}
-    for name in ("table", "wallet", "lobby", "audit"):
+    for name in ("table", "wallet", "lobby", "tournament", "audit"):
         assert holders("migrate", f"RIVERLOG_{name.upper()}_POSTGRES_PASSWORD") == {name, "migrate"}
 
 
@@ -69,6 +70,29 @@ def test_an_archive_is_set_up_for_a_new_deployment_or_added_to_an_old_one(folder
             "audit": access | password,
             "migrate": password,
         }
+
+
+def test_the_first_releases_folder_gains_what_it_lacks_and_loses_nothing(folder, tmp_path):
+    password = "RIVERLOG_TOURNAMENT_POSTGRES_PASSWORD"
+    before = read(folder)
+    made = before.pop("tournament")
+    old_password = before["migrate"].pop(password)
+    for name, held in before.items():  # As an editor may leave them: with no end to the last line.
+        (tmp_path / f"{name}.env").write_text("\n".join(f"{k}={v}" for k, v in held.items()))
+
+    added = riverlog("secrets", tmp_path, "--add-missing", "--json")
+    assert added.returncode == 0, added.stderr
+    assert str(tmp_path / "tls" / "tournament.crt") in json.loads(added.stdout)["files"]
+    after = read(tmp_path)
+    new_password = after["migrate"].pop(password)
+    assert new_password != old_password
+    assert after.pop("tournament") == made | {"RIVERLOG_POSTGRES_DSN": ANY}
+    assert conninfo_to_dict(read(tmp_path)["tournament"]["RIVERLOG_POSTGRES_DSN"]) == (
+        conninfo_to_dict(made["RIVERLOG_POSTGRES_DSN"]) | {"password": new_password}
+    )
+    assert after == before
+    assert stat.S_IMODE((tmp_path / "tournament.env").stat().st_mode) == 0o600
+    assert "Nothing is missing" in riverlog("secrets", tmp_path, "--add-missing").stdout
 
 
 def test_neither_other_users_nor_git_see_them(folder):

@@ -87,7 +87,7 @@ async def test_the_metrics_follow_play_and_gain_no_series(stack, exposed, join):
     assert reads("gateway", "action_seconds_sum") > 0
     assert reads("gateway", "streams") == reads("gateway", "watched_tables") == 1
     assert reads("gateway", "refusals_total", reason="ALREADY_SEATED") == 1
-    assert reads("gateway", "reaches") == 4
+    assert reads("gateway", "reaches") == 5
     assert reads("table", "partitions") == 256
     assert 3 < reads("table", "commit_seconds_count") < reads("table", "commit_events_sum")
     count = "SELECT sum(event_count) FROM riverlog_table.events"

@@ -91,7 +91,7 @@ def test_a_service_is_alive_but_not_ready_while_it_stops(own):
 
 
 def test_the_gateway_takes_traffic_while_all_but_the_tables_and_the_lobby_are_away(own):
-    away = ("wallet", "audit", "nats")
+    away = ("wallet", "tournament", "audit", "nats")
     own.wait_ready()
     for name in away:
         own.kill(name, signal.SIGSTOP)

@@ -40,6 +40,13 @@ def secrets(
             help="In a folder that has its secrets, write new certificates and nothing else.",
         ),
     ] = False,
+    add_missing: Annotated[
+        bool,
+        typer.Option(
+            "--add-missing",
+            help="In an earlier release's folder, add what this release needs, and change nothing.",
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Generate every key, password and certificate for Kubernetes or Compose.
@@ -48,7 +55,10 @@ def secrets(
     archive, set RIVERLOG_ARCHIVE_URL and its keys.
     """
     refuse_unknown_names()
-    names, summary = _renew(folder) if renew_certificates else _generate(folder)
+    if renew_certificates and add_missing:
+        raise CannotRun("Give --add-missing first, and then --renew-certificates.")
+    work = _renew if renew_certificates else _add_missing if add_missing else _generate
+    names, summary = work(folder)
     print(json.dumps({"files": [str(folder / name) for name in names]}) if as_json else summary)
 
 
@@ -56,7 +66,8 @@ def _generate(folder: Path) -> tuple[list[str], str]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CannotRun(
             f"{folder} is not an empty folder. Secrets are never overwritten: "
-            "the cards in a log cannot be read without the keys that sealed them."
+            "the cards in a log cannot be read without the keys that sealed them. "
+            "For a new release, use --add-missing."
         )
     owner_dsn = os.environ.get("RIVERLOG_POSTGRES_DSN", "").strip()
     if not owner_dsn.isprintable():
@@ -72,9 +83,28 @@ def _generate(folder: Path) -> tuple[list[str], str]:
     )
 
 
-def _renew(folder: Path) -> tuple[list[str], str]:
+def _check_filled(folder: Path) -> None:
     if not (folder / "table.env").is_file():
         raise CannotRun(f"{folder} is not a folder that `riverlog secrets` has filled.")
+
+
+def _add_missing(folder: Path) -> tuple[list[str], str]:
+    """Files are written one at a time, and a second run finishes a killed one's work."""
+    from riverlog_cli.deployment.added_services import files_for_added_services
+
+    _check_filled(folder)
+    files = files_for_added_services(folder)
+    certificates, _ = _certificates(folder)
+    lacking = {Path(name).stem for name in certificates if not (folder / name).exists()}
+    files |= {name: text for name, text in certificates.items() if Path(name).stem in lacking}
+    _write(folder, files)
+    if not files:
+        return [], f"Nothing is missing in {folder}."
+    return list(files), f"Wrote {', '.join(files)} in {folder}. Back the folder up again."
+
+
+def _renew(folder: Path) -> tuple[list[str], str]:
+    _check_filled(folder)
     certificates, expiry = _certificates(folder)
     _write(folder, certificates)
     summary = f"Wrote certificates in {folder / _TLS}, which last until {expiry:%Y-%m-%d}."

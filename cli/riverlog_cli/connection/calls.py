@@ -25,6 +25,8 @@ _PROTOS = {
     "Report": "reports",
     "Security": "security",
     "Support": "support",
+    "Tournament": "tournament",
+    "TournamentAdmin": "tournament",
     "Wallet": "wallet",
 }
 

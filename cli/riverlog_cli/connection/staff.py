@@ -31,11 +31,12 @@ class _Details(NamedTuple):
 
 
 class _Bearer(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: str, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
         self._metadata = (("authorization", f"Bearer {token}"),)
 
     def intercept_unary_unary(self, send: Callable[..., Any], details: Any, request: Any) -> Any:
-        return send(_Details(details.method, _LONGEST_CALL_S, self._metadata), request)
+        return send(_Details(details.method, self._timeout_s, self._metadata), request)
 
     def intercept_unary_stream(self, send: Callable[..., Any], details: Any, request: Any) -> Any:
         return send(_Details(details.method, None, self._metadata), request)
@@ -54,13 +55,15 @@ def signed_in(
         raise CannotRun("The token holds characters that no access token has.")
     target = gateway_address(data_dir, address)
     with connected("The gateway", target, gateway_credentials(data_dir, address)) as channel:
-        token = token or _sign_in(channel, role, DataFolder(data_dir))
+        token = token or local_token(channel, role, DataFolder(data_dir))
         yield with_token(channel, token)
 
 
-def with_token(channel: grpc.Channel, token: str) -> grpc.Channel:
+def with_token(
+    channel: grpc.Channel, token: str, timeout_s: float = _LONGEST_CALL_S
+) -> grpc.Channel:
     """Its calls also get a deadline. The token may be empty."""
-    return grpc.intercept_channel(channel, _Bearer(token))
+    return grpc.intercept_channel(channel, _Bearer(token, timeout_s))
 
 
 @contextmanager
@@ -96,7 +99,8 @@ def local_code(role: str, folder: DataFolder) -> str:
         raise CannotRun(f"{folder.secrets} has no good {staff_second_factor(role)}.") from None
 
 
-def _sign_in(channel: grpc.Channel, role: str, folder: DataFolder) -> str:
+def local_token(channel: grpc.Channel, role: str, folder: DataFolder) -> str:
+    """Sign in to an account that `up` keeps."""
     password, code = read_secrets(folder)[staff_password(role)], local_code(role, folder)
     request = account_pb2.SignInRequest(name=role, password=password, second_factor_code=code)
     sign_in = account_pb2_grpc.AccountServiceStub(channel).SignIn

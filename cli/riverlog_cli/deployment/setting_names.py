@@ -22,7 +22,7 @@ def known_settings() -> set[str]:
 
     known = set(_OF_THE_COMMAND_LINE)
     for service in SERVICES.values():
-        known.update(service.settings, (f"{name.upper()}_ADDRESS" for name in service.calls))
+        known.update(service.settings)
         if service.has_schema:
             known.add(password_setting(service.name).removeprefix(_PREFIX))
     return known

@@ -10,9 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 import grpc
+from pydantic import TypeAdapter
 
 from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
-from riverlog.v1 import account_pb2
+from riverlog.status import refusal_of
+from riverlog.v1 import account_pb2, errors_pb2
+from riverlog_cli.connection.staff import local_token, with_token
 from riverlog_cli.deployment.archive import ARCHIVER_PASSWORD, URL
 from riverlog_cli.deployment.schemas import migrate_services
 from riverlog_cli.deployment.setting_names import suggestion_for, unknown_names
@@ -25,6 +28,7 @@ from riverlog_cli.local.ports import HOST, claim_port, free_port
 from riverlog_cli.local.process_settings import process_settings, settings_in
 from riverlog_cli.local.readiness import channel_to, is_ready
 from riverlog_cli.local.servers import LocalNats, LocalPostgres
+from riverlog_cli.local.sit_and_go import SitAndGo
 from riverlog_cli.local.supervisor import Death, Program, Supervisor, base_environment
 from riverlog_cli.services import SERVICES
 
@@ -32,6 +36,7 @@ _TICK_S = 0.05
 _READY_WAIT_S = 120
 _MAX_DEATHS_WHILE_STARTING = 5
 _CALL_TIMEOUT_S = 10
+_PLAY_MONEY = "SELECT FROM riverlog_wallet.ledger_mode WHERE play_money"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TLS_SETTINGS = ("RIVERLOG_TLS_CERT_FILE", "RIVERLOG_TLS_KEY_FILE", "RIVERLOG_TLS_CA_FILE")
 # -P keeps the working folder, and whatever Python files it holds, off the import path.
@@ -105,6 +110,7 @@ class _Stack:
             self._wait_for(lobby, partial(self._make_staff, lobby, role))
         if self._options.bots:
             self._supervisor.start(self._bots())
+            self._offer_sit_and_go()
         self._record.started = True
         self._publish()
         self._announce()
@@ -177,6 +183,31 @@ class _Stack:
                 if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
                     return False
                 _say(f"No {role} account, so its commands need --token: {error.details()}")
+        return True
+
+    def _offer_sit_and_go(self) -> None:
+        """Only where a new guest, and so a bot, is given play money to enter with."""
+        import psycopg
+
+        default = SERVICES["wallet"].settings["WELCOME_GRANT"].default
+        grant = TypeAdapter(int).validate_python(self._given.get("RIVERLOG_WELCOME_GRANT", default))
+        with psycopg.connect(self._record.postgres_dsn) as connection:
+            is_play_money = connection.execute(_PLAY_MONEY).rowcount
+        if is_play_money and grant:
+            sit_and_go = SitAndGo(self._options.bots, grant)
+            tournament = self._record.replicas_of("tournament")[0]
+            self._wait_for(tournament, partial(self._open_sit_and_go, sit_and_go))
+
+    def _open_sit_and_go(self, sit_and_go: SitAndGo) -> bool:
+        with channel_to(self._record, self._record.replicas_of("gateway")[0]) as channel:
+            try:
+                token = local_token(channel, "operator", self._folder)
+                sit_and_go.ensure(with_token(channel, token, _CALL_TIMEOUT_S))
+            except grpc.RpcError as failure:
+                error = refusal_of(failure, "The gateway").error
+                if error.reason == errors_pb2.REASON_UNAVAILABLE:
+                    return False
+                _say(f"No sit-and-go is opened for the bots: {error.message}")
         return True
 
     def _wait_for(self, name: str, condition: Callable[[], bool]) -> None:

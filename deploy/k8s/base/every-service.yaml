@@ -1,4 +1,4 @@
-# A patch for the five services, which share one skeleton.
+# A patch for the six services, which share one skeleton.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

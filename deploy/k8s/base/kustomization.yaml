@@ -1,4 +1,4 @@
-# The five services and the migration. An overlay adds Postgres, NATS and the Secrets.
+# The six services and the migration. An overlay adds Postgres, NATS and the Secrets.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
@@ -8,6 +8,7 @@ resources:
   - table.yaml
   - wallet.yaml
   - lobby.yaml
+  - tournament.yaml
   - audit.yaml
   - gateway.yaml
   - network.yaml
@@ -32,6 +33,12 @@ configMapGenerator:
     literals:
       - RIVERLOG_TABLE_ADDRESS=table:9000
       - RIVERLOG_WALLET_ADDRESS=wallet:9000
+      - RIVERLOG_TOURNAMENT_ADDRESS=tournament:9000
+  - name: tournament
+    literals:
+      - RIVERLOG_TABLE_ADDRESS=table:9000
+      - RIVERLOG_WALLET_ADDRESS=wallet:9000
+      - RIVERLOG_LOBBY_ADDRESS=lobby:9000
   - name: audit
     literals:
       - RIVERLOG_LOBBY_ADDRESS=lobby:9000
@@ -41,4 +48,5 @@ configMapGenerator:
       - RIVERLOG_TABLE_ADDRESS=table:9000
       - RIVERLOG_WALLET_ADDRESS=wallet:9000
       - RIVERLOG_LOBBY_ADDRESS=lobby:9000
+      - RIVERLOG_TOURNAMENT_ADDRESS=tournament:9000
       - RIVERLOG_AUDIT_ADDRESS=audit:9000

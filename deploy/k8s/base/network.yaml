@@ -24,7 +24,7 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/name
         operator: In
-        values: [table, wallet, lobby, audit, gateway]
+        values: [table, wallet, lobby, tournament, audit, gateway]
   policyTypes: [Ingress]
   ingress:
     - ports: [{port: 9100}]
@@ -48,7 +48,7 @@ spec:
               - key: app.kubernetes.io/name
                 operator: In
                 # After a failover, a table's new owner asks its former one what was committed.
-                values: [gateway, lobby, table]
+                values: [gateway, lobby, table, tournament]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -65,7 +65,7 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [gateway, lobby, table]
+                values: [gateway, lobby, table, tournament]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -82,7 +82,25 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [gateway, audit]
+                values: [gateway, audit, tournament]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: tournament
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: tournament}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 9000}]
+      from:
+        - podSelector:
+            matchExpressions:
+              - key: app.kubernetes.io/name
+                operator: In
+                # A replica passes calls on to a tournament's owner.
+                values: [gateway, lobby, tournament]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -98,4 +98,4 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [table, wallet, lobby, audit, gateway]
+                values: [table, wallet, lobby, tournament, audit, gateway]

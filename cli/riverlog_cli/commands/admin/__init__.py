@@ -7,6 +7,7 @@ import typer
 from riverlog_cli.commands.admin import (
     cashier,
     chat,
+    house,
     integrity,
     keys,
     maintenance,
@@ -15,6 +16,7 @@ from riverlog_cli.commands.admin import (
     sign_in,
     staff,
     tables,
+    tournament,
 )
 
 app = typer.Typer(help="Run the room: players, payments, reports and staff.", no_args_is_help=True)
@@ -41,6 +43,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Reports": (reports.report, reports.rake_shares, reports.results),
     "Integrity": (integrity.cases, integrity.case, integrity.scan),
     "Tables": (tables.pause, tables.resume, tables.void, tables.close, tables.close_all),
+    "Tournaments": (house.house, house.fund_house, house.withdraw_house),
     "Staff and keys": (
         staff.staff,
         staff.add_staff,
@@ -64,3 +67,4 @@ for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(maintenance.app, name="maintenance", rich_help_panel="Tables")
+app.add_typer(tournament.app, name="tournament", rich_help_panel="Tournaments")

@@ -102,7 +102,7 @@ def payments(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """List deposits, withdrawals and collections of rake, in the order of the ledger."""
+    """List deposits, withdrawals, collections of rake and the house's funding, in their order."""
     with Gateway(data_dir, address, token).open() as calls:
         found = calls.call(
             "Cashier.ListPayments",

@@ -23,7 +23,7 @@ images:
 patches:
   - path: nats-nodes.yaml
   - path: postgres-client.yaml
-    target: {kind: Deployment, name: table|wallet|lobby|audit}
+    target: {kind: Deployment, name: table|wallet|lobby|tournament|audit}
   - path: postgres-client.yaml
     target: {kind: Job}
   - target: {kind: HorizontalPodAutoscaler, name: table|gateway}
@@ -33,7 +33,7 @@ patches:
   - target: {kind: HorizontalPodAutoscaler, name: audit}
     patch: |
       - {op: replace, path: /spec/maxReplicas, value: 6}
-  - target: {kind: HorizontalPodAutoscaler, name: lobby|wallet}
+  - target: {kind: HorizontalPodAutoscaler, name: lobby|wallet|tournament}
     patch: |
       - {op: replace, path: /spec/maxReplicas, value: 4}
   # The namespace that Prometheus's pods are in.
@@ -45,6 +45,10 @@ patches:
 
 configMapGenerator:
   - name: table
+    behavior: merge
+    literals:
+      - RIVERLOG_STREAM_REPLICAS=3
+  - name: tournament
     behavior: merge
     literals:
       - RIVERLOG_STREAM_REPLICAS=3
@@ -66,6 +70,7 @@ secretGenerator:
   - {name: table, envs: [secrets/table.env]}
   - {name: wallet, envs: [secrets/wallet.env]}
   - {name: lobby, envs: [secrets/lobby.env]}
+  - {name: tournament, envs: [secrets/tournament.env]}
   - {name: audit, envs: [secrets/audit.env]}
   - {name: gateway, envs: [secrets/gateway.env]}
   - {name: migrate, envs: [secrets/migrate.env]}
@@ -76,6 +81,11 @@ secretGenerator:
     files: [tls.crt=secrets/tls/wallet.crt, tls.key=secrets/tls/wallet.key, secrets/tls/ca.crt]
   - name: lobby-tls
     files: [tls.crt=secrets/tls/lobby.crt, tls.key=secrets/tls/lobby.key, secrets/tls/ca.crt]
+  - name: tournament-tls
+    files:
+      - tls.crt=secrets/tls/tournament.crt
+      - tls.key=secrets/tls/tournament.key
+      - secrets/tls/ca.crt
   - name: audit-tls
     files: [tls.crt=secrets/tls/audit.crt, tls.key=secrets/tls/audit.key, secrets/tls/ca.crt]
   - name: gateway-tls

@@ -7,7 +7,7 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/name
         operator: In
-        values: [table, wallet, lobby, audit, migrate]
+        values: [table, wallet, lobby, tournament, audit, migrate]
   policyTypes: [Egress]
   egress:
     - ports: [{port: 5432}]

@@ -11,6 +11,6 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/name
         operator: In
-        values: [table, wallet, lobby, audit, gateway]
+        values: [table, wallet, lobby, tournament, audit, gateway]
   podMetricsEndpoints:
     - {port: metrics, path: /metrics, interval: 15s}

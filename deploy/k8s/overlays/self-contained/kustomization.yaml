@@ -23,6 +23,7 @@ secretGenerator:
   - {name: table, envs: [secrets/table.env]}
   - {name: wallet, envs: [secrets/wallet.env]}
   - {name: lobby, envs: [secrets/lobby.env]}
+  - {name: tournament, envs: [secrets/tournament.env]}
   - {name: audit, envs: [secrets/audit.env]}
   - {name: gateway, envs: [secrets/gateway.env]}
   - {name: migrate, envs: [secrets/migrate.env]}

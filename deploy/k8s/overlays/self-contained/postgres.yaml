@@ -88,4 +88,4 @@ spec:
             matchExpressions:
               - key: app.kubernetes.io/name
                 operator: In
-                values: [table, wallet, lobby, audit, migrate]
+                values: [table, wallet, lobby, tournament, audit, migrate]

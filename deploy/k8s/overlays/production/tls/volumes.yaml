@@ -25,6 +25,18 @@ spec:
 ---
 apiVersion: apps/v1
 kind: Deployment
+metadata: {name: tournament}
+spec:
+  template:
+    spec:
+      volumes: [{name: tls, secret: {secretName: tournament-tls}}]
+      containers:
+        - name: riverlog
+          # Its replicas too call each other by their pods' addresses.
+          env: [{name: RIVERLOG_TLS_PEER_NAME, value: tournament}]
+---
+apiVersion: apps/v1
+kind: Deployment
 metadata: {name: audit}
 spec:
   template:
