@@ -93,15 +93,16 @@ class Leases:
 
 
 class Table:
-    def __init__(self, lobby):
+    def __init__(self, lobby, **settings):
         self.id, self.stake, self._lobby = new_id(os.urandom), own_stake(), lobby
+        self._settings = settings
 
     def picture(self, seq, players, recovered_ms=0, closed=False):
         seats = [
             {"seat": seat, "player_id": player, "status": SEAT_STATUS_PLAYING}
             for seat, player in enumerate(players, start=1)
         ]
-        settings = {"room_id": "a", "stake": self.stake, "seats": 6}
+        settings = {"room_id": "a", "stake": self.stake, "seats": 6, **self._settings}
         table = {"settings": settings, "seats": seats, "closed": closed}
         table |= {"recovery": {"time_ms": recovered_ms}} if recovered_ms else {}
         return TableBatch(update={"table_id": self.id, "last_seq": seq, "table": table})
@@ -221,6 +222,21 @@ async def test_what_was_never_announced_is_found(lobby, gives_digests):
     await eventually(lambda: lobby.bus.told == {"a": 0, "b": 5, "c": 5})
     tables[0].silently_becomes(12, "", closed=True)
     await tables[0].comes_to_show("", [])
+
+
+async def test_a_tournaments_tables_give_places_whether_heard_or_not_and_are_not_listed(lobby):
+    heard, unheard = (Table(lobby, tournament={"tournament_id": "cup"}) for _ in range(2))
+    heard.silently_becomes(4, "ab")
+    unheard.silently_becomes(4, "cd")
+    heard.announces(4, "ab")
+    await heard.comes_to_show("ab", [])
+    lobby.reconcile()
+    await unheard.comes_to_show("cd", [])
+    await eventually(lambda: lobby.bus.told == dict.fromkeys("abcd", 1))
+    assert lobby.log.reads[heard.id] == 0
+
+    unheard.silently_becomes(9, "", closed=True)
+    await eventually(lambda: lobby.bus.told == {"a": 1, "b": 1, "c": 0, "d": 0})
 
 
 async def test_a_table_is_not_read_for_its_play_or_by_a_replica_that_does_not_hold_it(lobby, table):
