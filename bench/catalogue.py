@@ -22,6 +22,7 @@ from bench.benchmarks import (
     storage,
     takeover,
     throughput,
+    tournament,
 )
 from bench.figures import Figures
 from bench.stack import Failed
@@ -48,6 +49,7 @@ def benchmarks(crowd_transport: str) -> dict[str, Callable[[float], Awaitable[Fi
         "soak": soak.run,
         "players": players.run,
         "integrity": integrity.run,
+        "tournament": tournament.run,
     }
 
 
@@ -107,4 +109,7 @@ GOALS = (
     Goal("players", "slowest search, ms", "slowest_ms", "≤", 250),
     Goal("integrity", "planted pairs missed", "planted_missed", "≤", 0),
     Goal("integrity", "honest pairs flagged", "honest_flagged", "≤", 0),
+    Goal("tournament", "s until 5,000 are dealt in", "large.dealt_s", "≤", 15),
+    Goal("tournament", "CPU a player out, to 500's", "cpu_ratio.tournament", "≤", 1.2),
+    Goal("tournament", "likewise, in all servers", "cpu_ratio.all", "≤", 1.2),
 )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.benchmarks import engine
+from bench.benchmarks import engine, tournament
 from bench.load import targets
 from bench.load.players import SEATS
 from riverlog.holdem import HOLDEM, OMAHA
@@ -12,6 +12,13 @@ from tests.harness.waiting import eventually
 async def test_both_engines_pay_the_same_hands_alike():
     for variant in (HOLDEM, OMAHA):
         assert (await engine.run(variant, 0.02)).keys() == {"ours", "peer", "ratio"}
+
+
+@pytest.mark.long
+async def test_a_field_is_dealt_in_and_plays_to_its_end():
+    large = (await tournament.run(0.02))["large"]
+    assert (large["entries"], large["tables"]) == (100, 12)
+    assert 0 <= large["dealt_s"] <= large["cards_seen_s"]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from tests.chaos.faults import FAULTS, draw
 from tests.chaos.round import SETTINGS, play_round
 
 _MAX_SHOWN = 30
-_REPLICAS = {"table": 2, "gateway": 2, "lobby": 2, "audit": 2}
+_REPLICAS = {"table": 2, "gateway": 2, "lobby": 2, "audit": 2, "tournament": 2}
 
 
 def count(text):

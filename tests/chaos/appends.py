@@ -11,17 +11,21 @@ _BYTE_STRING = re.compile(rb"(?=\xc4(.)|\xc5(..))", re.DOTALL)
 """How MessagePack begins each of a row's events: a mark, and its length."""
 
 
-def append_of(kind):
-    """A marker for a trap. Few kinds are named in a row's columns, so the payloads are read."""
+def append_of(kind, where=lambda _: True, message=Event):
+    """A marker for a trap. Few kinds are named in a row's columns, so the payloads are read.
+
+    `where` is asked about the event's part of that kind.
+    """
 
     def is_in(request):
-        return any(event.HasField(kind) for event in _events_in(request))
+        events = _events_in(request, message)
+        return any(event.HasField(kind) and where(getattr(event, kind)) for event in events)
 
     return is_in
 
 
-def _events_in(request):
+def _events_in(request, message):
     for found in _BYTE_STRING.finditer(request):
         start, length = found.end(found.lastindex), int.from_bytes(found[found.lastindex])
         with suppress(DecodeError):
-            yield Event.FromString(request[start : start + length])
+            yield message.FromString(request[start : start + length])

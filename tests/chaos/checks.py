@@ -6,14 +6,11 @@ import json
 import zlib
 from collections import defaultdict
 
-import grpc
-
 from riverlog.cardroom.happenings import tell
 from riverlog.client import Client
-from riverlog.internal.v1 import directory_pb2, directory_pb2_grpc
-from riverlog.v1 import account_pb2, errors_pb2, events_pb2, game_pb2, view_pb2
-from riverlog_cli.local.readiness import CHANNEL_OPTIONS
+from riverlog.v1 import errors_pb2, events_pb2, game_pb2, view_pb2
 from tests.chaos import epochs
+from tests.chaos.staff import create_staff
 from tests.harness.stack import riverlog
 from tests.harness.stored_events import count_query, events_of
 
@@ -188,17 +185,7 @@ def check_records(cluster, crowd):
 
 
 async def auditor_token(cluster):
-    password = cluster.secrets["auditor_password"]
-    request = directory_pb2.CreateStaffRequest(
-        name="auditor", password=password, role=account_pb2.ROLE_AUDITOR
-    )
-    token = cluster.secrets["RIVERLOG_SERVICE_TOKEN"]
-    metadata = (("riverlog-token", token), ("riverlog-service", "up"))
-    async with grpc.aio.insecure_channel(
-        cluster.proxies["lobby"].address, CHANNEL_OPTIONS
-    ) as lobby:
-        create = directory_pb2_grpc.DirectoryServiceStub(lobby).CreateStaff
-        await create(request, metadata=metadata, wait_for_ready=True, timeout=60)
+    password = await create_staff(cluster, "auditor")
     async with Client(cluster.grpc_address) as client:
         await client.sign_in("auditor", password)
         return client.access_token

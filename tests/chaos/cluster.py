@@ -1,7 +1,7 @@
 """Replicas of every service, with their own Postgres and NATS, all on loopback.
 
 Unlike under `riverlog up`, what dies stays dead until it is started again. Services are reached
-through proxies, as behind load balancers, and the table and the wallet reach Postgres through one.
+through proxies, as behind load balancers, and those that move WIN reach Postgres through one.
 """
 
 import asyncio
@@ -30,15 +30,16 @@ from tests.harness.stack import RIVERLOG, environment_with
 from tests.harness.waiting import eventually
 
 READY_WAIT_S = 180
-_BEHIND_PROXIES = ("table", "wallet")
+_BEHIND_PROXIES = ("table", "wallet", "tournament")
+_ADVERTISED = ("table", "tournament")
 _SERVERS = ("postgres", "standby")
 
 
 class Cluster:
     """`replicas` counts the processes of the services that have more than one, such as "table-1".
 
-    `proxies` has one for each table replica, one for each other service, and "table-postgres" and
-    "wallet-postgres". On entry the database is migrated, and only Postgres runs.
+    `proxies` has one for each table or tournament replica, one for each service but the table, and
+    those like "table-postgres". On entry the database is migrated, and only Postgres runs.
     """
 
     def __init__(self, path, replicas, **settings):
@@ -185,6 +186,7 @@ class Cluster:
         for service in SERVICES.keys() - {"table"}:
             behind[service] = [own[name] for name in self.replicas_of(service)]
         fronts = list(behind)
+        behind |= {name: [own[name]] for name in self.replicas_of("tournament")}
         behind |= {f"{name}-postgres": [self.databases.primary.address] for name in _BEHIND_PROXIES}
         for name, targets in behind.items():
             self.proxies[name] = await resources.enter_async_context(Proxy(*targets))
@@ -203,7 +205,7 @@ class Cluster:
         fronted = replace(fronted, metrics_addresses={front: self._record.metrics_addresses[name]})
         settings = process_settings(front, fronted, self.secrets, self._given)
         settings["RIVERLOG_LISTEN_ADDRESS"] = self.address_of(name)
-        if service == "table":
+        if service in _ADVERTISED:
             settings["RIVERLOG_ADVERTISE_ADDRESS"] = self.proxies[name].address
         return Program(name, [*RIVERLOG, "serve", service], base_environment() | settings)
 

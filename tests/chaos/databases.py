@@ -1,7 +1,7 @@
 """What an operator or a bad day does to a cluster's Postgres: standbys, failovers and restores.
 
-There are two places for a server, each with its folder and port. The table service and the wallet
-reach the primary through proxies, as through an address that moves. The lobby and audit name both.
+There are two places for a server, each with its folder and port. The lobby and audit name both.
+The other services reach the primary through proxies, as through an address that moves.
 """
 
 import asyncio

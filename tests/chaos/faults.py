@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import psycopg
 
+from riverlog.v1.tournament_events_pb2 import TournamentEvent
 from riverlog_cli.services import SERVICES
 from tests.chaos.appends import append_of
 from tests.chaos.stalled_watcher import StalledWatcher
@@ -25,6 +26,9 @@ _OWNED = """
         SELECT table_id FROM riverlog_table.tables WHERE partition = l.partition LIMIT 1
     ) t ON true
     GROUP BY 1
+"""
+_TOURNAMENT_REPLICA = """
+    SELECT 1 FROM riverlog_tournament.replicas WHERE address = %s AND expires_at > now()
 """
 
 
@@ -104,6 +108,35 @@ async def stop_owner(scene, dice):
     if dice.random() < 0.5:
         await scene.crowd.acting()
     scene.cluster.send(name, signal.SIGCONT)
+
+
+async def stop_tournament_replica(scene, dice):
+    cluster = scene.cluster
+    name = dice.choice(cluster.replicas_of("tournament"))
+
+    async def expired():
+        with suppress(psycopg.OperationalError):
+            return not await cluster.fetch(_TOURNAMENT_REPLICA, (cluster.proxies[name].address,))
+        return False
+
+    cluster.send(name, signal.SIGSTOP)
+    await scene.until(expired)
+    await asyncio.sleep(dice.uniform(0, 2))
+    cluster.send(name, signal.SIGCONT)
+
+
+async def cut_off_tournaments(scene, dice):
+    """From its callers and its other replicas, or from Postgres. Its tables deal on."""
+    cluster = scene.cluster
+    callers = ["tournament", *cluster.replicas_of("tournament")]
+    proxies = [cluster.proxies[name] for name in dice.choice((callers, ["tournament-postgres"]))]
+    targets = [proxy.targets for proxy in proxies]
+    for proxy in proxies:
+        proxy.targets = ()
+        proxy.cut()
+    await asyncio.sleep(dice.uniform(2, 8))
+    for proxy, were in zip(proxies, targets, strict=True):
+        proxy.targets = were
 
 
 async def wipe_nats(scene, _dice):
@@ -220,7 +253,7 @@ FAULTS = (
     Fault("wipe nats", "nats", wipe_nats),
     *(
         Fault(f"lose the {name}'s answers", name, partial(lose_answers, name))
-        for name in ("gateway", "table", "wallet")
+        for name in ("gateway", "table", "wallet", "tournament")
     ),
     Fault(
         "lose the answer to an append",
@@ -234,7 +267,17 @@ FAULTS = (
     ),
     Fault("deliver an append late", "table", delay_append),
     Fault("never read", "gateway", never_read),
-    *(Fault(f"hang a {name}", name, partial(hang, name)) for name in ("gateway", "table")),
+    *(
+        Fault(f"hang a {name}", name, partial(hang, name))
+        for name in ("gateway", "table", "tournament")
+    ),
+    Fault("stop a tournament replica past its lease", "tournament", stop_tournament_replica),
+    Fault("cut the tournament service off", "tournament", cut_off_tournaments),
+    Fault(
+        "lose the answer to a tournament's append",
+        "tournament",
+        partial(lose_commit_answer, "tournament", append_of("heard", message=TournamentEvent)),
+    ),
     Fault("lock the log", "postgres", lock_log),
     Fault("silence postgres", "postgres", partial(trouble_postgres, "silent"), alone=True),
     Fault("turn postgres read-only", "postgres", partial(trouble_postgres, "read_only")),

@@ -1,13 +1,14 @@
-"""One round of chaos: bots play, faults strike, everybody cashes out, and the checks run."""
+"""One round of chaos: bots play cash tables and tournaments, faults strike, and the checks run."""
 
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
 
-from tests.chaos import checks, epochs
+from tests.chaos import checks, epochs, tournament_checks
 from tests.chaos.bots import Crowd
 from tests.chaos.faults import Scene
+from tests.chaos.tournaments import Tournaments
 from tests.harness.stored_events import events_of
 
 TABLES = {2: 8, 3: 2, 6: 1}
@@ -28,7 +29,10 @@ class Report:
 async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
     """Inject the groups of faults in turn, and play on until there have been `hands` hands."""
     report, cut_off = Report(), 0
-    async with Crowd(cluster.grpc_address, seed, tables) as crowd:
+    async with (
+        Tournaments(cluster, seed) as tournaments,
+        Crowd(cluster.grpc_address, seed, tables) as crowd,
+    ):
         scene = Scene(cluster, crowd)
         for number, group in enumerate(groups):
             names = [fault.name for fault in group]
@@ -42,6 +46,8 @@ async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
         for sleeper in scene.sleepers:
             cut_off += await sleeper.wake()
     report.wrong = await checks.check_all(cluster, crowd)
+    report.wrong += tournaments.errors
+    report.wrong += tournament_checks.check_tournaments(cluster, tournaments.sure_results())
     report.pauses_s = dict(scene.pauses_s)
     logs = [events_of(cluster, table_id) for table_id in crowd.table_ids]
     kinds = Counter(event.WhichOneof("kind") for events in logs for event in events)
@@ -57,6 +63,7 @@ async def play_round(cluster, seed, groups, hands, tables=TABLES, say=print):
         "acknowledged commands that those dropped": _count_dropped(crowd, logs),
         "hands voided": kinds["hand_voided"],
         "decks replaced": kinds["deck_replaced"],
+        **tournament_checks.counts_of(cluster),
     }
     return report
 

@@ -4,6 +4,7 @@ import pytest
 
 from riverlog.client import Client
 from tests.client.link import Link
+from tests.client.scripted_gateway import scripted_gateway
 
 
 @pytest.fixture
@@ -20,12 +21,18 @@ def connect(resources):
 
 @pytest.fixture
 def guest(connect):
-    async def sign_up(address, **options):
+    async def sign_up(address, *, bot=False, **options):
         client = await connect(address, **options)
-        await client.create_guest()
+        await client.create_guest(bot=bot)
         return client
 
     return sign_up
+
+
+@pytest.fixture
+async def gateway():
+    async with scripted_gateway() as scripted:
+        yield scripted
 
 
 @pytest.fixture

@@ -6,11 +6,12 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 
-from riverlog.v1 import view_pb2
+from riverlog.v1 import tournament_pb2, view_pb2
 from riverlog_cli.commands.bots import AccountsFile
 from tests.client.playing import logged
 from tests.harness.stack import environment_with
@@ -94,6 +95,33 @@ async def test_a_bot_stands_up_when_people_fill_the_table(stack, table, guest):
     for seat in people:
         await seat.leave()
     await table.until(lambda table: len(bots_at(table)) == len(table.view.seats) == 4)
+
+
+@pytest.mark.long
+async def test_bots_fill_a_sit_and_go_for_a_person_and_play_on_after_a_restart(stack, table, guest):
+    person, bot = await guest(stack.grpc_address), await guest(stack.grpc_address, bot=True)
+    [listing] = await eventually(person.tournaments.listings)
+    for client in (bot, person):
+        await eventually(lambda client=client: client.statement())
+    await person.tournaments.enter(listing.tournament_id)
+    async with aclosing(person.tournaments.play(listing.tournament_id)) as tables:
+        seat = await anext(tables)
+        await seat.sit_out()
+        await seat.until(lambda seat: len(bots_at(seat)) == listing.plan.max_entries - 1)
+
+    async def its_successor():
+        return (await person.tournaments.get(listing.tournament_id)).next_tournament_id
+
+    await bot.tournaments.enter(successor := await eventually(its_successor))
+    stack.kill("bots", signal.SIGTERM)
+    seat.unwatch()
+    async for update in await person.watch(seat.id):
+        if any(happening.acted.paid for happening in update.happenings):
+            break
+    await next_hand(table)
+    waiting = (await bot.tournaments.get(successor)).listing
+    assert (waiting.status, waiting.entries) == (tournament_pb2.TOURNAMENT_STATUS_OPEN, 1)
+    assert stack.log("bots") == ""
 
 
 @pytest.mark.parametrize("contents", ["", "[1]", '{"x": "y"}', "\udcff"])

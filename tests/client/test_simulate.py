@@ -206,6 +206,12 @@ def test_the_same_seed_makes_the_same_choices_and_only_legal_ones():
         ("--tables 1 --hands 1 --seats 10", "--seats must be 2 to 9, not 10."),
         ("--tables 900 --hands 1", "--tables can be at most 833."),
         ("--tables 1 --hands 1", "No stack is running"),
+        ("--tables 1", "Give both --tables and --hands, or else --tournament."),
+        ("--tournament 1", "--tournament must be 2 to 10,000, not 1."),
+        ("--tournament 10001", "--tournament must be 2 to 10,000, not 10001."),
+        ("--tournament 9 --tables 1", "--tables is for cash tables"),
+        ("--tournament 9 --hands 1", "--hands is for cash tables"),
+        ("--tournament 9 --options mixed", "--options mixed is for cash tables"),
     ],
 )
 def test_bad_arguments_get_a_sentence(tmp_path, arguments, sentence):
