@@ -45,16 +45,17 @@ class MaintenanceJob:
         if not operator_id or not (on or again or self._stopped):
             return
         listed = await self._store.fetch(
-            "SELECT table_id, paused FROM tables WHERE closed_at IS NULL"
+            "SELECT table_id, paused, tournament FROM tables WHERE closed_at IS NULL"
         )
         if on:
+            # A tournament's table is also paused in a break, which ends by itself.
             due = {
                 each
-                for each, paused in listed
-                if each not in self._stopped or (again and not paused)
+                for each, paused, tournament in listed
+                if each not in self._stopped or (again and (tournament or not paused))
             }
         else:
-            due = self._stopped | {each for each, paused in listed if paused}
+            due = self._stopped | {each for each, paused, _ in listed if paused}
         if again:
             self._again_s = self._clock.monotonic_s() + _AGAIN_S
         ruling, slots = Ruling(maintenance=on, why=why), asyncio.Semaphore(TABLES_AT_ONCE)
