@@ -24,7 +24,17 @@ import {
 } from "./playing.mjs";
 
 test("it exports little, and none of its inner modules", async () => {
-  assert.deepEqual(Object.keys(exported), ["ActionKind", "Choice", "Client", "Game", "Reason", "Refusal"]);
+  assert.deepEqual(Object.keys(exported), [
+    "ActionKind",
+    "Choice",
+    "Client",
+    "EntryStatus",
+    "Game",
+    "Reason",
+    "Refusal",
+    "TournamentStatus",
+    "newCommandId",
+  ]);
   await assert.rejects(import("@riverlog/client/dist/shelf.js"), { code: /PATH_NOT_EXPORTED/ });
 });
 

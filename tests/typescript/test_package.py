@@ -15,6 +15,7 @@ import pytest
 from playwright.async_api import expect
 
 from riverlog.client import Client, Table
+from riverlog.client.tournaments import Tournaments
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.visitor import chromium
@@ -55,7 +56,7 @@ def project(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("scenarios", ["calls.mjs", "faults.mjs"])
+@pytest.mark.parametrize("scenarios", ["calls.mjs", "faults.mjs", "tournaments.mjs"])
 def test_scenarios(stack, project, scenarios):
     pids = json.dumps({name: stack.pid(name) for name in ("gateway", "table")})
     password = read_secrets(DataFolder(stack.data_dir))[staff_password("operator")]
@@ -67,10 +68,13 @@ def test_scenarios(stack, project, scenarios):
 
 
 def test_it_has_every_name_of_the_python_sdk(project):
-    for kind, declarations in ((Client, "client.d.ts"), (Table, "table/table.d.ts")):
+    # A `Table` follows a tournament's moves by itself, so one call to `seat` stands for `play`.
+    renamed = {"play": "seat"}
+    files = {Client: "client.d.ts", Table: "table/table.d.ts", Tournaments: "tournaments.d.ts"}
+    for kind, declarations in files.items():
         declared = (project / "node_modules/@riverlog/client/dist" / declarations).read_text()
         for name in (name for name in vars(kind) if not name.startswith("_")):
-            camel = re.sub("_(.)", lambda match: match[1].upper(), name)
+            camel = re.sub("_(.)", lambda match: match[1].upper(), renamed.get(name, name))
             assert re.search(rf"^    (get )?{camel}[(<]", declared, re.MULTILINE), name
 
 

@@ -20,6 +20,9 @@ import { route } from "./route";
 import { Console } from "./staff/Console";
 import { CallOverDialog, Calls } from "./table/calls";
 import { TablePage } from "./table/TablePage";
+import { SeatCall } from "./tournament/News";
+import { TournamentPage } from "./tournament/TournamentPage";
+import { TournamentsPage } from "./tournament/TournamentsPage";
 import { OverDialogs } from "./ui/Dialog";
 import { Notices } from "./ui/Notices";
 import { words } from "./words/language";
@@ -45,6 +48,7 @@ function SignedIn({ player }: { player: Player }) {
         <div class="shell">
           <Header player={player} />
           <Banners />
+          <SeatCall />
           <OwnTables />
           <Page player={player} />
         </div>
@@ -75,6 +79,10 @@ function Page({ player }: { player: Player }) {
       return <ReplayPage key={where.handId} handId={where.handId} />;
     case "invite":
       return <InvitationPage key={where.code} code={where.code} />;
+    case "tournaments":
+      return <TournamentsPage list={where.list} />;
+    case "tournament":
+      return <TournamentPage key={`${where.tournamentId} ${where.code}`} {...where} />;
     case "table":
       return <TablePage />;
   }

@@ -14,6 +14,7 @@ const BRIEF_FROM = 10n ** 12n;
 export function Header({ player }: { player: Player }) {
   const { shell, account } = words();
   const [accountOpen, setAccountOpen] = useState(false);
+  const current = route.value.page === "tournament" ? "tournaments" : route.value.page;
   const available = balance.value?.available;
   return (
     <header class="header">
@@ -22,7 +23,7 @@ export function Header({ player }: { player: Player }) {
       </a>
       <nav aria-label={shell.pages}>
         {pagesOf(player).map(([page, path, label]) => (
-          <a key={page} href={path} aria-current={route.value.page === page && "page"}>
+          <a key={page} href={path} aria-current={current === page && "page"}>
             {label}
           </a>
         ))}
@@ -46,11 +47,14 @@ export function Header({ player }: { player: Player }) {
 }
 
 function pagesOf(player: Player): (readonly [page: string, path: string, label: string])[] {
-  const { shell, staff, care } = words();
+  const { shell, staff, care, tournament } = words();
   const office = ["staff", paths.staff(), staff.title] as const;
   if (hasConsoleOnly(player)) return [office];
-  const common = (["lobby", "hands", "wallet"] as const).map(
-    (page) => [page, paths[page], shell[page]] as const,
-  );
-  return [...common, isStaff(player) ? office : ["limits", paths.limits, care.title]];
+  return [
+    ["lobby", paths.lobby, shell.lobby],
+    ["tournaments", paths.tournaments(), tournament.title],
+    ["hands", paths.hands, shell.hands],
+    ["wallet", paths.wallet, shell.wallet],
+    isStaff(player) ? office : ["limits", paths.limits, care.title],
+  ];
 }

@@ -1,12 +1,12 @@
 import { places } from "./client";
 import { chooseSideBySide, hasRoomForTiles, sideBySide } from "./room/arrangement";
 import { useVisit } from "./room/context";
-import { isWaitedFor } from "./room/seat";
 import type { WatchedTable } from "./room/table";
 import { choiceName } from "./table/AdvanceBar";
+import { callOf } from "./table/calls";
 import { useGuard } from "./ui/guard";
 import { Icon } from "./ui/Icon";
-import { blinds, words } from "./words/language";
+import { blindsOf, words } from "./words/language";
 import "./styles/tiles.css";
 
 /**
@@ -19,7 +19,7 @@ export function OwnTables() {
   const tables = [...visit.tables.value.values()];
   const guard = useGuard(tables.map(({ id }) => id).join());
   if (!tables.length) return null;
-  const calling = tables.some(({ state }) => isWaitedFor(state.value));
+  const calling = tables.some(({ isCalling }) => isCalling);
   const mayTile = hasRoomForTiles.value && visit.tiles.value.length > 1;
   return (
     <nav class={`table-strip ${calling ? "calling" : ""}`} aria-label={shell.yourTables}>
@@ -43,16 +43,16 @@ export function OwnTables() {
 }
 
 function TableLink({ table }: { table: WatchedTable }) {
-  const { shell, table: say } = words();
+  const { table: say } = words();
   const visit = useVisit();
   const state = table.state.value;
   const listing = places.value?.find((place) => place.table?.tableId === table.id)?.table;
   const settings = state?.view.settings ?? listing?.settings;
-  const calling = isWaitedFor(state);
+  const calling = table.isCalling;
   const choices = table.choices.value.map((choice) =>
     choiceName(choice, state?.seat?.toCall ?? 0n),
   );
-  const news = [calling && shell.yourTurn, ...choices.map((name) => `✓ ${name}`)].filter(Boolean);
+  const news = [calling && callOf(table), ...choices.map((name) => `✓ ${name}`)].filter(Boolean);
   return (
     <a
       class={calling ? "calling" : choices.length ? "chosen" : undefined}
@@ -61,7 +61,7 @@ function TableLink({ table }: { table: WatchedTable }) {
       aria-current={visit.marked.value === table.id && "page"}
     >
       <bdi>{settings?.name || say.table}</bdi>{" "}
-      <small>{news.join(" · ") || (settings && blinds(settings.stake))}</small>
+      <small>{news.join(" · ") || (settings && blindsOf(settings))}</small>
     </a>
   );
 }

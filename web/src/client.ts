@@ -22,6 +22,7 @@ export const balance = computed(() => state.value.balance);
 export const places = computed(() => state.value.places);
 export const maintenance = computed(() => state.value.maintenance);
 export const reminder = computed(() => state.value.reminder);
+export const entryNews = computed(() => state.value.entry);
 
 /** Uses a session that is not the page's, and leaves no trace of it in the storage. */
 export async function withSession<Result>(

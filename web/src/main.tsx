@@ -16,6 +16,7 @@ import "./styles/felt.css";
 import "./styles/room.css";
 import "./styles/dock.css";
 import "./styles/replay.css";
+import "./styles/tournament.css";
 
 void finishOutsideSignIn();
 keepGuests();

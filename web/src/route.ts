@@ -8,6 +8,8 @@ export type Route =
   | { page: "lobby" | "wallet" | "hands" | "results" | "limits" }
   | { page: "staff"; section: string; id: string }
   | { page: "table"; tableId: string; code: string }
+  | { page: "tournaments"; list: string }
+  | { page: "tournament"; tournamentId: string; code: string }
   | { page: "invite"; code: string }
   | { page: "hand"; handId: string };
 
@@ -20,6 +22,9 @@ export const paths = {
   staff: (section = "", id = "") => `#/staff/${section}${id && `/${id}`}`,
   table: (tableId: string, code = "") =>
     `#/table/${tableId}${code && `/${encodeURIComponent(code)}`}`,
+  tournaments: (list = "") => `#/tournaments${list && `/${list}`}`,
+  tournament: (tournamentId: string, code = "") =>
+    `#/tournament/${tournamentId}${code && `/${encodeURIComponent(code)}`}`,
   invite: (code: string) => `#/invite/${encodeURIComponent(code)}`,
   hand: (handId: string) => `#/hand/${encodeURIComponent(handId)}`,
 };
@@ -44,6 +49,8 @@ function routeOf(fragment: string): Route {
   }
   if (page === "staff") return { page, section: tidy(id), id: tidy(code) };
   if (page === "table" && id) return { page, tableId: tidy(id), code: tidy(code) };
+  if (page === "tournaments") return { page, list: tidy(id) };
+  if (page === "tournament" && id) return { page, tournamentId: tidy(id), code: tidy(code) };
   if (page === "invite" && id) return { page, code: tidy(id) };
   if (page === "hand" && id) return { page, handId: id.slice(0, MAX_PART_LENGTH) };
   return { page: "lobby" };

@@ -9,7 +9,13 @@ import { type Player, Session } from "./calls/session.js";
 import { Calls } from "./calls/transport.js";
 import { type Verdict, verdictOn, verdictWithoutNotes } from "./fairness/verdict.js";
 import { Witness } from "./fairness/witness.js";
-import { type Account, type GetWaysInResponse, Role } from "./gen/riverlog/v1/account_pb.js";
+import {
+  type Account,
+  AccountService,
+  type GetWaysInResponse,
+  type Profile,
+  Role,
+} from "./gen/riverlog/v1/account_pb.js";
 import type { TableOptionsSchema } from "./gen/riverlog/v1/game_pb.js";
 import {
   type HandFilterSchema,
@@ -28,6 +34,7 @@ import {
   type TableListing,
 } from "./gen/riverlog/v1/lobby_pb.js";
 import { type PlayerUpdate, TableService } from "./gen/riverlog/v1/table_pb.js";
+import { TournamentService } from "./gen/riverlog/v1/tournament_pb.js";
 import { SeatStatus } from "./gen/riverlog/v1/view_pb.js";
 import {
   type Balance,
@@ -42,6 +49,7 @@ import { newCommandId } from "./retry.js";
 import { type ClientStorage, Shelf } from "./shelf.js";
 import { Store } from "./store.js";
 import { CATCH_UP_MS, type Table } from "./table/table.js";
+import { Tournaments } from "./tournaments.js";
 
 export interface ClientOptions {
   /** Keeps the session, the notes on hands and choices in advance. Without it, memory does. */
@@ -70,6 +78,8 @@ type TableTerm = "name" | "seats" | "minRaise" | "newcomersWait" | "private" | "
 
 /** Whatever fails for a passing reason is tried again. Every failure is a `Refusal`. */
 export class Client {
+  /** Finding, entering and playing tournaments, and the player's results in them. */
+  readonly tournaments: Tournaments;
   readonly #calls: Calls;
   readonly #session: Session;
   readonly #accounts: Accounts;
@@ -102,6 +112,12 @@ export class Client {
     this.#lobby = this.service(LobbyService);
     this.#wallet = this.service(WalletService);
     this.#history = this.service(HistoryService);
+    this.tournaments = new Tournaments({
+      api: this.service(TournamentService),
+      begin: (signal) => this.#calls.begin(signal),
+      onEntry: (listener) => this.#openStream().onEntry(listener),
+      watchSeated: (tableId, invitationCode) => this.#watchSeated(tableId, invitationCode),
+    });
     this.#session.store.subscribe(() => this.#followSession());
     globalThis.addEventListener?.("storage", () => this.#reload(), { signal: this.#life.signal });
   }
@@ -221,6 +237,11 @@ export class Client {
     return this.#accounts.deleteAccount(password);
   }
 
+  /** The names of up to 200 players, and whether each is a bot. */
+  async profiles(playerIds: string[]): Promise<Profile[]> {
+    return (await this.service(AccountService).getProfiles({ playerIds })).profiles;
+  }
+
   /** The WIN in the wallet and at tables. */
   async balance(): Promise<Balance> {
     return (await this.#wallet.getBalance({})).balance as Balance;
@@ -236,7 +257,7 @@ export class Client {
     return this.#wallet.claimRefill({ commandId: newCommandId() });
   }
 
-  /** The player's balance and places as they stand, then each change, notice and reminder. */
+  /** The player's balance and places as they stand, then each change, notice, reminder and entry. */
   async *feed(): AsyncGenerator<PlayerUpdate, void> {
     yield* this.#openStream().feed();
   }

@@ -8,6 +8,7 @@ const LONGEST_WAIT_MS = 5_000;
 /** A timer that is set for longer than this fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** For a request's `commandId`, by which the server knows a retry. */
 export const newCommandId = (): string => bytesToHex(randomBytes(12));
 
 /** Jitter keeps the clients of a restarted gateway from coming back all at once. */

@@ -10,6 +10,12 @@ import { useLedger } from "./ledger";
 import { RefillButton } from "./Refill";
 import { isStaff } from "./roles";
 
+const OF_TOURNAMENTS = [
+  TransactionKind.ENTRY_TAKEN,
+  TransactionKind.PRIZE,
+  TransactionKind.FEE_REFUND,
+];
+
 export function WalletPage() {
   const { wallet: say, shell } = words();
   const { balance, statement, refusal, retry, readMore } = useLedger();
@@ -50,7 +56,7 @@ export function WalletPage() {
 }
 
 export function Statement({ entries }: { entries: StatementEntry[] }) {
-  const { wallet: say, history } = words();
+  const { wallet: say, history, tournament } = words();
   if (!entries.length) return <p class="blank">{say.empty}</p>;
   return (
     <KeptPlace>
@@ -69,6 +75,9 @@ export function Statement({ entries }: { entries: StatementEntry[] }) {
                 {say.kinds[entry.kind] ?? say.kinds[TransactionKind.UNSPECIFIED]}{" "}
                 {entry.kind === TransactionKind.SETTLEMENT && (
                   <a href={paths.hand(entry.reference)}>{history.replay}</a>
+                )}
+                {OF_TOURNAMENTS.includes(entry.kind) && (
+                  <a href={paths.tournament(entry.tableId)}>{tournament.look}</a>
                 )}
                 <small class="block">{moment(entry.timeMs)}</small>
               </th>

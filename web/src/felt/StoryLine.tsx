@@ -1,6 +1,11 @@
 /** One happening as a line of the hand log. Kinds that are not known here draw nothing. */
 
-import { ActionKind, type HostOrder, type PotResult } from "@riverlog/client/v1/game_pb";
+import {
+  ActionKind,
+  type HostOrder,
+  LeaveReason,
+  type PotResult,
+} from "@riverlog/client/v1/game_pb";
 import type { Happening_Acted, Happening_Board } from "@riverlog/client/v1/view_pb";
 import type { ComponentChildren } from "preact";
 import type { Told } from "../room/story";
@@ -21,7 +26,7 @@ export function StoryLine({ happening: { kind }, names, players }: Told) {
     case "bought":
       return by(kind.value.seat, story.bought(whole(kind.value.amount)));
     case "left":
-      return by(kind.value.seat, story.left);
+      return by(kind.value.seat, partingOf(kind.value.reason));
     case "dealt":
       return (
         <span class="line deal">
@@ -73,6 +78,12 @@ export function StoryLine({ happening: { kind }, names, players }: Told) {
 export function streetOf({ street, secondRun }: Happening_Board): string {
   const { streets, games } = words();
   return secondRun ? `${games.run(2)} · ${streets[street]}` : streets[street];
+}
+
+function partingOf(reason: LeaveReason): string {
+  const { story, tournament } = words();
+  if (reason === LeaveReason.KNOCKED_OUT) return tournament.knockedOut;
+  return reason === LeaveReason.MOVED ? tournament.movedAway : story.left;
 }
 
 function orderOf(order: HostOrder | undefined, players: Told["players"]): string {

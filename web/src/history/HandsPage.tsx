@@ -72,7 +72,7 @@ function Found({ query, player }: { query: Query; player: Player }) {
 }
 
 function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
-  const { history: say, lobby, felt, table } = words();
+  const { history: say, lobby, felt, table, tournament, plan } = words();
   const namesIn = ({ players }: HandSummary) =>
     players.map(({ seat, profile }, index) => (
       <span key={seat}>
@@ -99,6 +99,7 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             <th scope="row">
               <a href={paths.hand(hand.handId)}>{table.hand(whole(hand.number))}</a>
               <small class="block">{moment(hand.endedMs)}</small>
+              {hand.tournamentId && <small class="block">{tournament.inChips}</small>}
               {isStaff(player) && (
                 <div class="cramped">
                   <small class="names">{namesIn(hand)}</small>
@@ -108,7 +109,11 @@ function Hands({ hands, player }: { hands: HandSummary[]; player: Player }) {
             <td class="roomy">
               <small class="names">{namesIn(hand)}</small>
             </td>
-            <td class="roomy figure">{blinds(hand.stake)}</td>
+            <td class="roomy figure">
+              {hand.tournamentId
+                ? `${plan.levelParts.big_blind} ${whole(hand.stake)}`
+                : blinds(hand.stake)}
+            </td>
             <td class="end figure">{whole(hand.pot)}</td>
             {!isStaff(player) && (
               <td class="end figure">

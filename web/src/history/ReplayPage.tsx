@@ -11,7 +11,7 @@ import { Icon, IconButton } from "../ui/Icon";
 import { LanguageSwitch } from "../ui/LanguageSwitch";
 import { LinkDialog } from "../ui/LinkDialog";
 import { PendingPage, useAnswer } from "../ui/loading";
-import { blinds, moment, optionsOf, whole, words } from "../words/language";
+import { blindsOf, moment, optionsOf, tableName, whole, words } from "../words/language";
 import { ExportButtons } from "./Export";
 import { Playback } from "./Playback";
 import { StepList } from "./StepList";
@@ -41,6 +41,7 @@ function Replay({ record, summary }: { record: HandRecord; summary: HandSummary 
   const told = story[step];
   if (!told) return null;
 
+  const { settings } = story[0]?.table ?? told.table;
   const own = summary.players.find(({ profile }) => profile?.playerId === client.playerId);
   const mayChoose = isAuditor(player.value);
   // The record also has the cards that were shown later. Each step's table has them from then on.
@@ -54,6 +55,11 @@ function Replay({ record, summary }: { record: HandRecord; summary: HandSummary 
       <button type="button" onClick={() => open("link")}>
         {shell.link}
       </button>
+      {summary.tournamentId && (
+        <a class="button" href={paths.tournament(summary.tournamentId)}>
+          {words().tournament.page}
+        </a>
+      )}
       <ExportButtons filter={() => ({ handId: summary.handId })} />
     </div>
   );
@@ -66,11 +72,11 @@ function Replay({ record, summary }: { record: HandRecord; summary: HandSummary 
         </a>
         <div class="replay-title">
           <h1>
-            {tableWords.hand(whole(summary.number))} · <bdi>{told.table.settings?.name}</bdi>
+            {tableWords.hand(whole(summary.number))} · <bdi>{tableName(settings)}</bdi>
           </h1>
           <p>
-            {lobby.blinds} {blinds(summary.stake)} · {moment(summary.endedMs)}
-            {told.table.settings?.options && ` · ${optionsOf(told.table.settings)}`}
+            {lobby.blinds} {blindsOf(settings)} · {moment(summary.endedMs)}
+            {optionsOf(settings) && ` · ${optionsOf(settings)}`}
           </p>
         </div>
         <IconButton class="replay-menu" name="menu" label={say.menu} onClick={() => open("menu")} />

@@ -1,6 +1,7 @@
-import { ReportService } from "@riverlog/client/v1/reports_pb";
+import { type GetResultsResponse, ReportService } from "@riverlog/client/v1/reports_pb";
 import { useState } from "preact/hooks";
 import { client } from "../client";
+import { paths } from "../route";
 import { Change } from "../ui/Change";
 import { Chart } from "../ui/Chart";
 import { Pending, useAnswer } from "../ui/loading";
@@ -24,13 +25,37 @@ export function ResultsPage() {
 }
 
 function Results({ days }: { days: number }) {
-  const { results: say, history } = words();
+  const { tournament } = words();
   const loading = useAnswer(() => {
     const fromMs = days ? BigInt(Math.round(client.serverNowMs()) - days * DAY_MS) : 0n;
     return client.service(ReportService).getResults({ filter: { fromMs } });
   }, String(days));
   if (!loading.answer) return <Pending {...loading} />;
-  const { hands, net, rake, vpipHands, pfrHands, points } = loading.answer;
+  const { tournamentEntries, tournamentCosts, tournamentPrizes } = loading.answer;
+  const cash = <CashResults results={loading.answer} days={days} />;
+  if (!tournamentEntries && !tournamentPrizes) return cash;
+  return (
+    <>
+      <h2>
+        <a href={paths.tournaments("yours")}>{tournament.title}</a>
+      </h2>
+      <Figures
+        figures={[
+          [words().results.net, <Change key="net" amount={tournamentPrizes - tournamentCosts} />],
+          [tournament.entries, whole(tournamentEntries)],
+          [tournament.costsPaid, whole(tournamentCosts)],
+          [tournament.prizes, whole(tournamentPrizes)],
+        ]}
+      />
+      <h2>{tournament.cashTables}</h2>
+      {cash}
+    </>
+  );
+}
+
+function CashResults({ results, days }: { results: GetResultsResponse; days: number }) {
+  const { results: say, history } = words();
+  const { hands, net, rake, vpipHands, pfrHands, points } = results;
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last) return <p class="blank panel">{days ? history.noneFound : history.none}</p>;
   const share = (part: bigint) => percent(Math.round((100 * Number(part)) / Number(hands)) * 100);

@@ -1,5 +1,6 @@
+import { Reason } from "@riverlog/client";
 import { useEffect, useState } from "preact/hooks";
-import { client } from "../client";
+import { asRefusal, client } from "../client";
 import { go, paths } from "../route";
 import { useTask } from "../ui/Form";
 import { PendingPage, useAnswer } from "../ui/loading";
@@ -8,14 +9,23 @@ import { readInvitation } from "./codes";
 
 const MAX_CODE_LENGTH = 64;
 
-/** The table's address, with the code as the table will want it. The lobby refuses what is no code. */
+/** The address of the table or tournament, with the code as it will want it. */
 async function pathFor(typed: string): Promise<string> {
-  const { tableId, code = typed.slice(0, MAX_CODE_LENGTH) } = readInvitation(typed);
+  const { tableId, tournamentId, code: found } = readInvitation(typed);
+  if (tournamentId) return paths.tournament(tournamentId, found);
   if (tableId) return paths.table(tableId);
-  return paths.table((await client.findInvitation(code)).tableId, code);
+  // The lobby refuses what is no code.
+  const code = found ?? typed.slice(0, MAX_CODE_LENGTH);
+  try {
+    return paths.table((await client.findInvitation(code)).tableId, code);
+  } catch (failure) {
+    if (asRefusal(failure).reason !== Reason.TABLE_NOT_FOUND) throw failure;
+    const { listing } = await client.tournaments.get("", code).catch(() => Promise.reject(failure));
+    return paths.tournament(listing?.tournamentId ?? "", code);
+  }
 }
 
-/** Turns a code into its table. */
+/** Turns a code into its table or tournament. */
 export function InvitationPage({ code }: { code: string }) {
   const found = useAnswer(() => pathFor(code));
   useEffect(() => {

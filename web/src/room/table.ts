@@ -5,7 +5,8 @@ import { type Choice, Reason, type Refusal, type Table, type TableState } from "
 import type { LeaveReason } from "@riverlog/client/v1/game_pb";
 import type { Update } from "@riverlog/client/v1/view_pb";
 import { asRefusal, client } from "../client";
-import { isSeated } from "./seat";
+import type { View } from "../tournament/view";
+import { isSeated, isWaitedFor } from "./seat";
 import { type Told, tell } from "./story";
 
 const MAX_STORY = 300;
@@ -26,6 +27,12 @@ export class WatchedTable {
   readonly moving = signal(false);
   /** Why the last such move failed, until the player has read it. */
   readonly failedMove = signal<Refusal | undefined>(undefined);
+  /** At a tournament's table, the tournament, once the table has been on screen. */
+  readonly tournament = signal<View | undefined>(undefined);
+  /** Whether a tournament has moved the player here, until they have played a hand or read it. */
+  readonly movedHere = signal<true | undefined>(undefined);
+  /** Whether the table has been on screen since the player last got a seat at it. */
+  readonly seen = signal(false);
   /** The hands of the story that the player was dealt into. */
   playedHandIds: string[] = [];
   /** The operator's link, which only the top-up prompt carries. */
@@ -36,6 +43,7 @@ export class WatchedTable {
   constructor(
     readonly id: string,
     public code: string,
+    private readonly onMove: (from: WatchedTable, toTableId: string) => void,
   ) {}
 
   /** For commands, which need a picture first. */
@@ -49,6 +57,16 @@ export class WatchedTable {
     const state = this.state.peek();
     const isBack = state?.seat || state?.view.waitingList.includes(client.playerId);
     return this.departure.peek() !== undefined && !isBack;
+  }
+
+  /** A tournament seats its players by itself, and so must call them. */
+  get isUnseenSeat(): boolean {
+    const state = this.state.value;
+    return Boolean(state?.view.settings?.tournament) && isSeated(state) && !this.seen.value;
+  }
+
+  get isCalling(): boolean {
+    return isWaitedFor(this.state.value) || this.isUnseenSeat;
   }
 
   /** Starts the watch, starts it again after its end, or gives it a new code. */
@@ -72,6 +90,14 @@ export class WatchedTable {
   }
 
   private follow(state: TableState): void {
+    const { id } = this.table ?? this;
+    if (id !== this.id) {
+      // The SDK's object has gone along with the player, and is the new table's to keep.
+      this.unsubscribe();
+      this.table = undefined;
+      this.onMove(this, id);
+      return;
+    }
     const before = this.state.peek();
     this.choices.value = [...new Set([state.choice, state.earlierChoice])].filter(Boolean);
     // Before the first picture it is `watch` that says why there is none.
@@ -82,7 +108,10 @@ export class WatchedTable {
     }
     if (state.update !== before?.update) this.retell(state.update, before?.update);
     if (isSeated(state)) this.departure.value = undefined;
-    if (isSeated(state) && !isSeated(before)) this.failedMove.value = undefined;
+    if (isSeated(state) && !isSeated(before)) {
+      this.failedMove.value = undefined;
+      this.seen.value = false;
+    }
     this.depositUrl = state.own.topUpPrompt?.depositUrl ?? this.depositUrl;
     this.state.value = state;
     this.refusal.value = state.refusal;
@@ -102,6 +131,9 @@ export class WatchedTable {
       this.playedHandIds = [...this.playedHandIds, handId].slice(-MAX_STORY);
     }
     for (const { kind } of update.happenings) {
+      if (kind.case === "settled" && this.playedHandIds.includes(kind.value.handId)) {
+        this.movedHere.value = undefined;
+      }
       if (kind.case === "left" && kind.value.playerId === client.playerId) {
         this.departure.value = kind.value.reason ? kind.value : undefined;
       }

@@ -69,13 +69,7 @@ export class Visit {
     from.moving.value = true;
     try {
       const to = await client.move(from.api, buyIn, where);
-      this.keepCode(to.id, where.invitationCode);
-      this.movedFrom.push(from.id);
-      const marked = this.marked.peek();
-      this.rearrange(
-        replaced(this.tiles.peek(), from.id, to.id),
-        marked === from.id ? to.id : marked,
-      );
+      this.replace(from.id, to.id, where.invitationCode);
     } finally {
       this.movesUnderWay--;
       from.moving.value = false;
@@ -89,6 +83,23 @@ export class Visit {
     table.code = code;
     this.keepCode(table.id, table.code);
     if (this.marked.peek() === table.id) this.mark(table.id);
+  }
+
+  private followMove(from: WatchedTable, toId: string): void {
+    this.movedFrom = this.movedFrom.filter((id) => id !== toId);
+    this.tables.value = new Map([...this.tables.peek()].filter(([id]) => id !== from.id));
+    this.replace(from.id, toId, from.code);
+    const to = this.tables.peek().get(toId);
+    if (to) to.movedHere.value = true;
+    // Off screen, a table is watched once it is among the player's places.
+    else client.state.tables.get(toId)?.unwatch();
+  }
+
+  private replace(fromId: string, toId: string, code: string): void {
+    this.keepCode(toId, code);
+    this.movedFrom.push(fromId);
+    const marked = this.marked.peek();
+    this.rearrange(replaced(this.tiles.peek(), fromId, toId), marked === fromId ? toId : marked);
   }
 
   private rearrange(tiles: Tiles, marked: string): void {
@@ -147,7 +158,7 @@ export class Visit {
   private watched(id: string, isOwn: boolean): WatchedTable {
     const code = this.codes.get(id) ?? "";
     const known = this.tables.peek().get(id);
-    const table = known ?? new WatchedTable(id, code);
+    const table = known ?? new WatchedTable(id, code, (from, to) => this.followMove(from, to));
     const hasNewCode = code !== "" && code !== table.code;
     const refusal = table.refusal.peek();
     // A table that had closed is open again if the database has gone back.

@@ -14,12 +14,14 @@ import { Players } from "./Players";
 import { RakeShares } from "./RakeShares";
 import { Report } from "./Report";
 import { Team } from "./Team";
+import { Tournaments } from "./Tournaments";
 
 /** Each is for operators, and for the role beside it. */
 const SECTIONS = [
   ["players", Players, Role.SUPPORT],
   ["chat", ChatReports, Role.SUPPORT],
   ["payments", Payments, Role.CASHIER],
+  ["tournaments", Tournaments, Role.OPERATOR],
   ["report", Report, Role.OPERATOR],
   ["rake", RakeShares, Role.OPERATOR],
   ["cases", Cases, Role.AUDITOR],

@@ -12,7 +12,7 @@ import { paths } from "../route";
 import { Pending, useAnswer, usePages } from "../ui/loading";
 import { AskButton, lengths } from "../ui/questions";
 import { Figures, List, Panel } from "../ui/records";
-import { blinds, moment, whole, words } from "../words/language";
+import { blindsOf, moment, tableName, whole, words } from "../words/language";
 import { actionColumns } from "./Log";
 import { PaymentButtons } from "./Payments";
 import { Standing } from "./Players";
@@ -62,11 +62,11 @@ export function PlayerPage({ playerId }: { playerId: string }) {
               say.table,
               ({ table }) => (
                 <a href={paths.table(table?.tableId ?? "")}>
-                  <bdi>{table?.settings?.name || table?.tableId}</bdi>
+                  <bdi>{tableName(table?.settings) || table?.tableId}</bdi>
                 </a>
               ),
             ],
-            [lobby.blinds, ({ table }) => blinds(table?.settings?.stake ?? 0n), "figure"],
+            [lobby.blinds, ({ table }) => blindsOf(table?.settings), "figure"],
             [say.seat, ({ seat }) => seat || "–", "end figure"],
           ]}
         />

@@ -2,7 +2,7 @@ import type { DayReport, GetReportResponse } from "@riverlog/client/v1/reports_p
 import { Chart } from "../ui/Chart";
 import { Pending, useAnswer } from "../ui/loading";
 import { amountOf } from "../ui/questions";
-import { type Column, Figures, List, Panel } from "../ui/records";
+import { type Column, Facts, Figures, List, Panel } from "../ui/records";
 import { save } from "../ui/save";
 import { blinds, whole, words } from "../words/language";
 import { cashier } from "./Payments";
@@ -20,6 +20,8 @@ const SUMS = [
   "rakeCollected",
   "owedToPlayers",
 ] as const;
+
+const TOURNAMENT_SUMS = ["tournamentFees", "guarantees", "houseFunding"] as const;
 
 export function Report() {
   const { bar, period, round } = usePeriod();
@@ -84,6 +86,7 @@ function Sums({ report, onDone }: { report: GetReportResponse; onDone(): void })
           ]}
         />
       </Panel>
+      <TournamentSums report={report} />
       <Panel title={say.byStake}>
         <List
           items={stakes}
@@ -99,6 +102,26 @@ function Sums({ report, onDone }: { report: GetReportResponse; onDone(): void })
         />
       </Panel>
     </>
+  );
+}
+
+function TournamentSums({ report }: { report: GetReportResponse }) {
+  const { plan: say, tournament, money, staff } = words();
+  const sums = [...TOURNAMENT_SUMS, "inPrizePools", "houseBalance"] as const;
+  return (
+    <Panel title={tournament.title} hint={say.reportHint}>
+      <Facts facts={sums.map((sum) => [say[sum], whole(report[sum])])} />
+      <List
+        items={report.days.filter((day) => TOURNAMENT_SUMS.some((sum) => day[sum])).reverse()}
+        empty={staff.nothing}
+        columns={[
+          [money.day, ({ day }) => day, "figure"],
+          ...TOURNAMENT_SUMS.map(
+            (sum): Column<DayReport> => [say[sum], (day) => whole(day[sum]), "end figure"],
+          ),
+        ]}
+      />
+    </Panel>
   );
 }
 

@@ -23,11 +23,13 @@ interface Props {
   seat: SeatView;
   totalPot: bigint;
   stake: bigint;
+  amountLabel: string;
   live: boolean;
   hasKeys: boolean;
 }
 
-export function ActionBar({ table, turn, seat, totalPot, stake, live, hasKeys }: Props) {
+export function ActionBar(props: Props) {
+  const { table, turn, seat, totalPot, stake, amountLabel, live, hasKeys } = props;
   const { actions, table: say, felt } = words();
   const legal = (...kinds: ActionKind[]) => turn.actions.find(({ kind }) => kinds.includes(kind));
   const fold = legal(ActionKind.FOLD);
@@ -100,7 +102,7 @@ export function ActionBar({ table, turn, seat, totalPot, stake, live, hasKeys }:
             ))}
           </div>
           <AmountInput
-            label={say.amount}
+            label={amountLabel}
             value={amount}
             range={range}
             step={stake}

@@ -5,6 +5,7 @@
  */
 
 import { questionOf } from "../room/seat";
+import { words } from "../words/language";
 import { ActionBar } from "./ActionBar";
 import { AdvanceBar } from "./AdvanceBar";
 import { SeatBar } from "./SeatBar";
@@ -12,6 +13,7 @@ import { Situation } from "./Situation";
 import type { TableProps } from "./TableMenu";
 
 export function Dock({ table, state, open, hasKeys }: TableProps & { hasKeys: boolean }) {
+  const { table: say, tournament } = words();
   const { turn, seat, view, live } = state;
   return (
     <fieldset class="dock" disabled={!live && !view.closed}>
@@ -21,6 +23,7 @@ export function Dock({ table, state, open, hasKeys }: TableProps & { hasKeys: bo
           key={questionOf(state)}
           {...{ table, turn, seat, live, hasKeys }}
           totalPot={view.hand?.totalPot ?? 0n}
+          amountLabel={view.settings?.tournament ? tournament.chips : say.amount}
           stake={view.settings?.stake ?? 1n}
         />
       ) : (

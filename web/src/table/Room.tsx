@@ -4,13 +4,15 @@
  */
 
 import type { TableState } from "@riverlog/client";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Felt } from "../felt/Felt";
 import { isWaitedFor } from "../room/seat";
 import type { WatchedTable } from "../room/table";
+import { TournamentBand } from "../tournament/AtTable";
 import { useGuard } from "../ui/guard";
 import { IconButton } from "../ui/Icon";
 import { useShortcuts } from "../ui/shortcuts";
+import { visible } from "../ui/visible";
 import { words } from "../words/language";
 import { Dock } from "./Dock";
 import { RoomBar } from "./RoomBar";
@@ -35,6 +37,10 @@ export function Room({ table, state, number, marked }: Props) {
   // The focus need not be in a sheet.
   useShortcuts(marked && opened ? { escape: () => open(undefined) } : {});
   const parts = { table, state, open };
+  const isSeen = table.seen.value;
+  useLayoutEffect(() => {
+    if (visible.value) table.seen.value = true;
+  }, [isSeen, visible.value]);
 
   function togglePanel() {
     setPanelOpen(!panelOpen);
@@ -74,10 +80,12 @@ export function Room({ table, state, number, marked }: Props) {
 
 function LiveFelt({ table, state, open, covered }: TableProps & { covered: boolean }) {
   const { view, own } = state;
-  const maySit = !state.seat && !view.closed;
+  const terms = view.settings?.tournament;
+  const maySit = !state.seat && !view.closed && !terms;
   const guard = useGuard(`${maySit} ${covered} ${view.seats.map(({ seat }) => seat)}`);
   return (
     <div class="felt-place" {...(maySit ? guard.props : {})}>
+      {terms && <TournamentBand {...{ table, state, open, terms }} />}
       <Felt
         table={view}
         ownSeat={own.seat}

@@ -5,7 +5,7 @@ import { useVisit } from "../room/context";
 import { paths } from "../route";
 import { useGuard } from "../ui/guard";
 import { Icon, IconButton } from "../ui/Icon";
-import { blinds, optionsOf, whole, words } from "../words/language";
+import { blindsOf, optionsOf, tableName, whole, words } from "../words/language";
 import { TableButtons, type TableProps } from "./TableMenu";
 
 interface Props extends TableProps {
@@ -30,10 +30,10 @@ export function RoomBar({ table, state, open, number, marked, children }: Props)
         </a>
       )}
       <div class="room-title">
-        <h1 title={settings?.name}>{settings?.name}</h1>
+        <h1 title={tableName(settings)}>{tableName(settings)}</h1>
         <p>
-          {lobby.blinds} {blinds(settings?.stake ?? 0n)}
-          {settings?.options && ` · ${optionsOf(settings)}`}
+          {lobby.blinds} {blindsOf(settings)}
+          {optionsOf(settings) && ` · ${optionsOf(settings)}`}
           {hand && ` · ${say.hand(whole(hand.number))}`}
           {settings?.private && ` · ${say.private}`}
           {waitingList.length > 0 && ` · ${lobby.waiting(whole(waitingList.length))}`}

@@ -1,5 +1,6 @@
 /** The dock's lowest band. Its left place always gives up a seat, and its right place gets one. */
 
+import { LeaveReason } from "@riverlog/client/v1/game_pb";
 import { SeatStatus } from "@riverlog/client/v1/view_pb";
 import { client } from "../client";
 import { isFull } from "../room/seat";
@@ -50,7 +51,7 @@ function Slot({ look, offer, meaning }: { look: string; offer: Offer; meaning: s
 }
 
 function offers({ table, state, open }: TableProps): { out?: Offer; into?: Offer } {
-  const { table: say, shell } = words();
+  const { table: say, shell, tournament } = words();
   const { seat, view, own } = state;
   const sitDown: Offer = [say.sitDown, () => open({ sitAt: own.seat })];
   const stopWaiting = () => table.api.leaveWaitingList();
@@ -58,6 +59,16 @@ function offers({ table, state, open }: TableProps): { out?: Offer; into?: Offer
   function keepSeat() {
     open("topUp");
     return table.api.answerTopUp(true);
+  }
+  const terms = view.settings?.tournament;
+  if (terms && !seat) {
+    // Entering costs WIN, so it is done on the tournament's page, which says how much.
+    const toPage = () => go(paths.tournament(terms.tournamentId, table.code));
+    const { mayEnter, own: entry } = table.tournament.value ?? {};
+    if (mayEnter && entry) return { into: [tournament.enterAgain, toPage] };
+    return table.departure.value?.reason === LeaveReason.MOVED
+      ? {}
+      : { out: [tournament.page, toPage] };
   }
   if (view.closed) return { out: [shell.toLobby, () => go(paths.lobby)] };
   if (table.moving.value) return {};

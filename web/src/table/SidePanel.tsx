@@ -38,11 +38,14 @@ export function HandLog({ table }: { table: WatchedTable }) {
 
 /** The field is never disabled, as that would take the focus from somebody in mid-word. */
 export function Chat({ table }: { table: WatchedTable }) {
-  const { table: say } = words();
+  const { table: say, tournament } = words();
   const [text, setText] = useState("");
   const [picked, pick] = useState<ChatLine>();
   const field = useRef<HTMLInputElement>(null);
   const seated = isSeated(table.state.value);
+  const whyNot = table.state.value?.view.settings?.tournament
+    ? tournament.playersChat
+    : say.seatedChat;
   const lines = table.state.value?.chat ?? [];
   function send(event: Event) {
     event.preventDefault();
@@ -78,7 +81,7 @@ export function Chat({ table }: { table: WatchedTable }) {
           enterKeyHint="send"
           autocomplete="off"
           aria-label={say.say}
-          placeholder={seated ? say.say : say.seatedChat}
+          placeholder={seated ? say.say : whyNot}
           readOnly={!seated}
           onKeyDown={leaveOnEscape}
           maxLength={MAX_CHAT_LENGTH}

@@ -5,6 +5,7 @@ import { SeatStatus, type SeatView, type TableView } from "@riverlog/client/v1/v
 import { balance, client } from "../client";
 import { isFull } from "../room/seat";
 import type { WatchedTable } from "../room/table";
+import { tournamentNews } from "../tournament/situation";
 import { whole, words } from "../words/language";
 import { OwnClock } from "./OwnClock";
 
@@ -18,6 +19,8 @@ export function Situation({ table, state }: Props) {
   const { view, seat, own } = state;
   const available = balance.value?.available ?? own.topUpPrompt?.balance;
   const holds = available === undefined ? "" : wallet.holds(whole(available));
+  const told = view.settings?.tournament && tournamentNews(table, state);
+  if (told) return <Told {...told} />;
   if (view.closed) return <Told news={say.closed} />;
   if (table.moving.value) return <Told news={move.underWay} more={seat && move.waiting} />;
   if (!seat) return <Standing table={table} state={state} />;

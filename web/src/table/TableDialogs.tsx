@@ -8,6 +8,7 @@ import { HostControls } from "../hosting/HostControls";
 import { Scores } from "../hosting/Scores";
 import { isStaying } from "../room/seat";
 import { paths } from "../route";
+import { TournamentSheet } from "../tournament/AtTable";
 import { Dialog } from "../ui/Dialog";
 import { Form } from "../ui/Form";
 import { LinkDialog } from "../ui/LinkDialog";
@@ -45,6 +46,13 @@ export function TableDialogs({ table, state, opened, open }: TableProps & { open
     return (
       <Dialog key={opened} title={move.title} onClose={close}>
         <MoveForm table={table} state={state} settings={settings} />
+      </Dialog>
+    );
+  }
+  if (opened === "tournament" && settings.tournament) {
+    return (
+      <Dialog key={opened} title={settings.name} onClose={close}>
+        <TournamentSheet table={table} terms={settings.tournament} />
       </Dialog>
     );
   }

@@ -15,7 +15,8 @@ import { complain } from "../ui/Notices";
 import { optionsOf, whole, words } from "../words/language";
 import { chooseSound, soundOn } from "./chime";
 
-type Named = "menu" | "invite" | "topUp" | "move" | "leave" | "host" | "close" | "scores";
+type Named =
+  "menu" | "invite" | "topUp" | "move" | "leave" | "host" | "close" | "scores" | "tournament";
 export type Opened = Named | { sitAt: number } | undefined;
 
 export interface TableProps {
@@ -26,7 +27,7 @@ export interface TableProps {
 
 /** All are always there, so that none slides into another's place. */
 export function TableButtons({ table, state, open }: TableProps) {
-  const { table: say, move } = words();
+  const { table: say, move, tournament } = words();
   const staying = isStaying(state) && !table.moving.value;
   const away = state.seat?.status === SeatStatus.SITTING_OUT;
   const guard = useGuard(`${staying}`);
@@ -34,6 +35,21 @@ export function TableButtons({ table, state, open }: TableProps) {
     open(undefined);
     return table.api[command]();
   };
+  const sitOut = (
+    <TaskButton disabled={!staying || away} task={send("sitOut")}>
+      {say.sitOut}
+    </TaskButton>
+  );
+  if (state.view.settings?.tournament) {
+    return (
+      <div class="table-buttons" {...guard.props}>
+        {sitOut}
+        <button type="button" onClick={() => open("tournament")}>
+          {tournament.prizes}
+        </button>
+      </div>
+    );
+  }
   return (
     <div class="table-buttons" {...guard.props}>
       <button type="button" onClick={() => open("invite")}>
@@ -42,9 +58,7 @@ export function TableButtons({ table, state, open }: TableProps) {
       <button type="button" disabled={!staying} onClick={() => open("topUp")}>
         {say.topUp}
       </button>
-      <TaskButton disabled={!staying || away} task={send("sitOut")}>
-        {say.sitOut}
-      </TaskButton>
+      {sitOut}
       <button type="button" disabled={!staying} onClick={() => open("move")}>
         {move.title}
       </button>
@@ -96,12 +110,14 @@ export function TableMenu({ table, state, open }: TableProps) {
           onChange={(on) => table.api.setRunTwice(on).catch(complain)}
         />
       )}
-      <CheckField
-        label={say.autoTopUp(whole(seat?.autoTopUpTo || usual || 0n))}
-        checked={Boolean(seat?.autoTopUpTo)}
-        disabled={!isStaying(state)}
-        onChange={setAutoTopUp}
-      />
+      {!settings?.tournament && (
+        <CheckField
+          label={say.autoTopUp(whole(seat?.autoTopUpTo || usual || 0n))}
+          checked={Boolean(seat?.autoTopUpTo)}
+          disabled={!isStaying(state)}
+          onChange={setAutoTopUp}
+        />
+      )}
       <CheckField label={say.sound} checked={soundOn.value} onChange={chooseSound} />
       <div class="buttons">
         <a class="button quiet" href={paths.wallet}>

@@ -1,4 +1,4 @@
-/** What the player must not miss: play that a fault of ours undid, or a move that failed. */
+/** What the player must not miss: play that a fault of ours undid, a move that failed, or a tournament's. */
 
 import type { TableState } from "@riverlog/client";
 import { isStaying } from "../room/seat";
@@ -9,7 +9,8 @@ import { whole, words } from "../words/language";
 import { explain } from "../words/refusals";
 
 export function TableNotes({ table }: { table: WatchedTable }) {
-  const { recovery, move } = words();
+  const { recovery, move, tournament } = words();
+  const number = table.state.value?.view.settings?.tournament?.number;
   const [setback, failedMove] = [table.setback.value, table.failedMove.value];
   const outcome = isStaying(table.state.value) ? move.seatKept : move.seatGone;
   return (
@@ -19,6 +20,9 @@ export function TableNotes({ table }: { table: WatchedTable }) {
           text={setback === "tableGone" ? recovery.tableGone : sentences(setback)}
           source={table.setback}
         />
+      )}
+      {table.movedHere.value && number && (
+        <Note text={tournament.moved(number)} source={table.movedHere} />
       )}
       {failedMove && (
         <Note text={`${move.failed} ${explain(failedMove)} ${outcome}`} source={table.failedMove} />

@@ -10,19 +10,29 @@ import { chime } from "./chime";
 import { OwnClock } from "./OwnClock";
 
 function useCalling(): WatchedTable[] {
-  return [...useVisit().tables.value.values()].filter(({ state }) => isWaitedFor(state.value));
+  const tables = [...useVisit().tables.value.values()].filter(({ isCalling }) => isCalling);
+  // A running clock comes first.
+  return tables.sort(
+    (a, b) => Number(isWaitedFor(b.state.value)) - Number(isWaitedFor(a.state.value)),
+  );
+}
+
+/** What a table that calls wants of the player. */
+export function callOf({ state }: WatchedTable): string {
+  const { shell, tournament } = words();
+  return isWaitedFor(state.value) ? shell.yourTurn : tournament.takeSeat;
 }
 
 /** The chime, and the page's title. */
 export function Calls() {
-  const { yourTurn } = words().shell;
-  const calls = useCalling().map(({ id, state }) => `${id} ${questionOf(state.value)}`);
+  const tables = useCalling();
+  const calls = tables.map(({ id, state }) => `${id} ${questionOf(state.value)}`);
   const heard = useRef<string[]>([]);
   useEffect(() => {
     if (calls.some((call) => !heard.current.includes(call))) chime();
     heard.current = calls;
   });
-  const title = calls.length ? `● ${yourTurn} · Riverlog` : "Riverlog";
+  const title = tables[0] ? `● ${callOf(tables[0])} · Riverlog` : "Riverlog";
   useEffect(() => {
     document.title = title;
     return () => {
@@ -42,8 +52,7 @@ export function CallOverDialog({ onLeave }: { onLeave(): void }) {
   return (
     <div class="call-over-dialog" role="alert">
       <a href={visit.pathTo(table.id)} onClick={onLeave} {...guard.props}>
-        <b>{words().shell.yourTurn}</b> <bdi>{state.view.settings?.name}</bdi>{" "}
-        <OwnClock state={state} />
+        <b>{callOf(table)}</b> <bdi>{state.view.settings?.name}</bdi> <OwnClock state={state} />
       </a>
     </div>
   );

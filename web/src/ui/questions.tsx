@@ -51,8 +51,15 @@ function useAnswers<Name extends string>(
   return { answers, inputs };
 }
 
-export function Input(props: Question & { value: string; onChange(value: string): void }) {
-  const { label, type, options, optional, value, onChange } = props;
+interface InputProps extends Question {
+  value: string;
+  /** Why the value was refused. */
+  problem?: string;
+  onChange(value: string): void;
+}
+
+export function Input(props: InputProps) {
+  const { label, type, options, optional, value, problem, onChange } = props;
   if (type === "checkbox") {
     return (
       <label class="check">
@@ -82,9 +89,15 @@ export function Input(props: Question & { value: string; onChange(value: string)
           type={type ?? "text"}
           autocomplete="off"
           required={!optional}
+          aria-invalid={problem ? true : undefined}
           value={value}
           onInput={(event) => onChange(event.currentTarget.value)}
         />
+      )}
+      {problem && (
+        <span class="problem" role="alert">
+          {problem}
+        </span>
       )}
     </label>
   );

@@ -69,6 +69,23 @@ export function List<Item>({ items, columns, empty }: ListProps<Item>) {
   );
 }
 
+/** A fact whose value is `false` is left out. */
+export function Facts({ facts }: { facts: [label: string, value: string | false][] }) {
+  return (
+    <dl class="facts">
+      {facts.map(
+        ([label, value]) =>
+          value && (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
 export function Figures({ figures }: { figures: [label: string, value: ComponentChildren][] }) {
   return (
     <dl class="figures many">

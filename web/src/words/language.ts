@@ -13,6 +13,7 @@ import { security } from "./security";
 import { shell } from "./shell";
 import { staff } from "./staff";
 import { table } from "./table";
+import { tournaments } from "./tournaments";
 
 export type Language = "en" | "vi";
 
@@ -48,6 +49,7 @@ const vocabulary = computed(() => {
     ...security[tag],
     ...care[tag],
     ...staff[tag],
+    ...tournaments[tag],
   };
 });
 
@@ -70,7 +72,26 @@ export const whole = (amount: bigint | number) => formats.value.whole.format(amo
 export const signed = (amount: bigint) => formats.value.signed.format(amount);
 export const percent = (basisPoints: number) => formats.value.percent.format(basisPoints / 10_000);
 export const moment = (timeMs: bigint) => formats.value.moment.format(Number(timeMs));
-export const blinds = (stake: bigint) => `${whole(stake / 2n)}\u00a0/\u00a0${whole(stake)}`;
+export const blinds = (stake: bigint, small = stake / 2n) =>
+  `${whole(small)}\u00a0/\u00a0${whole(stake)}`;
+
+/** At a tournament's table the small blind need not be half of the big one. */
+export const blindsOf = (settings?: TableSettings) =>
+  blinds(settings?.stake ?? 0n, settings?.tournament?.smallBlind);
+
+/** A tournament's tables all have its name, and differ by their numbers. */
+export function tableName(settings?: TableSettings): string {
+  if (!settings?.tournament) return settings?.name ?? "";
+  return `${settings.name} · ${words().tournament.tableNumber(settings.tournament.number)}`;
+}
+
+/** As a clock shows it: 4:05, or 1:04:05. */
+export function clockTime(lengthMs: number): string {
+  const seconds = Math.ceil(lengthMs / 1_000);
+  const [hours, minutes] = [Math.floor(seconds / 3_600), Math.floor(seconds / 60) % 60];
+  const parts = [...(hours ? [hours] : []), minutes, seconds % 60];
+  return parts.map((part, index) => String(part).padStart(index ? 2 : 1, "0")).join(":");
+}
 
 /** What sets a table apart from the card room's own Hold'em; empty if nothing does. */
 export function optionsOf(settings?: TableSettings): string {

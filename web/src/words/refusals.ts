@@ -71,8 +71,8 @@ const BY_REASON: Record<Reason, Sentence> = {
     vi: "Tài khoản này không có mật khẩu.",
   },
   [Reason.ACCOUNT_IN_USE]: {
-    en: "Leave every table and waiting list first, and wait for your chips to reach the wallet.",
-    vi: "Hãy rời mọi bàn và danh sách chờ, rồi đợi tẩy về đến ví trước đã.",
+    en: "Leave every table and waiting list first, finish your tournaments, and wait for your chips to reach the wallet.",
+    vi: "Hãy rời mọi bàn và danh sách chờ, chơi xong các giải, rồi đợi tẩy về đến ví trước đã.",
   },
   [Reason.NOT_ENOUGH_WIN]: {
     en: "Not enough WIN: your wallet holds {limit}.",
@@ -220,11 +220,57 @@ const BY_REASON: Record<Reason, Sentence> = {
     en: "The host lets only the players watch this table.",
     vi: "Chủ bàn chỉ cho người chơi xem bàn này.",
   },
+  [Reason.TOURNAMENT_NOT_FOUND]: {
+    en: "There is no such tournament.",
+    vi: "Không tìm thấy giải đấu.",
+  },
+  [Reason.ENTRY_CLOSED]: {
+    en: "This tournament takes no more entries.",
+    vi: "Giải này đã hết ghi danh.",
+  },
+  [Reason.TOURNAMENT_FULL]: {
+    en: "The tournament is full, with {limit} entries.",
+    vi: "Giải đã đủ {limit} lượt tham gia.",
+  },
+  [Reason.ALREADY_ENTERED]: {
+    en: "You are in this tournament already.",
+    vi: "Bạn đã ghi danh giải này.",
+  },
+  [Reason.NOT_ENTERED]: {
+    en: "You have no entry in this tournament.",
+    vi: "Bạn chưa ghi danh giải này.",
+  },
+  [Reason.NO_MORE_ENTRIES]: {
+    en: "You cannot enter this tournament again.",
+    vi: "Bạn không thể vào lại giải này nữa.",
+  },
+  [Reason.TOURNAMENT_STARTED]: {
+    en: "Too late: the tournament has started.",
+    vi: "Quá muộn: giải đã bắt đầu.",
+  },
+  [Reason.TOURNAMENT_OVER]: { en: "The tournament has ended.", vi: "Giải đã kết thúc." },
+  [Reason.GUARANTEE_NOT_COVERED]: {
+    en: "The house has only {limit} WIN for guarantees.",
+    vi: "Nhà điều hành chỉ còn {limit} WIN cho thưởng bảo đảm.",
+  },
+  [Reason.TOURNAMENT_TABLE]: {
+    en: "That cannot be done at a tournament's table.",
+    vi: "Không thể làm vậy ở bàn của giải đấu.",
+  },
+  [Reason.MOVED]: {
+    en: "You have been moved to another table.",
+    vi: "Bạn đã được chuyển sang bàn khác.",
+  },
 };
 
 const NO_SUCH_CODE: Sentence = {
   en: "No table has that invitation. Check that the whole code or link is there.",
   vi: "Không có bàn nào ứng với lời mời này. Hãy kiểm tra xem mã hoặc liên kết đã đầy đủ chưa.",
+};
+
+const PRIVATE_TOURNAMENT: Sentence = {
+  en: "This tournament is private. You need its whole invitation link.",
+  vi: "Đây là giải riêng. Bạn cần có đầy đủ liên kết mời.",
 };
 
 const PASSWORD_RULE: Sentence = {
@@ -248,6 +294,24 @@ const BY_FIELD: Record<string, Sentence> = {
   invitation_code: NO_SUCH_CODE,
   player_id: ID_RULE,
   table_id: ID_RULE,
+  tournament_id: ID_RULE,
+  buy_in: { en: "That buy-in is too small or too large.", vi: "Số WIN này quá nhỏ hoặc quá lớn." },
+  max_entries: {
+    en: "A tournament has 2 to 10,000 entries.",
+    vi: "Một giải có từ 2 đến 10.000 lượt tham gia.",
+  },
+  min_entries: {
+    en: "The least is from 2 to the most entries.",
+    vi: "Số lượt tối thiểu phải từ 2 đến số lượt tối đa.",
+  },
+  starts_ms: {
+    en: "The start must be in the coming year.",
+    vi: "Giờ bắt đầu phải nằm trong vòng một năm tới.",
+  },
+  re_entries: {
+    en: "At most 10, and only with late entry.",
+    vi: "Tối đa 10 lần, và chỉ khi có ghi danh muộn.",
+  },
   hand_id: {
     en: "A hand's id is its table's id, a dash and its number.",
     vi: "Mã ván gồm mã bàn, dấu gạch ngang và số thứ tự của ván.",
@@ -287,7 +351,10 @@ export function explain(failure: unknown): string {
   const { reason, field, limit, message } = asRefusal(failure).error;
   const sentence =
     (reason === Reason.INVALID_FIELD && field === "new_password" && !limit && WEAK_PASSWORD) ||
-    (reason === Reason.INVALID_FIELD && BY_FIELD[field]) ||
+    (reason === Reason.INVALID_FIELD && BY_FIELD[field.replace(/^plan\./, "")]) ||
+    (reason === Reason.INVITATION_REQUIRED &&
+      route.value.page === "tournament" &&
+      PRIVATE_TOURNAMENT) ||
     (reason === Reason.REFILL_NOT_DUE && limit && REFILL_TOO_SOON) ||
     (reason === Reason.ACCOUNT_IN_USE && limit && WIN_LEFT) ||
     (reason === Reason.WRONG_CREDENTIALS && field && WRONG_PASSWORD) ||

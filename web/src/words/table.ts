@@ -81,6 +81,9 @@ const en = {
       [LeaveReason.SAT_OUT]: "You sat out for too long.",
       [LeaveReason.TABLE_CLOSED]: "The table was closed.",
       [LeaveReason.REMOVED]: "The host has removed you from the table.",
+      [LeaveReason.KNOCKED_OUT]: "You are out of the tournament.",
+      [LeaveReason.MOVED]: "You are being moved to another table…",
+      [LeaveReason.TOURNAMENT_OVER]: "The tournament is over.",
     } satisfies Record<LeaveReason, string>,
   },
   move: {
@@ -197,6 +200,9 @@ const vi: typeof en = {
       [LeaveReason.SAT_OUT]: "Bạn đã tạm nghỉ quá lâu.",
       [LeaveReason.TABLE_CLOSED]: "Bàn đã bị đóng.",
       [LeaveReason.REMOVED]: "Chủ bàn đã mời bạn ra khỏi bàn.",
+      [LeaveReason.KNOCKED_OUT]: "Bạn đã bị loại khỏi giải.",
+      [LeaveReason.MOVED]: "Bạn đang được chuyển sang bàn khác…",
+      [LeaveReason.TOURNAMENT_OVER]: "Giải đã kết thúc.",
     },
   },
   move: {

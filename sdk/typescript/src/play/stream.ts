@@ -12,6 +12,7 @@ import {
   PlayerUpdateSchema,
   type PlayResponse,
 } from "../gen/riverlog/v1/table_pb.js";
+import type { Entry } from "../gen/riverlog/v1/tournament_pb.js";
 import type { Balance } from "../gen/riverlog/v1/wallet_pb.js";
 import type { Refusal } from "../refusal.js";
 import type { Shelf } from "../shelf.js";
@@ -36,6 +37,8 @@ export interface StreamState {
   readonly maintenance: Maintenance | undefined;
   /** The latest of the reminders that the player asked for. */
   readonly reminder: Reminder | undefined;
+  /** The latest news of one of the player's tournament entries. */
+  readonly entry: Entry | undefined;
   /** The watched tables by id, from the moment that `watch` is called. */
   readonly tables: ReadonlyMap<string, Table>;
 }
@@ -48,6 +51,7 @@ export const NO_STREAM: StreamState = {
   places: undefined,
   maintenance: undefined,
   reminder: undefined,
+  entry: undefined,
   tables: new Map(),
 };
 
@@ -104,22 +108,22 @@ export class PlayStream {
       this.watches.get(tableId)?.useCode(invitationCode);
       return known;
     }
-    const { connection, outbox } = this;
-    const watch = new Watch(tableId, invitationCode, {
-      ...this.parts,
-      outbox,
-      send: (request) => connection.send(request),
-      ended: () => this.remove(tableId),
-    });
-    const table = new Table(watch);
-    this.watches.set(tableId, watch);
-    watch.ask();
+    const table = new Table(this.startWatch(tableId, invitationCode));
     this.store.set({ tables: new Map(this.store.state.tables).set(tableId, table) });
     return table;
   }
 
   feed(): AsyncGenerator<PlayerUpdate, void> {
     return this.changes.read(() => this.latest());
+  }
+
+  /** Calls `listener` at each later piece of news of an entry, until told to stop. */
+  onEntry(listener: () => void): () => void {
+    let known = this.store.state.entry;
+    return this.store.subscribe(({ entry }) => {
+      if (entry !== known) listener();
+      known = entry;
+    });
   }
 
   /** Another tab has written to the storage. */
@@ -135,23 +139,54 @@ export class PlayStream {
     this.changes.end(quietly ? undefined : refusal);
   }
 
+  private startWatch(tableId: string, invitationCode: string): Watch {
+    const { connection, outbox } = this;
+    const watch = new Watch(tableId, invitationCode, {
+      ...this.parts,
+      outbox,
+      send: (request) => connection.send(request),
+      ended: () => this.remove(tableId, watch.next?.id),
+    });
+    this.watches.set(tableId, watch);
+    watch.ask();
+    return watch;
+  }
+
+  /** The new watch is asked for afresh, as the gateway's own may have sent its picture already. */
+  private move(fromTableId: string, toTableId: string): void {
+    const [from, known] = [this.watches.get(fromTableId), this.watches.get(toTableId)];
+    if (from) {
+      const to = known ?? this.startWatch(toTableId, from.invitationCode);
+      to.moves.comeFrom(from.moves, this.store.state.places);
+      from.handOver(to);
+    } else if (!known) {
+      this.connection.send({ case: "unwatch", value: toTableId });
+    }
+  }
+
   private take(frame: PlayResponse): void {
     for (const update of frame.updates) this.watches.get(update.tableId)?.take(update);
     for (const line of frame.chat) this.watches.get(line.tableId)?.hear(line);
     for (const result of frame.results) this.outbox.answer(result);
-    for (const { tableId, error } of frame.watchesEnded) {
-      if (error) this.watches.get(tableId)?.cutOff(error);
+    for (const { tableId, error, movedToTableId } of frame.watchesEnded) {
+      if (movedToTableId) this.move(tableId, movedToTableId);
+      else if (error) this.watches.get(tableId)?.cutOff(error);
     }
     for (const change of frame.playerUpdates) {
-      const { balance, places, maintenance, reminder } = this.store.state;
+      const { balance, places, maintenance, reminder, entry } = this.store.state;
       const announced = change.maintenance ?? maintenance;
       this.store.set({
         balance: change.balance ?? balance,
         places: change.places?.places ?? places,
         maintenance: announced?.startsMs ? announced : undefined,
         reminder: change.reminder ?? reminder,
+        entry: change.entry ?? entry,
       });
       this.changes.put(change);
+    }
+    for (const { id, moves } of [...this.watches.values()]) {
+      const destination = moves.destination(this.store.state.places);
+      if (destination) this.move(id, destination);
     }
   }
 
@@ -162,8 +197,10 @@ export class PlayStream {
     return [create(PlayerUpdateSchema, { balance, places: seats, maintenance })];
   }
 
-  private remove(tableId: string): void {
+  private remove(tableId: string, movedToTableId?: string): void {
     const tables = new Map(this.store.state.tables);
+    const table = tables.get(tableId);
+    if (table && movedToTableId && !tables.has(movedToTableId)) tables.set(movedToTableId, table);
     tables.delete(tableId);
     this.watches.delete(tableId);
     this.store.set({ tables });

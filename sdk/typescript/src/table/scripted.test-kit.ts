@@ -23,7 +23,7 @@ export function scriptedTable({ shelf, tabShelf } = { shelf: new Shelf(), tabShe
   const [requests, commands] = [[] as Request[], [] as Command[]];
   const outbox = new Outbox((command) => commands.push(command), PATIENCE_MS);
   const watch = new Watch("t", "", {
-    ...{ playerId: "an", sendSeeds: true, outbox, shelf, tabShelf },
+    ...{ playerId: "an", sendSeeds: true, patienceMs: PATIENCE_MS, outbox, shelf, tabShelf },
     witness: new Witness(shelf, "an"),
     send: (request) => requests.push(request),
     ended() {},

@@ -10,6 +10,7 @@ import type { OwnView, SeatView, TableView, Turn, Update } from "../gen/riverlog
 import type { Draft } from "../play/outbox.js";
 import { encode, invalid, Refusal } from "../refusal.js";
 import { after } from "../retry.js";
+import { Store } from "../store.js";
 import type { SentSeed } from "./seeds.js";
 import type { TableState } from "./state.js";
 import type { Watch } from "./watch.js";
@@ -25,15 +26,19 @@ export const CATCH_UP_MS = 10_000;
 /**
  * A watched table, from `Client.watch`, `createTable`, `quickSeat` or `move`.
  *
- * Each command resolves once the state shows its effect, and rejects with a `Refusal`.
+ * Each command resolves once the state shows its effect, and rejects with a `Refusal`. When a
+ * tournament moves the player, this object goes along: its `id` and its state become the new table's.
  */
 export class Table {
-  readonly #watch: Watch;
+  #watch: Watch;
+  readonly #store: Store<TableState>;
   #readTurnId = 0n;
 
   /** @internal */
   constructor(watch: Watch) {
     this.#watch = watch;
+    this.#store = new Store(watch.store.state);
+    this.#mirror(watch);
   }
 
   get id(): string {
@@ -46,12 +51,12 @@ export class Table {
   }
 
   get state(): TableState {
-    return this.#watch.store.state;
+    return this.#store.state;
   }
 
   /** Calls `listener` now and at each change, until the function that it returns is called. */
   readonly subscribe = (listener: (state: TableState) => void): (() => void) =>
-    this.#watch.store.subscribe(listener);
+    this.#store.subscribe(listener);
 
   /** The sequence number of the picture. It can fall when `view.recovery` changes. */
   get seq(): bigint {
@@ -96,12 +101,12 @@ export class Table {
 
   /** The present picture, then each update until the table closes or is unwatched. */
   [Symbol.asyncIterator](): AsyncGenerator<Update, void> {
-    return this.#watch.read();
+    return this.#readOn((watch) => watch.read());
   }
 
   /** The lines in `state.chat`, then each new one. */
   chatLines(): AsyncGenerator<ChatLine, void> {
-    return this.#watch.chat.read(() => [...this.state.chat]);
+    return this.#readOn((watch) => watch.chat.read(() => [...watch.store.state.chat]));
   }
 
   /** Tries `predicate(table)` now and at each change, and gives its first truthy value. */
@@ -245,14 +250,28 @@ export class Table {
     return this.#send({ case: "chat", value: { text } });
   }
 
+  #mirror(watch: Watch): void {
+    [this.#watch, this.#readTurnId] = [watch, 0n];
+    watch.store.subscribe((state) => {
+      if (watch !== this.#watch) return;
+      if (watch.next) this.#mirror(watch.next);
+      else this.#store.set(state);
+    });
+  }
+
+  async *#readOn<Item>(read: (watch: Watch) => AsyncGenerator<Item, void>) {
+    for (let watch: Watch | undefined = this.#watch; watch; watch = watch.next) yield* read(watch);
+  }
+
   async #send(
     kind: Draft["kind"],
     { seed, wanted }: { seed?: Draft["seed"]; wanted?: () => boolean } = {},
   ): Promise<void> {
-    const { line, recoveryId } = this.#watch;
+    const watch = this.#watch;
+    const { line, recoveryId } = watch;
     const seq = await line.outbox.send({ tableId: this.id, kind, seed }, wanted);
     // A log that has gone back may have lost the command, and may not reach `seq` for long.
-    const isShown = () => this.seq >= seq || this.#watch.recoveryId !== recoveryId;
+    const isShown = () => this.seq >= seq || watch.recoveryId !== recoveryId || Boolean(watch.next);
     // The command has been applied, so a picture that lags is no reason to say otherwise.
     if (!isShown()) await this.within(CATCH_UP_MS, isShown);
   }

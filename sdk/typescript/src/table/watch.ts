@@ -15,6 +15,7 @@ import { after, waitMs } from "../retry.js";
 import type { Shelf } from "../shelf.js";
 import { Store } from "../store.js";
 import { Advance } from "./advance.js";
+import { Moves } from "./moves.js";
 import { Seeds } from "./seeds.js";
 import { setbackOf } from "./setback.js";
 import { pictureOf, type TableState } from "./state.js";
@@ -26,6 +27,7 @@ const MAX_CHAT = 200;
 export interface Line {
   playerId: string;
   sendSeeds: boolean;
+  patienceMs: number;
   outbox: Outbox;
   witness: Witness;
   shelf: Shelf;
@@ -48,6 +50,9 @@ export class Watch {
   readonly chat = new Broadcast<ChatLine>(MAX_CHAT, (unread) => unread.slice(1));
   readonly advance: Advance;
   readonly seeds: Seeds;
+  readonly moves: Moves;
+  /** The watch that has taken over, once a tournament has moved the player. */
+  next?: Watch;
   recoveryId?: string;
   /** What those who wait are told, once the watch is over. */
   ending?: Refusal;
@@ -58,6 +63,7 @@ export class Watch {
   private first?: Update;
   private failures = 0;
   private callOffRetry?: () => void;
+  private callOffEnd?: () => void;
   /** A better code has come since the server was last asked. */
   private hasNewCode = false;
 
@@ -67,6 +73,7 @@ export class Watch {
     readonly line: Line,
   ) {
     this.seeds = new Seeds(id, line);
+    this.moves = new Moves(id, line.playerId);
     this.advance = new Advance(id, {
       ...line,
       isLive: () => this.store.state.live,
@@ -121,10 +128,12 @@ export class Watch {
     const picture = pictureOf(update);
     this.seeds.follow(picture.view, picture.seat);
     this.advance.follow(update, !live);
+    this.moves.follow(update);
     // A watch that resumes with nothing new is answered with an update that covers no event.
     if (!before || update.snapshot || update.firstSeq <= update.lastSeq) this.updates.put(update);
     this.store.set({ ...picture, setback, live: true });
-    if (picture.view.closed) {
+    // A tournament closes a table before it seats that table's players at the others.
+    if (picture.view.closed && !this.moves.isDue) {
       const message = "The table has closed.";
       const code = "FAILED_PRECONDITION";
       this.end(new Refusal({ code, reason: Reason.TABLE_CLOSED, message }), true);
@@ -145,21 +154,27 @@ export class Watch {
       this.callOffRetry?.();
       this.callOffRetry = after(waitMs(this.failures++, error), () => this.ask());
       this.store.set({ live: false });
+    } else if (this.moves.isDue) {
+      // The player's places may yet name the new table.
+      const isClosed = this.store.state.view.closed;
+      this.callOffEnd ??= after(this.line.patienceMs, () => this.end(new Refusal(error), isClosed));
     } else {
       this.end(new Refusal(error), false);
     }
   }
 
+  /** Readers go on with `next`, and nobody is told of an end. */
+  handOver(next: Watch): void {
+    this.next = next;
+    const message = "The tournament has moved the player to another table.";
+    this.stop(new Refusal({ code: "FAILED_PRECONDITION", reason: Reason.MOVED, message }), true);
+    this.store.set({ live: false, turn: undefined, refusal: this.ending });
+  }
+
   /** Those who wait get the refusal. So do readers, unless the end is an ordinary one. */
   end(refusal: Refusal, quietly: boolean, mayResume = false): void {
     if (this.ending) return;
-    this.ending = refusal;
-    this.callOffRetry?.();
-    if (!mayResume) this.line.tabShelf.remove(this.resumeKey);
-    this.line.send({ case: "unwatch", value: this.id });
-    this.updates.end(quietly ? undefined : refusal);
-    this.chat.end(quietly ? undefined : refusal);
-    this.line.ended();
+    this.stop(refusal, quietly, mayResume);
     const isOwnEnd = quietly && !this.store.state.view.closed;
     const told = isOwnEnd ? undefined : refusal;
     this.store.set({ ended: true, refusal: told, live: false, turn: undefined });
@@ -175,6 +190,17 @@ export class Watch {
 
   showChoice(): void {
     this.store.set(this.advance.shown());
+  }
+
+  private stop(refusal: Refusal, quietly: boolean, mayResume = false): void {
+    this.ending = refusal;
+    this.callOffRetry?.();
+    this.callOffEnd?.();
+    if (!mayResume) this.line.tabShelf.remove(this.resumeKey);
+    this.line.send({ case: "unwatch", value: this.id });
+    this.updates.end(quietly ? undefined : refusal);
+    this.chat.end(quietly ? undefined : refusal);
+    this.line.ended();
   }
 
   private noteRecovery(update: Update): TableState["setback"] {

@@ -78,7 +78,7 @@ export const GetTableAtResponseSchema: GenMessage<GetTableAtResponse> = /*@__PUR
  */
 export type ReadEvidenceRequest = Message<"riverlog.v1.ReadEvidenceRequest"> & {
   /**
-   * Only this table.
+   * Only this table, after its tournament if it has one; or only this tournament, with its tables.
    *
    * @generated from field: string table_id = 1;
    */
@@ -99,8 +99,9 @@ export type ReadEvidenceRequest = Message<"riverlog.v1.ReadEvidenceRequest"> & {
   toMs: bigint;
 
   /**
-   * Give the log's rows as they are stored (version 3), which is smaller and faster. Otherwise each
-   * event is a record (version 2), and events that the archive has lost are left out.
+   * Give the log's rows as they are stored (version 4), which is smaller and faster. Otherwise each
+   * event of a table is a record, and events that the archive has lost are left out. That is version
+   * 2, unless it covers a tournament.
    *
    * @generated from field: bool whole_rows = 4;
    */

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/cashier.proto.
  */
 export const file_riverlog_v1_cashier: GenFile = /*@__PURE__*/
-  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJqCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJEhQKDGFscmVhZHlfcGFpZBgFIAEoCCJQCg9EZXBvc2l0UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UiawoPV2l0aGRyYXdSZXF1ZXN0EhEKCXJlZmVyZW5jZRgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDEgwKBG5vdGUYBCABKAkSFAoMYWxyZWFkeV9wYWlkGAUgASgIIlEKEFdpdGhkcmF3UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UitAEKB1BheW1lbnQSFgoOdHJhbnNhY3Rpb25faWQYASABKAQSDwoHdGltZV9tcxgCIAEoAxIqCgRraW5kGAMgASgOMhwucml2ZXJsb2cudjEuVHJhbnNhY3Rpb25LaW5kEhEKCXJlZmVyZW5jZRgEIAEoCRIRCglwbGF5ZXJfaWQYBSABKAkSDgoGYW1vdW50GAYgASgDEhAKCGFjdG9yX2lkGAcgASgJEgwKBG5vdGUYCCABKAkiqgEKE0xpc3RQYXltZW50c1JlcXVlc3QSDwoHZnJvbV9tcxgBIAEoAxINCgV0b19tcxgCIAEoAxIRCglyZWZlcmVuY2UYAyABKAkSEQoJcGxheWVyX2lkGAQgASgJEhAKCGFjdG9yX2lkGAUgASgJEhQKDG5ld2VzdF9maXJzdBgGIAEoCBIRCglwYWdlX3NpemUYByABKA0SEgoKcGFnZV90b2tlbhgIIAEoCSJtChRMaXN0UGF5bWVudHNSZXNwb25zZRImCghwYXltZW50cxgBIAMoCzIULnJpdmVybG9nLnYxLlBheW1lbnQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhQKDHJlc3VtZV90b2tlbhgDIAEoCSJEChJDb2xsZWN0UmFrZVJlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEg4KBmFtb3VudBgCIAEoAxILCgN3aHkYAyABKAkiQgoTQ29sbGVjdFJha2VSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBITCgt1bmNvbGxlY3RlZBgCIAEoAzLGAgoOQ2FzaGllclNlcnZpY2USRAoHRGVwb3NpdBIbLnJpdmVybG9nLnYxLkRlcG9zaXRSZXF1ZXN0Ghwucml2ZXJsb2cudjEuRGVwb3NpdFJlc3BvbnNlEkcKCFdpdGhkcmF3Ehwucml2ZXJsb2cudjEuV2l0aGRyYXdSZXF1ZXN0Gh0ucml2ZXJsb2cudjEuV2l0aGRyYXdSZXNwb25zZRJTCgxMaXN0UGF5bWVudHMSIC5yaXZlcmxvZy52MS5MaXN0UGF5bWVudHNSZXF1ZXN0GiEucml2ZXJsb2cudjEuTGlzdFBheW1lbnRzUmVzcG9uc2USUAoLQ29sbGVjdFJha2USHy5yaXZlcmxvZy52MS5Db2xsZWN0UmFrZVJlcXVlc3QaIC5yaXZlcmxvZy52MS5Db2xsZWN0UmFrZVJlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_wallet]);
+  fileDesc("ChlyaXZlcmxvZy92MS9jYXNoaWVyLnByb3RvEgtyaXZlcmxvZy52MSJqCg5EZXBvc2l0UmVxdWVzdBIRCglyZWZlcmVuY2UYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAxIMCgRub3RlGAQgASgJEhQKDGFscmVhZHlfcGFpZBgFIAEoCCJQCg9EZXBvc2l0UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UiawoPV2l0aGRyYXdSZXF1ZXN0EhEKCXJlZmVyZW5jZRgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSDgoGYW1vdW50GAMgASgDEgwKBG5vdGUYBCABKAkSFAoMYWxyZWFkeV9wYWlkGAUgASgIIlEKEFdpdGhkcmF3UmVzcG9uc2USFgoOdHJhbnNhY3Rpb25faWQYASABKAQSJQoHYmFsYW5jZRgCIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UitAEKB1BheW1lbnQSFgoOdHJhbnNhY3Rpb25faWQYASABKAQSDwoHdGltZV9tcxgCIAEoAxIqCgRraW5kGAMgASgOMhwucml2ZXJsb2cudjEuVHJhbnNhY3Rpb25LaW5kEhEKCXJlZmVyZW5jZRgEIAEoCRIRCglwbGF5ZXJfaWQYBSABKAkSDgoGYW1vdW50GAYgASgDEhAKCGFjdG9yX2lkGAcgASgJEgwKBG5vdGUYCCABKAkiqgEKE0xpc3RQYXltZW50c1JlcXVlc3QSDwoHZnJvbV9tcxgBIAEoAxINCgV0b19tcxgCIAEoAxIRCglyZWZlcmVuY2UYAyABKAkSEQoJcGxheWVyX2lkGAQgASgJEhAKCGFjdG9yX2lkGAUgASgJEhQKDG5ld2VzdF9maXJzdBgGIAEoCBIRCglwYWdlX3NpemUYByABKA0SEgoKcGFnZV90b2tlbhgIIAEoCSJtChRMaXN0UGF5bWVudHNSZXNwb25zZRImCghwYXltZW50cxgBIAMoCzIULnJpdmVybG9nLnYxLlBheW1lbnQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhQKDHJlc3VtZV90b2tlbhgDIAEoCSJEChJDb2xsZWN0UmFrZVJlcXVlc3QSEQoJcmVmZXJlbmNlGAEgASgJEg4KBmFtb3VudBgCIAEoAxILCgN3aHkYAyABKAkiQgoTQ29sbGVjdFJha2VSZXNwb25zZRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBITCgt1bmNvbGxlY3RlZBgCIAEoAyJCChBGdW5kSG91c2VSZXF1ZXN0Eg4KBmFtb3VudBgBIAEoEhIRCglyZWZlcmVuY2UYAiABKAkSCwoDd2h5GAMgASgJIj4KEUZ1bmRIb3VzZVJlc3BvbnNlEhYKDnRyYW5zYWN0aW9uX2lkGAEgASgEEhEKCWF2YWlsYWJsZRgCIAEoAyIRCg9HZXRIb3VzZVJlcXVlc3QiJQoQR2V0SG91c2VSZXNwb25zZRIRCglhdmFpbGFibGUYASABKAMy2wMKDkNhc2hpZXJTZXJ2aWNlEkQKB0RlcG9zaXQSGy5yaXZlcmxvZy52MS5EZXBvc2l0UmVxdWVzdBocLnJpdmVybG9nLnYxLkRlcG9zaXRSZXNwb25zZRJHCghXaXRoZHJhdxIcLnJpdmVybG9nLnYxLldpdGhkcmF3UmVxdWVzdBodLnJpdmVybG9nLnYxLldpdGhkcmF3UmVzcG9uc2USUwoMTGlzdFBheW1lbnRzEiAucml2ZXJsb2cudjEuTGlzdFBheW1lbnRzUmVxdWVzdBohLnJpdmVybG9nLnYxLkxpc3RQYXltZW50c1Jlc3BvbnNlElAKC0NvbGxlY3RSYWtlEh8ucml2ZXJsb2cudjEuQ29sbGVjdFJha2VSZXF1ZXN0GiAucml2ZXJsb2cudjEuQ29sbGVjdFJha2VSZXNwb25zZRJKCglGdW5kSG91c2USHS5yaXZlcmxvZy52MS5GdW5kSG91c2VSZXF1ZXN0Gh4ucml2ZXJsb2cudjEuRnVuZEhvdXNlUmVzcG9uc2USRwoIR2V0SG91c2USHC5yaXZlcmxvZy52MS5HZXRIb3VzZVJlcXVlc3QaHS5yaXZlcmxvZy52MS5HZXRIb3VzZVJlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_wallet]);
 
 /**
  * WIN coming in.
@@ -412,6 +412,105 @@ export const CollectRakeResponseSchema: GenMessage<CollectRakeResponse> = /*@__P
   messageDesc(file_riverlog_v1_cashier, 8);
 
 /**
+ * A payment for the house.
+ *
+ * @generated from message riverlog.v1.FundHouseRequest
+ */
+export type FundHouseRequest = Message<"riverlog.v1.FundHouseRequest"> & {
+  /**
+   * Positive into the house's account, negative out of it.
+   *
+   * @generated from field: sint64 amount = 1;
+   */
+  amount: bigint;
+
+  /**
+   * As in `DepositRequest`, and from the same set.
+   *
+   * @generated from field: string reference = 2;
+   */
+  reference: string;
+
+  /**
+   * The reason, for the record.
+   *
+   * @generated from field: string why = 3;
+   */
+  why: string;
+};
+
+/**
+ * Describes the message riverlog.v1.FundHouseRequest.
+ * Use `create(FundHouseRequestSchema)` to create a new message.
+ */
+export const FundHouseRequestSchema: GenMessage<FundHouseRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 9);
+
+/**
+ * The payment is in the ledger.
+ *
+ * @generated from message riverlog.v1.FundHouseResponse
+ */
+export type FundHouseResponse = Message<"riverlog.v1.FundHouseResponse"> & {
+  /**
+   * Its transaction.
+   *
+   * @generated from field: uint64 transaction_id = 1;
+   */
+  transactionId: bigint;
+
+  /**
+   * What the house has now for new guarantees.
+   *
+   * @generated from field: int64 available = 2;
+   */
+  available: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.FundHouseResponse.
+ * Use `create(FundHouseResponseSchema)` to create a new message.
+ */
+export const FundHouseResponseSchema: GenMessage<FundHouseResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 10);
+
+/**
+ * The house.
+ *
+ * @generated from message riverlog.v1.GetHouseRequest
+ */
+export type GetHouseRequest = Message<"riverlog.v1.GetHouseRequest"> & {
+};
+
+/**
+ * Describes the message riverlog.v1.GetHouseRequest.
+ * Use `create(GetHouseRequestSchema)` to create a new message.
+ */
+export const GetHouseRequestSchema: GenMessage<GetHouseRequest> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 11);
+
+/**
+ * Its account.
+ *
+ * @generated from message riverlog.v1.GetHouseResponse
+ */
+export type GetHouseResponse = Message<"riverlog.v1.GetHouseResponse"> & {
+  /**
+   * What it has for new guarantees.
+   *
+   * @generated from field: int64 available = 1;
+   */
+  available: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.GetHouseResponse.
+ * Use `create(GetHouseResponseSchema)` to create a new message.
+ */
+export const GetHouseResponseSchema: GenMessage<GetHouseResponse> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_cashier, 12);
+
+/**
  * For cashiers and operators. Each payment is applied once per reference, and a refusal that is about
  * the player or the amount is remembered too.
  *
@@ -457,6 +556,26 @@ export const CashierService: GenService<{
     methodKind: "unary";
     input: typeof CollectRakeRequestSchema;
     output: typeof CollectRakeResponseSchema;
+  },
+  /**
+   * Pay WIN into the house's account, from which tournaments' guarantees are held, or take it out.
+   *
+   * @generated from rpc riverlog.v1.CashierService.FundHouse
+   */
+  fundHouse: {
+    methodKind: "unary";
+    input: typeof FundHouseRequestSchema;
+    output: typeof FundHouseResponseSchema;
+  },
+  /**
+   * What the house's account holds.
+   *
+   * @generated from rpc riverlog.v1.CashierService.GetHouse
+   */
+  getHouse: {
+    methodKind: "unary";
+    input: typeof GetHouseRequestSchema;
+    output: typeof GetHouseResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_riverlog_v1_cashier, 0);

@@ -9,7 +9,7 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Reason } from "./errors_pb.js";
 import { file_riverlog_v1_errors } from "./errors_pb.js";
-import type { ActionKind, Doubt, HostOrder, LeaveReason, PotResult, Street, TableOptions, TableSettings } from "./game_pb.js";
+import type { ActionKind, Doubt, Halt, HostOrder, LeaveReason, PotResult, Street, TableOptions, TableSettings } from "./game_pb.js";
 import { file_riverlog_v1_game } from "./game_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -17,7 +17,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/events.proto.
  */
 export const file_riverlog_v1_events: GenFile = /*@__PURE__*/
-  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxItkSCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjIKDXJ1bGVzX2Fkb3B0ZWQYDiABKAsyGS5yaXZlcmxvZy52MS5SdWxlc0Fkb3B0ZWRIABI+ChNtYWludGVuYW5jZV9vcmRlcmVkGA8gASgLMh8ucml2ZXJsb2cudjEuTWFpbnRlbmFuY2VPcmRlcmVkSAASNwoQc3RhbmRfdXBfb3JkZXJlZBgQIAEoCzIbLnJpdmVybG9nLnYxLlN0YW5kVXBPcmRlcmVkSAASLgoLb3B0aW9uc19zZXQYESABKAsyFy5yaXZlcmxvZy52MS5PcHRpb25zU2V0SAASLgoMaG9zdF9vcmRlcmVkGBIgASgLMhYucml2ZXJsb2cudjEuSG9zdE9yZGVySAASPAoSaW52aXRhdGlvbl9jaGFuZ2VkGBMgASgLMh4ucml2ZXJsb2cudjEuSW52aXRhdGlvbkNoYW5nZWRIABI3ChBidXlfaW5fcmVxdWVzdGVkGBQgASgLMhsucml2ZXJsb2cudjEuQnV5SW5SZXF1ZXN0ZWRIABIqCglib3VnaHRfaW4YFSABKAsyFS5yaXZlcmxvZy52MS5Cb3VnaHRJbkgAEjMKDmJ1eV9pbl9yZWZ1c2VkGBYgASgLMhkucml2ZXJsb2cudjEuQnV5SW5SZWZ1c2VkSAASLgoLY2hpcHNfYWRkZWQYFyABKAsyFy5yaXZlcmxvZy52MS5DaGlwc0FkZGVkSAASNQoPYnV5X2luX3JldHVybmVkGBggASgLMhoucml2ZXJsb2cudjEuQnV5SW5SZXR1cm5lZEgAEiwKCmNhc2hlZF9vdXQYGSABKAsyFi5yaXZlcmxvZy52MS5DYXNoZWRPdXRIABIoCghwYWlkX291dBgaIAEoCzIULnJpdmVybG9nLnYxLlBhaWRPdXRIABI2Cg9sZWF2ZV9yZXF1ZXN0ZWQYHiABKAsyGy5yaXZlcmxvZy52MS5MZWF2ZVJlcXVlc3RlZEgAEiYKB3NhdF9vdXQYHyABKAsyEy5yaXZlcmxvZy52MS5TYXRPdXRIABIkCgZzYXRfaW4YICABKAsyEi5yaXZlcmxvZy52MS5TYXRJbkgAEi8KDHRvcF91cF9hc2tlZBghIAEoCzIXLnJpdmVybG9nLnYxLlRvcFVwQXNrZWRIABI1Cg90b3BfdXBfYWNjZXB0ZWQYIiABKAsyGi5yaXZlcmxvZy52MS5Ub3BVcEFjY2VwdGVkSAASNAoPYXV0b190b3BfdXBfc2V0GCMgASgLMhkucml2ZXJsb2cudjEuQXV0b1RvcFVwU2V0SAASPQoTd2FpdGluZ19saXN0X2pvaW5lZBgkIAEoCzIeLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0Sm9pbmVkSAASOQoRd2FpdGluZ19saXN0X2xlZnQYJSABKAsyHC5yaXZlcmxvZy52MS5XYWl0aW5nTGlzdExlZnRIABIwCgxzZWF0X29mZmVyZWQYJiABKAsyGC5yaXZlcmxvZy52MS5TZWF0T2ZmZXJlZEgAEkEKFXNlYXRfY2xvY2tzX3Jlc3RhcnRlZBgnIAEoCzIgLnJpdmVybG9nLnYxLlNlYXRDbG9ja3NSZXN0YXJ0ZWRIABIyCgxzdHJhZGRsZV9zZXQYKCABKAsyGi5yaXZlcmxvZy52MS5QcmVmZXJlbmNlU2V0SAASMwoNcnVuX3R3aWNlX3NldBgpIAEoCzIaLnJpdmVybG9nLnYxLlByZWZlcmVuY2VTZXRIABI0Cg5kZWNrX2NvbW1pdHRlZBgyIAEoCzIaLnJpdmVybG9nLnYxLkRlY2tDb21taXR0ZWRIABIsCgpzZWVkX2dpdmVuGDMgASgLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuSAASMAoMaGFuZF9zdGFydGVkGDQgASgLMhgucml2ZXJsb2cudjEuSGFuZFN0YXJ0ZWRIABIwCgx0dXJuX3N0YXJ0ZWQYNSABKAsyGC5yaXZlcmxvZy52MS5UdXJuU3RhcnRlZEgAEjYKD2Nsb2NrX3Jlc3RhcnRlZBg2IAEoCzIbLnJpdmVybG9nLnYxLkNsb2NrUmVzdGFydGVkSAASMAoMcGxheWVyX2FjdGVkGDcgASgLMhgucml2ZXJsb2cudjEuUGxheWVyQWN0ZWRIABIwCgxiZXRfcmV0dXJuZWQYOCABKAsyGC5yaXZlcmxvZy52MS5CZXRSZXR1cm5lZEgAEi4KC2JvYXJkX2RlYWx0GDkgASgLMhcucml2ZXJsb2cudjEuQm9hcmREZWFsdEgAEi4KC2NhcmRzX3Nob3duGDogASgLMhcucml2ZXJsb2cudjEuQ2FyZHNTaG93bkgAEjAKDGNhcmRzX211Y2tlZBg7IAEoCzIYLnJpdmVybG9nLnYxLkNhcmRzTXVja2VkSAASMAoMaGFuZF9zZXR0bGVkGDwgASgLMhgucml2ZXJsb2cudjEuSGFuZFNldHRsZWRIABIyCg1wYXVzZV9zdGFydGVkGD0gASgLMhkucml2ZXJsb2cudjEuUGF1c2VTdGFydGVkSAASLgoLaGFuZF92b2lkZWQYPiABKAsyFy5yaXZlcmxvZy52MS5IYW5kVm9pZGVkSAASMgoNZGVja19yZXBsYWNlZBg/IAEoCzIZLnJpdmVybG9nLnYxLkRlY2tSZXBsYWNlZEgAEjcKEHJ1bl90d2ljZV9hZ3JlZWQYQCABKAsyGy5yaXZlcmxvZy52MS5SdW5Ud2ljZUFncmVlZEgAQgYKBGtpbmQibgoFQ2F1c2USEQoJcGxheWVyX2lkGAEgASgJEhIKCmNvbW1hbmRfaWQYAiABKAkSDgoGZGlnZXN0GAMgASgMEi4KCHVubG9nZ2VkGAQgAygLMhwucml2ZXJsb2cudjEuVW5sb2dnZWRDb21tYW5kIkIKD1VubG9nZ2VkQ29tbWFuZBISCgpjb21tYW5kX2lkGAEgASgJEg4KBmRpZ2VzdBgCIAEoDBILCgNzZXEYAyABKAQiJQoGU2VhbGVkEg4KBmtleV9pZBgBIAEoCRILCgNib3gYAiABKAwiaAoLVGFibGVPcGVuZWQSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMIjgKCk9wdGlvbnNTZXQSKgoHb3B0aW9ucxgBIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucyI9ChFJbnZpdGF0aW9uQ2hhbmdlZBIPCgdob3N0X2lkGAEgASgJEhcKD2ludml0YXRpb25faGFzaBgCIAEoDCIpCg1QcmVmZXJlbmNlU2V0EgwKBHNlYXQYASABKA0SCgoCb24YAiABKAgiEAoOUnVuVHdpY2VBZ3JlZWQiDQoLVGFibGVDbG9zZWQiHwoMUnVsZXNBZG9wdGVkEg8KB3ZlcnNpb24YASABKA0iLAoIRGVjaXNpb24SEwoLb3BlcmF0b3JfaWQYASABKAkSCwoDd2h5GAIgASgJIkEKDFBhdXNlT3JkZXJlZBIOCgZwYXVzZWQYASABKAgSIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiIzCg5DbG9zaW5nT3JkZXJlZBIhCgJieRgBIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIkMKEk1haW50ZW5hbmNlT3JkZXJlZBIKCgJvbhgBIAEoCBIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIkYKDlN0YW5kVXBPcmRlcmVkEhEKCXBsYXllcl9pZBgBIAEoCRIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uImMKCkhhbmRWb2lkZWQSDwoHaGFuZF9pZBgBIAEoCRIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uEiEKBWRvdWJ0GAMgASgOMhIucml2ZXJsb2cudjEuRG91YnQiWgoMRGVja1JlcGxhY2VkEhMKC3JlY292ZXJ5X2lkGAEgASgJEiEKBWRvdWJ0GAIgASgOMhIucml2ZXJsb2cudjEuRG91YnQSEgoKY29tbWl0bWVudBgDIAEoDCIVChNTZWF0Q2xvY2tzUmVzdGFydGVkInkKDkJ1eUluUmVxdWVzdGVkEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDwoHaG9sZF9pZBgEIAEoCRIOCgZhbW91bnQYBSABKAMSEQoJYXV0b21hdGljGAYgASgIIlIKCEJvdWdodEluEg8KB2hvbGRfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDIn4KDEJ1eUluUmVmdXNlZBIPCgdob2xkX2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRISCgpmcmVlZF9zZWF0GAMgASgNEhEKCWF2YWlsYWJsZRgEIAEoAxIjCgZyZWFzb24YBSABKA4yEy5yaXZlcmxvZy52MS5SZWFzb24iPQoKQ2hpcHNBZGRlZBIMCgRzZWF0GAEgASgNEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiXQoNQnV5SW5SZXR1cm5lZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRISCgpzaXR0aW5nX2lkGAMgASgJEg4KBmFtb3VudBgEIAEoAyKRAQoJQ2FzaGVkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDEgwKBHNlYXQYBSABKA0SKAoGcmVhc29uGAYgASgOMhgucml2ZXJsb2cudjEuTGVhdmVSZWFzb24iQwoHUGFpZE91dBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEhEKCXBsYXllcl9pZBgCIAEoCRIOCgZhbW91bnQYAyABKAMiHgoOTGVhdmVSZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDSI+CgZTYXRPdXQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIRCgl0aW1lZF9vdXQYAyABKAgiFQoFU2F0SW4SDAoEc2VhdBgBIAEoDSIvCgpUb3BVcEFza2VkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiMgoNVG9wVXBBY2NlcHRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDIigKDEF1dG9Ub3BVcFNldBIMCgRzZWF0GAEgASgNEgoKAnRvGAIgASgDIiYKEVdhaXRpbmdMaXN0Sm9pbmVkEhEKCXBsYXllcl9pZBgBIAEoCSI7Cg9XYWl0aW5nTGlzdExlZnQSEQoJcGxheWVyX2lkGAEgASgJEhUKDW9mZmVyX2V4cGlyZWQYAiABKAgiQwoLU2VhdE9mZmVyZWQSEQoJcGxheWVyX2lkGAEgASgJEgwKBHNlYXQYAiABKA0SEwoLZGVhZGxpbmVfbXMYAyABKAMiSAoNRGVja0NvbW1pdHRlZBISCgpjb21taXRtZW50GAEgASgMEiMKBnNlY3JldBgCIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCIoCglTZWVkR2l2ZW4SDAoEc2VhdBgBIAEoDRINCgV2YWx1ZRgCIAEoDCK3AgoLSGFuZFN0YXJ0ZWQSDwoHaGFuZF9pZBgBIAEoCRIVCg1ydWxlc192ZXJzaW9uGAIgASgNEiwKCHNldHRpbmdzGAMgASgLMhoucml2ZXJsb2cudjEuVGFibGVTZXR0aW5ncxIpCgdwbGF5ZXJzGAQgAygLMhgucml2ZXJsb2cudjEuRGVhbHRQbGF5ZXISGAoQc21hbGxfYmxpbmRfc2VhdBgFIAEoDRIWCg5iaWdfYmxpbmRfc2VhdBgGIAEoDRISCgpjb21taXRtZW50GAcgASgMEiMKBnNlY3JldBgIIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZBIlCgVzZWVkcxgJIAMoCzIWLnJpdmVybG9nLnYxLlNlZWRHaXZlbhIVCg1zdHJhZGRsZV9zZWF0GAogASgNInUKC0RlYWx0UGxheWVyEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDQoFc3RhY2sYBCABKAMSIgoFY2FyZHMYBSABKAsyEy5yaXZlcmxvZy52MS5TZWFsZWQiSgoLVHVyblN0YXJ0ZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAxIYChBiYW5rX2RlYWRsaW5lX21zGAMgASgDIj8KDkNsb2NrUmVzdGFydGVkEhMKC2RlYWRsaW5lX21zGAEgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYAiABKAMirAEKC1BsYXllckFjdGVkEgwKBHNlYXQYASABKA0SJQoEa2luZBgCIAEoDjIXLnJpdmVybG9nLnYxLkFjdGlvbktpbmQSDAoEcGFpZBgDIAEoAxIKCgJ0bxgEIAEoAxIOCgZhbGxfaW4YBSABKAgSIwoGb3JpZ2luGAYgASgOMhMucml2ZXJsb2cudjEuT3JpZ2luEhkKEXRpbWVfYmFua191c2VkX21zGAcgASgNIisKC0JldFJldHVybmVkEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDIlQKCkJvYXJkRGVhbHQSIwoGc3RyZWV0GAEgASgOMhMucml2ZXJsb2cudjEuU3RyZWV0Eg0KBWNhcmRzGAIgAygJEhIKCnNlY29uZF9ydW4YAyABKAgiPAoKQ2FyZHNTaG93bhIMCgRzZWF0GAEgASgNEg0KBWNhcmRzGAIgAygJEhEKCWJ5X2Nob2ljZRgDIAEoCCIbCgtDYXJkc011Y2tlZBIMCgRzZWF0GAEgASgNIo8BCgtIYW5kU2V0dGxlZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEg8KB2hhbmRfaWQYAiABKAkSJAoEbmV0cxgDIAMoCzIWLnJpdmVybG9nLnYxLlBsYXllck5ldBIMCgRyYWtlGAQgASgDEiQKBHBvdHMYBSADKAsyFi5yaXZlcmxvZy52MS5Qb3RSZXN1bHQiOgoJUGxheWVyTmV0EgwKBHNlYXQYASABKA0SEgoKc2l0dGluZ19pZBgCIAEoCRILCgNuZXQYAyABKBIiIAoMUGF1c2VTdGFydGVkEhAKCHVudGlsX21zGAEgASgDKoUBCgZPcmlnaW4SFgoST1JJR0lOX1VOU1BFQ0lGSUVEEAASEQoNT1JJR0lOX1BMQVlFUhABEhIKDk9SSUdJTl9BRFZBTkNFEAISEwoPT1JJR0lOX1RJTUVfT1VUEAMSEgoOT1JJR0lOX0xFQVZJTkcQBBITCg9PUklHSU5fT1BFUkFUT1IQBWIGcHJvdG8z", [file_riverlog_v1_errors, file_riverlog_v1_game]);
+  fileDesc("ChhyaXZlcmxvZy92MS9ldmVudHMucHJvdG8SC3JpdmVybG9nLnYxIoMUCgVFdmVudBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDwoHdGltZV9tcxgDIAEoAxIMCgRoYW5kGAQgASgEEiEKBWNhdXNlGAUgASgLMhIucml2ZXJsb2cudjEuQ2F1c2USMAoMdGFibGVfb3BlbmVkGAogASgLMhgucml2ZXJsb2cudjEuVGFibGVPcGVuZWRIABIwCgx0YWJsZV9jbG9zZWQYCyABKAsyGC5yaXZlcmxvZy52MS5UYWJsZUNsb3NlZEgAEjIKDXBhdXNlX29yZGVyZWQYDCABKAsyGS5yaXZlcmxvZy52MS5QYXVzZU9yZGVyZWRIABI2Cg9jbG9zaW5nX29yZGVyZWQYDSABKAsyGy5yaXZlcmxvZy52MS5DbG9zaW5nT3JkZXJlZEgAEjIKDXJ1bGVzX2Fkb3B0ZWQYDiABKAsyGS5yaXZlcmxvZy52MS5SdWxlc0Fkb3B0ZWRIABI+ChNtYWludGVuYW5jZV9vcmRlcmVkGA8gASgLMh8ucml2ZXJsb2cudjEuTWFpbnRlbmFuY2VPcmRlcmVkSAASNwoQc3RhbmRfdXBfb3JkZXJlZBgQIAEoCzIbLnJpdmVybG9nLnYxLlN0YW5kVXBPcmRlcmVkSAASLgoLb3B0aW9uc19zZXQYESABKAsyFy5yaXZlcmxvZy52MS5PcHRpb25zU2V0SAASLgoMaG9zdF9vcmRlcmVkGBIgASgLMhYucml2ZXJsb2cudjEuSG9zdE9yZGVySAASPAoSaW52aXRhdGlvbl9jaGFuZ2VkGBMgASgLMh4ucml2ZXJsb2cudjEuSW52aXRhdGlvbkNoYW5nZWRIABI3ChBidXlfaW5fcmVxdWVzdGVkGBQgASgLMhsucml2ZXJsb2cudjEuQnV5SW5SZXF1ZXN0ZWRIABIqCglib3VnaHRfaW4YFSABKAsyFS5yaXZlcmxvZy52MS5Cb3VnaHRJbkgAEjMKDmJ1eV9pbl9yZWZ1c2VkGBYgASgLMhkucml2ZXJsb2cudjEuQnV5SW5SZWZ1c2VkSAASLgoLY2hpcHNfYWRkZWQYFyABKAsyFy5yaXZlcmxvZy52MS5DaGlwc0FkZGVkSAASNQoPYnV5X2luX3JldHVybmVkGBggASgLMhoucml2ZXJsb2cudjEuQnV5SW5SZXR1cm5lZEgAEiwKCmNhc2hlZF9vdXQYGSABKAsyFi5yaXZlcmxvZy52MS5DYXNoZWRPdXRIABIoCghwYWlkX291dBgaIAEoCzIULnJpdmVybG9nLnYxLlBhaWRPdXRIABI2Cg9sZWF2ZV9yZXF1ZXN0ZWQYHiABKAsyGy5yaXZlcmxvZy52MS5MZWF2ZVJlcXVlc3RlZEgAEiYKB3NhdF9vdXQYHyABKAsyEy5yaXZlcmxvZy52MS5TYXRPdXRIABIkCgZzYXRfaW4YICABKAsyEi5yaXZlcmxvZy52MS5TYXRJbkgAEi8KDHRvcF91cF9hc2tlZBghIAEoCzIXLnJpdmVybG9nLnYxLlRvcFVwQXNrZWRIABI1Cg90b3BfdXBfYWNjZXB0ZWQYIiABKAsyGi5yaXZlcmxvZy52MS5Ub3BVcEFjY2VwdGVkSAASNAoPYXV0b190b3BfdXBfc2V0GCMgASgLMhkucml2ZXJsb2cudjEuQXV0b1RvcFVwU2V0SAASPQoTd2FpdGluZ19saXN0X2pvaW5lZBgkIAEoCzIeLnJpdmVybG9nLnYxLldhaXRpbmdMaXN0Sm9pbmVkSAASOQoRd2FpdGluZ19saXN0X2xlZnQYJSABKAsyHC5yaXZlcmxvZy52MS5XYWl0aW5nTGlzdExlZnRIABIwCgxzZWF0X29mZmVyZWQYJiABKAsyGC5yaXZlcmxvZy52MS5TZWF0T2ZmZXJlZEgAEkEKFXNlYXRfY2xvY2tzX3Jlc3RhcnRlZBgnIAEoCzIgLnJpdmVybG9nLnYxLlNlYXRDbG9ja3NSZXN0YXJ0ZWRIABIyCgxzdHJhZGRsZV9zZXQYKCABKAsyGi5yaXZlcmxvZy52MS5QcmVmZXJlbmNlU2V0SAASMwoNcnVuX3R3aWNlX3NldBgpIAEoCzIaLnJpdmVybG9nLnYxLlByZWZlcmVuY2VTZXRIABI0Cg5kZWNrX2NvbW1pdHRlZBgyIAEoCzIaLnJpdmVybG9nLnYxLkRlY2tDb21taXR0ZWRIABIsCgpzZWVkX2dpdmVuGDMgASgLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuSAASMAoMaGFuZF9zdGFydGVkGDQgASgLMhgucml2ZXJsb2cudjEuSGFuZFN0YXJ0ZWRIABIwCgx0dXJuX3N0YXJ0ZWQYNSABKAsyGC5yaXZlcmxvZy52MS5UdXJuU3RhcnRlZEgAEjYKD2Nsb2NrX3Jlc3RhcnRlZBg2IAEoCzIbLnJpdmVybG9nLnYxLkNsb2NrUmVzdGFydGVkSAASMAoMcGxheWVyX2FjdGVkGDcgASgLMhgucml2ZXJsb2cudjEuUGxheWVyQWN0ZWRIABIwCgxiZXRfcmV0dXJuZWQYOCABKAsyGC5yaXZlcmxvZy52MS5CZXRSZXR1cm5lZEgAEi4KC2JvYXJkX2RlYWx0GDkgASgLMhcucml2ZXJsb2cudjEuQm9hcmREZWFsdEgAEi4KC2NhcmRzX3Nob3duGDogASgLMhcucml2ZXJsb2cudjEuQ2FyZHNTaG93bkgAEjAKDGNhcmRzX211Y2tlZBg7IAEoCzIYLnJpdmVybG9nLnYxLkNhcmRzTXVja2VkSAASMAoMaGFuZF9zZXR0bGVkGDwgASgLMhgucml2ZXJsb2cudjEuSGFuZFNldHRsZWRIABIyCg1wYXVzZV9zdGFydGVkGD0gASgLMhkucml2ZXJsb2cudjEuUGF1c2VTdGFydGVkSAASLgoLaGFuZF92b2lkZWQYPiABKAsyFy5yaXZlcmxvZy52MS5IYW5kVm9pZGVkSAASMgoNZGVja19yZXBsYWNlZBg/IAEoCzIZLnJpdmVybG9nLnYxLkRlY2tSZXBsYWNlZEgAEjcKEHJ1bl90d2ljZV9hZ3JlZWQYQCABKAsyGy5yaXZlcmxvZy52MS5SdW5Ud2ljZUFncmVlZEgAEigKBm9iZXllZBhGIAEoCzIWLnJpdmVybG9nLnYxLkRpcmVjdGl2ZUgAEiUKBnNlYXRlZBhHIAEoCzITLnJpdmVybG9nLnYxLlNlYXRlZEgAEikKCHVuc2VhdGVkGEggASgLMhUucml2ZXJsb2cudjEuVW5zZWF0ZWRIABIsCghyZXBvcnRlZBhJIAEoCzIYLnJpdmVybG9nLnYxLlRhYmxlUmVwb3J0SABCBgoEa2luZCJuCgVDYXVzZRIRCglwbGF5ZXJfaWQYASABKAkSEgoKY29tbWFuZF9pZBgCIAEoCRIOCgZkaWdlc3QYAyABKAwSLgoIdW5sb2dnZWQYBCADKAsyHC5yaXZlcmxvZy52MS5VbmxvZ2dlZENvbW1hbmQiQgoPVW5sb2dnZWRDb21tYW5kEhIKCmNvbW1hbmRfaWQYASABKAkSDgoGZGlnZXN0GAIgASgMEgsKA3NlcRgDIAEoBCIlCgZTZWFsZWQSDgoGa2V5X2lkGAEgASgJEgsKA2JveBgCIAEoDCJoCgtUYWJsZU9wZW5lZBIsCghzZXR0aW5ncxgBIAEoCzIaLnJpdmVybG9nLnYxLlRhYmxlU2V0dGluZ3MSEgoKY3JlYXRvcl9pZBgCIAEoCRIXCg9pbnZpdGF0aW9uX2hhc2gYAyABKAwiOAoKT3B0aW9uc1NldBIqCgdvcHRpb25zGAEgASgLMhkucml2ZXJsb2cudjEuVGFibGVPcHRpb25zIj0KEUludml0YXRpb25DaGFuZ2VkEg8KB2hvc3RfaWQYASABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAIgASgMIikKDVByZWZlcmVuY2VTZXQSDAoEc2VhdBgBIAEoDRIKCgJvbhgCIAEoCCIQCg5SdW5Ud2ljZUFncmVlZCINCgtUYWJsZUNsb3NlZCIfCgxSdWxlc0Fkb3B0ZWQSDwoHdmVyc2lvbhgBIAEoDSIsCghEZWNpc2lvbhITCgtvcGVyYXRvcl9pZBgBIAEoCRILCgN3aHkYAiABKAkiQQoMUGF1c2VPcmRlcmVkEg4KBnBhdXNlZBgBIAEoCBIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIjMKDkNsb3NpbmdPcmRlcmVkEiEKAmJ5GAEgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iQwoSTWFpbnRlbmFuY2VPcmRlcmVkEgoKAm9uGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iRgoOU3RhbmRVcE9yZGVyZWQSEQoJcGxheWVyX2lkGAEgASgJEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24iYwoKSGFuZFZvaWRlZBIPCgdoYW5kX2lkGAEgASgJEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24SIQoFZG91YnQYAyABKA4yEi5yaXZlcmxvZy52MS5Eb3VidCJaCgxEZWNrUmVwbGFjZWQSEwoLcmVjb3ZlcnlfaWQYASABKAkSIQoFZG91YnQYAiABKA4yEi5yaXZlcmxvZy52MS5Eb3VidBISCgpjb21taXRtZW50GAMgASgMIhUKE1NlYXRDbG9ja3NSZXN0YXJ0ZWQieQoOQnV5SW5SZXF1ZXN0ZWQSDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIPCgdob2xkX2lkGAQgASgJEg4KBmFtb3VudBgFIAEoAxIRCglhdXRvbWF0aWMYBiABKAgiUgoIQm91Z2h0SW4SDwoHaG9sZF9pZBgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMifgoMQnV5SW5SZWZ1c2VkEg8KB2hvbGRfaWQYASABKAkSEQoJcGxheWVyX2lkGAIgASgJEhIKCmZyZWVkX3NlYXQYAyABKA0SEQoJYXZhaWxhYmxlGAQgASgDEiMKBnJlYXNvbhgFIAEoDjITLnJpdmVybG9nLnYxLlJlYXNvbiI9CgpDaGlwc0FkZGVkEgwKBHNlYXQYASABKA0SEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAyJdCg1CdXlJblJldHVybmVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEhIKCnNpdHRpbmdfaWQYAyABKAkSDgoGYW1vdW50GAQgASgDIpEBCglDYXNoZWRPdXQSFQoNbGVkZ2VyX251bWJlchgBIAEoBBIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRIOCgZhbW91bnQYBCABKAMSDAoEc2VhdBgFIAEoDRIoCgZyZWFzb24YBiABKA4yGC5yaXZlcmxvZy52MS5MZWF2ZVJlYXNvbiJDCgdQYWlkT3V0EhUKDWxlZGdlcl9udW1iZXIYASABKAQSEQoJcGxheWVyX2lkGAIgASgJEg4KBmFtb3VudBgDIAEoAyIeCg5MZWF2ZVJlcXVlc3RlZBIMCgRzZWF0GAEgASgNIj4KBlNhdE91dBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDEhEKCXRpbWVkX291dBgDIAEoCCIVCgVTYXRJbhIMCgRzZWF0GAEgASgNIi8KClRvcFVwQXNrZWQSDAoEc2VhdBgBIAEoDRITCgtkZWFkbGluZV9tcxgCIAEoAyIyCg1Ub3BVcEFjY2VwdGVkEgwKBHNlYXQYASABKA0SEwoLZGVhZGxpbmVfbXMYAiABKAMiKAoMQXV0b1RvcFVwU2V0EgwKBHNlYXQYASABKA0SCgoCdG8YAiABKAMiJgoRV2FpdGluZ0xpc3RKb2luZWQSEQoJcGxheWVyX2lkGAEgASgJIjsKD1dhaXRpbmdMaXN0TGVmdBIRCglwbGF5ZXJfaWQYASABKAkSFQoNb2ZmZXJfZXhwaXJlZBgCIAEoCCJDCgtTZWF0T2ZmZXJlZBIRCglwbGF5ZXJfaWQYASABKAkSDAoEc2VhdBgCIAEoDRITCgtkZWFkbGluZV9tcxgDIAEoAyJICg1EZWNrQ29tbWl0dGVkEhIKCmNvbW1pdG1lbnQYASABKAwSIwoGc2VjcmV0GAIgASgLMhMucml2ZXJsb2cudjEuU2VhbGVkIigKCVNlZWRHaXZlbhIMCgRzZWF0GAEgASgNEg0KBXZhbHVlGAIgASgMIrcCCgtIYW5kU3RhcnRlZBIPCgdoYW5kX2lkGAEgASgJEhUKDXJ1bGVzX3ZlcnNpb24YAiABKA0SLAoIc2V0dGluZ3MYAyABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEikKB3BsYXllcnMYBCADKAsyGC5yaXZlcmxvZy52MS5EZWFsdFBsYXllchIYChBzbWFsbF9ibGluZF9zZWF0GAUgASgNEhYKDmJpZ19ibGluZF9zZWF0GAYgASgNEhIKCmNvbW1pdG1lbnQYByABKAwSIwoGc2VjcmV0GAggASgLMhMucml2ZXJsb2cudjEuU2VhbGVkEiUKBXNlZWRzGAkgAygLMhYucml2ZXJsb2cudjEuU2VlZEdpdmVuEhUKDXN0cmFkZGxlX3NlYXQYCiABKA0idQoLRGVhbHRQbGF5ZXISDAoEc2VhdBgBIAEoDRIRCglwbGF5ZXJfaWQYAiABKAkSEgoKc2l0dGluZ19pZBgDIAEoCRINCgVzdGFjaxgEIAEoAxIiCgVjYXJkcxgFIAEoCzITLnJpdmVybG9nLnYxLlNlYWxlZCJKCgtUdXJuU3RhcnRlZBIMCgRzZWF0GAEgASgNEhMKC2RlYWRsaW5lX21zGAIgASgDEhgKEGJhbmtfZGVhZGxpbmVfbXMYAyABKAMiPwoOQ2xvY2tSZXN0YXJ0ZWQSEwoLZGVhZGxpbmVfbXMYASABKAMSGAoQYmFua19kZWFkbGluZV9tcxgCIAEoAyKsAQoLUGxheWVyQWN0ZWQSDAoEc2VhdBgBIAEoDRIlCgRraW5kGAIgASgOMhcucml2ZXJsb2cudjEuQWN0aW9uS2luZBIMCgRwYWlkGAMgASgDEgoKAnRvGAQgASgDEg4KBmFsbF9pbhgFIAEoCBIjCgZvcmlnaW4YBiABKA4yEy5yaXZlcmxvZy52MS5PcmlnaW4SGQoRdGltZV9iYW5rX3VzZWRfbXMYByABKA0iKwoLQmV0UmV0dXJuZWQSDAoEc2VhdBgBIAEoDRIOCgZhbW91bnQYAiABKAMiVAoKQm9hcmREZWFsdBIjCgZzdHJlZXQYASABKA4yEy5yaXZlcmxvZy52MS5TdHJlZXQSDQoFY2FyZHMYAiADKAkSEgoKc2Vjb25kX3J1bhgDIAEoCCI8CgpDYXJkc1Nob3duEgwKBHNlYXQYASABKA0SDQoFY2FyZHMYAiADKAkSEQoJYnlfY2hvaWNlGAMgASgIIhsKC0NhcmRzTXVja2VkEgwKBHNlYXQYASABKA0ijwEKC0hhbmRTZXR0bGVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSDwoHaGFuZF9pZBgCIAEoCRIkCgRuZXRzGAMgAygLMhYucml2ZXJsb2cudjEuUGxheWVyTmV0EgwKBHJha2UYBCABKAMSJAoEcG90cxgFIAMoCzIWLnJpdmVybG9nLnYxLlBvdFJlc3VsdCI6CglQbGF5ZXJOZXQSDAoEc2VhdBgBIAEoDRISCgpzaXR0aW5nX2lkGAIgASgJEgsKA25ldBgDIAEoEiIgCgxQYXVzZVN0YXJ0ZWQSEAoIdW50aWxfbXMYASABKAMi3AEKCURpcmVjdGl2ZRIOCgZudW1iZXIYASABKAQSJgoEb3BlbhgCIAEoCzIWLnJpdmVybG9nLnYxLk9wZW5UYWJsZUgAEiMKBXRlcm1zGAMgASgLMhIucml2ZXJsb2cudjEuVGVybXNIABIlCgRzZWF0GAQgASgLMhUucml2ZXJsb2cudjEuQXJyaXZhbHNIABIOCgRrZWVwGAUgASgNSAASEgoIZGVhbF9vbmUYBiABKAhIABIOCgRtYXJrGAcgASgISAASDwoFY2xvc2UYCCABKAhIAEIGCgRraW5kIoYBCglPcGVuVGFibGUSLAoIc2V0dGluZ3MYASABKAsyGi5yaXZlcmxvZy52MS5UYWJsZVNldHRpbmdzEhcKD2ludml0YXRpb25faGFzaBgCIAEoDBIPCgdjYWxsX21zGAMgASgNEiEKBXRlcm1zGAQgASgLMhIucml2ZXJsb2cudjEuVGVybXMibQoFVGVybXMSDQoFbGV2ZWwYASABKA0SEwoLc21hbGxfYmxpbmQYAiABKAMSEQoJYmlnX2JsaW5kGAMgASgDEgwKBGFudGUYBCABKAMSHwoEaGFsdBgFIAEoDjIRLnJpdmVybG9nLnYxLkhhbHQiMgoIQXJyaXZhbHMSJgoIZW50cmFudHMYASADKAsyFC5yaXZlcmxvZy52MS5FbnRyYW50IrYBCgdFbnRyYW50EhAKCGVudHJ5X2lkGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRINCgVzdGFjaxgDIAEoAxIUCgx0aW1lX2JhbmtfbXMYBCABKA0SDgoGYWJzZW50GAUgASgIEhAKCGV4Y2x1ZGVkGAYgASgIEhIKCmp1c3RfbW92ZWQYByABKAgSGAoQcG9zdGVkX2JpZ19ibGluZBgIIAEoCBIRCgl0aW1lX291dHMYCSABKA0iPQoGU2VhdGVkEgwKBHNlYXQYASABKA0SJQoHZW50cmFudBgCIAEoCzIULnJpdmVybG9nLnYxLkVudHJhbnQiaQoIVW5zZWF0ZWQSDAoEc2VhdBgBIAEoDRIlCgdlbnRyYW50GAIgASgLMhQucml2ZXJsb2cudjEuRW50cmFudBIoCgZyZWFzb24YAyABKA4yGC5yaXZlcmxvZy52MS5MZWF2ZVJlYXNvbiLjAQoLVGFibGVSZXBvcnQSDgoGbnVtYmVyGAEgASgEEg4KBm9iZXllZBgCIAEoBBIMCgRoYW5kGAMgASgEEigKBnN0YWNrcxgEIAMoCzIYLnJpdmVybG9nLnYxLlN0YWNrQ2hhbmdlEiQKBmxpZnRlZBgFIAMoCzIULnJpdmVybG9nLnYxLkVudHJhbnQSDAoEYnVzeRgGIAEoCBIPCgdsaWZ0aW5nGAcgASgIEhMKC21haW50ZW5hbmNlGAggASgIEg4KBmNsb3NlZBgJIAEoCBISCgpzZXR0bGVkX21zGAogASgDIj4KC1N0YWNrQ2hhbmdlEhAKCGVudHJ5X2lkGAEgASgJEg4KBmJlZm9yZRgCIAEoAxINCgVhZnRlchgDIAEoAyqYAQoGT3JpZ2luEhYKEk9SSUdJTl9VTlNQRUNJRklFRBAAEhEKDU9SSUdJTl9QTEFZRVIQARISCg5PUklHSU5fQURWQU5DRRACEhMKD09SSUdJTl9USU1FX09VVBADEhIKDk9SSUdJTl9MRUFWSU5HEAQSEwoPT1JJR0lOX09QRVJBVE9SEAUSEQoNT1JJR0lOX0FCU0VOVBAGYgZwcm90bzM", [file_riverlog_v1_errors, file_riverlog_v1_game]);
 
 /**
  * One fact about one table. Its serialised bytes are what the log stores and hashes.
@@ -417,6 +417,39 @@ export type Event = Message<"riverlog.v1.Event"> & {
      */
     value: RunTwiceAgreed;
     case: "runTwiceAgreed";
+  } | {
+    /**
+     * The table carried out a directive of its tournament. One of these is such a table's second
+     * event, so a release that knows no tournaments refuses the table.
+     *
+     * @generated from field: riverlog.v1.Directive obeyed = 70;
+     */
+    value: Directive;
+    case: "obeyed";
+  } | {
+    /**
+     * A tournament's entry took a seat.
+     *
+     * @generated from field: riverlog.v1.Seated seated = 71;
+     */
+    value: Seated;
+    case: "seated";
+  } | {
+    /**
+     * A tournament's entry left its seat.
+     *
+     * @generated from field: riverlog.v1.Unseated unseated = 72;
+     */
+    value: Unseated;
+    case: "unseated";
+  } | {
+    /**
+     * What the table tells its tournament.
+     *
+     * @generated from field: riverlog.v1.TableReport reported = 73;
+     */
+    value: TableReport;
+    case: "reported";
   } | { case: undefined; value?: undefined };
 };
 
@@ -704,7 +737,8 @@ export const RulesAdoptedSchema: GenMessage<RulesAdopted> = /*@__PURE__*/
  */
 export type Decision = Message<"riverlog.v1.Decision"> & {
   /**
-   * The operator, or "house" where the lobby closes a standing table that is not needed.
+   * The operator; or "house" where the lobby closes a standing table that is not needed, or a
+   * tournament ends.
    *
    * @generated from field: string operator_id = 1;
    */
@@ -1267,7 +1301,7 @@ export type SatOut = Message<"riverlog.v1.SatOut"> & {
   seat: number;
 
   /**
-   * When the player is stood up.
+   * When the player is stood up; 0 in a tournament, where nobody is.
    *
    * @generated from field: int64 deadline_ms = 2;
    */
@@ -1919,7 +1953,7 @@ export const CardsMuckedSchema: GenMessage<CardsMucked> = /*@__PURE__*/
  */
 export type HandSettled = Message<"riverlog.v1.HandSettled"> & {
   /**
-   * The table's gapless number for this settlement.
+   * The table's gapless number for this settlement; 0 in a tournament, whose chips are not WIN.
    *
    * @generated from field: uint64 ledger_number = 1;
    */
@@ -2018,6 +2052,462 @@ export const PauseStartedSchema: GenMessage<PauseStarted> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_events, 48);
 
 /**
+ * What a tournament orders at one of its tables.
+ *
+ * @generated from message riverlog.v1.Directive
+ */
+export type Directive = Message<"riverlog.v1.Directive"> & {
+  /**
+   * Gapless for each table, from 1, so that one which is sent twice acts once.
+   *
+   * @generated from field: uint64 number = 1;
+   */
+  number: bigint;
+
+  /**
+   * What to do.
+   *
+   * @generated from oneof riverlog.v1.Directive.kind
+   */
+  kind: {
+    /**
+     * Open. Always the first.
+     *
+     * @generated from field: riverlog.v1.OpenTable open = 2;
+     */
+    value: OpenTable;
+    case: "open";
+  } | {
+    /**
+     * Play by these from the next hand.
+     *
+     * @generated from field: riverlog.v1.Terms terms = 3;
+     */
+    value: Terms;
+    case: "terms";
+  } | {
+    /**
+     * Seat these entries, each in the free seat that the big blind reaches first. This withdraws any
+     * `keep`.
+     *
+     * @generated from field: riverlog.v1.Arrivals seat = 4;
+     */
+    value: Arrivals;
+    case: "seat";
+  } | {
+    /**
+     * After the hand in play, lift players until this many are left. With 0, also close.
+     *
+     * @generated from field: uint32 keep = 5;
+     */
+    value: number;
+    case: "keep";
+  } | {
+    /**
+     * In hand for hand, deal one hand. Must be true.
+     *
+     * @generated from field: bool deal_one = 6;
+     */
+    value: boolean;
+    case: "dealOne";
+  } | {
+    /**
+     * Only report, which shows that no earlier hand is still to be heard of. Must be true.
+     *
+     * @generated from field: bool mark = 7;
+     */
+    value: boolean;
+    case: "mark";
+  } | {
+    /**
+     * Void the hand in play, unseat everybody, and close. Must be true.
+     *
+     * @generated from field: bool close = 8;
+     */
+    value: boolean;
+    case: "close";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message riverlog.v1.Directive.
+ * Use `create(DirectiveSchema)` to create a new message.
+ */
+export const DirectiveSchema: GenMessage<Directive> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 49);
+
+/**
+ * A tournament's new table.
+ *
+ * @generated from message riverlog.v1.OpenTable
+ */
+export type OpenTable = Message<"riverlog.v1.OpenTable"> & {
+  /**
+   * Its settings, without a stake or a level.
+   *
+   * @generated from field: riverlog.v1.TableSettings settings = 1;
+   */
+  settings?: TableSettings | undefined;
+
+  /**
+   * For a private tournament, the SHA-256 of its invitation code.
+   *
+   * @generated from field: bytes invitation_hash = 2;
+   */
+  invitationHash: Uint8Array;
+
+  /**
+   * The time that players get to come to the table, before its first hand.
+   *
+   * @generated from field: uint32 call_ms = 3;
+   */
+  callMs: number;
+
+  /**
+   * What it starts with.
+   *
+   * @generated from field: riverlog.v1.Terms terms = 4;
+   */
+  terms?: Terms | undefined;
+};
+
+/**
+ * Describes the message riverlog.v1.OpenTable.
+ * Use `create(OpenTableSchema)` to create a new message.
+ */
+export const OpenTableSchema: GenMessage<OpenTable> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 50);
+
+/**
+ * What all of a tournament's tables play by.
+ *
+ * @generated from message riverlog.v1.Terms
+ */
+export type Terms = Message<"riverlog.v1.Terms"> & {
+  /**
+   * The level, from 1.
+   *
+   * @generated from field: uint32 level = 1;
+   */
+  level: number;
+
+  /**
+   * The small blind.
+   *
+   * @generated from field: int64 small_blind = 2;
+   */
+  smallBlind: bigint;
+
+  /**
+   * The big blind.
+   *
+   * @generated from field: int64 big_blind = 3;
+   */
+  bigBlind: bigint;
+
+  /**
+   * The ante, which the big blind posts for the table.
+   *
+   * @generated from field: int64 ante = 4;
+   */
+  ante: bigint;
+
+  /**
+   * Why not to deal freely.
+   *
+   * @generated from field: riverlog.v1.Halt halt = 5;
+   */
+  halt: Halt;
+};
+
+/**
+ * Describes the message riverlog.v1.Terms.
+ * Use `create(TermsSchema)` to create a new message.
+ */
+export const TermsSchema: GenMessage<Terms> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 51);
+
+/**
+ * Entries for a table.
+ *
+ * @generated from message riverlog.v1.Arrivals
+ */
+export type Arrivals = Message<"riverlog.v1.Arrivals"> & {
+  /**
+   * In the order in which they take seats.
+   *
+   * @generated from field: repeated riverlog.v1.Entrant entrants = 1;
+   */
+  entrants: Entrant[];
+};
+
+/**
+ * Describes the message riverlog.v1.Arrivals.
+ * Use `create(ArrivalsSchema)` to create a new message.
+ */
+export const ArrivalsSchema: GenMessage<Arrivals> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 52);
+
+/**
+ * A tournament's entry, with all that it takes from table to table.
+ *
+ * @generated from message riverlog.v1.Entrant
+ */
+export type Entrant = Message<"riverlog.v1.Entrant"> & {
+  /**
+   * The entry: "<tournament id>-<seq>". At a table it is the sitting's id.
+   *
+   * @generated from field: string entry_id = 1;
+   */
+  entryId: string;
+
+  /**
+   * The player.
+   *
+   * @generated from field: string player_id = 2;
+   */
+  playerId: string;
+
+  /**
+   * The chips.
+   *
+   * @generated from field: int64 stack = 3;
+   */
+  stack: bigint;
+
+  /**
+   * What is left of the time bank.
+   *
+   * @generated from field: uint32 time_bank_ms = 4;
+   */
+  timeBankMs: number;
+
+  /**
+   * Whether the player is folded at once.
+   *
+   * @generated from field: bool absent = 5;
+   */
+  absent: boolean;
+
+  /**
+   * Whether the player has chosen not to play any more, and so stays absent.
+   *
+   * @generated from field: bool excluded = 6;
+   */
+  excluded: boolean;
+
+  /**
+   * Whether the player has been moved, and has played no hand since.
+   *
+   * @generated from field: bool just_moved = 7;
+   */
+  justMoved: boolean;
+
+  /**
+   * Whether the player posted the big blind in their last hand.
+   *
+   * @generated from field: bool posted_big_blind = 8;
+   */
+  postedBigBlind: boolean;
+
+  /**
+   * The player's time-outs in a row.
+   *
+   * @generated from field: uint32 time_outs = 9;
+   */
+  timeOuts: number;
+};
+
+/**
+ * Describes the message riverlog.v1.Entrant.
+ * Use `create(EntrantSchema)` to create a new message.
+ */
+export const EntrantSchema: GenMessage<Entrant> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 53);
+
+/**
+ * An entry is at the table.
+ *
+ * @generated from message riverlog.v1.Seated
+ */
+export type Seated = Message<"riverlog.v1.Seated"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: uint32 seat = 1;
+   */
+  seat: number;
+
+  /**
+   * The entry.
+   *
+   * @generated from field: riverlog.v1.Entrant entrant = 2;
+   */
+  entrant?: Entrant | undefined;
+};
+
+/**
+ * Describes the message riverlog.v1.Seated.
+ * Use `create(SeatedSchema)` to create a new message.
+ */
+export const SeatedSchema: GenMessage<Seated> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 54);
+
+/**
+ * The seat is free.
+ *
+ * @generated from message riverlog.v1.Unseated
+ */
+export type Unseated = Message<"riverlog.v1.Unseated"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: uint32 seat = 1;
+   */
+  seat: number;
+
+  /**
+   * The entry, as it leaves.
+   *
+   * @generated from field: riverlog.v1.Entrant entrant = 2;
+   */
+  entrant?: Entrant | undefined;
+
+  /**
+   * Knocked out, moved, or the tournament is over.
+   *
+   * @generated from field: riverlog.v1.LeaveReason reason = 3;
+   */
+  reason: LeaveReason;
+};
+
+/**
+ * Describes the message riverlog.v1.Unseated.
+ * Use `create(UnseatedSchema)` to create a new message.
+ */
+export const UnseatedSchema: GenMessage<Unseated> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 55);
+
+/**
+ * All that has changed for the tournament since the table's last report.
+ *
+ * @generated from message riverlog.v1.TableReport
+ */
+export type TableReport = Message<"riverlog.v1.TableReport"> & {
+  /**
+   * Gapless for each table, from 1.
+   *
+   * @generated from field: uint64 number = 1;
+   */
+  number: bigint;
+
+  /**
+   * The number of the last directive obeyed.
+   *
+   * @generated from field: uint64 obeyed = 2;
+   */
+  obeyed: bigint;
+
+  /**
+   * The hand that has just been settled, or 0.
+   *
+   * @generated from field: uint64 hand = 3;
+   */
+  hand: bigint;
+
+  /**
+   * That hand's players.
+   *
+   * @generated from field: repeated riverlog.v1.StackChange stacks = 4;
+   */
+  stacks: StackChange[];
+
+  /**
+   * Those who have left with chips.
+   *
+   * @generated from field: repeated riverlog.v1.Entrant lifted = 5;
+   */
+  lifted: Entrant[];
+
+  /**
+   * Whether a hand is in play, or one that `deal_one` ordered is still to come.
+   *
+   * @generated from field: bool busy = 6;
+   */
+  busy: boolean;
+
+  /**
+   * Whether a `keep` is still to be carried out.
+   *
+   * @generated from field: bool lifting = 7;
+   */
+  lifting: boolean;
+
+  /**
+   * Whether the table has stopped for maintenance.
+   *
+   * @generated from field: bool maintenance = 8;
+   */
+  maintenance: boolean;
+
+  /**
+   * Whether this is the table's last report.
+   *
+   * @generated from field: bool closed = 9;
+   */
+  closed: boolean;
+
+  /**
+   * When that hand was settled.
+   *
+   * @generated from field: int64 settled_ms = 10;
+   */
+  settledMs: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.TableReport.
+ * Use `create(TableReportSchema)` to create a new message.
+ */
+export const TableReportSchema: GenMessage<TableReport> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 56);
+
+/**
+ * What a hand did to an entry's chips.
+ *
+ * @generated from message riverlog.v1.StackChange
+ */
+export type StackChange = Message<"riverlog.v1.StackChange"> & {
+  /**
+   * The entry.
+   *
+   * @generated from field: string entry_id = 1;
+   */
+  entryId: string;
+
+  /**
+   * Its chips at the deal.
+   *
+   * @generated from field: int64 before = 2;
+   */
+  before: bigint;
+
+  /**
+   * Its chips now. With none it is out.
+   *
+   * @generated from field: int64 after = 3;
+   */
+  after: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.StackChange.
+ * Use `create(StackChangeSchema)` to create a new message.
+ */
+export const StackChangeSchema: GenMessage<StackChange> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_events, 57);
+
+/**
  * Who decided an action.
  *
  * @generated from enum riverlog.v1.Origin
@@ -2064,6 +2554,13 @@ export enum Origin {
    * @generated from enum value: ORIGIN_OPERATOR = 5;
    */
   OPERATOR = 5,
+
+  /**
+   * The table, for a player who is absent from a tournament.
+   *
+   * @generated from enum value: ORIGIN_ABSENT = 6;
+   */
+  ABSENT = 6,
 }
 
 /**

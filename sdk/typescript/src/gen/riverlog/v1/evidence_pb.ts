@@ -13,12 +13,14 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/evidence.proto.
  */
 export const file_riverlog_v1_evidence: GenFile = /*@__PURE__*/
-  fileDesc("ChpyaXZlcmxvZy92MS9ldmlkZW5jZS5wcm90bxILcml2ZXJsb2cudjEi8wQKCEV2aWRlbmNlEiMKBXNjb3BlGAEgASgLMhIucml2ZXJsb2cudjEuU2NvcGVIABIzCgpjaGVja3BvaW50GAIgASgLMh0ucml2ZXJsb2cudjEuU2lnbmVkQ2hlY2twb2ludEgAEhIKCHRhYmxlX2lkGAMgASgJSAASKQoFZXZlbnQYBCABKAsyGC5yaXZlcmxvZy52MS5Mb2dnZWRFdmVudEgAEjgKEG9wZW5pbmdfYmFsYW5jZXMYBSABKAsyHC5yaXZlcmxvZy52MS5PcGVuaW5nQmFsYW5jZXNIABInCgRob2xkGAYgASgLMhcucml2ZXJsb2cudjEuTGVkZ2VySG9sZEgAEjUKC3RyYW5zYWN0aW9uGAcgASgLMh4ucml2ZXJsb2cudjEuTGVkZ2VyVHJhbnNhY3Rpb25IABITCgl0YWJsZV9lbmQYCCABKAhIABItCgtjaGFpbl9zdGFydBgJIAEoCzIWLnJpdmVybG9nLnYxLkNoYWluSGVhZEgAEicKBGxpbmsYCiABKAsyFy5yaXZlcmxvZy52MS5MZWRnZXJMaW5rSAASLwoFc3RyYXkYCyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbkgAEi0KB2FjY291bnQYDCABKAsyGi5yaXZlcmxvZy52MS5MZWRnZXJBY2NvdW50SAASDQoDZW5kGA0gASgISAASJwoEcm93cxgOIAEoCzIXLnJpdmVybG9nLnYxLkxvZ2dlZFJvd3NIABInCgRsb3N0GA8gASgLMhcucml2ZXJsb2cudjEuTG9zdEV2ZW50c0gAQgYKBGtpbmQi1wEKBVNjb3BlEg8KB3ZlcnNpb24YASABKA0SDwoHdGltZV9tcxgCIAEoAxIQCgh0YWJsZV9pZBgDIAEoCRIPCgdmcm9tX21zGAQgASgDEg0KBXRvX21zGAUgASgDEjcKC3B1YmxpY19rZXlzGAYgAygLMiIucml2ZXJsb2cudjEuU2NvcGUuUHVibGljS2V5c0VudHJ5Eg4KBmV2ZW50cxgHIAEoBBoxCg9QdWJsaWNLZXlzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgMOgI4ASKOAQoLTG9nZ2VkRXZlbnQSCwoDc2VxGAEgASgEEg8KB3BheWxvYWQYAiABKAwSDAoEaGFzaBgDIAEoDBIMCgR0eXBlGAQgASgJEgwKBGhhbmQYBSABKAQSDwoHdGltZV9tcxgGIAEoAxIOCgZzZWNyZXQYByABKAwSFgoObWlzc2luZ19rZXlfaWQYCCABKAkiXAoKTG9nZ2VkUm93cxIkCgRyb3dzGAEgAygLMhYucml2ZXJsb2cudjEuTG9nZ2VkUm93EigKB3NlY3JldHMYAiADKAsyFy5yaXZlcmxvZy52MS5IYW5kU2VjcmV0Io8BCglMb2dnZWRSb3cSCwoDc2VxGAEgASgDEhgKC2V2ZW50X2NvdW50GAIgASgFSACIAQESDAoEaGFuZBgDIAEoAxINCgV0eXBlcxgEIAEoCRIPCgd0aW1lX21zGAUgASgDEg8KB3BheWxvYWQYBiABKAwSDAoEaGFzaBgHIAEoDEIOCgxfZXZlbnRfY291bnQiQgoKSGFuZFNlY3JldBIMCgRoYW5kGAEgASgEEg4KBnNlY3JldBgCIAEoDBIWCg5taXNzaW5nX2tleV9pZBgDIAEoCSIuCgpMb3N0RXZlbnRzEhAKCGxhc3Rfc2VxGAEgASgEEg4KBnJlYXNvbhgCIAEoCSKMAQoPT3BlbmluZ0JhbGFuY2VzEjgKBmVzY3JvdxgBIAMoCzIoLnJpdmVybG9nLnYxLk9wZW5pbmdCYWxhbmNlcy5Fc2Nyb3dFbnRyeRIQCghjb21wbGV0ZRgCIAEoCBotCgtFc2Nyb3dFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAM6AjgBIl8KCkxlZGdlckhvbGQSDwoHaG9sZF9pZBgBIAEoCRILCgNzZXEYAiABKAQSMwoLdHJhbnNhY3Rpb24YAyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbiLOAQoRTGVkZ2VyVHJhbnNhY3Rpb24SFgoOdHJhbnNhY3Rpb25faWQYASABKAMSDwoHdGltZV9tcxgCIAEoAxIMCgRraW5kGAMgASgJEg0KBWFjdG9yGAQgASgJEhEKCXJlZmVyZW5jZRgFIAEoCRIQCgh0YWJsZV9pZBgGIAEoCRIVCg1sZWRnZXJfbnVtYmVyGAcgASgEEgwKBG5vdGUYCCABKAkSKQoHZW50cmllcxgJIAMoCzIYLnJpdmVybG9nLnYxLkxlZGdlckVudHJ5IjkKC0xlZGdlckVudHJ5EgwKBGtpbmQYASABKAkSDAoEbmFtZRgCIAEoCRIOCgZhbW91bnQYAyABKBIiXwoKTGVkZ2VyTGluaxIOCgZudW1iZXIYASABKAQSDAoEaGFzaBgCIAEoDBIzCgt0cmFuc2FjdGlvbhgDIAEoCzIeLnJpdmVybG9nLnYxLkxlZGdlclRyYW5zYWN0aW9uInYKDUxlZGdlckFjY291bnQSDAoEa2luZBgBIAEoCRIMCgRuYW1lGAIgASgJEhAKCHRhYmxlX2lkGAMgASgJEg8KB2JhbGFuY2UYBCABKBISEwoLZW50cmllc19zdW0YBSABKAkSEQoJb3BlbmVkX21zGAYgASgDIjgKCUNoYWluSGVhZBIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDAoEaGFzaBgDIAEoDCJrCgpDaGVja3BvaW50Eg4KBm51bWJlchgBIAEoBBIPCgd0aW1lX21zGAIgASgDEhUKDXByZXZpb3VzX2hhc2gYAyABKAwSJQoFaGVhZHMYBCADKAsyFi5yaXZlcmxvZy52MS5DaGFpbkhlYWQiQwoQU2lnbmVkQ2hlY2twb2ludBIMCgRib2R5GAEgASgMEg4KBmtleV9pZBgCIAEoCRIRCglzaWduYXR1cmUYAyABKAwiOAoHRmluZGluZxIQCgh0YWJsZV9pZBgBIAEoCRILCgNzZXEYAiABKAQSDgoGcmVhc29uGAMgASgJYgZwcm90bzM");
+  fileDesc("ChpyaXZlcmxvZy92MS9ldmlkZW5jZS5wcm90bxILcml2ZXJsb2cudjEijAUKCEV2aWRlbmNlEiMKBXNjb3BlGAEgASgLMhIucml2ZXJsb2cudjEuU2NvcGVIABIzCgpjaGVja3BvaW50GAIgASgLMh0ucml2ZXJsb2cudjEuU2lnbmVkQ2hlY2twb2ludEgAEhIKCHRhYmxlX2lkGAMgASgJSAASKQoFZXZlbnQYBCABKAsyGC5yaXZlcmxvZy52MS5Mb2dnZWRFdmVudEgAEjgKEG9wZW5pbmdfYmFsYW5jZXMYBSABKAsyHC5yaXZlcmxvZy52MS5PcGVuaW5nQmFsYW5jZXNIABInCgRob2xkGAYgASgLMhcucml2ZXJsb2cudjEuTGVkZ2VySG9sZEgAEjUKC3RyYW5zYWN0aW9uGAcgASgLMh4ucml2ZXJsb2cudjEuTGVkZ2VyVHJhbnNhY3Rpb25IABITCgl0YWJsZV9lbmQYCCABKAhIABItCgtjaGFpbl9zdGFydBgJIAEoCzIWLnJpdmVybG9nLnYxLkNoYWluSGVhZEgAEicKBGxpbmsYCiABKAsyFy5yaXZlcmxvZy52MS5MZWRnZXJMaW5rSAASLwoFc3RyYXkYCyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbkgAEi0KB2FjY291bnQYDCABKAsyGi5yaXZlcmxvZy52MS5MZWRnZXJBY2NvdW50SAASDQoDZW5kGA0gASgISAASJwoEcm93cxgOIAEoCzIXLnJpdmVybG9nLnYxLkxvZ2dlZFJvd3NIABInCgRsb3N0GA8gASgLMhcucml2ZXJsb2cudjEuTG9zdEV2ZW50c0gAEhcKDXRvdXJuYW1lbnRfaWQYECABKAlIAEIGCgRraW5kItcBCgVTY29wZRIPCgd2ZXJzaW9uGAEgASgNEg8KB3RpbWVfbXMYAiABKAMSEAoIdGFibGVfaWQYAyABKAkSDwoHZnJvbV9tcxgEIAEoAxINCgV0b19tcxgFIAEoAxI3CgtwdWJsaWNfa2V5cxgGIAMoCzIiLnJpdmVybG9nLnYxLlNjb3BlLlB1YmxpY0tleXNFbnRyeRIOCgZldmVudHMYByABKAQaMQoPUHVibGljS2V5c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoDDoCOAEijgEKC0xvZ2dlZEV2ZW50EgsKA3NlcRgBIAEoBBIPCgdwYXlsb2FkGAIgASgMEgwKBGhhc2gYAyABKAwSDAoEdHlwZRgEIAEoCRIMCgRoYW5kGAUgASgEEg8KB3RpbWVfbXMYBiABKAMSDgoGc2VjcmV0GAcgASgMEhYKDm1pc3Npbmdfa2V5X2lkGAggASgJIlwKCkxvZ2dlZFJvd3MSJAoEcm93cxgBIAMoCzIWLnJpdmVybG9nLnYxLkxvZ2dlZFJvdxIoCgdzZWNyZXRzGAIgAygLMhcucml2ZXJsb2cudjEuSGFuZFNlY3JldCKPAQoJTG9nZ2VkUm93EgsKA3NlcRgBIAEoAxIYCgtldmVudF9jb3VudBgCIAEoBUgAiAEBEgwKBGhhbmQYAyABKAMSDQoFdHlwZXMYBCABKAkSDwoHdGltZV9tcxgFIAEoAxIPCgdwYXlsb2FkGAYgASgMEgwKBGhhc2gYByABKAxCDgoMX2V2ZW50X2NvdW50IkIKCkhhbmRTZWNyZXQSDAoEaGFuZBgBIAEoBBIOCgZzZWNyZXQYAiABKAwSFgoObWlzc2luZ19rZXlfaWQYAyABKAkiLgoKTG9zdEV2ZW50cxIQCghsYXN0X3NlcRgBIAEoBBIOCgZyZWFzb24YAiABKAkijAEKD09wZW5pbmdCYWxhbmNlcxI4CgZlc2Nyb3cYASADKAsyKC5yaXZlcmxvZy52MS5PcGVuaW5nQmFsYW5jZXMuRXNjcm93RW50cnkSEAoIY29tcGxldGUYAiABKAgaLQoLRXNjcm93RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgDOgI4ASJfCgpMZWRnZXJIb2xkEg8KB2hvbGRfaWQYASABKAkSCwoDc2VxGAIgASgEEjMKC3RyYW5zYWN0aW9uGAMgASgLMh4ucml2ZXJsb2cudjEuTGVkZ2VyVHJhbnNhY3Rpb24izgEKEUxlZGdlclRyYW5zYWN0aW9uEhYKDnRyYW5zYWN0aW9uX2lkGAEgASgDEg8KB3RpbWVfbXMYAiABKAMSDAoEa2luZBgDIAEoCRINCgVhY3RvchgEIAEoCRIRCglyZWZlcmVuY2UYBSABKAkSEAoIdGFibGVfaWQYBiABKAkSFQoNbGVkZ2VyX251bWJlchgHIAEoBBIMCgRub3RlGAggASgJEikKB2VudHJpZXMYCSADKAsyGC5yaXZlcmxvZy52MS5MZWRnZXJFbnRyeSI5CgtMZWRnZXJFbnRyeRIMCgRraW5kGAEgASgJEgwKBG5hbWUYAiABKAkSDgoGYW1vdW50GAMgASgSIl8KCkxlZGdlckxpbmsSDgoGbnVtYmVyGAEgASgEEgwKBGhhc2gYAiABKAwSMwoLdHJhbnNhY3Rpb24YAyABKAsyHi5yaXZlcmxvZy52MS5MZWRnZXJUcmFuc2FjdGlvbiJ2Cg1MZWRnZXJBY2NvdW50EgwKBGtpbmQYASABKAkSDAoEbmFtZRgCIAEoCRIQCgh0YWJsZV9pZBgDIAEoCRIPCgdiYWxhbmNlGAQgASgSEhMKC2VudHJpZXNfc3VtGAUgASgJEhEKCW9wZW5lZF9tcxgGIAEoAyI4CglDaGFpbkhlYWQSEAoIdGFibGVfaWQYASABKAkSCwoDc2VxGAIgASgEEgwKBGhhc2gYAyABKAwiawoKQ2hlY2twb2ludBIOCgZudW1iZXIYASABKAQSDwoHdGltZV9tcxgCIAEoAxIVCg1wcmV2aW91c19oYXNoGAMgASgMEiUKBWhlYWRzGAQgAygLMhYucml2ZXJsb2cudjEuQ2hhaW5IZWFkIkMKEFNpZ25lZENoZWNrcG9pbnQSDAoEYm9keRgBIAEoDBIOCgZrZXlfaWQYAiABKAkSEQoJc2lnbmF0dXJlGAMgASgMIjgKB0ZpbmRpbmcSEAoIdGFibGVfaWQYASABKAkSCwoDc2VxGAIgASgEEg4KBnJlYXNvbhgDIAEoCWIGcHJvdG8z");
 
 /**
  * One piece of evidence. A stream is: `scope`; checkpoints; for each table `table_id`, its events with
  * the ledger's records after those that they answer, and `table_end`; then the cashier's chain, stray
  * transactions and accounts; and `end`. Since version 3, up to 16 tables are open at once and take turns.
+ * Since version 4 the tournaments come before the tables, one at a time: `tournament_id`, its `rows`
+ * with the ledger's records, and `table_end`. Elsewhere a tournament's id stands as a table's does.
  *
  * @generated from message riverlog.v1.Evidence
  */
@@ -148,6 +150,14 @@ export type Evidence = Message<"riverlog.v1.Evidence"> & {
      */
     value: LostEvents;
     case: "lost";
+  } | {
+    /**
+     * A tournament's records begin. Its rows hold `TournamentEvent`s. Since version 4.
+     *
+     * @generated from field: string tournament_id = 16;
+     */
+    value: string;
+    case: "tournamentId";
   } | { case: undefined; value?: undefined };
 };
 
@@ -179,7 +189,7 @@ export type Scope = Message<"riverlog.v1.Scope"> & {
   timeMs: bigint;
 
   /**
-   * Only this table.
+   * Only this table, after its tournament if it has one; or only this tournament, with its tables.
    *
    * @generated from field: string table_id = 3;
    */
@@ -348,7 +358,8 @@ export type LoggedRow = Message<"riverlog.v1.LoggedRow"> & {
 
   /**
    * With spaces between, the kinds of those of its events that are `hand_started`, `hand_settled`,
-   * `cashed_out`, `buy_in_returned` or `deck_replaced`. With no `event_count`, its event's kind.
+   * `cashed_out`, `buy_in_returned`, `deck_replaced` or `reported`. With no `event_count`, its
+   * event's kind.
    *
    * @generated from field: string types = 4;
    */
@@ -594,14 +605,14 @@ export const LedgerTransactionSchema: GenMessage<LedgerTransaction> = /*@__PURE_
  */
 export type LedgerEntry = Message<"riverlog.v1.LedgerEntry"> & {
   /**
-   * "available", "escrow", "rake", "collected" or "outside".
+   * "available", "escrow", "prize_pool", "rake", "house", "collected" or "outside".
    *
    * @generated from field: string kind = 1;
    */
   kind: string;
 
   /**
-   * The player, sitting or table that names the account; empty for the last two kinds.
+   * The player, sitting, tournament or table that names the account; empty for the last three kinds.
    *
    * @generated from field: string name = 2;
    */
@@ -623,7 +634,7 @@ export const LedgerEntrySchema: GenMessage<LedgerEntry> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_evidence, 10);
 
 /**
- * A payment, a grant or a collection of rake, with its place in the cashier's chain.
+ * A payment, a grant, a collection of rake or the house's funding, with its place in the chain.
  *
  * @generated from message riverlog.v1.LedgerLink
  */
@@ -678,7 +689,7 @@ export type LedgerAccount = Message<"riverlog.v1.LedgerAccount"> & {
   name: string;
 
   /**
-   * The table of an escrow or rake account.
+   * The table or tournament of an escrow, prize pool or rake account.
    *
    * @generated from field: string table_id = 3;
    */
@@ -699,7 +710,7 @@ export type LedgerAccount = Message<"riverlog.v1.LedgerAccount"> & {
   entriesSum: string;
 
   /**
-   * For an escrow account that holds WIN, the time of its first entry. Since version 2.
+   * For an escrow or a prize pool that holds WIN, the time of its first entry. Since version 2.
    *
    * @generated from field: int64 opened_ms = 6;
    */
@@ -720,7 +731,7 @@ export const LedgerAccountSchema: GenMessage<LedgerAccount> = /*@__PURE__*/
  */
 export type ChainHead = Message<"riverlog.v1.ChainHead"> & {
   /**
-   * The table; empty for the cashier's chain.
+   * The table or the tournament; empty for the cashier's chain.
    *
    * @generated from field: string table_id = 1;
    */
@@ -832,7 +843,7 @@ export const SignedCheckpointSchema: GenMessage<SignedCheckpoint> = /*@__PURE__*
  */
 export type Finding = Message<"riverlog.v1.Finding"> & {
   /**
-   * The table; empty if it concerns none.
+   * The table or the tournament; empty if it concerns none.
    *
    * @generated from field: string table_id = 1;
    */

@@ -15,10 +15,10 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/game.proto.
  */
 export const file_riverlog_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSK7AgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmcSKgoHb3B0aW9ucxgNIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucyJ6CgxUYWJsZU9wdGlvbnMSHwoEZ2FtZRgBIAEoDjIRLnJpdmVybG9nLnYxLkdhbWUSDAoEYW50ZRgCIAEoAxIWCg5iaWdfYmxpbmRfYW50ZRgDIAEoCBIQCghzdHJhZGRsZRgEIAEoCBIRCglydW5fdHdpY2UYBSABKAgitQEKCUhvc3RPcmRlchIPCgVwYXVzZRgBIAEoCEgAEhoKEHJlbW92ZV9wbGF5ZXJfaWQYAiABKAlIABIXCg1iYXJfcGxheWVyX2lkGAMgASgJSAASGQoPdW5iYXJfcGxheWVyX2lkGAQgASgJSAASFwoNbm9fc3BlY3RhdG9ycxgFIAEoCEgAEhUKC25ld19ob3N0X2lkGAYgASgJSAASDwoFY2xvc2UYByABKAhIAEIGCgRraW5kIv0BCgZUaW1pbmcSDwoHdHVybl9tcxgBIAEoDRIUCgx0aW1lX2JhbmtfbXMYAiABKA0SGwoTdGltZV9iYW5rX3JlZmlsbF9tcxgDIAEoDRIVCg1oYW5kX3BhdXNlX21zGAQgASgNEhcKD3N0cmVldF9wYXVzZV9tcxgFIAEoDRIYChB0b3BfdXBfYW5zd2VyX21zGAYgASgNEhYKDnRvcF91cF9ob2xkX21zGAcgASgNEhIKCnNpdF9vdXRfbXMYCCABKA0SEQoJcmV0dXJuX21zGAkgASgNEhUKDXNlYXRfb2ZmZXJfbXMYCiABKA0SDwoHaWRsZV9tcxgLIAEoDSJuCglQb3RSZXN1bHQSDgoGYW1vdW50GAEgASgDEgwKBHJha2UYAiABKAMSDQoFc2VhdHMYAyADKA0SJwoHd2lubmVycxgEIAMoCzIWLnJpdmVybG9nLnYxLlBvdFdpbm5lchILCgNydW4YBSABKA0iYQoJUG90V2lubmVyEgwKBHNlYXQYASABKA0SDgoGYW1vdW50GAIgASgDEiMKBHJhbmsYAyABKA4yFS5yaXZlcmxvZy52MS5IYW5kUmFuaxIRCgliZXN0X2ZpdmUYBCADKAkiiQEKCFJlY292ZXJ5EgoKAmlkGAEgASgJEiEKBWRvdWJ0GAIgASgOMhIucml2ZXJsb2cudjEuRG91YnQSDwoHdGltZV9tcxgDIAEoAxILCgNzZXEYBCABKAQSEwoLaGFuZF9udW1iZXIYBSABKAQSGwoTcmVwbGFjZWRfY29tbWl0bWVudBgGIAEoDCo9CgRHYW1lEhQKEEdBTUVfVU5TUEVDSUZJRUQQABIPCgtHQU1FX0hPTERFTRABEg4KCkdBTUVfT01BSEEQAipTCghNaW5SYWlzZRIZChVNSU5fUkFJU0VfVU5TUEVDSUZJRUQQABIUChBNSU5fUkFJU0VfRE9VQkxFEAESFgoSTUlOX1JBSVNFX1NUQU5EQVJEEAIqsAEKCkFjdGlvbktpbmQSGwoXQUNUSU9OX0tJTkRfVU5TUEVDSUZJRUQQABIUChBBQ1RJT05fS0lORF9GT0xEEAESFQoRQUNUSU9OX0tJTkRfQ0hFQ0sQAhIUChBBQ1RJT05fS0lORF9DQUxMEAMSEwoPQUNUSU9OX0tJTkRfQkVUEAQSFQoRQUNUSU9OX0tJTkRfUkFJU0UQBRIWChJBQ1RJT05fS0lORF9BTExfSU4QBipoCgZTdHJlZXQSFgoSU1RSRUVUX1VOU1BFQ0lGSUVEEAASEgoOU1RSRUVUX1BSRUZMT1AQARIPCgtTVFJFRVRfRkxPUBACEg8KC1NUUkVFVF9UVVJOEAMSEAoMU1RSRUVUX1JJVkVSEAQqpwIKCEhhbmRSYW5rEhkKFUhBTkRfUkFOS19VTlNQRUNJRklFRBAAEhcKE0hBTkRfUkFOS19ISUdIX0NBUkQQARISCg5IQU5EX1JBTktfUEFJUhACEhYKEkhBTkRfUkFOS19UV09fUEFJUhADEh0KGUhBTkRfUkFOS19USFJFRV9PRl9BX0tJTkQQBBIWChJIQU5EX1JBTktfU1RSQUlHSFQQBRITCg9IQU5EX1JBTktfRkxVU0gQBhIYChRIQU5EX1JBTktfRlVMTF9IT1VTRRAHEhwKGEhBTkRfUkFOS19GT1VSX09GX0FfS0lORBAIEhwKGEhBTkRfUkFOS19TVFJBSUdIVF9GTFVTSBAJEhkKFUhBTkRfUkFOS19ST1lBTF9GTFVTSBAKKtoBCgtMZWF2ZVJlYXNvbhIcChhMRUFWRV9SRUFTT05fVU5TUEVDSUZJRUQQABIWChJMRUFWRV9SRUFTT05fQVNLRUQQARIgChxMRUFWRV9SRUFTT05fVE9QX1VQX0RFQ0xJTkVEEAISIAocTEVBVkVfUkVBU09OX1RPUF9VUF9UT09fTEFURRADEhgKFExFQVZFX1JFQVNPTl9TQVRfT1VUEAQSHQoZTEVBVkVfUkVBU09OX1RBQkxFX0NMT1NFRBAFEhgKFExFQVZFX1JFQVNPTl9SRU1PVkVEEAYqZQoFRG91YnQSFQoRRE9VQlRfVU5TUEVDSUZJRUQQABIYChRET1VCVF9PVEhFUl9EQVRBQkFTRRABEhYKEkRPVUJUX0NPTU1JVFNfTE9TVBACEhMKD0RPVUJUX0xPTkdfU1RPUBADYgZwcm90bzM");
+  fileDesc("ChZyaXZlcmxvZy92MS9nYW1lLnByb3RvEgtyaXZlcmxvZy52MSLtAgoNVGFibGVTZXR0aW5ncxIMCgRuYW1lGAEgASgJEg8KB3Jvb21faWQYAiABKAkSDQoFc3Rha2UYAyABKAMSDQoFc2VhdHMYBCABKA0SKAoJbWluX3JhaXNlGAUgASgOMhUucml2ZXJsb2cudjEuTWluUmFpc2USEgoKbWluX2J1eV9pbhgGIAEoAxISCgptYXhfYnV5X2luGAcgASgDEg8KB3Jha2VfYnAYCCABKA0SEAoIcmFrZV9jYXAYCSABKAMSFgoObmV3Y29tZXJzX3dhaXQYCiABKAgSDwoHcHJpdmF0ZRgLIAEoCBIjCgZ0aW1pbmcYDCABKAsyEy5yaXZlcmxvZy52MS5UaW1pbmcSKgoHb3B0aW9ucxgNIAEoCzIZLnJpdmVybG9nLnYxLlRhYmxlT3B0aW9ucxIwCgp0b3VybmFtZW50GA4gASgLMhwucml2ZXJsb2cudjEuVG91cm5hbWVudFRhYmxlIqUBCg9Ub3VybmFtZW50VGFibGUSFQoNdG91cm5hbWVudF9pZBgBIAEoCRIOCgZudW1iZXIYAiABKA0SDQoFbGV2ZWwYAyABKA0SEwoLc21hbGxfYmxpbmQYBCABKAMSDgoGYnV5X2luGAUgASgDEgsKA2ZlZRgGIAEoAxIWCg5zdGFydGluZ19zdGFjaxgHIAEoAxISCgpzdGFydGVkX21zGAggASgDInoKDFRhYmxlT3B0aW9ucxIfCgRnYW1lGAEgASgOMhEucml2ZXJsb2cudjEuR2FtZRIMCgRhbnRlGAIgASgDEhYKDmJpZ19ibGluZF9hbnRlGAMgASgIEhAKCHN0cmFkZGxlGAQgASgIEhEKCXJ1bl90d2ljZRgFIAEoCCK1AQoJSG9zdE9yZGVyEg8KBXBhdXNlGAEgASgISAASGgoQcmVtb3ZlX3BsYXllcl9pZBgCIAEoCUgAEhcKDWJhcl9wbGF5ZXJfaWQYAyABKAlIABIZCg91bmJhcl9wbGF5ZXJfaWQYBCABKAlIABIXCg1ub19zcGVjdGF0b3JzGAUgASgISAASFQoLbmV3X2hvc3RfaWQYBiABKAlIABIPCgVjbG9zZRgHIAEoCEgAQgYKBGtpbmQi/QEKBlRpbWluZxIPCgd0dXJuX21zGAEgASgNEhQKDHRpbWVfYmFua19tcxgCIAEoDRIbChN0aW1lX2JhbmtfcmVmaWxsX21zGAMgASgNEhUKDWhhbmRfcGF1c2VfbXMYBCABKA0SFwoPc3RyZWV0X3BhdXNlX21zGAUgASgNEhgKEHRvcF91cF9hbnN3ZXJfbXMYBiABKA0SFgoOdG9wX3VwX2hvbGRfbXMYByABKA0SEgoKc2l0X291dF9tcxgIIAEoDRIRCglyZXR1cm5fbXMYCSABKA0SFQoNc2VhdF9vZmZlcl9tcxgKIAEoDRIPCgdpZGxlX21zGAsgASgNIm4KCVBvdFJlc3VsdBIOCgZhbW91bnQYASABKAMSDAoEcmFrZRgCIAEoAxINCgVzZWF0cxgDIAMoDRInCgd3aW5uZXJzGAQgAygLMhYucml2ZXJsb2cudjEuUG90V2lubmVyEgsKA3J1bhgFIAEoDSJhCglQb3RXaW5uZXISDAoEc2VhdBgBIAEoDRIOCgZhbW91bnQYAiABKAMSIwoEcmFuaxgDIAEoDjIVLnJpdmVybG9nLnYxLkhhbmRSYW5rEhEKCWJlc3RfZml2ZRgEIAMoCSKJAQoIUmVjb3ZlcnkSCgoCaWQYASABKAkSIQoFZG91YnQYAiABKA4yEi5yaXZlcmxvZy52MS5Eb3VidBIPCgd0aW1lX21zGAMgASgDEgsKA3NlcRgEIAEoBBITCgtoYW5kX251bWJlchgFIAEoBBIbChNyZXBsYWNlZF9jb21taXRtZW50GAYgASgMKlQKBEhhbHQSFAoQSEFMVF9VTlNQRUNJRklFRBAAEg4KCkhBTFRfQlJFQUsQARIOCgpIQUxUX1BBVVNFEAISFgoSSEFMVF9IQU5EX0ZPUl9IQU5EEAMqPQoER2FtZRIUChBHQU1FX1VOU1BFQ0lGSUVEEAASDwoLR0FNRV9IT0xERU0QARIOCgpHQU1FX09NQUhBEAIqUwoITWluUmFpc2USGQoVTUlOX1JBSVNFX1VOU1BFQ0lGSUVEEAASFAoQTUlOX1JBSVNFX0RPVUJMRRABEhYKEk1JTl9SQUlTRV9TVEFOREFSRBACKrABCgpBY3Rpb25LaW5kEhsKF0FDVElPTl9LSU5EX1VOU1BFQ0lGSUVEEAASFAoQQUNUSU9OX0tJTkRfRk9MRBABEhUKEUFDVElPTl9LSU5EX0NIRUNLEAISFAoQQUNUSU9OX0tJTkRfQ0FMTBADEhMKD0FDVElPTl9LSU5EX0JFVBAEEhUKEUFDVElPTl9LSU5EX1JBSVNFEAUSFgoSQUNUSU9OX0tJTkRfQUxMX0lOEAYqaAoGU3RyZWV0EhYKElNUUkVFVF9VTlNQRUNJRklFRBAAEhIKDlNUUkVFVF9QUkVGTE9QEAESDwoLU1RSRUVUX0ZMT1AQAhIPCgtTVFJFRVRfVFVSThADEhAKDFNUUkVFVF9SSVZFUhAEKqcCCghIYW5kUmFuaxIZChVIQU5EX1JBTktfVU5TUEVDSUZJRUQQABIXChNIQU5EX1JBTktfSElHSF9DQVJEEAESEgoOSEFORF9SQU5LX1BBSVIQAhIWChJIQU5EX1JBTktfVFdPX1BBSVIQAxIdChlIQU5EX1JBTktfVEhSRUVfT0ZfQV9LSU5EEAQSFgoSSEFORF9SQU5LX1NUUkFJR0hUEAUSEwoPSEFORF9SQU5LX0ZMVVNIEAYSGAoUSEFORF9SQU5LX0ZVTExfSE9VU0UQBxIcChhIQU5EX1JBTktfRk9VUl9PRl9BX0tJTkQQCBIcChhIQU5EX1JBTktfU1RSQUlHSFRfRkxVU0gQCRIZChVIQU5EX1JBTktfUk9ZQUxfRkxVU0gQCiqyAgoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASFgoSTEVBVkVfUkVBU09OX0FTS0VEEAESIAocTEVBVkVfUkVBU09OX1RPUF9VUF9ERUNMSU5FRBACEiAKHExFQVZFX1JFQVNPTl9UT1BfVVBfVE9PX0xBVEUQAxIYChRMRUFWRV9SRUFTT05fU0FUX09VVBAEEh0KGUxFQVZFX1JFQVNPTl9UQUJMRV9DTE9TRUQQBRIYChRMRUFWRV9SRUFTT05fUkVNT1ZFRBAGEhwKGExFQVZFX1JFQVNPTl9LTk9DS0VEX09VVBAHEhYKEkxFQVZFX1JFQVNPTl9NT1ZFRBAIEiAKHExFQVZFX1JFQVNPTl9UT1VSTkFNRU5UX09WRVIQCSplCgVEb3VidBIVChFET1VCVF9VTlNQRUNJRklFRBAAEhgKFERPVUJUX09USEVSX0RBVEFCQVNFEAESFgoSRE9VQlRfQ09NTUlUU19MT1NUEAISEwoPRE9VQlRfTE9OR19TVE9QEANiBnByb3RvMw");
 
 /**
- * What a table was opened with. It never changes.
+ * What a table was opened with. It never changes, but for a tournament's blinds and ante.
  *
  * @generated from message riverlog.v1.TableSettings
  */
@@ -38,7 +38,7 @@ export type TableSettings = Message<"riverlog.v1.TableSettings"> & {
   roomId: string;
 
   /**
-   * The big blind. The small blind is half of it.
+   * The big blind. The small blind is half of it, unless `tournament` says otherwise.
    *
    * @generated from field: int64 stake = 3;
    */
@@ -113,6 +113,13 @@ export type TableSettings = Message<"riverlog.v1.TableSettings"> & {
    * @generated from field: riverlog.v1.TableOptions options = 13;
    */
   options?: TableOptions | undefined;
+
+  /**
+   * For a tournament's table. Its amounts are then tournament chips, and not WIN.
+   *
+   * @generated from field: riverlog.v1.TournamentTable tournament = 14;
+   */
+  tournament?: TournamentTable | undefined;
 };
 
 /**
@@ -121,6 +128,76 @@ export type TableSettings = Message<"riverlog.v1.TableSettings"> & {
  */
 export const TableSettingsSchema: GenMessage<TableSettings> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_game, 0);
+
+/**
+ * A table's part in a tournament. `TableSettings.name` is the tournament's.
+ *
+ * @generated from message riverlog.v1.TournamentTable
+ */
+export type TournamentTable = Message<"riverlog.v1.TournamentTable"> & {
+  /**
+   * The tournament.
+   *
+   * @generated from field: string tournament_id = 1;
+   */
+  tournamentId: string;
+
+  /**
+   * The table's number in it, from 1.
+   *
+   * @generated from field: uint32 number = 2;
+   */
+  number: number;
+
+  /**
+   * The level, from 1. Its big blind is the table's stake, and its ante is in the options.
+   *
+   * @generated from field: uint32 level = 3;
+   */
+  level: number;
+
+  /**
+   * The small blind.
+   *
+   * @generated from field: int64 small_blind = 4;
+   */
+  smallBlind: bigint;
+
+  /**
+   * The WIN that an entry puts into the prize pool.
+   *
+   * @generated from field: int64 buy_in = 5;
+   */
+  buyIn: bigint;
+
+  /**
+   * The WIN that an entry pays the house on top.
+   *
+   * @generated from field: int64 fee = 6;
+   */
+  fee: bigint;
+
+  /**
+   * The chips that an entry starts with.
+   *
+   * @generated from field: int64 starting_stack = 7;
+   */
+  startingStack: bigint;
+
+  /**
+   * When the tournament started.
+   *
+   * @generated from field: int64 started_ms = 8;
+   */
+  startedMs: bigint;
+};
+
+/**
+ * Describes the message riverlog.v1.TournamentTable.
+ * Use `create(TournamentTableSchema)` to create a new message.
+ */
+export const TournamentTableSchema: GenMessage<TournamentTable> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_game, 1);
 
 /**
  * A table's options. Each is off unless the table was opened with it.
@@ -169,7 +246,7 @@ export type TableOptions = Message<"riverlog.v1.TableOptions"> & {
  * Use `create(TableOptionsSchema)` to create a new message.
  */
 export const TableOptionsSchema: GenMessage<TableOptions> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 1);
+  messageDesc(file_riverlog_v1_game, 2);
 
 /**
  * One act of a private table's host.
@@ -246,7 +323,7 @@ export type HostOrder = Message<"riverlog.v1.HostOrder"> & {
  * Use `create(HostOrderSchema)` to create a new message.
  */
 export const HostOrderSchema: GenMessage<HostOrder> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 2);
+  messageDesc(file_riverlog_v1_game, 3);
 
 /**
  * A table's clocks, all in milliseconds.
@@ -337,7 +414,7 @@ export type Timing = Message<"riverlog.v1.Timing"> & {
  * Use `create(TimingSchema)` to create a new message.
  */
 export const TimingSchema: GenMessage<Timing> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 3);
+  messageDesc(file_riverlog_v1_game, 4);
 
 /**
  * A pot and who won it. Everyone at the table may know all of it.
@@ -386,7 +463,7 @@ export type PotResult = Message<"riverlog.v1.PotResult"> & {
  * Use `create(PotResultSchema)` to create a new message.
  */
 export const PotResultSchema: GenMessage<PotResult> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 4);
+  messageDesc(file_riverlog_v1_game, 5);
 
 /**
  * One winner's part of a pot.
@@ -428,7 +505,7 @@ export type PotWinner = Message<"riverlog.v1.PotWinner"> & {
  * Use `create(PotWinnerSchema)` to create a new message.
  */
 export const PotWinnerSchema: GenMessage<PotWinner> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 5);
+  messageDesc(file_riverlog_v1_game, 6);
 
 /**
  * A table went on from a log in doubt: it voided any hand in play, and replaced the next deck.
@@ -484,7 +561,48 @@ export type Recovery = Message<"riverlog.v1.Recovery"> & {
  * Use `create(RecoverySchema)` to create a new message.
  */
 export const RecoverySchema: GenMessage<Recovery> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_game, 6);
+  messageDesc(file_riverlog_v1_game, 7);
+
+/**
+ * Why a tournament's tables do not deal freely. A hand in play always goes on.
+ *
+ * @generated from enum riverlog.v1.Halt
+ */
+export enum Halt {
+  /**
+   * They do.
+   *
+   * @generated from enum value: HALT_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * There is a break between levels.
+   *
+   * @generated from enum value: HALT_BREAK = 1;
+   */
+  BREAK = 1,
+
+  /**
+   * An operator has paused the tournament, or there is maintenance.
+   *
+   * @generated from enum value: HALT_PAUSE = 2;
+   */
+  PAUSE = 2,
+
+  /**
+   * The money is one place away, so each table plays one hand and waits for the others.
+   *
+   * @generated from enum value: HALT_HAND_FOR_HAND = 3;
+   */
+  HAND_FOR_HAND = 3,
+}
+
+/**
+ * Describes the enum riverlog.v1.Halt.
+ */
+export const HaltSchema: GenEnum<Halt> = /*@__PURE__*/
+  enumDesc(file_riverlog_v1_game, 0);
 
 /**
  * What is dealt, and how it is bet.
@@ -518,7 +636,7 @@ export enum Game {
  * Describes the enum riverlog.v1.Game.
  */
 export const GameSchema: GenEnum<Game> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 0);
+  enumDesc(file_riverlog_v1_game, 1);
 
 /**
  * The rule for the smallest full raise over a bet.
@@ -552,7 +670,7 @@ export enum MinRaise {
  * Describes the enum riverlog.v1.MinRaise.
  */
 export const MinRaiseSchema: GenEnum<MinRaise> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 1);
+  enumDesc(file_riverlog_v1_game, 2);
 
 /**
  * What a player does at their turn.
@@ -614,7 +732,7 @@ export enum ActionKind {
  * Describes the enum riverlog.v1.ActionKind.
  */
 export const ActionKindSchema: GenEnum<ActionKind> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 2);
+  enumDesc(file_riverlog_v1_game, 3);
 
 /**
  * A betting round.
@@ -662,7 +780,7 @@ export enum Street {
  * Describes the enum riverlog.v1.Street.
  */
 export const StreetSchema: GenEnum<Street> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 3);
+  enumDesc(file_riverlog_v1_game, 4);
 
 /**
  * The rank of five cards, lowest first.
@@ -752,7 +870,7 @@ export enum HandRank {
  * Describes the enum riverlog.v1.HandRank.
  */
 export const HandRankSchema: GenEnum<HandRank> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 4);
+  enumDesc(file_riverlog_v1_game, 5);
 
 /**
  * Why a sitting ended.
@@ -808,13 +926,34 @@ export enum LeaveReason {
    * @generated from enum value: LEAVE_REASON_REMOVED = 6;
    */
   REMOVED = 6,
+
+  /**
+   * The player has no chips left, and is out of the tournament.
+   *
+   * @generated from enum value: LEAVE_REASON_KNOCKED_OUT = 7;
+   */
+  KNOCKED_OUT = 7,
+
+  /**
+   * The tournament moves the player to another table.
+   *
+   * @generated from enum value: LEAVE_REASON_MOVED = 8;
+   */
+  MOVED = 8,
+
+  /**
+   * The tournament has been won or cancelled.
+   *
+   * @generated from enum value: LEAVE_REASON_TOURNAMENT_OVER = 9;
+   */
+  TOURNAMENT_OVER = 9,
 }
 
 /**
  * Describes the enum riverlog.v1.LeaveReason.
  */
 export const LeaveReasonSchema: GenEnum<LeaveReason> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 5);
+  enumDesc(file_riverlog_v1_game, 6);
 
 /**
  * Why a table's log may lack what players have already seen.
@@ -855,5 +994,5 @@ export enum Doubt {
  * Describes the enum riverlog.v1.Doubt.
  */
 export const DoubtSchema: GenEnum<Doubt> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_game, 6);
+  enumDesc(file_riverlog_v1_game, 7);
 

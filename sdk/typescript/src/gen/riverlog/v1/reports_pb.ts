@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/reports.proto.
  */
 export const file_riverlog_v1_reports: GenFile = /*@__PURE__*/
-  fileDesc("ChlyaXZlcmxvZy92MS9yZXBvcnRzLnByb3RvEgtyaXZlcmxvZy52MSI/CgZQZXJpb2QSEQoJZnJvbV90aW1lGAEgASgJEg8KB3RvX3RpbWUYAiABKAkSEQoJdGltZV96b25lGAMgASgJIlsKC1N0YWtlUmVwb3J0Eg8KB3Jvb21faWQYASABKAkSDQoFc3Rha2UYAiABKAMSDQoFaGFuZHMYAyABKAQSDwoHcGxheWVycxgEIAEoBBIMCgRyYWtlGAUgASgDItgBCglEYXlSZXBvcnQSCwoDZGF5GAEgASgJEg0KBWhhbmRzGAIgASgEEg8KB3BsYXllcnMYAyABKAQSDAoEcmFrZRgEIAEoAxIQCghkZXBvc2l0cxgFIAEoAxITCgt3aXRoZHJhd2FscxgGIAEoAxIOCgZncmFudHMYByABKAMSFgoOcmFrZV9jb2xsZWN0ZWQYCCABKAMSFwoPb3dlZF90b19wbGF5ZXJzGAkgASgDEigKBnN0YWtlcxgKIAMoCzIYLnJpdmVybG9nLnYxLlN0YWtlUmVwb3J0IkQKEEdldFJlcG9ydFJlcXVlc3QSIwoGcGVyaW9kGAEgASgLMhMucml2ZXJsb2cudjEuUGVyaW9kEgsKA2NzdhgCIAEoCCK+AgoRR2V0UmVwb3J0UmVzcG9uc2USEQoJdGltZV96b25lGAEgASgJEg8KB2Zyb21fbXMYAiABKAMSDQoFdG9fbXMYAyABKAMSDQoFaGFuZHMYBCABKAQSDwoHcGxheWVycxgFIAEoBBIMCgRyYWtlGAYgASgDEhAKCGRlcG9zaXRzGAcgASgDEhMKC3dpdGhkcmF3YWxzGAggASgDEg4KBmdyYW50cxgJIAEoAxIWCg5yYWtlX2NvbGxlY3RlZBgKIAEoAxITCgtvd2VkX2JlZm9yZRgLIAEoAxIXCg9vd2VkX3RvX3BsYXllcnMYDCABKAMSGAoQcmFrZV91bmNvbGxlY3RlZBgNIAEoAxIkCgRkYXlzGA4gAygLMhYucml2ZXJsb2cudjEuRGF5UmVwb3J0EgsKA2NzdhgPIAEoCSJOCglSYWtlU2hhcmUSJAoGcGxheWVyGAEgASgLMhQucml2ZXJsb2cudjEuUHJvZmlsZRINCgVoYW5kcxgCIAEoBBIMCgRyYWtlGAMgASgDIoMBChVMaXN0UmFrZVNoYXJlc1JlcXVlc3QSIwoGcGVyaW9kGAEgASgLMhMucml2ZXJsb2cudjEuUGVyaW9kEhEKCXBsYXllcl9pZBgCIAEoCRILCgNjc3YYAyABKAgSEQoJcGFnZV9zaXplGAQgASgNEhIKCnBhZ2VfdG9rZW4YBSABKAkihwEKFkxpc3RSYWtlU2hhcmVzUmVzcG9uc2USJgoGc2hhcmVzGAEgAygLMhYucml2ZXJsb2cudjEuUmFrZVNoYXJlEgwKBHJha2UYAiABKAMSEQoJdGltZV96b25lGAMgASgJEgsKA2NzdhgEIAEoCRIXCg9uZXh0X3BhZ2VfdG9rZW4YBSABKAkiOgoLUmVzdWx0UG9pbnQSDwoHdGltZV9tcxgBIAEoAxINCgVoYW5kcxgCIAEoBBILCgNuZXQYAyABKBIiPAoRR2V0UmVzdWx0c1JlcXVlc3QSJwoGZmlsdGVyGAEgASgLMhcucml2ZXJsb2cudjEuSGFuZEZpbHRlciKPAQoSR2V0UmVzdWx0c1Jlc3BvbnNlEg0KBWhhbmRzGAEgASgEEgsKA25ldBgCIAEoEhIMCgRyYWtlGAMgASgDEhIKCnZwaXBfaGFuZHMYBCABKAQSEQoJcGZyX2hhbmRzGAUgASgEEigKBnBvaW50cxgGIAMoCzIYLnJpdmVybG9nLnYxLlJlc3VsdFBvaW50MoUCCg1SZXBvcnRTZXJ2aWNlEkoKCUdldFJlcG9ydBIdLnJpdmVybG9nLnYxLkdldFJlcG9ydFJlcXVlc3QaHi5yaXZlcmxvZy52MS5HZXRSZXBvcnRSZXNwb25zZRJZCg5MaXN0UmFrZVNoYXJlcxIiLnJpdmVybG9nLnYxLkxpc3RSYWtlU2hhcmVzUmVxdWVzdBojLnJpdmVybG9nLnYxLkxpc3RSYWtlU2hhcmVzUmVzcG9uc2USTQoKR2V0UmVzdWx0cxIeLnJpdmVybG9nLnYxLkdldFJlc3VsdHNSZXF1ZXN0Gh8ucml2ZXJsb2cudjEuR2V0UmVzdWx0c1Jlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_account, file_riverlog_v1_history]);
+  fileDesc("ChlyaXZlcmxvZy92MS9yZXBvcnRzLnByb3RvEgtyaXZlcmxvZy52MSI/CgZQZXJpb2QSEQoJZnJvbV90aW1lGAEgASgJEg8KB3RvX3RpbWUYAiABKAkSEQoJdGltZV96b25lGAMgASgJIlsKC1N0YWtlUmVwb3J0Eg8KB3Jvb21faWQYASABKAkSDQoFc3Rha2UYAiABKAMSDQoFaGFuZHMYAyABKAQSDwoHcGxheWVycxgEIAEoBBIMCgRyYWtlGAUgASgDIpwCCglEYXlSZXBvcnQSCwoDZGF5GAEgASgJEg0KBWhhbmRzGAIgASgEEg8KB3BsYXllcnMYAyABKAQSDAoEcmFrZRgEIAEoAxIQCghkZXBvc2l0cxgFIAEoAxITCgt3aXRoZHJhd2FscxgGIAEoAxIOCgZncmFudHMYByABKAMSFgoOcmFrZV9jb2xsZWN0ZWQYCCABKAMSFwoPb3dlZF90b19wbGF5ZXJzGAkgASgDEigKBnN0YWtlcxgKIAMoCzIYLnJpdmVybG9nLnYxLlN0YWtlUmVwb3J0EhcKD3RvdXJuYW1lbnRfZmVlcxgLIAEoAxISCgpndWFyYW50ZWVzGAwgASgDEhUKDWhvdXNlX2Z1bmRpbmcYDSABKAMiRAoQR2V0UmVwb3J0UmVxdWVzdBIjCgZwZXJpb2QYASABKAsyEy5yaXZlcmxvZy52MS5QZXJpb2QSCwoDY3N2GAIgASgIIrEDChFHZXRSZXBvcnRSZXNwb25zZRIRCgl0aW1lX3pvbmUYASABKAkSDwoHZnJvbV9tcxgCIAEoAxINCgV0b19tcxgDIAEoAxINCgVoYW5kcxgEIAEoBBIPCgdwbGF5ZXJzGAUgASgEEgwKBHJha2UYBiABKAMSEAoIZGVwb3NpdHMYByABKAMSEwoLd2l0aGRyYXdhbHMYCCABKAMSDgoGZ3JhbnRzGAkgASgDEhYKDnJha2VfY29sbGVjdGVkGAogASgDEhMKC293ZWRfYmVmb3JlGAsgASgDEhcKD293ZWRfdG9fcGxheWVycxgMIAEoAxIYChByYWtlX3VuY29sbGVjdGVkGA0gASgDEiQKBGRheXMYDiADKAsyFi5yaXZlcmxvZy52MS5EYXlSZXBvcnQSCwoDY3N2GA8gASgJEhcKD3RvdXJuYW1lbnRfZmVlcxgQIAEoAxISCgpndWFyYW50ZWVzGBEgASgDEhUKDWhvdXNlX2Z1bmRpbmcYEiABKAMSFgoOaW5fcHJpemVfcG9vbHMYEyABKAMSFQoNaG91c2VfYmFsYW5jZRgUIAEoAyJOCglSYWtlU2hhcmUSJAoGcGxheWVyGAEgASgLMhQucml2ZXJsb2cudjEuUHJvZmlsZRINCgVoYW5kcxgCIAEoBBIMCgRyYWtlGAMgASgDIoMBChVMaXN0UmFrZVNoYXJlc1JlcXVlc3QSIwoGcGVyaW9kGAEgASgLMhMucml2ZXJsb2cudjEuUGVyaW9kEhEKCXBsYXllcl9pZBgCIAEoCRILCgNjc3YYAyABKAgSEQoJcGFnZV9zaXplGAQgASgNEhIKCnBhZ2VfdG9rZW4YBSABKAkihwEKFkxpc3RSYWtlU2hhcmVzUmVzcG9uc2USJgoGc2hhcmVzGAEgAygLMhYucml2ZXJsb2cudjEuUmFrZVNoYXJlEgwKBHJha2UYAiABKAMSEQoJdGltZV96b25lGAMgASgJEgsKA2NzdhgEIAEoCRIXCg9uZXh0X3BhZ2VfdG9rZW4YBSABKAkiOgoLUmVzdWx0UG9pbnQSDwoHdGltZV9tcxgBIAEoAxINCgVoYW5kcxgCIAEoBBILCgNuZXQYAyABKBIiPAoRR2V0UmVzdWx0c1JlcXVlc3QSJwoGZmlsdGVyGAEgASgLMhcucml2ZXJsb2cudjEuSGFuZEZpbHRlciLgAQoSR2V0UmVzdWx0c1Jlc3BvbnNlEg0KBWhhbmRzGAEgASgEEgsKA25ldBgCIAEoEhIMCgRyYWtlGAMgASgDEhIKCnZwaXBfaGFuZHMYBCABKAQSEQoJcGZyX2hhbmRzGAUgASgEEigKBnBvaW50cxgGIAMoCzIYLnJpdmVybG9nLnYxLlJlc3VsdFBvaW50EhoKEnRvdXJuYW1lbnRfZW50cmllcxgHIAEoBBIYChB0b3VybmFtZW50X2Nvc3RzGAggASgSEhkKEXRvdXJuYW1lbnRfcHJpemVzGAkgASgDMoUCCg1SZXBvcnRTZXJ2aWNlEkoKCUdldFJlcG9ydBIdLnJpdmVybG9nLnYxLkdldFJlcG9ydFJlcXVlc3QaHi5yaXZlcmxvZy52MS5HZXRSZXBvcnRSZXNwb25zZRJZCg5MaXN0UmFrZVNoYXJlcxIiLnJpdmVybG9nLnYxLkxpc3RSYWtlU2hhcmVzUmVxdWVzdBojLnJpdmVybG9nLnYxLkxpc3RSYWtlU2hhcmVzUmVzcG9uc2USTQoKR2V0UmVzdWx0cxIeLnJpdmVybG9nLnYxLkdldFJlc3VsdHNSZXF1ZXN0Gh8ucml2ZXJsb2cudjEuR2V0UmVzdWx0c1Jlc3BvbnNlYgZwcm90bzM", [file_riverlog_v1_account, file_riverlog_v1_history]);
 
 /**
  * A stretch of time. Each end is in ISO 8601, such as "2026-03-01" or "2026-03-01T20:30+07:00".
@@ -131,7 +131,7 @@ export type DayReport = Message<"riverlog.v1.DayReport"> & {
   players: bigint;
 
   /**
-   * The rake.
+   * The rake, with `tournament_fees`.
    *
    * @generated from field: int64 rake = 4;
    */
@@ -166,7 +166,7 @@ export type DayReport = Message<"riverlog.v1.DayReport"> & {
   rakeCollected: bigint;
 
   /**
-   * All WIN in wallets and at tables, at the end of the day.
+   * All WIN in wallets, at tables and in prize pools, at the end of the day.
    *
    * @generated from field: int64 owed_to_players = 9;
    */
@@ -178,6 +178,27 @@ export type DayReport = Message<"riverlog.v1.DayReport"> & {
    * @generated from field: repeated riverlog.v1.StakeReport stakes = 10;
    */
   stakes: StakeReport[];
+
+  /**
+   * The fees of the tournaments that ended. They are the part of `rake` that no stake has.
+   *
+   * @generated from field: int64 tournament_fees = 11;
+   */
+  tournamentFees: bigint;
+
+  /**
+   * What the house put into prize pools, less what came back.
+   *
+   * @generated from field: int64 guarantees = 12;
+   */
+  guarantees: bigint;
+
+  /**
+   * What was paid into the house's account, less what was taken out.
+   *
+   * @generated from field: int64 house_funding = 13;
+   */
+  houseFunding: bigint;
 };
 
 /**
@@ -216,7 +237,8 @@ export const GetReportRequestSchema: GenMessage<GetReportRequest> = /*@__PURE__*
   messageDesc(file_riverlog_v1_reports, 3);
 
 /**
- * The report. `owed_before` + `deposits` + `grants` - `withdrawals` - `rake` is `owed_to_players`.
+ * The report. `owed_before` + `deposits` + `grants` + `guarantees` - `withdrawals` - `rake` is
+ * `owed_to_players`. Hands and players are those of cash tables.
  *
  * @generated from message riverlog.v1.GetReportResponse
  */
@@ -257,7 +279,7 @@ export type GetReportResponse = Message<"riverlog.v1.GetReportResponse"> & {
   players: bigint;
 
   /**
-   * The rake.
+   * The rake, with `tournament_fees`.
    *
    * @generated from field: int64 rake = 6;
    */
@@ -292,7 +314,7 @@ export type GetReportResponse = Message<"riverlog.v1.GetReportResponse"> & {
   rakeCollected: bigint;
 
   /**
-   * All WIN in wallets and at tables, at the start.
+   * All WIN in wallets, at tables and in prize pools, at the start.
    *
    * @generated from field: int64 owed_before = 11;
    */
@@ -325,6 +347,41 @@ export type GetReportResponse = Message<"riverlog.v1.GetReportResponse"> & {
    * @generated from field: string csv = 15;
    */
   csv: string;
+
+  /**
+   * The fees of the tournaments that ended.
+   *
+   * @generated from field: int64 tournament_fees = 16;
+   */
+  tournamentFees: bigint;
+
+  /**
+   * What the house put into prize pools, less what came back.
+   *
+   * @generated from field: int64 guarantees = 17;
+   */
+  guarantees: bigint;
+
+  /**
+   * What was paid into the house's account, less what was taken out.
+   *
+   * @generated from field: int64 house_funding = 18;
+   */
+  houseFunding: bigint;
+
+  /**
+   * The part of `owed_to_players` that is in prize pools, with the fees of unfinished tournaments.
+   *
+   * @generated from field: int64 in_prize_pools = 19;
+   */
+  inPrizePools: bigint;
+
+  /**
+   * The house's account at the end.
+   *
+   * @generated from field: int64 house_balance = 20;
+   */
+  houseBalance: bigint;
 };
 
 /**
@@ -524,7 +581,7 @@ export const GetResultsRequestSchema: GenMessage<GetResultsRequest> = /*@__PURE_
   messageDesc(file_riverlog_v1_reports, 9);
 
 /**
- * The results.
+ * The results. All but the last three fields are of cash tables alone.
  *
  * @generated from message riverlog.v1.GetResultsResponse
  */
@@ -570,6 +627,28 @@ export type GetResultsResponse = Message<"riverlog.v1.GetResultsResponse"> & {
    * @generated from field: repeated riverlog.v1.ResultPoint points = 6;
    */
   points: ResultPoint[];
+
+  /**
+   * The entries with which they began a tournament. This and the next two follow the filter's period
+   * and tournament, and are 0 if it names a table, a hand or a size of pot.
+   *
+   * @generated from field: uint64 tournament_entries = 7;
+   */
+  tournamentEntries: bigint;
+
+  /**
+   * The buy-ins and fees of those entries, less fees that were refunded.
+   *
+   * @generated from field: sint64 tournament_costs = 8;
+   */
+  tournamentCosts: bigint;
+
+  /**
+   * Their prizes.
+   *
+   * @generated from field: int64 tournament_prizes = 9;
+   */
+  tournamentPrizes: bigint;
 };
 
 /**

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/wallet.proto.
  */
 export const file_riverlog_v1_wallet: GenFile = /*@__PURE__*/
-  fileDesc("ChhyaXZlcmxvZy92MS93YWxsZXQucHJvdG8SC3JpdmVybG9nLnYxIkAKB0JhbGFuY2USEQoJYXZhaWxhYmxlGAEgASgDEhEKCWF0X3RhYmxlcxgCIAEoAxIPCgd2ZXJzaW9uGAMgASgEIs0BCg5TdGF0ZW1lbnRFbnRyeRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIPCgd0aW1lX21zGAIgASgDEioKBGtpbmQYAyABKA4yHC5yaXZlcmxvZy52MS5UcmFuc2FjdGlvbktpbmQSGAoQYXZhaWxhYmxlX2NoYW5nZRgEIAEoEhIYChBhdF90YWJsZXNfY2hhbmdlGAUgASgSEhAKCHRhYmxlX2lkGAYgASgJEhEKCXJlZmVyZW5jZRgHIAEoCRINCgVhY3RvchgIIAEoCSITChFHZXRCYWxhbmNlUmVxdWVzdCI7ChJHZXRCYWxhbmNlUmVzcG9uc2USJQoHYmFsYW5jZRgBIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UiTwoTR2V0U3RhdGVtZW50UmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIRCglwbGF5ZXJfaWQYAyABKAkiXQoUR2V0U3RhdGVtZW50UmVzcG9uc2USLAoHZW50cmllcxgBIAMoCzIbLnJpdmVybG9nLnYxLlN0YXRlbWVudEVudHJ5EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIoChJDbGFpbVJlZmlsbFJlcXVlc3QSEgoKY29tbWFuZF9pZBgBIAEoCSJMChNDbGFpbVJlZmlsbFJlc3BvbnNlEg4KBmFtb3VudBgBIAEoAxIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZSraAgoPVHJhbnNhY3Rpb25LaW5kEiAKHFRSQU5TQUNUSU9OX0tJTkRfVU5TUEVDSUZJRUQQABIcChhUUkFOU0FDVElPTl9LSU5EX0RFUE9TSVQQARIfChtUUkFOU0FDVElPTl9LSU5EX1dJVEhEUkFXQUwQAhIiCh5UUkFOU0FDVElPTl9LSU5EX1dFTENPTUVfR1JBTlQQAxIbChdUUkFOU0FDVElPTl9LSU5EX1JFRklMTBAEEhsKF1RSQU5TQUNUSU9OX0tJTkRfQlVZX0lOEAUSHwobVFJBTlNBQ1RJT05fS0lORF9TRVRUTEVNRU5UEAYSHQoZVFJBTlNBQ1RJT05fS0lORF9DQVNIX09VVBAHEiIKHlRSQU5TQUNUSU9OX0tJTkRfQlVZX0lOX1JFVFVSThAIEiQKIFRSQU5TQUNUSU9OX0tJTkRfUkFLRV9DT0xMRUNUSU9OEAkyhQIKDVdhbGxldFNlcnZpY2USTQoKR2V0QmFsYW5jZRIeLnJpdmVybG9nLnYxLkdldEJhbGFuY2VSZXF1ZXN0Gh8ucml2ZXJsb2cudjEuR2V0QmFsYW5jZVJlc3BvbnNlElMKDEdldFN0YXRlbWVudBIgLnJpdmVybG9nLnYxLkdldFN0YXRlbWVudFJlcXVlc3QaIS5yaXZlcmxvZy52MS5HZXRTdGF0ZW1lbnRSZXNwb25zZRJQCgtDbGFpbVJlZmlsbBIfLnJpdmVybG9nLnYxLkNsYWltUmVmaWxsUmVxdWVzdBogLnJpdmVybG9nLnYxLkNsYWltUmVmaWxsUmVzcG9uc2ViBnByb3RvMw");
+  fileDesc("ChhyaXZlcmxvZy92MS93YWxsZXQucHJvdG8SC3JpdmVybG9nLnYxIkAKB0JhbGFuY2USEQoJYXZhaWxhYmxlGAEgASgDEhEKCWF0X3RhYmxlcxgCIAEoAxIPCgd2ZXJzaW9uGAMgASgEIs0BCg5TdGF0ZW1lbnRFbnRyeRIWCg50cmFuc2FjdGlvbl9pZBgBIAEoBBIPCgd0aW1lX21zGAIgASgDEioKBGtpbmQYAyABKA4yHC5yaXZlcmxvZy52MS5UcmFuc2FjdGlvbktpbmQSGAoQYXZhaWxhYmxlX2NoYW5nZRgEIAEoEhIYChBhdF90YWJsZXNfY2hhbmdlGAUgASgSEhAKCHRhYmxlX2lkGAYgASgJEhEKCXJlZmVyZW5jZRgHIAEoCRINCgVhY3RvchgIIAEoCSITChFHZXRCYWxhbmNlUmVxdWVzdCI7ChJHZXRCYWxhbmNlUmVzcG9uc2USJQoHYmFsYW5jZRgBIAEoCzIULnJpdmVybG9nLnYxLkJhbGFuY2UiTwoTR2V0U3RhdGVtZW50UmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIRCglwbGF5ZXJfaWQYAyABKAkiXQoUR2V0U3RhdGVtZW50UmVzcG9uc2USLAoHZW50cmllcxgBIAMoCzIbLnJpdmVybG9nLnYxLlN0YXRlbWVudEVudHJ5EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIoChJDbGFpbVJlZmlsbFJlcXVlc3QSEgoKY29tbWFuZF9pZBgBIAEoCSJMChNDbGFpbVJlZmlsbFJlc3BvbnNlEg4KBmFtb3VudBgBIAEoAxIlCgdiYWxhbmNlGAIgASgLMhQucml2ZXJsb2cudjEuQmFsYW5jZSq/BAoPVHJhbnNhY3Rpb25LaW5kEiAKHFRSQU5TQUNUSU9OX0tJTkRfVU5TUEVDSUZJRUQQABIcChhUUkFOU0FDVElPTl9LSU5EX0RFUE9TSVQQARIfChtUUkFOU0FDVElPTl9LSU5EX1dJVEhEUkFXQUwQAhIiCh5UUkFOU0FDVElPTl9LSU5EX1dFTENPTUVfR1JBTlQQAxIbChdUUkFOU0FDVElPTl9LSU5EX1JFRklMTBAEEhsKF1RSQU5TQUNUSU9OX0tJTkRfQlVZX0lOEAUSHwobVFJBTlNBQ1RJT05fS0lORF9TRVRUTEVNRU5UEAYSHQoZVFJBTlNBQ1RJT05fS0lORF9DQVNIX09VVBAHEiIKHlRSQU5TQUNUSU9OX0tJTkRfQlVZX0lOX1JFVFVSThAIEiQKIFRSQU5TQUNUSU9OX0tJTkRfUkFLRV9DT0xMRUNUSU9OEAkSIAocVFJBTlNBQ1RJT05fS0lORF9FTlRSWV9UQUtFThAKEhoKFlRSQU5TQUNUSU9OX0tJTkRfUFJJWkUQCxIfChtUUkFOU0FDVElPTl9LSU5EX0ZFRV9SRUZVTkQQDBIeChpUUkFOU0FDVElPTl9LSU5EX0dVQVJBTlRFRRANEiUKIVRSQU5TQUNUSU9OX0tJTkRfR1VBUkFOVEVFX1JFVFVSThAOEhkKFVRSQU5TQUNUSU9OX0tJTkRfRkVFUxAPEiIKHlRSQU5TQUNUSU9OX0tJTkRfSE9VU0VfRlVORElORxAQMoUCCg1XYWxsZXRTZXJ2aWNlEk0KCkdldEJhbGFuY2USHi5yaXZlcmxvZy52MS5HZXRCYWxhbmNlUmVxdWVzdBofLnJpdmVybG9nLnYxLkdldEJhbGFuY2VSZXNwb25zZRJTCgxHZXRTdGF0ZW1lbnQSIC5yaXZlcmxvZy52MS5HZXRTdGF0ZW1lbnRSZXF1ZXN0GiEucml2ZXJsb2cudjEuR2V0U3RhdGVtZW50UmVzcG9uc2USUAoLQ2xhaW1SZWZpbGwSHy5yaXZlcmxvZy52MS5DbGFpbVJlZmlsbFJlcXVlc3QaIC5yaXZlcmxvZy52MS5DbGFpbVJlZmlsbFJlc3BvbnNlYgZwcm90bzM");
 
 /**
  * A player's WIN.
@@ -91,7 +91,7 @@ export type StatementEntry = Message<"riverlog.v1.StatementEntry"> & {
   atTablesChange: bigint;
 
   /**
-   * The table, if one was involved.
+   * The table or the tournament, if one was involved.
    *
    * @generated from field: string table_id = 6;
    */
@@ -310,7 +310,7 @@ export enum TransactionKind {
   REFILL = 4,
 
   /**
-   * A buy-in or top-up: available to escrow.
+   * A buy-in, a top-up or a tournament's entry: available to escrow.
    *
    * @generated from enum value: TRANSACTION_KIND_BUY_IN = 5;
    */
@@ -331,7 +331,7 @@ export enum TransactionKind {
   CASH_OUT = 7,
 
   /**
-   * A buy-in that could not join a stack: escrow to available.
+   * A buy-in that could not join a stack, or an entry that is refunded: escrow to available.
    *
    * @generated from enum value: TRANSACTION_KIND_BUY_IN_RETURN = 8;
    */
@@ -343,6 +343,55 @@ export enum TransactionKind {
    * @generated from enum value: TRANSACTION_KIND_RAKE_COLLECTION = 9;
    */
   RAKE_COLLECTION = 9,
+
+  /**
+   * A tournament has begun for an entry: escrow to the prize pool.
+   *
+   * @generated from enum value: TRANSACTION_KIND_ENTRY_TAKEN = 10;
+   */
+  ENTRY_TAKEN = 10,
+
+  /**
+   * A tournament's prize, or a share of one that was called off: prize pool to available.
+   *
+   * @generated from enum value: TRANSACTION_KIND_PRIZE = 11;
+   */
+  PRIZE = 11,
+
+  /**
+   * The fee of a tournament that was called off in play: prize pool to available.
+   *
+   * @generated from enum value: TRANSACTION_KIND_FEE_REFUND = 12;
+   */
+  FEE_REFUND = 12,
+
+  /**
+   * The house's WIN is held for a tournament. This and the next three are on no player's statement.
+   *
+   * @generated from enum value: TRANSACTION_KIND_GUARANTEE = 13;
+   */
+  GUARANTEE = 13,
+
+  /**
+   * What a tournament did not need of it goes back.
+   *
+   * @generated from enum value: TRANSACTION_KIND_GUARANTEE_RETURN = 14;
+   */
+  GUARANTEE_RETURN = 14,
+
+  /**
+   * A tournament's fees become rake.
+   *
+   * @generated from enum value: TRANSACTION_KIND_FEES = 15;
+   */
+  FEES = 15,
+
+  /**
+   * The operator paid WIN into the house's account, or out of it.
+   *
+   * @generated from enum value: TRANSACTION_KIND_HOUSE_FUNDING = 16;
+   */
+  HOUSE_FUNDING = 16,
 }
 
 /**
