@@ -1,4 +1,4 @@
-"""How a table's events are stored: in a hash chain, and in rows that hold a step each.
+"""How events are stored: in a hash chain, and in rows that hold a step each.
 
 An event's payload is its serialised bytes, and its hash covers the hash before it and that payload.
 A row keeps only its last event's hash. A payload opens with the table's id, the sequence number and
@@ -16,14 +16,16 @@ import msgspec
 from google.protobuf.message import DecodeError
 
 from riverlog.v1.events_pb2 import Event
+from riverlog.v1.tournament_events_pb2 import TournamentEvent
 
 FIRST_HASH = bytes(32)
 """What stands before a table's first event."""
 
 SEARCHED_KINDS = frozenset(
-    ("hand_started", "hand_settled", "cashed_out", "buy_in_returned", "deck_replaced")
+    ("hand_started", "hand_settled", "cashed_out", "buy_in_returned", "deck_replaced", "reported")
 )
-"""A row's `types` names each of its events that is of these kinds. Stored, so it cannot change."""
+"""A row's `types` names each of its events that is of these kinds. That is stored, so a kind can
+join them only in the release that first writes it."""
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(list[bytes]).decode
@@ -69,10 +71,11 @@ def link(previous_hash: bytes, payload: bytes) -> bytes:
     return sha256(previous_hash + payload).digest()
 
 
-def pack(events: Sequence[Event]) -> tuple[bytes, list[bytes]]:
+def pack(events: Sequence[Event | TournamentEvent]) -> tuple[bytes, list[bytes]]:
     """A row's payload, and its events' own. They must follow each other, and have one time."""
     first = events[0]
-    heads = _heads(first.table_id, first.seq, len(events), first.time_ms)
+    log_id = first.table_id if isinstance(first, Event) else first.tournament_id
+    heads = _heads(log_id, first.seq, len(events), first.time_ms)
     # Had protobuf not written the head first, it would be there twice, which reads the same.
     rests = [e.SerializeToString().removeprefix(h) for e, h in zip(events, heads, strict=True)]
     return _encode(rests), list(map(bytes.__add__, heads, rests))
@@ -93,12 +96,18 @@ def unpack(row: StoredRow) -> list[bytes]:
     return list(map(bytes.__add__, heads, rests))
 
 
-def read_row(previous_hash: bytes, row: StoredRow) -> list[Chained]:
-    """A row's events, checked against the hash of the row before. Raises `BrokenLog`."""
+def check_row(previous_hash: bytes, row: StoredRow) -> tuple[list[bytes], list[bytes]]:
+    """A row's payloads and hashes, given the hash of the row before. Raises `BrokenLog`."""
     payloads, digest = unpack(row), previous_hash
     hashes = [digest := sha256(digest + payload).digest() for payload in payloads]
     if digest != row.hash:
         raise BrokenLog("the hash does not follow from the event and the hash before it")
+    return payloads, hashes
+
+
+def read_row(previous_hash: bytes, row: StoredRow) -> list[Chained]:
+    """Likewise, a table's row with its events."""
+    payloads, hashes = check_row(previous_hash, row)
     try:
         return list(map(Chained, map(Event.FromString, payloads), payloads, hashes))
     except DecodeError as error:

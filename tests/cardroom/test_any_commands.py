@@ -364,4 +364,5 @@ def test_a_table_keeps_its_promises_under_any_commands():
     )
     run_state_machine_as_test(AnyCommands, settings=limits)
     every_kind = {field.name for field in type(Room().log[0]).DESCRIPTOR.oneofs[0].fields}
+    every_kind -= {"obeyed", "seated", "unseated", "reported"}  # These are a tournament's.
     assert every_kind - set(seen) == set(), "the walk never reached these events"

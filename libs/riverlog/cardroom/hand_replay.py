@@ -6,6 +6,7 @@ from riverlog.cardroom.dealer import deal_of
 from riverlog.cardroom.evolve import evolve
 from riverlog.cardroom.happenings import tell
 from riverlog.cardroom.options import variant_of
+from riverlog.cardroom.policy import policy_of
 from riverlog.cardroom.state import Seat, TableState
 from riverlog.cardroom.views import picture_of
 from riverlog.fairness import deck
@@ -100,7 +101,7 @@ class FinishedHand:
     def _state_before(self) -> TableState:
         started = self.started
         state = TableState(self.table_id, settings=started.settings, hands=self.number - 1)
-        state.rules_version = started.rules_version
+        state.rules_version, state.policy = started.rules_version, policy_of(started.settings)
         state.next_deck = ev.DeckCommitted(commitment=started.commitment)
         state.ledger_number = self.settled.ledger_number - 1
         for player in started.players:

@@ -59,6 +59,20 @@ def _left(event: ev.Event) -> Happening:
     return Happening(left=left)
 
 
+def _seated(event: ev.Event) -> Happening:
+    entrant = event.seated.entrant
+    sat = Happening.Sat(seat=event.seated.seat, player_id=entrant.player_id, stack=entrant.stack)
+    return Happening(sat=sat)
+
+
+def _unseated(event: ev.Event) -> Happening:
+    out = event.unseated
+    left = Happening.Left(
+        seat=out.seat, player_id=out.entrant.player_id, amount=out.entrant.stack, reason=out.reason
+    )
+    return Happening(left=left)
+
+
 def _dealt(event: ev.Event) -> Happening:
     started = event.hand_started
     dealt = Happening.Dealt(
@@ -122,6 +136,8 @@ _TELLERS: dict[str, Callable[[ev.Event], Happening | None]] = {
     "chips_added": _bought,
     "buy_in_refused": _turned_away,
     "cashed_out": _left,
+    "seated": _seated,
+    "unseated": _unseated,
     "hand_started": _dealt,
     "bet_returned": _returned,
     "board_dealt": _board,

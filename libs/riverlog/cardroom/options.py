@@ -19,6 +19,10 @@ def variant_of(settings: game.TableSettings) -> Variant:
     return VARIANTS[settings.options.game]
 
 
+def small_blind_of(settings: game.TableSettings) -> int:
+    return settings.tournament.small_blind or settings.stake // 2
+
+
 def are_known(options: game.TableOptions) -> bool:
     """False for those of a newer release, which this one would deal wrongly."""
     return options.game in VARIANTS and not len(UnknownFieldSet(options))
@@ -62,14 +66,14 @@ def forced_bets(started: HandStarted) -> ForcedBets:
     stake, options, big = settings.stake, settings.options, started.big_blind_seat
     owed = {
         started.straddle_seat: STRADDLE_STAKES * stake,
-        started.small_blind_seat: stake // 2,
+        started.small_blind_seat: small_blind_of(settings),
         big: stake,
     }
     blinds, ante = [owed.get(player.seat, 0) for player in players], options.ante
     if not ante:
         return ForcedBets([0] * len(players), blinds)
     if options.big_blind_ante:
-        antes = [min(ante, p.stack - stake) if p.seat == big else 0 for p in players]
+        antes = [min(ante, max(p.stack - stake, 0)) if p.seat == big else 0 for p in players]
         return ForcedBets(antes, blinds)
     matched = sorted(player.stack for player in players)[-2]
     return ForcedBets([min(ante, player.stack, matched) for player in players], blinds)

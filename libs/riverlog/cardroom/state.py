@@ -7,6 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
 
+from riverlog.cardroom.policy import CASH, Policy
 from riverlog.cardroom.versions import VERSIONS, Rules
 from riverlog.holdem import Hand
 from riverlog.v1 import events_pb2 as ev
@@ -20,6 +21,7 @@ _STREETS = {
     4: game.STREET_TURN,
     5: game.STREET_RIVER,
 }
+_STOPPING_HALTS = (game.HALT_BREAK, game.HALT_PAUSE)
 
 
 def street_of(board_cards: int) -> game.Street.ValueType:
@@ -54,6 +56,12 @@ class Seat:
     prompt_deadline_ms: int = 0
     sit_out_deadline_ms: int = 0
     """0 unless sitting out."""
+    absent: bool = False
+    """Sitting out where nobody is stood up."""
+    just_moved: bool = False
+    """From another table, with no hand played here yet."""
+    posted_big_blind: bool = False
+    """In their last hand at that other table."""
     sat_out_ms: int = 0
     """The time in finished sit-outs since the player was last dealt in."""
     leaving: bool = False
@@ -161,9 +169,33 @@ class Receipt:
 
 
 @dataclass(slots=True)
+class Direction:
+    """What a tournament has ordered at the table, and what the table has yet to tell it."""
+
+    terms: ev.Terms = field(default_factory=ev.Terms)
+    """The latest. The settings follow them whenever no hand is in play."""
+    obeyed: int = 0
+    keep: int | None = None
+    """Players are to be lifted until so many are left."""
+    hand_owed: bool = False
+    over: bool = False
+    """The table is closing with its tournament, and is not being broken up."""
+    news: ev.TableReport = field(default_factory=ev.TableReport)
+    """The hand and the lifts that have not been reported."""
+    last_report: ev.TableReport = field(default_factory=ev.TableReport)
+    linger_until_ms: int = 0
+    """Who is to go stays until then, to see how the hand ended."""
+
+
+@dataclass(slots=True)
 class TableState:
     table_id: str
     seq: int = 0
+    time_ms: int = 0
+    """Of the last event."""
+    policy: Policy = CASH
+    direction: Direction | None = None
+    """For a tournament's table."""
     rules_version: int = 1
     settings: game.TableSettings = field(default_factory=game.TableSettings)
     creator_id: str = ""
@@ -220,7 +252,14 @@ class TableState:
     @property
     def is_stopped(self) -> bool:
         """Whether somebody has stopped the dealing."""
+        if self.direction is not None and self.direction.terms.halt in _STOPPING_HALTS:
+            return True
         return self.paused or self.maintenance or (self.hosting is not None and self.hosting.paused)
+
+    @property
+    def least_stack(self) -> int:
+        """With which a player is dealt in."""
+        return 1 if self.policy.deals_in_any_chip else self.settings.stake
 
     @property
     def awaits_new_seeds(self) -> bool:

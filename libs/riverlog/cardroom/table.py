@@ -5,14 +5,22 @@ state. A `Table` applies their events with `evolve`, and asks `due` again until 
 somebody. Only `decide` refuses, and it runs first, so a refused command changes nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from riverlog.cardroom.dealer import Cards, Dealer
 from riverlog.cardroom.evolve import evolve_next
 from riverlog.cardroom.options import plain_form
 from riverlog.cardroom.receipts import UnloggedReceipts, cause_of, find_receipt
-from riverlog.cardroom.rules import dealing, hosting, outages, rate_limits, seating, turns
+from riverlog.cardroom.rules import (
+    dealing,
+    directives,
+    hosting,
+    outages,
+    rate_limits,
+    seating,
+    turns,
+)
 from riverlog.cardroom.rules.rulings import decide_ruling
 from riverlog.cardroom.rules.turns import AdvanceChoice
 from riverlog.cardroom.state import Receipt, TableState
@@ -57,6 +65,8 @@ def decide(
     if kind == "act":  # The one command that needs no limit on its rate: it takes a turn.
         return turns.act(state, player_id, command.act, now_ms)
     if kind in _DECIDERS:
+        if not (state.policy.players_seat_themselves or kind in directives.PLAYERS_OWN_COMMANDS):
+            raise directives.not_at_a_tournament()
         events = _DECIDERS[kind](state, player_id, getattr(command, kind), now_ms)
         if events:
             rate_limits.check_rate(state, player_id, events[0], now_ms)
@@ -92,14 +102,19 @@ def due(
             events = dealing.due_for_dealer(state, hand, dealer, now_ms)
         if events:
             return events
-    if event := seating.due_for_seats(state, now_ms, heard_ms):
+    if (direction := state.direction) is None:
+        event, may_deal = seating.due_for_seats(state, now_ms, heard_ms), hand is None
+    else:
+        event = directives.due_for_entries(state, direction, now_ms)
+        may_deal = hand is None and directives.may_deal(direction, now_ms)
+    if event is not None:
         return [event]
     if not state.seats:
         idle = now_ms >= state.empty_since_ms + state.settings.timing.idle_ms
         # A standing table waits for players until the lobby closes it.
         abandoned = state.creator_id and (idle or not state.ever_funded)
         return [Event(table_closed=ev.TableClosed())] if state.closing or abandoned else []
-    return [] if hand else dealing.start_hand(state, dealer, now_ms, heard_ms)
+    return dealing.start_hand(state, dealer, now_ms, heard_ms) if may_deal else []
 
 
 def _opening(opened: ev.TableOpened) -> list[Event]:
@@ -175,6 +190,13 @@ class Table:
             events += dealing.pause(self.state.settings.timing.hand_pause_ms, now_ms)
         return self._adopt_rules(now_ms) + self._run(events, now_ms) if events else []
 
+    def obey(self, ordered: Sequence[ev.Directive], now_ms: int) -> list[Event]:
+        """Carry out a tournament's directives. After a refusal, throw the table away."""
+        events = [] if self.state.seq else self._apply([directives.opening(ordered[0])], now_ms)
+        for directive in ordered:
+            events += self._apply(directives.obey(self.state, directive, now_ms), now_ms)
+        return events + self.tick(now_ms)
+
     def hold_granted(self, hold_id: str, now_ms: int) -> list[Event]:
         return self._run(seating.hold_granted(self.state, hold_id), now_ms)
 
@@ -236,6 +258,8 @@ class Table:
         deadlines = [each for each in state.players_deadlines_ms() if each > heard_ms]
         if state.pause_until_ms > now_ms:
             deadlines.append(state.pause_until_ms)
+        if state.direction is not None and state.direction.linger_until_ms > now_ms:
+            deadlines.append(state.direction.linger_until_ms)
         if not state.seats and not state.closed:
             idle_ms = state.empty_since_ms + state.settings.timing.idle_ms
             if idle_ms > now_ms:

@@ -63,6 +63,8 @@ def _draw_table(state: TableState, table: view.TableView) -> None:
         table.next_commitment = state.next_deck.commitment
     if state.hosting is not None:
         table.hosting.CopyFrom(state.hosting)
+    if state.direction is not None:
+        table.halt = state.direction.terms.halt
     if state.recovery is not None:
         table.recovery.CopyFrom(state.recovery)
     for number in sorted(state.seats):
@@ -127,7 +129,7 @@ def _status_of(seat: Seat, waits: bool) -> tuple[view.SeatStatus.ValueType, int]
         return view.SEAT_STATUS_ASKED_TO_TOP_UP, seat.prompt_deadline_ms
     if seat.prompt is Prompt.ACCEPTED:
         return view.SEAT_STATUS_TOPPING_UP, seat.prompt_deadline_ms
-    if seat.sit_out_deadline_ms:
+    if seat.sit_out_deadline_ms or seat.absent:
         return view.SEAT_STATUS_SITTING_OUT, seat.sit_out_deadline_ms
     if waits:
         return view.SEAT_STATUS_WAITING_FOR_BIG_BLIND, 0

@@ -83,14 +83,15 @@ class ReadEvidenceRequest(_message.Message):
     TO_MS_FIELD_NUMBER: _builtins.int
     WHOLE_ROWS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """Only this table."""
+    """Only this table, after its tournament if it has one; or only this tournament, with its tables."""
     from_ms: _builtins.int
     """Only from this time."""
     to_ms: _builtins.int
     """Only before this time."""
     whole_rows: _builtins.bool
-    """Give the log's rows as they are stored (version 3), which is smaller and faster. Otherwise each
-    event is a record (version 2), and events that the archive has lost are left out.
+    """Give the log's rows as they are stored (version 4), which is smaller and faster. Otherwise each
+    event of a table is a record, and events that the archive has lost are left out. That is version
+    2, unless it covers a tournament.
     """
     def __init__(
         self,

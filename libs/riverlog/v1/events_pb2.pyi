@@ -2113,6 +2113,7 @@ class TableReport(_message.Message):
     LIFTING_FIELD_NUMBER: _builtins.int
     MAINTENANCE_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    SETTLED_MS_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Gapless for each table, from 1."""
     obeyed: _builtins.int
@@ -2127,6 +2128,8 @@ class TableReport(_message.Message):
     """Whether the table has stopped for maintenance."""
     closed: _builtins.bool
     """Whether this is the table's last report."""
+    settled_ms: _builtins.int
+    """When that hand was settled."""
     @_builtins.property
     def stacks(self) -> _containers.RepeatedCompositeFieldContainer[Global___StackChange]:
         """That hand's players."""
@@ -2147,10 +2150,11 @@ class TableReport(_message.Message):
         lifting: _builtins.bool = ...,
         maintenance: _builtins.bool = ...,
         closed: _builtins.bool = ...,
+        settled_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy", b"busy", "closed", b"closed", "hand", b"hand", "lifted", b"lifted", "lifting", b"lifting", "maintenance", b"maintenance", "number", b"number", "obeyed", b"obeyed", "stacks", b"stacks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busy", b"busy", "closed", b"closed", "hand", b"hand", "lifted", b"lifted", "lifting", b"lifting", "maintenance", b"maintenance", "number", b"number", "obeyed", b"obeyed", "settled_ms", b"settled_ms", "stacks", b"stacks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

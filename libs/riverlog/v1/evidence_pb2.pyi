@@ -25,6 +25,8 @@ class Evidence(_message.Message):
     """One piece of evidence. A stream is: `scope`; checkpoints; for each table `table_id`, its events with
     the ledger's records after those that they answer, and `table_end`; then the cashier's chain, stray
     transactions and accounts; and `end`. Since version 3, up to 16 tables are open at once and take turns.
+    Since version 4 the tournaments come before the tables, one at a time: `tournament_id`, its `rows`
+    with the ledger's records, and `table_end`. Elsewhere a tournament's id stands as a table's does.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -44,12 +46,15 @@ class Evidence(_message.Message):
     END_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """A table's records begin, or go on after another table's."""
     table_end: _builtins.bool
     """The table's records end."""
     end: _builtins.bool
     """Always last, so that a stream that was cut short is noticed."""
+    tournament_id: _builtins.str
+    """A tournament's records begin. Its rows hold `TournamentEvent`s. Since version 4."""
     @_builtins.property
     def scope(self) -> Global___Scope:
         """Always first."""
@@ -116,12 +121,13 @@ class Evidence(_message.Message):
         end: _builtins.bool = ...,
         rows: Global___LoggedRows | None = ...,
         lost: Global___LostEvents | None = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "tournament_id", b"tournament_id", "transaction", b"transaction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "transaction", b"transaction"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "chain_start", b"chain_start", "checkpoint", b"checkpoint", "end", b"end", "event", b"event", "hold", b"hold", "kind", b"kind", "link", b"link", "lost", b"lost", "opening_balances", b"opening_balances", "rows", b"rows", "scope", b"scope", "stray", b"stray", "table_end", b"table_end", "table_id", b"table_id", "tournament_id", b"tournament_id", "transaction", b"transaction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["scope", "checkpoint", "table_id", "event", "opening_balances", "hold", "transaction", "table_end", "chain_start", "link", "stray", "account", "end", "rows", "lost"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["scope", "checkpoint", "table_id", "event", "opening_balances", "hold", "transaction", "table_end", "chain_start", "link", "stray", "account", "end", "rows", "lost", "tournament_id"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -165,7 +171,7 @@ class Scope(_message.Message):
     time_ms: _builtins.int
     """When the stream began."""
     table_id: _builtins.str
-    """Only this table."""
+    """Only this table, after its tournament if it has one; or only this tournament, with its tables."""
     from_ms: _builtins.int
     """The start of the period, or 0."""
     to_ms: _builtins.int
@@ -296,7 +302,8 @@ class LoggedRow(_message.Message):
     """The hand of its last event."""
     types: _builtins.str
     """With spaces between, the kinds of those of its events that are `hand_started`, `hand_settled`,
-    `cashed_out`, `buy_in_returned` or `deck_replaced`. With no `event_count`, its event's kind.
+    `cashed_out`, `buy_in_returned`, `deck_replaced` or `reported`. With no `event_count`, its
+    event's kind.
     """
     time_ms: _builtins.int
     """The time of all its events."""
@@ -529,9 +536,9 @@ class LedgerEntry(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     AMOUNT_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """"available", "escrow", "rake", "collected" or "outside"."""
+    """"available", "escrow", "prize_pool", "rake", "house", "collected" or "outside"."""
     name: _builtins.str
-    """The player, sitting or table that names the account; empty for the last two kinds."""
+    """The player, sitting, tournament or table that names the account; empty for the last three kinds."""
     amount: _builtins.int
     """The change."""
     def __init__(
@@ -551,7 +558,7 @@ Global___LedgerEntry: _TypeAlias = LedgerEntry  # noqa: Y015
 
 @_typing.final
 class LedgerLink(_message.Message):
-    """A payment, a grant or a collection of rake, with its place in the cashier's chain."""
+    """A payment, a grant, a collection of rake or the house's funding, with its place in the chain."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -598,13 +605,13 @@ class LedgerAccount(_message.Message):
     name: _builtins.str
     """As in `LedgerEntry`."""
     table_id: _builtins.str
-    """The table of an escrow or rake account."""
+    """The table or tournament of an escrow, prize pool or rake account."""
     balance: _builtins.int
     """The stored balance."""
     entries_sum: _builtins.str
     """The sum of its entries, in decimal."""
     opened_ms: _builtins.int
-    """For an escrow account that holds WIN, the time of its first entry. Since version 2."""
+    """For an escrow or a prize pool that holds WIN, the time of its first entry. Since version 2."""
     def __init__(
         self,
         *,
@@ -633,7 +640,7 @@ class ChainHead(_message.Message):
     SEQ_FIELD_NUMBER: _builtins.int
     HASH_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """The table; empty for the cashier's chain."""
+    """The table or the tournament; empty for the cashier's chain."""
     seq: _builtins.int
     """The link's number."""
     hash: _builtins.bytes
@@ -729,7 +736,7 @@ class Finding(_message.Message):
     SEQ_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
-    """The table; empty if it concerns none."""
+    """The table or the tournament; empty if it concerns none."""
     seq: _builtins.int
     """The event's sequence number; with no table, the link's number in the cashier's chain; or 0."""
     reason: _builtins.str

@@ -479,7 +479,7 @@ Global___LevelBegan: _TypeAlias = LevelBegan  # noqa: Y015
 
 @_typing.final
 class ClockPutBack(_message.Message):
-    """The level or the break ends later."""
+    """The level ends later."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -5,9 +5,13 @@ from typing import Protocol
 
 TABLE_STREAM = "RIVERLOG_TABLES"
 ALL_TABLES = "riverlog.table.*"
+TOURNAMENT_STREAM = "RIVERLOG_TOURNAMENTS"
+ALL_TOURNAMENTS = "riverlog.tournament.*"
 ALL_CHAT = "riverlog.chat.*"
 CUT_OFF_SUBJECT = "riverlog.cut_off"
 """Carries the `Beat` of a gateway that is cut off from some tables. Not kept."""
+REPORTS_SUBJECT = "riverlog.reports"
+"""Carries `ReadReportsResponse`, from a tournament's tables. Not kept."""
 SEATING_SUBJECT = "riverlog.seating"
 """Carries an `Update` with no hand and no happenings, when a table's seating changes. Not kept."""
 
@@ -17,8 +21,13 @@ def table_subject(table_id: str) -> str:
     return f"riverlog.table.{table_id}"
 
 
+def tournament_subject(tournament_id: str) -> str:
+    """Carries `TournamentBatch`, and is kept in JetStream."""
+    return f"riverlog.tournament.{tournament_id}"
+
+
 def player_subject(player_id: str) -> str:
-    """Carries `PlayerUpdate`, from the wallet and the lobby. Not kept."""
+    """Carries `PlayerUpdate`, from the wallet, the lobby and tournaments. Not kept."""
     return f"riverlog.player.{player_id}"
 
 

@@ -86,6 +86,15 @@ class PostgresEraConnection(PostgresLeaseConnection):
         return Served(era, until_us, synchronous, restored_ms or 0)
 
 
+class PostgresInstanceConnection(PostgresLeaseConnection):
+    """For logs that hold no secret, and so are never in doubt: an era is then just an instance."""
+
+    async def serve(self, address: str, seen: Served) -> Served:
+        cursor = await self._connection.execute(f"SELECT {DATABASE_INSTANCE}")
+        [(instance,)] = await cursor.fetchall()
+        return Served(Era(instance=instance))
+
+
 class PostgresLogStore:
     def __init__(self, writing: Database, reading: Database) -> None:
         """With a pool for each, no burst of loads and reads can starve an append."""

@@ -7,7 +7,7 @@ out while it hangs, or is cut off from their table.
 
 import asyncio
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ from riverlog.ids import PARTITIONS, partition_of
 from riverlog.internal.v1 import dealer_pb2 as pb
 from riverlog.internal.v1.dealer_pb2_grpc import DealerServiceStub
 from riverlog.status import refusal_of
-from riverlog.v1.events_pb2 import TableOpened
+from riverlog.v1.events_pb2 import Directive, TableOpened
 from riverlog.v1.lobby_pb2 import Score
 from riverlog.v1.stream_pb2 import TableBatch
 from riverlog.v1.table_pb2 import Command, Result
@@ -178,6 +178,37 @@ class TableClient:
         await self._send(
             pb.Order(player_id=operator_id, command=Command(table_id=table_id), ruling=ruling)
         )
+
+    async def direct(self, table_id: str, directives: Sequence[Directive], instance: int) -> None:
+        """For a tournament, whose log is in that instance of the database. Raises `Refusal`."""
+        ruling = pb.Ruling(directives=pb.Directives(directives=directives))
+        await self._send(
+            pb.Order(command=Command(table_id=table_id), ruling=ruling, instance=instance)
+        )
+
+    async def reports(
+        self, after_seqs: Mapping[str, int], instance: int
+    ) -> list[pb.ReadReportsResponse | None]:
+        """The answers of those tables' owners, with None for each that gives none."""
+        by_owner: dict[str, list[str]] = {}
+        for table_id in after_seqs:
+            by_owner.setdefault(self._owners[partition_of(table_id)], []).append(table_id)
+
+        async def ask(owner: str, table_ids: list[str]) -> pb.ReadReportsResponse | None:
+            asked = {table_id: after_seqs[table_id] for table_id in table_ids}
+            request = pb.ReadReportsRequest(after_seqs=asked, instance=instance)
+            if (link := self._links.get(owner)) is None:
+                return None
+            call = link.stub.ReadReports(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
+            return await call
+
+        calls = [
+            ask(owner, table_ids[start : start + MAX_HEADS])
+            for owner, table_ids in by_owner.items()
+            for start in range(0, len(table_ids), MAX_HEADS)
+        ]
+        answers = await asyncio.gather(*calls, return_exceptions=True)
+        return [None if isinstance(answer, BaseException) else answer for answer in answers]
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         """The table now, with what happened after `after_seq`, or as a snapshot."""

@@ -13,6 +13,7 @@ from riverlog_runtime.owned_log.marks import MarkWriter
 from riverlog_runtime.owned_log.postgres import PostgresEraConnection
 from riverlog_runtime.owned_log.publisher import Publisher
 from riverlog_runtime.owned_log.registry import LogRegistry
+from riverlog_runtime.owned_log.set_aside import SetAside
 from riverlog_runtime.owned_log.store import EraConnection, LogStore
 from riverlog_runtime.partitions.postgres import PostgresLeaseStore
 from riverlog_runtime.partitions.store import LeaseStore
@@ -32,9 +33,9 @@ from riverlog_table.settings import TableServiceSettings
 from riverlog_table.tables.owned_table import OwnedTable, TableStep
 from riverlog_table.tables.owned_tables import OwnedTables
 from riverlog_table.tables.payer import Payer
+from riverlog_table.tables.reporter import Reporter
 from riverlog_table.tables.runner import TableRunner
 from riverlog_table.tables.seating_announcer import SeatingAnnouncer
-from riverlog_table.tables.set_aside import SetAside
 
 
 async def build(settings: TableServiceSettings, host: GrpcHost) -> None:
@@ -74,8 +75,9 @@ def wire(
     outages = Outages(host.bus, clock)
     set_aside = SetAside(registry)
     seating = SeatingAnnouncer(host.bus, registry)
+    reporter = Reporter(host.bus, registry, leases, reader, outages, clock)
     runner = TableRunner(
-        commits, leases, outages, publisher, seating, payer, marks, set_aside, clock
+        commits, leases, outages, publisher, seating, payer, reporter, marks, set_aside, clock
     )
     secrets = DeckSeal(settings.deck_keys, nonces=entropy)
     cards = HoleCardSeal(settings.hole_card_keys, nonces=entropy)
@@ -84,7 +86,7 @@ def wire(
     )
     beats = GatewayBeats(host.bus, outages, registry, runner)
 
-    service = TableOwnerService(tables, leases, beats, reader, publisher, seating, clock)
+    service = TableOwnerService(tables, leases, beats, reader, publisher, seating, reporter, clock)
     host.add(dealer_pb2.DESCRIPTOR.services_by_name["DealerService"], service)
     for work in (
         leases.run,
@@ -95,6 +97,7 @@ def wire(
         runner.follow_payer,
         marks.run,
         seating.run,
+        reporter.run,
         beats.listen,
     ):
         host.spawn(work)

@@ -28,6 +28,7 @@ from riverlog_table.clocks.beats import GatewayBeats
 from riverlog_table.log.reader import LogReader
 from riverlog_table.tables.owned_table import OwnedTable, Respond, logged_id
 from riverlog_table.tables.owned_tables import OwnedTables
+from riverlog_table.tables.reporter import Reporter
 from riverlog_table.tables.seating_announcer import SeatingAnnouncer
 
 MAX_RESUME_EVENTS = 5_000
@@ -50,6 +51,7 @@ class TableOwnerService:
         reader: LogReader,
         publisher: Publisher[OwnedTable],
         seating: SeatingAnnouncer,
+        reporter: Reporter,
         clock: Clock,
     ) -> None:
         self._tables = tables
@@ -58,6 +60,7 @@ class TableOwnerService:
         self._reader = reader
         self._publisher = publisher
         self._seating = seating
+        self._reporter = reporter
         self._clock = clock
 
     async def link(
@@ -156,6 +159,11 @@ class TableOwnerService:
         held = set(self._leases.held()).intersection(request.partitions)
         digests = self._seating.digests(held, request.after_id, request.last_id)
         return pb.GetSeatingDigestsResponse(table_ids=digests, digests=digests.values())
+
+    async def read_reports(
+        self, request: pb.ReadReportsRequest, _: Caller
+    ) -> pb.ReadReportsResponse:
+        return await self._reporter.read(request)
 
     async def get_leases(self, _request: pb.GetLeasesRequest, _: Caller) -> pb.GetLeasesResponse:
         return pb.GetLeasesResponse(addresses=await self._leases.owners())

@@ -4,10 +4,10 @@ An event that cannot follow from the state raises `BrokenLog`, when it is writte
 it is replayed.
 
 Each kind of event has one function, listed in `EVOLVERS` at the foot of its subject's module:
-`lifecycle`, `hosting`, `money`, `seats`, `decks` or `hands`.
+`lifecycle`, `hosting`, `money`, `seats`, `decks`, `hands` or `directives`.
 """
 
-from riverlog.cardroom.evolve import decks, hands, hosting, lifecycle, money, seats
+from riverlog.cardroom.evolve import decks, directives, hands, hosting, lifecycle, money, seats
 from riverlog.cardroom.receipts import keep_receipt
 from riverlog.cardroom.rules import rate_limits
 from riverlog.cardroom.state import TableState
@@ -17,7 +17,7 @@ from riverlog.v1.events_pb2 import Event
 
 _EVOLVERS = {
     kind: evolver
-    for subject in (lifecycle, hosting, money, seats, decks, hands)
+    for subject in (lifecycle, hosting, money, seats, decks, hands, directives)
     for kind, evolver in subject.EVOLVERS.items()
 }
 
@@ -62,6 +62,7 @@ def evolve_next(state: TableState, event: Event, kind: str) -> None:
     except ValueError as error:
         raise BrokenLog(f"{kind} breaks a rule: {error}") from error
     state.seq += 1
+    state.time_ms = event.time_ms
 
 
 def evolve_or_mark_stuck(state: TableState, event: Event) -> None:

@@ -1,6 +1,7 @@
 """A hand, from its start to its settlement or voiding."""
 
 from riverlog.cardroom.evolve.checks import Evolver, require
+from riverlog.cardroom.evolve.directives import follow_terms, note_hand
 from riverlog.cardroom.evolve.money import count_in_ledger
 from riverlog.cardroom.proto_mapping import MOVES, engine_for
 from riverlog.cardroom.rules import blinds, rate_limits
@@ -129,12 +130,16 @@ def _hand_settled(state: TableState, event: Event) -> None:
     amounts = [net.net for net in nets]
     require([net.seat for net in nets] == hand.seats, "the nets are not the players'")
     require(sum(amounts) + settled.rake == 0, "chips were made or lost")
-    count_in_ledger(state, settled.ledger_number)
+    if state.policy.moves_money:
+        count_in_ledger(state, settled.ledger_number)
+    else:
+        require(not settled.ledger_number, "a tournament's chips went to the ledger")
     for number, amount in zip(hand.seats, amounts, strict=True):
         seat = state.seats[number]
         seat.stack += amount
         require(seat.stack >= 0, "a player lost more than their stack")
     hand.settled = settled
+    note_hand(state, hand, event.time_ms)
 
 
 def _hand_voided(state: TableState, event: Event) -> None:
@@ -145,6 +150,7 @@ def _hand_voided(state: TableState, event: Event) -> None:
     state.voided_hand_id, state.pause_until_ms = hand.started.hand_id, 0
     if state.rules.void_gives_the_blinds_back:
         blinds.move_blinds_back(state)
+    follow_terms(state)
 
 
 EVOLVERS: dict[str, Evolver] = {

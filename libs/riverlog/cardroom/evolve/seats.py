@@ -21,7 +21,9 @@ def _stand_up_ordered(state: TableState, event: Event) -> None:
 
 
 def _sat_out(state: TableState, event: Event) -> None:
-    state.seats[event.sat_out.seat].sit_out_deadline_ms = event.sat_out.deadline_ms
+    seat = state.seats[event.sat_out.seat]
+    seat.sit_out_deadline_ms = event.sat_out.deadline_ms
+    seat.absent = not state.policy.stands_up_the_absent
 
 
 def _sat_in(state: TableState, event: Event) -> None:
@@ -30,6 +32,7 @@ def _sat_in(state: TableState, event: Event) -> None:
         left_ms = max(seat.sit_out_deadline_ms - event.time_ms, 0)
         seat.sat_out_ms = max(state.settings.timing.sit_out_ms - left_ms, 0)
     seat.sit_out_deadline_ms = seat.time_outs = 0
+    seat.absent = False
 
 
 def _top_up_asked(state: TableState, event: Event) -> None:

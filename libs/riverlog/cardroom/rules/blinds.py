@@ -23,10 +23,9 @@ def next_lineup(state: TableState, draw: Callable[[int], int]) -> Lineup | None:
     ready = ready_seats(state)
     if len(ready) < 2:
         return None
-    if state.hands:
-        big = next(seat for seat in ready if seat.player_id != state.big_blind_player_id)
-    else:
-        big = ready[draw(len(ready))]
+    first = 0 if state.hands else draw(len(ready))
+    in_line = [s for s in ready[first:] + ready[:first] if s.player_id != state.big_blind_player_id]
+    big = next((seat for seat in in_line if not seat.posted_big_blind), in_line[0])
     if any(seat.wait_reason for seat in ready) and anybody_waits(state):
         ready = [seat for seat in ready if seat is big or not seat.wait_reason]
     place = ready.index(big)
@@ -36,14 +35,14 @@ def next_lineup(state: TableState, draw: Callable[[int], int]) -> Lineup | None:
 
 def ready_seats(state: TableState) -> list[Seat]:
     """Clockwise from the left of the last big blind."""
-    stake = state.settings.stake
-    return [seat for seat in state.clockwise_from(state.big_blind_seat) if _is_ready(seat, stake)]
+    least = state.least_stack
+    return [seat for seat in state.clockwise_from(state.big_blind_seat) if _is_ready(seat, least)]
 
 
 def anybody_waits(state: TableState) -> bool:
     """Nobody does unless two players who need not are ready."""
-    stake = state.settings.stake
-    return sum(_is_ready(s, stake) and not s.wait_reason for s in state.seats.values()) >= 2
+    least = state.least_stack
+    return sum(_is_ready(s, least) and not s.wait_reason for s in state.seats.values()) >= 2
 
 
 def wait_reason_on_arrival(
@@ -80,8 +79,8 @@ def move_blinds_back(state: TableState) -> None:
             seat.wait_reason = view.WAIT_REASON_UNSPECIFIED
 
 
-def _is_ready(seat: Seat, stake: int) -> bool:
-    return seat.stack >= stake and not seat.sit_out_deadline_ms and not seat.leaving
+def _is_ready(seat: Seat, least_stack: int) -> bool:
+    return seat.stack >= least_stack and not seat.sit_out_deadline_ms and not seat.leaving
 
 
 def _who_misses_a_blind(state: TableState, started: ev.HandStarted) -> list[Seat]:
@@ -90,7 +89,7 @@ def _who_misses_a_blind(state: TableState, started: ev.HandStarted) -> list[Seat
     if not state.rules.any_missed_blind_waits:
         return [seat for seat in passed if seat.sit_out_deadline_ms]
     passed += _between(state, started.small_blind_seat, big)
-    return [seat for seat in passed if seat.funded and not _is_ready(seat, state.settings.stake)]
+    return [seat for seat in passed if seat.funded and not _is_ready(seat, state.least_stack)]
 
 
 def _between(state: TableState, first: int, last: int) -> Iterator[Seat]:

@@ -19,6 +19,8 @@ from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import table_pb2 as commands
 from riverlog.v1.events_pb2 import Event
 
+_DESERTED_PAUSE_MS = 1_000
+"""Where everybody is absent, nothing else would slow the growth of the log."""
 _OVER = Phase.OVER
 _RANKS = {rank: game.HandRank.Value(f"HAND_RANK_{rank.name}") for rank in Rank}
 
@@ -96,8 +98,11 @@ def due_for_dealer(state: TableState, hand: TableHand, dealer: Cards, now_ms: in
     """The next step of a hand in which nobody is to bet."""
     engine = hand.engine
     if engine.phase is _OVER:
-        settled = _settled(hand, state.ledger_number + 1)
-        return [settled, *pause(state.settings.timing.hand_pause_ms, now_ms)]
+        settled = _settled(hand, state.ledger_number + 1 if state.policy.moves_money else 0)
+        pause_ms = state.settings.timing.hand_pause_ms
+        if all(state.seats[seat].absent for seat in hand.seats):
+            pause_ms = max(pause_ms, _DESERTED_PAUSE_MS)
+        return [settled, *pause(pause_ms, now_ms)]
     if engine.may_run_twice and _all_want_two_runs(state, hand):
         return [Event(run_twice_agreed=ev.RunTwiceAgreed())]
     if engine.to_act is not None:

@@ -1,5 +1,6 @@
 """What the lobby orders at a table. Each ruling states an end, so repeating one does nothing."""
 
+from riverlog.cardroom.rules.directives import not_at_a_tournament
 from riverlog.cardroom.rules.hosting import change_invitation
 from riverlog.cardroom.rules.outages import restart_seat_clocks
 from riverlog.cardroom.state import TableState
@@ -20,6 +21,8 @@ def decide_ruling(state: TableState, operator_id: str, ruling: Ruling) -> list[E
     closing = ruling.close_after_hand or ruling.close_at_once or (ruling.close_if_empty and empty)
     if state.closed and not closing:
         raise Refusal(reasons.REASON_TABLE_CLOSED, "The table has closed.")
+    if closing and not (state.policy.players_seat_themselves or state.closed):
+        raise not_at_a_tournament()
     if ruling.invitation_hash:
         return change_invitation(state, operator_id, ruling.invitation_hash)
     hand, events = state.live_hand, []

@@ -100,18 +100,23 @@ def set_run_twice(
 def sit_out(state: TableState, player_id: str, _: commands.SitOut, now_ms: int) -> list[Event]:
     seat = _staying_seat(state, player_id)
     event = sat_out(state, seat, now_ms, timed_out=False)
-    return _unless_so(state, seat.sit_out_deadline_ms > 0, event)
+    return _unless_so(state, seat.absent or seat.sit_out_deadline_ms > 0, event)
 
 
 def sat_out(state: TableState, seat: Seat, now_ms: int, *, timed_out: bool) -> Event:
     left_ms = state.settings.timing.sit_out_ms - seat.sat_out_ms
     deadline_ms = seat.sit_out_deadline_ms or now_ms + left_ms
+    if not state.policy.stands_up_the_absent:
+        deadline_ms = 0
     return Event(sat_out=ev.SatOut(seat=seat.number, deadline_ms=deadline_ms, timed_out=timed_out))
 
 
 def sit_in(state: TableState, player_id: str, _: commands.SitIn, _now_ms: int) -> list[Event]:
     seat = _staying_seat(state, player_id)
-    return _unless_so(state, not seat.sit_out_deadline_ms, Event(sat_in=ev.SatIn(seat=seat.number)))
+    if seat.absent and seat.standing_up:
+        raise Refusal(reasons.REASON_ON_A_BREAK, "You have chosen to play no more hands here.")
+    present = not (seat.absent or seat.sit_out_deadline_ms)
+    return _unless_so(state, present, Event(sat_in=ev.SatIn(seat=seat.number)))
 
 
 def leave(state: TableState, player_id: str, _: commands.Leave, _now_ms: int) -> list[Event]:

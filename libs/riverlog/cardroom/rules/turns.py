@@ -83,8 +83,9 @@ def due_for_turn(
         started.deadline_ms = deadline_ms = now_ms + state.settings.timing.turn_ms
         started.bank_deadline_ms = deadline_ms + seat.time_bank_ms
         return [event]
-    if seat.leaving:
-        return [_acted(turn, hand.engine.judge(player, Move.FOLD), ev.ORIGIN_LEAVING, now_ms)]
+    if seat.leaving or seat.absent:
+        origin = ev.ORIGIN_LEAVING if seat.leaving else ev.ORIGIN_ABSENT
+        return [_acted(turn, hand.engine.judge(player, Move.FOLD), origin, now_ms)]
     choice = choices.get(seat.player_id)
     if choice and (move := _chosen_move(hand, player, choice.ask)):
         event = _acted(turn, hand.engine.judge(player, move), ev.ORIGIN_ADVANCE, now_ms)

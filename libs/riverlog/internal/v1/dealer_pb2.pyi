@@ -234,10 +234,13 @@ class ReadReportsResponse(_message.Message):
     REPORTS_FIELD_NUMBER: _builtins.int
     INSTANCE_FIELD_NUMBER: _builtins.int
     OUTAGE_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     instance: _builtins.int
     """The instance of the database that holds them."""
     outage: _builtins.bool
     """Whether an outage of ours keeps players from these tables."""
+    tournament_id: _builtins.str
+    """On NATS, the tournament that they are all for."""
     @_builtins.property
     def reports(self) -> _containers.RepeatedCompositeFieldContainer[_tournament_events_pb2.Heard]:
         """In order for each table, and not always all that there are."""
@@ -248,10 +251,11 @@ class ReadReportsResponse(_message.Message):
         reports: _abc.Iterable[_tournament_events_pb2.Heard] | None = ...,
         instance: _builtins.int = ...,
         outage: _builtins.bool = ...,
+        tournament_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instance", b"instance", "outage", b"outage", "reports", b"reports"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instance", b"instance", "outage", b"outage", "reports", b"reports", "tournament_id", b"tournament_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -562,7 +562,7 @@ Global___GetNetResultsRequest: _TypeAlias = GetNetResultsRequest  # noqa: Y015
 
 @_typing.final
 class GetNetResultsResponse(_message.Message):
-    """Their results in the hands that the wallet has settled."""
+    """Their results in the hands and tournaments that the wallet has settled."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

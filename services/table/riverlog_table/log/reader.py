@@ -1,10 +1,8 @@
 """Reads of the log, which any replica can serve."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
 import structlog
 from google.protobuf.message import DecodeError
 
@@ -13,6 +11,7 @@ from riverlog.cardroom.state import TableState
 from riverlog.errors import unavailable
 from riverlog.log import FIRST_HASH, BrokenLog, Chained, link, read_row, unpack
 from riverlog.v1.events_pb2 import Event
+from riverlog_runtime.owned_log.snapshots import DAMAGED
 from riverlog_runtime.owned_log.store import LogStore, Mark, Record
 from riverlog_table.log.snapshots import FORMAT, decode_state
 
@@ -57,7 +56,7 @@ class LogReader:
             try:
                 table.state, table.hash = decode_state(snapshot.state), snapshot.hash
                 table.snapshot_seq = table.state.seq
-            except (zlib.error, msgspec.DecodeError, DecodeError):
+            except DAMAGED:
                 log.warning("a damaged snapshot is not used", table=table_id)
         while True:
             last_seq = table.state.seq + _EVENTS_PER_READ
@@ -92,9 +91,15 @@ class LogReader:
         return found, rows[-1].seq
 
     async def money_events(self, table_id: str, after_seq: int, most: int) -> list[Event]:
-        rows = await self._store.rows_with(table_id, _MONEY_KINDS, after_seq, most)
+        return await self.events_of_kinds(table_id, _MONEY_KINDS, after_seq, most)
+
+    async def events_of_kinds(
+        self, table_id: str, kinds: Sequence[str], after_seq: int, most: int
+    ) -> list[Event]:
+        """The first of them. The kinds must be among `riverlog.log.SEARCHED_KINDS`."""
+        rows = await self._store.rows_with(table_id, kinds, after_seq, most)
         events = (event for row in rows for event, _ in _events_in(row))
-        wanted = [e for e in events if e.seq > after_seq and e.WhichOneof("kind") in _MONEY_KINDS]
+        wanted = [e for e in events if e.seq > after_seq and e.WhichOneof("kind") in kinds]
         return wanted[:most]
 
     async def heads(self, table_ids: Sequence[str]) -> dict[str, int]:

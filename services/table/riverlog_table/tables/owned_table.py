@@ -59,6 +59,9 @@ class TableStep:
     """To ask of the wallet."""
     ledger_events: tuple[Event, ...] = ()
     """For the wallet to apply."""
+    reports: tuple[Event, ...] = ()
+    """For the table's tournament."""
+    hands_settled: int = 0
     snapshot: Snapshot | None = None
     may_change_seating: bool = False
     traceparent: str = ""
@@ -88,6 +91,8 @@ class OwnedTable(OwnedLog):
         self.committed_batch = self._picture + self._cards
         self.seating_digest = b""
         """As last announced."""
+        self.reported_seq = 0
+        """Of the last report that is committed, or 0 while that is not known."""
         self.committed_ledger_number = table.state.ledger_number
         self.paid_ledger_number: int | None = None
         """The wallet's cursor, once it has told us."""
@@ -115,8 +120,12 @@ class OwnedTable(OwnedLog):
                 self._cards = sealed_cards_of(state)
             elif kind == "buy_in_requested":
                 step.holds += (event.buy_in_requested,)
-            elif kind in LEDGER_KINDS and ledger_number_of(event):
-                step.ledger_events += (event,)
+            elif kind in LEDGER_KINDS:
+                step.hands_settled += kind == "hand_settled"
+                if ledger_number_of(event):
+                    step.ledger_events += (event,)
+            elif kind == "reported":
+                step.reports += (event,)
         self._hash, types = digest, " ".join(filter(SEARCHED_KINDS.__contains__, kinds))
         step.records.append(
             Record(self.id, state.seq, len(events), state.hands, types, now_ms, packed, digest)

@@ -23,13 +23,13 @@ from riverlog_runtime.crypto.sealing import DeckSeal, HoleCardSeal, SealError
 from riverlog_runtime.owned_log.eras import Era
 from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.registry import LogRegistry
+from riverlog_runtime.owned_log.set_aside import SetAside
 from riverlog_runtime.owned_log.store import Mark
 from riverlog_runtime.rpc.methods import as_refusal
 from riverlog_table.log.doubts import Doubts, Verdict
 from riverlog_table.log.reader import LogReader, StoredTable
 from riverlog_table.tables.owned_table import OwnedTable, Respond
 from riverlog_table.tables.runner import TableRunner, refused, result_of
-from riverlog_table.tables.set_aside import SetAside
 
 log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ class OwnedTables:
     def __init__(
         self,
         registry: LogRegistry[OwnedTable],
-        set_aside: SetAside,
+        set_aside: SetAside[OwnedTable],
         runner: TableRunner,
         leases: LogLeases,
         reader: LogReader,
@@ -203,7 +203,7 @@ class OwnedTables:
             _check_instance(order, loaded.era)
             if stored is not None:
                 respond(_retired_result(stored.state, order), None)
-            elif order.HasField("open") or order.HasField("open_with_options"):
+            elif _opens(order):
                 owned = self._own(StoredTable(TableState(table_id), Mark(table_id)), loaded)
                 owned.paid_ledger_number = 0
                 self._runner.open(owned, order, respond)
@@ -229,6 +229,11 @@ class OwnedTables:
         task.add_done_callback(self._tasks.discard)
 
 
+def _opens(order: Order) -> bool:
+    directed = any(first.HasField("open") for first in order.ruling.directives.directives[:1])
+    return directed or order.HasField("open") or order.HasField("open_with_options")
+
+
 def _check_instance(order: Order, era: Era) -> None:
     if order.HasField("instance") and order.instance != era.instance:
         raise unavailable("The database that holds this request")
@@ -236,7 +241,8 @@ def _check_instance(order: Order, era: Era) -> None:
 
 def _retired_result(state: TableState, order: Order) -> Result:
     if order.HasField("ruling"):
-        decide_ruling(state, order.player_id, order.ruling)
+        if not order.ruling.HasField("directives"):
+            decide_ruling(state, order.player_id, order.ruling)
         return Result(table_id=state.table_id, seq=state.seq)
     receipt = find_receipt(state, cause_of(order.player_id, order.command))
     if receipt is None:

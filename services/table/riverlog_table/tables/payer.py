@@ -51,7 +51,10 @@ class Payer:
 
     def resume(self, owned: OwnedTable) -> None:
         """Send whatever the wallet lacks of a table that was just loaded."""
-        self._work.add(owned)
+        if owned.table.state.policy.moves_money:
+            self._work.add(owned)
+        else:
+            owned.paid_ledger_number = 0
 
     def pay(self, owned: OwnedTable, event: Event, traceparent: str) -> None:
         """Take a committed event that has a ledger number."""

@@ -24,13 +24,14 @@ from riverlog_runtime.owned_log.group_commit import GroupCommit
 from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.marks import MarkWriter
 from riverlog_runtime.owned_log.publisher import Publisher
+from riverlog_runtime.owned_log.set_aside import SetAside
 from riverlog_table.clocks.outages import Outages
 from riverlog_table.log.doubts import recovery_id
 from riverlog_table.metrics import HANDS, RECOVERIES
 from riverlog_table.tables.owned_table import HoldWaiter, OwnedTable, Respond, TableStep, logged_id
 from riverlog_table.tables.payer import Payer
+from riverlog_table.tables.reporter import Reporter
 from riverlog_table.tables.seating_announcer import SeatingAnnouncer
-from riverlog_table.tables.set_aside import SetAside
 
 log = structlog.get_logger()
 
@@ -64,8 +65,9 @@ class TableRunner:
         publisher: Publisher[OwnedTable],
         seating: SeatingAnnouncer,
         payer: Payer,
+        reporter: Reporter,
         marks: MarkWriter[OwnedTable],
-        set_aside: SetAside,
+        set_aside: SetAside[OwnedTable],
         clock: Clock,
     ) -> None:
         self._commits = commits
@@ -74,6 +76,7 @@ class TableRunner:
         self._publisher = publisher
         self._seating = seating
         self._payer = payer
+        self._reporter = reporter
         self._marks = marks
         self._set_aside = set_aside
         self._clock = clock
@@ -118,11 +121,14 @@ class TableRunner:
         answers: list[tuple[Respond, Result]] = []
 
         def judge(now: int) -> list[Event]:
-            try:
-                events = owned.table.rule(order.player_id, order.ruling, now)
-            except Refusal as refusal:
-                answers.append((respond, refused(order, refusal)))
-                return []
+            if directives := order.ruling.directives.directives:
+                events = owned.table.obey(directives, now)
+            else:
+                try:
+                    events = owned.table.rule(order.player_id, order.ruling, now)
+                except Refusal as refusal:
+                    answers.append((respond, refused(order, refusal)))
+                    return []
             answers.append((respond, Result(table_id=owned.id, seq=owned.table.state.seq)))
             return events
 
@@ -139,7 +145,10 @@ class TableRunner:
                 HoldWaiter(order.command.id, respond, logged_id(order), order.traceparent)
             ]
         else:
-            events = owned.table.open_standing(opened, now)
+            if directives := order.ruling.directives.directives:
+                events = owned.table.obey(directives, now)
+            else:
+                events = owned.table.open_standing(opened, now)
             answers.append((respond, Result(table_id=owned.id, seq=owned.table.state.seq)))
         step = owned.step_of(events, now)
         step.answers, step.traceparent = answers, order.traceparent
@@ -158,6 +167,8 @@ class TableRunner:
         if owned.gone or self._leases.epoch_of(owned.partition) != owned.epoch:
             return False
         now, restored_ms = self._clock.now_ms(), self._leases.served.restored_ms
+        if owned.table.state.direction is not None:  # Places go by its times, so none goes back.
+            now = max(now, owned.table.state.time_ms)
         events: list[Event] = []
         try:
             if restarts_clocks:
@@ -204,8 +215,10 @@ class TableRunner:
             self._ask_wallet(owned, buy_in)
         for event in step.ledger_events:
             self._payer.pay(owned, event, step.traceparent)
-            if event.HasField("hand_settled"):
-                HANDS.inc()
+        for event in step.reports:
+            self._reporter.add(owned, event)
+        if step.hands_settled:
+            HANDS.inc(step.hands_settled)
         if step.snapshot or owned.table.state.closed:
             self._marks.add(owned, step.snapshot)
         for respond, result in step.answers:
