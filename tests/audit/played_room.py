@@ -34,6 +34,7 @@ _EMPTY = """
     ALTER TABLE entries DISABLE TRIGGER post_entries;
     DELETE FROM events; DELETE FROM tables; DELETE FROM holds; DELETE FROM chain;
     DELETE FROM entries; DELETE FROM transactions; DELETE FROM accounts; DELETE FROM cursors;
+    DELETE FROM riverlog_tournament.events; DELETE FROM riverlog_tournament.tables;
     DELETE FROM progress; DELETE FROM hands; DELETE FROM player_hours; DELETE FROM heads;
     DELETE FROM checkpoints; DELETE FROM findings; DELETE FROM entry_sums;
     UPDATE sweeps SET started_ms = 0, after_id = NULL;
@@ -65,6 +66,7 @@ def played(tables=4, seats=2, hands=16):
         return SimpleNamespace(
             database=world.database,
             logs=dict(sorted(logs(world.database).items())),
+            tournament_logs={},
             deck_seal=DeckSeal(cluster.deck_keys),
             keys=cluster.checkpoint_keys,
         )
@@ -159,12 +161,18 @@ class InPostgres:
 
 def _copy(room, cursor):
     def insert(into, rows):
-        rows = list(rows)
-        cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows)
+        if rows := list(rows):
+            places = ", ".join(["%s"] * len(rows[0]))
+            cursor.executemany(f"INSERT INTO {into} VALUES ({places})", rows)
 
     database = room.database
-    insert("tables (table_id, partition)", ((t, partition_of(t)) for t in room.logs))
-    cursor.executemany(INSERT_ROW, [row for rows in room.logs.values() for row in rows])
+    for schema, own in (
+        ("riverlog_table", room.logs),
+        ("riverlog_tournament", room.tournament_logs),
+    ):
+        insert(f"{schema}.tables (table_id, partition)", ((t, partition_of(t)) for t in own))
+        rows = [row for rows in own.values() for row in rows]
+        cursor.executemany(INSERT_ROW.replace("riverlog_table", schema), rows)
     accounts, moved = database.table("wallet.accounts"), wallet.transactions(database)
     insert(
         "accounts (account_id, kind, name, player_id, table_id, balance) OVERRIDING SYSTEM VALUE",
@@ -176,11 +184,12 @@ def _copy(room, cursor):
         ((*each[:-1], len(each.entries)) for each in moved),
     )
     insert(
-        "entries (transaction_id, position, account_id, amount)",
+        "entries (transaction_id, position, account_id, amount, player_id)",
         (
-            (each.transaction_id, place, accounts[key[0], "".join(key[1:2])].account_id, amount)
+            (each.transaction_id, place, account.account_id, amount, account.player_id)
             for each in moved
             for place, (key, amount) in enumerate(each.entries, 1)
+            for account in [accounts[key[0], "".join(key[1:2])]]
         ),
     )
     insert(

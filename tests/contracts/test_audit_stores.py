@@ -22,6 +22,8 @@ from riverlog_audit.store.protocols import (
 )
 from riverlog_audit.verify.ledger_evidence import HoldsWanted, NumbersWanted
 from tests.audit.played_room import ALL, InMemory, InPostgres, played
+from tests.audit.tournaments.stored_tournament import entered, logs_of, stored
+from tests.tournament.field import TOURNAMENT_ID
 
 HASH = bytes(32)
 
@@ -63,6 +65,38 @@ async def test_rows_and_the_ledger_read_the_same_in_both(room, backends, heads):
             await stores.ledger.holds([HoldsWanted(t, 4, 999, [2]) for t in ids]),
             await stores.ledger.numbered([NumbersWanted(t, 1, 3) for t in ids]),
             [page async for page in stores.ledger.links(2)],
+        ]
+
+    async with AsyncExitStack() as resources:
+        real = await read(await InPostgres(room, backends, resources).bind())
+    assert await read(await InMemory(room).bind()) == real
+    assert all(answer[0] for answer in real)
+
+
+async def test_a_tournament_reads_the_same_in_both_and_has_no_hands_to_index(backends):
+    field = entered()
+    field.wait(10)
+    field.deliver()
+    room = await stored(logs_of(field))
+    ids, head = [TOURNAMENT_ID, *room.logs], field.log[-1].seq
+
+    async def read(stores):
+        row = room.tournament_logs[TOURNAMENT_ID][1]
+        signed = ChainHead(table_id=TOURNAMENT_ID, seq=row.seq, hash=row.hash)
+        await stores.checkpoints.append(StoredCheckpoint(1, 5, b""), [signed])
+        await stores.progress.save([Advance(TOURNAMENT_ID, 0, 4, 3)], [])
+        await stores.checkpoints.note_signed([(TOURNAMENT_ID, 2)])
+        assert await progress_of(stores, TOURNAMENT_ID) == (ids[0], head, False, 4, 3, 2, True)
+        assert [each.table_id for each in await stores.progress.unindexed("", "", 9)] == ids[1:]
+        return [
+            await stores.tournament_logs.rows([Stretch(each, 3, 20) for each in ids], 4),
+            await stores.ledger.marks(ids),
+            await stores.ledger.holds([HoldsWanted(TOURNAMENT_ID, 0, head)]),
+            await stores.ledger.numbered([NumbersWanted(TOURNAMENT_ID, 0, 99)]),
+            await stores.checkpoints.unsigned(ALL, "", 9),
+            await stores.sweeps.table_ids("", 9),
+            await stores.sweeps.tables(ids),
+            list((await stores.sweeps.escrow(ids)).items()),
         ]
 
     async with AsyncExitStack() as resources:

@@ -8,6 +8,9 @@ from riverlog.verifier.checkpoints import CASHIER, SignedHead, contradiction
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.money import same_entries
 
+_HOUSES_OWN = {"rake_collection": "collected", "house_funding": "house"}
+"""The account of each kind of link that is not a player's."""
+
 
 def check_collected(collected: int, rake: int, findings: Findings) -> None:
     """Read the rake after the collections: it only grows."""
@@ -32,7 +35,7 @@ class CashierCheck:
 
     def take(self, link: LedgerLink) -> None:
         moved = link.transaction
-        inside = "collected" if moved.kind == "rake_collection" else "available"
+        inside = _HOUSES_OWN.get(moved.kind, "available")
         accounts = [entry for entry in moved.entries if entry.kind == inside]
         player_id, amount = (accounts[0].name, accounts[0].amount) if accounts else ("", 0)
         if inside == "collected":

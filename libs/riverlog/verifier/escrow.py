@@ -1,15 +1,29 @@
-"""Adds up the ledger's own escrow, and finds the part of it that no table will ever pay out."""
+"""Adds up the ledger's own escrow, with the prize pools, and finds what will never be paid out."""
 
 from collections import Counter
+from typing import Protocol
 
 from riverlog.v1.evidence_pb2 import LedgerAccount, Scope
 from riverlog.verifier.findings import GRACE_MS, Findings
-from riverlog.verifier.table import NO_TABLE, TableCheck
-from riverlog.verifier.tables import Verdict
+from riverlog.verifier.money import HELD_KINDS
+from riverlog.verifier.table import NO_TABLE
+
+
+class Holder(Protocol):
+    """A table or a tournament that has been checked."""
+
+    @property
+    def table_id(self) -> str: ...
+
+    @property
+    def escrow(self) -> int: ...
+
+    @property
+    def strands_escrow(self) -> str | None: ...
 
 
 class EscrowCheck:
-    """Takes every table, and then every account."""
+    """Takes every table and tournament, and then every account."""
 
     def __init__(self, scope: Scope, findings: Findings) -> None:
         self._scope = scope
@@ -19,13 +33,13 @@ class EscrowCheck:
         """Why each table strands its escrow, if it does."""
         self._stranded: Counter[str] = Counter()
 
-    def table(self, table: TableCheck | Verdict) -> None:
+    def table(self, table: Holder) -> None:
         self._tables[table.table_id] = table.strands_escrow
         if self._scope.from_ms or self._scope.to_ms:  # A period comes with no accounts.
             self._hold(table.table_id, table.escrow)
 
     def account(self, account: LedgerAccount) -> None:
-        if account.kind != "escrow" or not account.balance:
+        if account.kind not in HELD_KINDS or not account.balance:
             return
         # Accounts are read last, so one may be of a table that opened while the rest was read.
         if account.table_id in self._tables or self._is_old(account):

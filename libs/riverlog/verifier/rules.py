@@ -17,7 +17,7 @@ from riverlog.v1 import events_pb2 as ev
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.steps import StepCheck
 
-_NO_SENSE = (LookupError, ValueError, ArithmeticError, StopIteration)
+NO_SENSE = (LookupError, ValueError, ArithmeticError, StopIteration)
 """What the rules raise on an event that names things that are not there."""
 _SHOWING_CARDS = frozenset(("board_dealt", "cards_shown", "cards_mucked"))
 _ABOUT_CARDS = _SHOWING_CARDS | {"hand_started", "hand_settled"}
@@ -64,7 +64,7 @@ class RulesCheck:
             return
         try:
             fault = self._steps.fault(state, event, kind)
-        except _NO_SENSE as error:
+        except NO_SENSE as error:
             fault = f"the rules cannot follow: {error!r}"  # `evolve` may say it better.
         if kind in _SHOWING_CARDS and state.hand is not None:
             before_muck = state.hand.engine.copy() if kind == "cards_mucked" else None
@@ -79,7 +79,7 @@ class RulesCheck:
         except BrokenLog as error:
             self._findings.add(self._table_id, event.seq, str(error))
             self.give_up()
-        except _NO_SENSE as error:
+        except NO_SENSE as error:
             self._findings.add(self._table_id, event.seq, f"the rules cannot follow: {error!r}")
             self.give_up()
 

@@ -1,13 +1,13 @@
 """Checks that each event is one that the table would have written.
 
 Every event belongs to a step, and every step has one source: a player's command, an operator's
-ruling, the wallet's answer, an outage of ours, or what was due. The source is read off the step's
-first event, the table's own code is run for it, and the events are compared. So there is no second
-list of conditions here to drift from the first.
+ruling, a tournament's directive, the wallet's answer, an outage of ours, or what was due. The
+source is read off the step's first event, the table's own code is run for it, and the events are
+compared. So there is no second list of conditions here to drift from the first.
 """
 
 from riverlog.cardroom.receipts import find_receipt
-from riverlog.cardroom.rules import dealing, hosting, outages, seating, turns
+from riverlog.cardroom.rules import dealing, directives, hosting, outages, seating, turns
 from riverlog.cardroom.rules.blinds import ready_seats
 from riverlog.cardroom.rules.rulings import decide_ruling
 from riverlog.cardroom.rules.turns import AdvanceChoice
@@ -45,6 +45,9 @@ _REASONS = {
     "closing_ordered": _NO_OPERATOR,
     "maintenance_ordered": _NO_OPERATOR,
     "stand_up_ordered": "nobody gave this order",
+    "seated": "no directive seats this entry so",
+    "unseated": "this entry was not due to leave so",
+    "reported": "the report is not what happened at the table",
 }
 _FIELD_REASONS = {
     "rules_version": "the hand is not under the table's version of the rules",
@@ -100,6 +103,8 @@ class StepCheck:
             case "invitation_changed":
                 changed = event.invitation_changed
                 return hosting.change_invitation(state, changed.host_id, changed.invitation_hash)
+            case "obeyed":
+                return directives.obey(state, event.obeyed, now_ms)
             case "bought_in":
                 return seating.hold_granted(state, event.bought_in.hold_id)
             case "buy_in_refused":

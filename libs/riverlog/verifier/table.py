@@ -1,17 +1,18 @@
-"""Checks one table: its rows and their hash chain here, then the rules and the money."""
+"""Checks one table: its rows here, then the rules, the money and its exchange with a tournament."""
 
 from collections.abc import Callable, Iterable, Mapping
-from hashlib import sha256
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
 from riverlog.cardroom.proto_mapping import recovery_of
-from riverlog.log import FIRST_HASH, SEARCHED_KINDS, BrokenLog, StoredRow, unpack
+from riverlog.log import SEARCHED_KINDS
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.evidence_pb2 import Evidence, HandSecret, LoggedEvent, LoggedRows
 from riverlog.v1.game_pb2 import Recovery
-from riverlog.verifier.checkpoints import SignedHead, contradiction
+from riverlog.verifier.chain import ChainCheck, GivenRow, Row, rows_of
+from riverlog.verifier.checkpoints import SignedHead
+from riverlog.verifier.exchange import EXCHANGE_KINDS, Exchange, ExchangeCheck
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.money import MONEY_KINDS, MoneyCheck
 from riverlog.verifier.rules import RulesCheck
@@ -22,33 +23,13 @@ TABLE_RECORDS = frozenset(("rows", "event", "lost", "opening_balances", "hold", 
 
 PLAY_KINDS = frozenset(("player_acted", "board_dealt"))
 
-_NOTED_KINDS = MONEY_KINDS | {"hand_started", "hand_voided", "deck_replaced", "table_closed"}
+_NOTED_KINDS = (
+    MONEY_KINDS | EXCHANGE_KINDS | {"hand_started", "hand_voided", "deck_replaced", "table_closed"}
+)
 _WRONG_COLUMNS = "the row's type, hand or time is not its event's"
 
 SecretOf = Callable[[Event | None, Event], HandSecret | None]
 """Gives a hand's secret, for the event that started it, if any did, and the one that settles it."""
-
-
-class Row(StoredRow, Protocol):
-    """With the columns that are for searching."""
-
-    @property
-    def section(self) -> int:
-        """The hand of its last event."""
-
-    @property
-    def types(self) -> str: ...
-
-
-class _GivenRow(NamedTuple):
-    log_id: str
-    seq: int
-    event_count: int | None
-    section: int
-    types: str
-    time_ms: int
-    payload: bytes
-    hash: bytes
 
 
 class SettledHand(NamedTuple):
@@ -67,7 +48,7 @@ class Replacement(NamedTuple):
     """Of the hand that was in play, if one was."""
 
 
-class TableCheck:
+class TableCheck(ChainCheck):
     def __init__(
         self,
         table_id: str,
@@ -77,17 +58,17 @@ class TableCheck:
         lead_in: bool = False,
         up_since_ms: int = 0,
     ) -> None:
-        self.table_id = table_id
-        self.seq = self.events = self.hands = 0
-        self.hash = FIRST_HASH
-        """As the last row has it. Empty after events that cannot be read."""
+        super().__init__(table_id, findings, signed)
+        self.hands = 0
+        self.tournament_id: str | None = None
+        """The tournament that the table says it belongs to."""
+        self._exchange: ExchangeCheck | None = None
+        self._as_of_ms = 0
         self.money = MoneyCheck(table_id, findings, lead_in=lead_in, up_since_ms=up_since_ms)
         self.replacements: list[Replacement] = []
         self._rules = RulesCheck(table_id, findings)
-        self._findings = findings
-        self._signed = signed or {}
         self._lead_in = lead_in
-        self._chain_broken = self._closed = self._lost_some = False
+        self._closed = False
         self._started: Event | None = None
         self._play: list[Event] = []
         self._settled: list[SettledHand] = []
@@ -107,6 +88,18 @@ class TableCheck:
         if self._chain_broken or (self._rules.broken and not self._lost_some):
             return "the table's log is broken"
         return "the table has closed" if self._closed and not self.money.on_its_way else None
+
+    def compare_with(self, exchange: Exchange | None, as_of_ms: int) -> None:
+        """Before the first row: what a tournament's log has for this table, if any has anything."""
+        self._exchange = ExchangeCheck(self.table_id, self._findings, exchange)
+        self._as_of_ms = as_of_ms
+
+    def finish(self, as_of_ms: int) -> None:
+        """After the last of the `TABLE_RECORDS`."""
+        self.money.check_overdue(as_of_ms)
+        self.money.check_opening()
+        if self._exchange is not None:
+            self._exchange.check_heard()
 
     def take(self, record: Evidence) -> None:
         """Take one of the `TABLE_RECORDS`."""
@@ -133,59 +126,37 @@ class TableCheck:
         return settled
 
     def skip(self, last_seq: int, reason: str) -> None:
-        """Go on after events that cannot be read."""
-        self._findings.add_always(self.table_id, self.seq + 1, reason)
-        if any(self.seq < seq <= last_seq for seq in self._signed):
-            self._findings.skipped["signed heads among events that cannot be read"] += 1
         self._chain_broken |= self._rules.broken and not self._lost_some
-        self.seq, self.hash, self._started, self._lost_some = last_seq, b"", None, True
-        self._rules.give_up()
+        super().skip(last_seq, reason)
+        self._started = None
         self.money.lose(last_seq)
 
+    def _give_up(self) -> None:
+        self._rules.give_up()
+        if self._exchange is not None:
+            self._exchange.give_up()
+
     def _given_rows(self, given: LoggedRows) -> None:
-        table_id, secrets = self.table_id, {secret.hand: secret for secret in given.secrets}
-        rows = [
-            _GivenRow(
-                table_id,
-                row.seq,
-                row.event_count or (0 if row.HasField("event_count") else None),
-                row.hand,
-                row.types,
-                row.time_ms,
-                row.payload,
-                row.hash,
-            )
-            for row in given.rows
-        ]
+        rows, secrets = rows_of(self.table_id, given), {each.hand: each for each in given.secrets}
         self.take_rows(rows, lambda _, settled: secrets.get(settled.hand))
 
     def _given_event(self, row: LoggedEvent) -> None:
         columns = row.seq, None, row.hand, row.type, row.time_ms, row.payload, row.hash
         self.take_rows(
-            [_GivenRow(self.table_id, *columns)],
+            [GivenRow(self.table_id, *columns)],
             lambda *_: HandSecret(secret=row.secret, missing_key_id=row.missing_key_id),
         )
 
     def _row(self, row: Row, secret_of: SecretOf) -> None:
-        try:
-            payloads = unpack(row)
-        except BrokenLog as error:
-            self._find(self.seq + 1, str(error))
-            self._rules.give_up()
-            self._chain_broken = True
-            self._compare_signed(row.seq, row.hash)
-            self.seq, self.hash = max(row.seq, 0), row.hash
-            return
-        first_seq = row.seq - len(payloads) + 1
-        self._follow_chain(row, first_seq, payloads)
+        payloads = self._open_row(row)
         table_id, time_ms, check_rules = self.table_id, row.time_ms, self._rules.check_next
         packed, named, in_place = row.event_count is not None, [], True
-        for seq, payload in enumerate(payloads, first_seq):
+        for seq, payload in enumerate(payloads, row.seq - len(payloads) + 1):
             try:
                 event = Event.FromString(payload)
             except DecodeError:
                 self._find(seq, "the payload is not an event")
-                self._rules.give_up()
+                self._give_up()
                 in_place = False
                 continue
             kind = event.WhichOneof("kind") or ""
@@ -193,7 +164,7 @@ class TableCheck:
                 named.append(kind)
             if event.seq != seq or event.table_id != table_id:
                 self._find(seq, "the event belongs in another place")
-                self._rules.give_up()
+                self._give_up()
                 in_place = False
             elif event.time_ms != time_ms or (
                 seq == row.seq
@@ -210,30 +181,6 @@ class TableCheck:
             if kind in MONEY_KINDS:
                 self.money.event(event)
 
-    def _follow_chain(self, row: Row, first_seq: int, payloads: list[bytes]) -> None:
-        last_seq, digest, linked = row.seq, self.hash, bool(self.hash) or not self._lost_some
-        if first_seq != self.seq + 1:
-            self._find(self.seq + 1, f"the log jumps from event {self.seq} to event {first_seq}")
-            self._rules.give_up()
-        elif linked:
-            for seq, payload in enumerate(payloads, first_seq):
-                digest = sha256(digest + payload).digest()
-                if seq in self._signed and seq != last_seq:
-                    self._compare_signed(seq, digest)
-            if digest != row.hash:
-                self._find(first_seq, _wrong_hash(first_seq, last_seq))
-                self._chain_broken = True
-        elif any(seq in self._signed for seq in range(first_seq, last_seq)):
-            self._findings.skipped["signed heads among events that cannot be read"] += 1
-        if last_seq in self._signed:
-            self._compare_signed(last_seq, row.hash)
-        self.seq, self.hash = max(last_seq, 0), row.hash
-        self.events += len(payloads)
-
-    def _compare_signed(self, seq: int, digest: bytes) -> None:
-        if reason := contradiction(self._signed.get(seq, ()), digest):
-            self._find(seq, reason)
-
     def _note(self, event: Event, kind: str, secret_of: SecretOf) -> bytes | None:
         """Returns the secret, for an event that settles a hand."""
         if kind == "hand_started":
@@ -246,6 +193,11 @@ class TableCheck:
             self._list_replacement(event)
         elif kind == "table_closed":
             self._closed = True
+        elif kind in EXCHANGE_KINDS:
+            if event.obeyed.HasField("open"):
+                self.tournament_id = event.obeyed.open.settings.tournament.tournament_id
+            if self._exchange is not None:
+                self._exchange.take(event, self._as_of_ms)
         return None
 
     def _settle(self, event: Event, secret_of: SecretOf) -> bytes:
@@ -270,13 +222,3 @@ class TableCheck:
         seq, hand_id = self._voided
         voided = hand_id if seq == event.seq - 1 else ""
         self.replacements.append(Replacement(self.table_id, recovery, voided))
-
-    def _find(self, seq: int, reason: str) -> None:
-        self._findings.add(self.table_id, max(seq, 0), reason)
-
-
-def _wrong_hash(first_seq: int, last_seq: int) -> str:
-    """A row has one hash, which cannot tell which of its events was changed."""
-    if first_seq == last_seq:
-        return "the hash does not follow from the event and the hash before it"
-    return f"the hash does not follow from events {first_seq} to {last_seq} and the hash before"

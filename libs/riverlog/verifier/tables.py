@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from riverlog.v1.evidence_pb2 import Evidence, Finding
 from riverlog.verifier.checkpoints import SignedHead
+from riverlog.verifier.exchange import Exchange
 from riverlog.verifier.findings import MAX_FINDINGS, Findings
 from riverlog.verifier.table import Replacement, TableCheck
 
@@ -17,6 +18,8 @@ class TableTask(NamedTuple):
     lead_in: bool
     up_since_ms: int
     as_of_ms: int
+    exchange: Exchange | None = None
+    """What a tournament's log has for the table."""
 
 
 class Verdict(NamedTuple):
@@ -55,11 +58,11 @@ class _OpenTable:
             lead_in=task.lead_in,
             up_since_ms=task.up_since_ms,
         )
+        self.check.compare_with(task.exchange, task.as_of_ms)
 
     def finish(self) -> Verdict:
         check = self.check
-        check.money.check_overdue(self._as_of_ms)
-        check.money.check_opening()
+        check.finish(self._as_of_ms)
         return Verdict(
             check.table_id,
             check.seq,

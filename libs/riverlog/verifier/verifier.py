@@ -1,7 +1,8 @@
 """Takes a stream of evidence, one record at a time, and says what is wrong with it.
 
-The same code checks a live system and a bundle. It holds the open tables, and one signed head and
-one verdict for each table, besides the auditor's own checkpoints.
+The same code checks a live system and a bundle. It holds the open tables or one tournament, and the
+auditor's own checkpoints. Of the rest it keeps one signed head and one verdict each, and an
+`Exchange` for a tournament's table.
 """
 
 from collections import deque
@@ -12,15 +13,19 @@ from riverlog.v1.evidence_pb2 import Evidence, Finding, LedgerAccount, Scope, Si
 from riverlog.verifier.cashier import CashierCheck, check_collected
 from riverlog.verifier.checkpoints import CASHIER, SignedHead, SignedHeads
 from riverlog.verifier.escrow import EscrowCheck
+from riverlog.verifier.exchange import Exchange
 from riverlog.verifier.findings import MAX_FINDINGS, Findings
 from riverlog.verifier.table import TABLE_RECORDS, Replacement
 from riverlog.verifier.tables import LocalTableChecks, TableChecks, TableTask, Verdict
+from riverlog.verifier.tournament import TOURNAMENT_RECORDS, TournamentCheck
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """What this release writes. It reads every version up to this one."""
 MAX_OPEN_TABLES = 16
 """Since version 3 tables take turns, so that long ones can be checked side by side."""
 MAX_REPLACEMENTS = 100_000
+
+_CASHIERS = "the cashier's chain"
 
 
 class UnreadableEvidence(Exception):
@@ -30,10 +35,11 @@ class UnreadableEvidence(Exception):
 @dataclass(slots=True)
 class Report:
     tables: int = 0
+    tournaments: int = 0
     hands: int = 0
     events: int = 0
     escrow: int = 0
-    """What the ledger holds at the tables: now, or at the end of a period."""
+    """What the ledger holds at the tables and for tournaments: now, or at the end of a period."""
     findings: list[Finding] = field(default_factory=list)
     replacements: list[Replacement] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -96,6 +102,9 @@ class Verifier:
         self._table_id = ""
         """Whose records these are."""
         self._unjudged: deque[TableTask] = deque()
+        self._tournament: TournamentCheck | None = None
+        self._exchanges: dict[str, Exchange] = {}
+        """For the tables that have yet to come."""
         self._rake = 0
         self._ended = False
 
@@ -103,7 +112,9 @@ class Verifier:
         kind = record.WhichOneof("kind")
         if self._ended:
             raise UnreadableEvidence("it goes on after its end")
-        if self._table_id and kind in TABLE_RECORDS:
+        if self._tournament is not None:
+            self._take_for_tournament(self._tournament, kind, record)
+        elif self._table_id and kind in TABLE_RECORDS:
             self._tables.take(self._table_id, record)
         elif self._table_id and kind == "table_end":
             self._tables.take(self._table_id, record)
@@ -126,15 +137,56 @@ class Verifier:
             if len(self._open) == MAX_OPEN_TABLES:
                 raise UnreadableEvidence(f"it has more than {MAX_OPEN_TABLES} tables open at once")
             signed, lead_in = self._heads.pop(table_id, {}), self._scope.from_ms > 0
-            task = TableTask(table_id, signed, lead_in, self._up_since_ms, self._as_of_ms)
+            exchange = self._exchanges.pop(table_id, None)
+            task = TableTask(table_id, signed, lead_in, self._up_since_ms, self._as_of_ms, exchange)
             self._open[table_id] = task
             self._tables.begin(task)
         self._table_id = table_id
+
+    def _take_for_tournament(
+        self, check: TournamentCheck, kind: str | None, record: Evidence
+    ) -> None:
+        if kind in TOURNAMENT_RECORDS:
+            check.take(record)
+        elif kind == "table_end":
+            self._tournament = None
+            self._end_tournament(check)
+        else:
+            raise _out_of_place(kind)
+
+    def _end_tournament(self, check: TournamentCheck) -> None:
+        check.money.check_overdue(self._as_of_ms)
+        signed = self._heads.pop(check.table_id, {})
+        self._check_length(check.table_id, signed, check.seq, "the tournament's log")
+        self._report.tournaments += 1
+        self._report.events += check.events
+        self._escrow.table(check)
+        for table_id, exchange in check.exchanges.items():
+            if table_id in self._exchanges:
+                self._findings.add(check.table_id, 0, f"table {table_id} is another tournament's")
+            elif self._scope.table_id in ("", table_id, check.table_id):
+                self._exchanges[table_id] = exchange
+
+    def _check_absent_tables(self) -> None:
+        """One that nobody has heard from may have yet to open."""
+        for table_id, exchange in self._exchanges.items():
+            if exchange.heard_seq and self._scope.from_ms:
+                self._skip("tournaments' tables that may have ended before the period")
+            elif exchange.heard_seq:
+                self._findings.add(table_id, exchange.heard_seq, exchange.lacking())
 
     def _take_other(self, kind: str | None, record: Evidence) -> None:
         match kind:
             case "checkpoint":
                 self._served.take(record.checkpoint, unbroken=self._whole)
+            case "tournament_id" if record.tournament_id and not self._report.tables:
+                self._tournament = TournamentCheck(
+                    record.tournament_id,
+                    self._findings,
+                    self._heads.get(record.tournament_id),
+                    up_since_ms=self._up_since_ms,
+                    to_ms=self._scope.to_ms,
+                )
             case "chain_start" if self._period:
                 self._cashier.start(record.chain_start)
             case "link":
@@ -155,11 +207,12 @@ class Verifier:
     def finish(self) -> Report:
         if not self._ended:
             raise UnreadableEvidence("it ends too soon")
+        self._check_absent_tables()
         self._report.escrow = self._escrow.finish()
         if self._whole:
             check_collected(self._cashier.collected, self._rake, self._findings)
         if not self._scope.table_id:
-            self._check_length(CASHIER, self._heads[CASHIER], self._cashier.number)
+            self._check_length(CASHIER, self._heads[CASHIER], self._cashier.number, _CASHIERS)
         absent = [t for t in self._heads if t and self._scope.table_id in ("", t)]
         if absent and self._scope.from_ms:
             self._skip("signed tables that are absent, as they may have ended before the period")
@@ -199,9 +252,12 @@ class Verifier:
                 self._skip(f"listing replaced decks beyond the first {MAX_REPLACEMENTS:,}")
 
     def _check_length(
-        self, chain: str, signed: Mapping[int, list[SignedHead]], length: int
+        self,
+        chain: str,
+        signed: Mapping[int, list[SignedHead]],
+        length: int,
+        what: str = "the table's log",
     ) -> None:
-        what = "the cashier's chain" if chain == CASHIER else "the table's log"
         for seq, heads in sorted(signed.items(), reverse=True):
             if seq <= length:
                 return

@@ -16,6 +16,9 @@ GRANT SELECT ON
     riverlog_wallet.ledger_tables, riverlog_wallet.ledger_mode
 TO {role};
 GRANT SELECT ON riverlog_table.latest_restore TO {role};
+GRANT USAGE ON SCHEMA riverlog_tournament TO {role};
+GRANT SELECT ON riverlog_tournament.log_rows, riverlog_tournament.log_tables TO {role};
+GRANT UPDATE (audited) ON riverlog_tournament.log_tables TO {role};
 
 -- The archiver notes when to look at a table again. Another role drops the rows.
 GRANT SELECT ON riverlog_table.log_objects, riverlog_table.log_archive TO {role};

@@ -39,7 +39,8 @@ def cause(player, **kind):
 
 
 def test_the_true_log_has_every_kind_of_event_and_no_finding(log):
-    assert {event.WhichOneof("kind") for event in log} == set(KINDS)
+    only_in_tournaments = {"obeyed", "seated", "unseated", "reported"}
+    assert {event.WhichOneof("kind") for event in log} == set(KINDS) - only_in_tournaments
     assert findings_in(log) == []
 
 

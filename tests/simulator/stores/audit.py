@@ -1,11 +1,12 @@
 """The audit service's stores on a `MemoryDatabase`, and its background work on top of them."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from functools import partial, wraps
 from itertools import islice
 
 from riverlog.ids import partition_of
 from riverlog.v1 import evidence_pb2 as pb
+from riverlog.verifier.money import HELD_KINDS
 from riverlog_audit.main import wire_jobs
 from riverlog_audit.store.protocols import (
     UNSEEN,
@@ -35,7 +36,7 @@ async def bind_memory_stores(session, work=None):
     """`work` gathers, for each job, the tables that it was done for."""
     database = session.database
     history = await session.run(lambda: (database.instance, eras.latest_restore(database).id))
-    kinds = (_Logs, _Ledger, _Progress, _Checkpoints, _Findings, _Sweeps)
+    kinds = (_Logs, _TournamentLogs, _Ledger, _Progress, _Checkpoints, _Findings, _Sweeps)
     work = defaultdict(set) if work is None else work
     return Stores(history, *(kind(session, history[0], work) for kind in kinds))
 
@@ -56,7 +57,12 @@ class _Store:
     def __init__(self, session, instance, work):
         self.session, self._instance, self._work = session, instance, work
         self._database, table = session.database, session.database.table
-        self._tables, self._log_heads = table("table.tables"), table("table.heads")
+        # Both services' logs. A room that has no tournament service has none of the second kind.
+        self._tables, self._log_heads, self._events = (
+            ChainMap(table(f"table.{name}"), table(f"tournament.{name}"))
+            for name in ("tables", "heads", "events")
+        )
+        self._tournaments = table("tournament.tables")
         self._audited, self._marks = table("audit.audited"), table("audit.progress")
         self._heads = table("audit.heads")
 
@@ -65,7 +71,8 @@ class _Store:
 
     def _progress(self, table_id):
         retired, marks = self._tables[table_id].mark.retired, self._marks.get(table_id, _NO_MARKS)
-        return Progress(table_id, self._log_heads.get(table_id, 0), retired, *marks)
+        head = self._log_heads.get(table_id, 0)
+        return Progress(table_id, head, retired, *marks, table_id in self._tournaments)
 
     def _unaudited(self, partitions=None, after_id=""):
         return [
@@ -85,6 +92,24 @@ class _Logs(_Store):
 
         found = (records_of(self._database, *stretch) for stretch in wanted)
         return [list(islice(filter(of_a_kind, rows), most)) for rows in found]
+
+
+class _TournamentLogs(_Store):
+    async def rows(self, wanted, most):
+        return await self._rows(wanted, most) if wanted else []
+
+    @statement
+    def _rows(self, wanted, most):
+        return [list(islice(self._records(*stretch), most)) for stretch in wanted]
+
+    def _records(self, tournament_id, after_seq, last_seq):
+        events = self._database.table("tournament.events")
+        head = self._database.table("tournament.heads").get(tournament_id, 0)
+        for seq in range(after_seq + 1, head + 1):
+            if (row := events.get((tournament_id, seq))) is not None:
+                yield row
+                if seq >= last_seq:
+                    return
 
 
 def _evidence_of(stored):
@@ -169,7 +194,7 @@ class _Progress(_Store):
     @statement
     def unindexed(self, table_id, after_id, most):
         listed = (t for t in self._unaudited(None, after_id) if table_id in ("", t.table_id))
-        return [each for each in listed if max(each.indexed_seq, 0) < each.head][:most]
+        return [t for t in listed if max(t.indexed_seq, 0) < t.head and not t.tournament][:most]
 
     async def save(self, advances, entries):
         if advances:
@@ -208,7 +233,7 @@ class _Checkpoints(_Store):
 
     @statement
     def unsigned(self, partitions, after_id, most):
-        events, listed = self._database.table("table.events"), self._unaudited(partitions, after_id)
+        events, listed = self._events, self._unaudited(partitions, after_id)
         return [
             self._unsigned(
                 each.table_id, each.head, lambda seq, t=each.table_id: events.get((t, seq))
@@ -287,14 +312,17 @@ class _Sweeps(_Store):
     @statement
     def tables(self, table_ids):
         self._work["swept"].update(table_ids)
-        return [KnownTable(t, self._log_heads.get(t, 0), self._heads.get(t)) for t in table_ids]
+        return [
+            KnownTable(t, self._log_heads.get(t, 0), self._heads.get(t), t in self._tournaments)
+            for t in table_ids
+        ]
 
     @statement
     def escrow(self, table_ids):
         held = {}
-        for key, balance in wallet.balances(self._database).items():
-            if key[0] == "escrow" and balance > 0 and key[2] in table_ids:
-                held[key[2]] = held.get(key[2], 0) + balance
+        for each in self._database.table("wallet.accounts").values():
+            if each.kind in HELD_KINDS and each.balance > 0 and each.table_id in table_ids:
+                held[each.table_id] = held.get(each.table_id, 0) + each.balance
         return held
 
     def _mark(self, partition):

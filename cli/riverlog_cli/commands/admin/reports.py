@@ -81,6 +81,7 @@ def report(
             f"Players were owed {found.owed_before:,} at the start. Rake not collected: "
             f"{found.rake_uncollected:,}."
         )
+        _show_tournaments(found)
 
 
 def rake_shares(
@@ -125,17 +126,40 @@ def results(
     data_dir: DataDir = None,
     as_json: Json = False,
 ) -> None:
-    """Show a player's hands, net result, share of the rake, VPIP and PFR."""
+    """Show a player's hands, net result, share of the rake, VPIP, PFR and tournaments."""
     with Gateway(data_dir, address, token).open() as calls:
         wanted = {"player_id": calls.player_id(player_id), "from_ms": from_ms, "to_ms": to_ms}
         found = calls.call("Report.GetResults", filter=wanted)
     if as_json:
         return print_json(found)
     vpip, pfr = (count / max(found.hands, 1) for count in (found.vpip_hands, found.pfr_hands))
-    return say(
+    say(
         f"{counted(found.hands, 'hand')}: net {found.net:+,} WIN, rake {found.rake:,}, "
         f"VPIP {vpip:.0%}, PFR {pfr:.0%}."
     )
+    if found.tournament_entries or found.tournament_costs or found.tournament_prizes:
+        say(
+            f"Tournaments: entered {counted(found.tournament_entries, 'time')} for "
+            f"{found.tournament_costs:,} WIN, and won {found.tournament_prizes:,}."
+        )
+    return None
+
+
+def _show_tournaments(found: Any) -> None:
+    days = [(day.day, *sums) for day in found.days if any(sums := _tournament_sums(day))]
+    if days:
+        say("")
+        headings = ("Day", "Tournament fees (in the rake)", "Guarantees", "House funding")
+        print_rows(headings, [*days, ("Total", *_tournament_sums(found))])
+    if days or found.in_prize_pools or found.house_balance:
+        say(
+            f"Of what is owed at the end, {found.in_prize_pools:,} are in prize pools. "
+            f"The house has {found.house_balance:,} for guarantees."
+        )
+
+
+def _tournament_sums(of: Any) -> tuple[int, ...]:
+    return (of.tournament_fees, of.guarantees, of.house_funding)
 
 
 def _period(from_time: str, to_time: str, time_zone: str, two_formats: bool) -> dict[str, str]:

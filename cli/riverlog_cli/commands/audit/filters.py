@@ -1,4 +1,4 @@
-"""The options by which audit commands choose hands: player and table."""
+"""The options by which audit commands choose hands: player, table and tournament."""
 
 from typing import Annotated
 
@@ -34,6 +34,9 @@ Player = Annotated[
 ]
 TableId = Annotated[
     str, typer.Option("--table", metavar="ID", callback=plain_id, help="Only this table.")
+]
+TournamentId = Annotated[
+    str, typer.Option("--tournament", metavar="ID", callback=plain_id, help="Only this tournament.")
 ]
 
 

@@ -10,7 +10,7 @@ from riverlog.v1 import audit_pb2, events_pb2, game_pb2, history_pb2, view_pb2
 from riverlog.v1.audit_pb2_grpc import AuditServiceStub
 from riverlog.v1.history_pb2_grpc import HistoryServiceStub
 from riverlog_cli.commands.audit import filters
-from riverlog_cli.commands.audit.filters import MAX_INT64, Player, TableId
+from riverlog_cli.commands.audit.filters import MAX_INT64, Player, TableId, TournamentId
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import CannotRun
 from riverlog_cli.terminal.options import (
@@ -26,13 +26,19 @@ from riverlog_cli.terminal.options import (
 )
 from riverlog_cli.terminal.output import print_json, print_rows, say, when, who
 
-Pot = Annotated[int, typer.Option(min=0, max=MAX_INT64, show_default=False, help="In WIN.")]
+Pot = Annotated[
+    int,
+    typer.Option(
+        min=0, max=MAX_INT64, show_default=False, help="In WIN, or in a tournament's chips."
+    ),
+]
 
 _ORIGINS = {
     events_pb2.ORIGIN_ADVANCE: " (chosen in advance)",
     events_pb2.ORIGIN_TIME_OUT: " (by the table: time ran out)",
     events_pb2.ORIGIN_LEAVING: " (by the table: the player left)",
     events_pb2.ORIGIN_OPERATOR: " (by an operator)",
+    events_pb2.ORIGIN_ABSENT: " (by the table: the player is absent)",
 }
 
 
@@ -45,6 +51,7 @@ class Format(StrEnum):
 def search(
     player: Player = "",
     table: TableId = "",
+    tournament: TournamentId = "",
     from_ms: From = 0,
     to_ms: To = 0,
     min_pot: Pot = 0,
@@ -58,7 +65,7 @@ def search(
 ) -> None:
     """Find finished hands, newest first."""
     wanted = filters.hand_filter(player, table, from_ms, to_ms)
-    wanted.min_pot, wanted.max_pot = min_pot, max_pot
+    wanted.min_pot, wanted.max_pot, wanted.tournament_id = min_pot, max_pot, tournament
     request = history_pb2.SearchHandsRequest(filter=wanted, page_size=limit, page_token=page)
     with signed_in("auditor", data_dir, address, token) as channel:
         found = HistoryServiceStub(channel).SearchHands(request)
@@ -68,9 +75,11 @@ def search(
         (hand.hand_id, when(hand.ended_ms), hand.stake, hand.pot, _winners(hand))
         for hand in found.hands
     )
-    return print_rows(
-        ("Hand", "Ended (UTC)", "Stake", "Pot", "Won by"), rows, found.next_page_token
-    )
+    headings = ("Hand", "Ended (UTC)", "Stake", "Pot", "Won by")
+    if not any(hand.tournament_id for hand in found.hands):
+        return print_rows(headings, rows, found.next_page_token)
+    marked = ((*row, hand.tournament_id) for row, hand in zip(rows, found.hands, strict=True))
+    return print_rows((*headings, "Tournament"), marked, found.next_page_token)
 
 
 def show(
@@ -88,6 +97,8 @@ def show(
     summary, start = hand.summary, hand.steps[0]
     began_ms, table_name = start.happening.time_ms, start.table.settings.name
     say(f"Hand {hand_id} at {table_name}, stake {summary.stake:,}, {when(began_ms)} UTC", "bold")
+    if summary.tournament_id:
+        say(f"The amounts are chips of tournament {summary.tournament_id}, and not WIN.")
     cards = {hole.seat: " ".join(hole.cards) for hole in hand.hole_cards}
     players = (
         (player.seat, who(player.profile), cards.get(player.seat, ""), stack, player.net)
@@ -143,6 +154,7 @@ def export(
     ] = "",
     player: Player = "",
     table: TableId = "",
+    tournament: TournamentId = "",
     from_ms: From = 0,
     to_ms: To = 0,
     currency: Annotated[
@@ -157,7 +169,7 @@ def export(
 ) -> None:
     """Write finished hands to standard output, with all hole cards. The look is recorded."""
     wanted = filters.hand_filter(player, table, from_ms, to_ms)
-    wanted.hand_id = hand_id
+    wanted.hand_id, wanted.tournament_id = hand_id, tournament
     chosen = history_pb2.ExportFormat.Value(f"EXPORT_FORMAT_{file_format.name}")
     request = history_pb2.ExportHandsRequest(
         filter=wanted, format=chosen, currency=currency.upper()

@@ -23,10 +23,9 @@ from riverlog.verifier.table import Replacement
 from riverlog.verifier.tables import LocalTableChecks, TableChecks
 from riverlog.verifier.verifier import MAX_OPEN_TABLES, Report, UnreadableEvidence, Verifier
 from riverlog_cli.commands.audit.checkpoints import read_checkpoints, read_public_keys
-from riverlog_cli.commands.audit.filters import TableId
 from riverlog_cli.connection.staff import signed_in
 from riverlog_cli.errors import FAULT_FOUND, CannotRun
-from riverlog_cli.terminal.options import Address, DataDir, From, Json, To, Token
+from riverlog_cli.terminal.options import Address, DataDir, From, Json, To, Token, plain_id
 from riverlog_cli.terminal.output import counted, print_json, print_rows, say, when
 from riverlog_cli.verify_workers import SharedTableChecks
 
@@ -36,9 +35,20 @@ _EVENTS_WORTH_WORKERS = 50_000
 """About a second's work. Fewer are checked before workers would have paid for their start."""
 _DOUBTS = {number: name.removeprefix("DOUBT_").lower() for name, number in Doubt.items()}
 
+Covered = Annotated[
+    str,
+    typer.Option(
+        "--table",
+        "--tournament",
+        metavar="ID",
+        callback=plain_id,
+        help="Only this table, with any tournament of its; or this tournament, with its tables.",
+    ),
+]
+
 
 def verify(
-    table: TableId = "",
+    table: Covered = "",
     bundle: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check this bundle, with no servers.")
     ] = None,
@@ -94,7 +104,7 @@ def verify(
 
 def bundle(
     output: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it.")],
-    table: TableId = "",
+    table: Covered = "",
     from_ms: From = 0,
     to_ms: To = 0,
     address: Address = None,
@@ -124,7 +134,8 @@ def bundle(
             file.write(MAGIC + frame(first))
             for record in _with_progress(records, "Writing", first.scope.events):
                 file.write(frame(record))
-                tables += record.HasField("table_end")
+                # A tournament's records end as a table's do.
+                tables += record.HasField("table_end") - record.HasField("tournament_id")
             file.flush()
             os.fsync(file.fileno())
         partial.replace(output)
@@ -188,7 +199,10 @@ def _described(replacement: Replacement) -> dict[str, Any]:
 
 def _show(report: Report, scope: Scope, as_json: bool) -> None:
     findings = [{"table": f.table_id, "seq": f.seq, "reason": f.reason} for f in report.findings]
-    counts = {name: getattr(report, name) for name in ("tables", "hands", "events", "escrow")}
+    counts = {
+        name: getattr(report, name)
+        for name in ("tables", "tournaments", "hands", "events", "escrow")
+    }
     replacements = [_described(replacement) for replacement in report.replacements]
     if as_json:
         covers = {"table": scope.table_id, "from_ms": scope.from_ms, "to_ms": scope.to_ms}
@@ -205,8 +219,9 @@ def _show(report: Report, scope: Scope, as_json: bool) -> None:
         )
         print_rows(("Time (UTC)", "Deck of hand", "Doubt", "Hand voided"), rows)
         say(f"Recoveries from a log in doubt replaced {counted(len(replacements), 'deck')}.")
+    tournaments = f"{counted(report.tournaments, 'tournament')}, " if report.tournaments else ""
     checked = (
-        f"{counted(report.tables, 'table')}, {counted(report.hands, 'hand')} "
+        f"{tournaments}{counted(report.tables, 'table')}, {counted(report.hands, 'hand')} "
         f"and {counted(report.events, 'event')}"
     )
     if findings:

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from riverlog.cardroom.hand_replay import FinishedHand
-from riverlog.cardroom.options import posts_of
+from riverlog.cardroom.options import posts_of, small_blind_of
 from riverlog.history.export.money import Money
 from riverlog.history.ohh.fields import GAMES
 from riverlog.v1 import game_pb2 as game
@@ -32,7 +32,7 @@ def write_ohh(
     """A player's id in the record is their seat."""
     started, settings = hand.started, hand.started.settings
     game_type, bet_type = GAMES[hand.variant]
-    began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
+    currency, in_tournament = money.currency or _NO_CURRENCY, settings.HasField("tournament")
     hero = next((p.seat for p in started.players if p.player_id == hand.viewer), None)
     flags = {"Run_It_Twice": bool(hand.second_run), "Observed": hero is None}
     fields = {
@@ -40,17 +40,18 @@ def write_ohh(
         "site_name": "Riverlog",
         "network_name": "Riverlog",
         "internal_version": "1",
-        "tournament": False,
+        "tournament": in_tournament,
+        **({"tournament_info": _tournament_info(settings, currency)} if in_tournament else {}),
         "game_number": started.hand_id,
-        "start_date_utc": f"{began:%Y-%m-%dT%H:%M:%SZ}",
-        "table_name": settings.name,
+        "start_date_utc": _date(hand.started_ms),
+        "table_name": str(settings.tournament.number) if in_tournament else settings.name,
         "table_handle": hand.table_id,
         "game_type": game_type,
         "bet_limit": {"bet_type": bet_type, "bet_cap": 0},
         "table_size": settings.seats,
-        "currency": money.currency or _NO_CURRENCY,
+        "currency": _NO_CURRENCY if in_tournament else currency,
         "dealer_seat": started.players[-1].seat,
-        "small_blind_amount": settings.stake // 2,
+        "small_blind_amount": small_blind_of(settings),
         "big_blind_amount": settings.stake,
         "ante_amount": settings.options.ante,
         "hero_player_id": hero,
@@ -70,6 +71,26 @@ def write_ohh(
         "_min_raise": "standard" if settings.min_raise == game.MIN_RAISE_STANDARD else "double",
     }
     return json.dumps({"ohh": fields}) + "\n\n"
+
+
+def _date(time_ms: int) -> str:
+    return f"{datetime.fromtimestamp(time_ms // 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _tournament_info(settings: game.TableSettings, currency: str) -> _Object:
+    """A hand does not know the field's size or the levels' length: `type` and `speed` need them."""
+    tournament = settings.tournament
+    return {
+        "tournament_number": tournament.tournament_id,
+        "name": settings.name,
+        "start_date_utc": _date(tournament.started_ms),
+        "currency": currency,
+        "buyin_amount": tournament.buy_in,
+        "fee_amount": tournament.fee,
+        "bounty_fee_amount": 0,
+        "initial_stack": tournament.starting_stack,
+        "flags": [],
+    }
 
 
 def _rounds(hand: FinishedHand) -> list[_Object]:

@@ -19,6 +19,7 @@ _NOTES = {
     ev.ORIGIN_TIME_OUT: " # time-out",
     ev.ORIGIN_LEAVING: " # leaving",
     ev.ORIGIN_OPERATOR: " # operator",
+    ev.ORIGIN_ABSENT: " # absent",
 }
 
 
@@ -45,13 +46,12 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, m
         "seats": [player.seat for player in players],
         "seat_count": settings.seats,
         "venue": "Riverlog",
-        "table": settings.name,
+        **_setting(settings, money),
         "hand": hand.number,
         "year": began.year,
         "month": began.month,
         "day": began.day,
         "time_zone": "UTC",
-        **({"currency": money.currency} if money.currency else {}),
         "_hand_id": hand.started.hand_id,
         "_player_ids": [player.player_id for player in players],
         "_min_raise": "standard" if settings.min_raise == game.MIN_RAISE_STANDARD else "double",
@@ -60,6 +60,18 @@ def write_phh(hand: FinishedHand, profiles: Mapping[str, Profile], index: int, m
         "time": began.time(),
     }
     return tomli_w.dumps({str(index): fields}) + "\n"
+
+
+def _setting(settings: game.TableSettings, money: Money) -> dict[str, str | int]:
+    """Where the hand was played, and for what. A tournament's chips have no currency."""
+    if not settings.HasField("tournament"):
+        return {"table": settings.name, **({"currency": money.currency} if money.currency else {})}
+    return {
+        "event": settings.name,
+        "level": settings.tournament.level,
+        "table": settings.tournament.number,
+        "_tournament_id": settings.tournament.tournament_id,
+    }
 
 
 def _actions(hand: FinishedHand) -> Iterator[str]:

@@ -5,7 +5,7 @@ letters and digits, and a player's gets a piece of their id, which tells namesak
 
 It has no specification either, and common readers fail on some of what PokerStars itself writes.
 So this keeps to the part that they all read: a currency's sign only in the header and the stacks,
-side pots without numbers, no remarks among the actions, and no labels in the summary.
+side pots without numbers, no remarks on posts or among actions, and no labels in the summary.
 """
 
 import re
@@ -15,7 +15,7 @@ from hashlib import sha256
 from zoneinfo import ZoneInfo
 
 from riverlog.cardroom.hand_replay import FinishedHand
-from riverlog.cardroom.options import forced_bets, posts_of
+from riverlog.cardroom.options import forced_bets, posts_of, small_blind_of
 from riverlog.history.export.money import Money
 from riverlog.holdem import HOLDEM, OMAHA, Rank, rank_of
 from riverlog.v1 import events_pb2 as ev
@@ -30,6 +30,7 @@ _STREETS = {0: "Flop", 3: "Flop", 4: "Turn", 5: "River"}
 _GAMES = {HOLDEM: "Hold'em No Limit", OMAHA: "Omaha Pot Limit"}
 _RUNS = ("", "FIRST ", "SECOND ")
 _ALL_IN = " and is all-in"
+_NUMERALS = {100: "C", 90: "XC", 50: "L", 40: "XL", 10: "X", 9: "IX", 5: "V", 4: "IV", 1: "I"}
 _RANKS = {
     Rank.HIGH_CARD: "high card",
     Rank.PAIR: "a pair",
@@ -53,6 +54,19 @@ def write_pokerstars(
 def _word(name: str, owner_id: str) -> str:
     word = "_".join([*re.findall(r"[^\W_]+", name), owner_id[:8]])
     return _KEY_WORDS.sub(lambda found: found[0].upper(), word)
+
+
+def _number(an_id: str) -> int:
+    """Trackers want a number that fits 63 bits, and is the same in every export."""
+    return int.from_bytes(sha256(an_id.encode()).digest()[:7])
+
+
+def _roman(level: int) -> str:
+    text = ""
+    for value, numeral in _NUMERALS.items():
+        times, level = divmod(level, value)
+        text += numeral * times
+    return text
 
 
 def _cards(cards: Sequence[str]) -> str:
@@ -107,24 +121,28 @@ class _Writer:
     def _head(self) -> Iterator[str]:
         hand, started, currency = self._hand, self._hand.started, self._money.currency
         settings, sign = started.settings, _SIGNS.get(currency, "")
-        # Trackers want a number that fits 63 bits, and is the same in every export.
-        number = int.from_bytes(sha256(started.hand_id.encode()).digest()[:7])
         began = datetime.fromtimestamp(hand.started_ms // 1000, UTC)
-        blinds = f"{sign}{settings.stake // 2}/{sign}{settings.stake} {currency}".rstrip()
+        small, big, tournament = small_blind_of(settings), settings.stake, settings.tournament
+        if settings.HasField("tournament"):
+            number = _number(tournament.tournament_id)
+            price = f"{sign}{tournament.buy_in}+{sign}{tournament.fee} {currency}".rstrip()
+            level = f"Level {_roman(tournament.level)} ({small}/{big})"
+            title = f"Tournament #{number}, {price} {_GAMES[hand.variant]} - {level}"
+            table, sign = f"{number} {tournament.number}", ""  # Its chips have no currency.
+        else:
+            blinds = f"{sign}{small}/{sign}{big} {currency}".rstrip()
+            title = f"{_GAMES[hand.variant]} ({blinds})"
+            table = _word(settings.name, hand.table_id) + " (Play Money)" * self._money.play
         yield (
-            f"PokerStars Hand #{number}: {_GAMES[hand.variant]} ({blinds})"
+            f"PokerStars Hand #{_number(started.hand_id)}: {title}"
             f" - {began:{_TIME}} UTC [{began.astimezone(_EASTERN):{_TIME}} ET]"
         )
-        mark = " (Play Money)" if self._money.play else ""
-        yield (
-            f"Table '{_word(settings.name, hand.table_id)}{mark}' {settings.seats}-max"
-            f" Seat #{started.players[-1].seat} is the button"
-        )
+        yield f"Table '{table}' {settings.seats}-max Seat #{started.players[-1].seat} is the button"
         for player in sorted(started.players, key=lambda player: player.seat):
             yield f"Seat {player.seat}: {self._names[player.seat]} ({sign}{player.stack} in chips)"
-        for seat, kind, amount, all_in in posts_of(started):
+        for seat, kind, amount, _ in posts_of(started):
             what = "the ante" if kind == "ante" else kind
-            yield f"{self._names[seat]}: posts {what} {amount}{_ALL_IN if all_in else ''}"
+            yield f"{self._names[seat]}: posts {what} {amount}"
         yield "*** HOLE CARDS ***"
         for player in started.players:
             if hand.viewer in (None, player.player_id):

@@ -15,10 +15,11 @@ _INSERT = f"""
 WITH h AS (
     INSERT INTO hands
         (ended_ms, number, first_seq, pot, stake, span, table_id, room_id, player_ids, results,
-        tallies, actions)
+        tallies, actions, tournament_id)
     SELECT * FROM unnest(
         %b::bigint[], %b::bigint[], %b::bigint[], %b::bigint[], %b::bigint[], %b::integer[],
-        %b::bytea[], %b::text[], %b::bytea[], %b::bytea[], %b::bytea[], %b::bytea[]
+        %b::bytea[], %b::text[], %b::bytea[], %b::bytea[], %b::bytea[], %b::bytea[],
+        %b::bytea[]
     ) ORDER BY 7, 2 ON CONFLICT DO NOTHING
     RETURNING ended_ms, table_id, player_ids, results
 )
@@ -44,6 +45,8 @@ class Entry(NamedTuple):
     results: bytes
     tallies: bytes
     actions: bytes
+    tournament_id: bytes | None = None
+    """If there is one, the amounts are its chips, and not WIN."""
 
     def summary(self) -> HandSummary:
         """Without names. Raises `ValueError` if the row is damaged."""
@@ -55,6 +58,7 @@ class Entry(NamedTuple):
             ended_ms=self.ended_ms,
             stake=self.stake,
             pot=self.pot,
+            tournament_id=packing.unpack_id(self.tournament_id) if self.tournament_id else "",
         )
         player_ids = packing.unpack_ids(self.player_ids)
         results = packing.unpack_results(self.results, len(player_ids))
@@ -73,6 +77,7 @@ def entry_of(table_id: str, start: Event, end: Event, play: Sequence[Event]) -> 
         raise ValueError("its ids are malformed")
     players, settings = list(started.players), started.settings
     seats, nets = [player.seat for player in players], {net.seat: net.net for net in settled.nets}
+    tournament_id = settings.tournament.tournament_id
     actions, flags = summarise_play(seats, play)
     entry = Entry(
         end.time_ms,
@@ -87,6 +92,7 @@ def entry_of(table_id: str, start: Event, end: Event, play: Sequence[Event]) -> 
         packing.pack_results(seats, [nets.get(seat, 0) for seat in seats]),
         packing.pack_results(flags, rake_shares(seats, settled)),
         actions,
+        packing.pack_id(tournament_id) if tournament_id else None,
     )
     if not (
         0 <= entry.ended_ms < packing.LAST_MS

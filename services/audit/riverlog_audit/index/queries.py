@@ -17,7 +17,7 @@ bitmap and sort them. And it would spend longer on compiling the walk than the w
 
 _COLUMNS = """
     h.ended_ms, h.number, h.first_seq, h.pot, h.stake, h.span, h.table_id, h.room_id, h.player_ids,
-    h.results, h.tallies, h.actions
+    h.results, h.tallies, h.actions, h.tournament_id
 """
 _CONDITIONS: dict[str, LiteralString] = {
     "from_ms": "h.ended_ms >= %(from_ms)s",
@@ -52,6 +52,8 @@ class Selection(NamedTuple):
     filter: HandFilter
     player_ids: list[str] | None
     """Only hands that one of these was dealt into. None lets all through."""
+    cash_only: bool = False
+    """For whatever adds up WIN, which a tournament's chips are not."""
 
     @property
     def table_id(self) -> str:
@@ -154,6 +156,11 @@ def _conditions(wanted: Selection) -> Query:
     if asked.table_id:
         conditions.append(_AT_TABLE)
         values["table_id"] = pack_id(asked.table_id)
+    if asked.tournament_id:
+        conditions.append("h.tournament_id = %(tournament_id)s")
+        values["tournament_id"] = pack_id(asked.tournament_id)
+    if wanted.cash_only:
+        conditions.append("h.tournament_id IS NULL")
     if asked.hand_id:
         table_id, number = asked.hand_id.split("-")
         conditions.append("h.table_id = %(hand_table_id)s AND h.number = %(number)s")

@@ -35,7 +35,7 @@ def hand_not_found() -> Refusal:
 
 
 def check_filter(wanted: HandFilter) -> None:
-    for field in ("player_id", "table_id"):
+    for field in ("player_id", "table_id", "tournament_id"):
         if getattr(wanted, field) and not is_id(getattr(wanted, field)):
             raise invalid(field, "An id is 16 of the letters a to z and the digits 2 to 7.")
     if wanted.hand_id and not re.fullmatch(HAND_ID, wanted.hand_id, re.ASCII):

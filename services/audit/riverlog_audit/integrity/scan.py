@@ -108,7 +108,7 @@ class IntegrityScan:
             f"""
             SELECT h.table_id, h.number, count(*) OVER () FROM ({hands}) h
             WHERE EXISTS (SELECT FROM ({PLAYERS}) player WHERE player_id = %(other)s)
-            ORDER BY pot DESC, ended_ms LIMIT {HANDS_KEPT}
+            ORDER BY tournament_id IS NOT NULL, pot DESC, ended_ms LIMIT {HANDS_KEPT}
             """,
             {**values, "other": pack_id(pair[1])},
         )

@@ -4,6 +4,8 @@ Each signal counts chances that a player had against an opponent, and the times 
 A pair's rate is compared with the player's own against others, and with others' against the
 opponent, and the milder verdict stands. So a timid player is no soft player, and losing to a shark
 is no dumping. The score is the likelihood ratio of that comparison, in powers of ten.
+
+A tournament's hand counts for how it was played. Its chips are not WIN, so they count for nothing.
 """
 
 import heapq
@@ -119,7 +121,11 @@ class Signals:
         """Raises `ValueError` or `LookupError` if the row is damaged."""
         player_ids = packing.unpack_ids(entry.player_ids)
         nets = [net for _, net in packing.unpack_results(entry.results, len(player_ids))]
-        hand = (entry.pot, hand_id_of(packing.unpack_id(entry.table_id), entry.number))
+        cash = entry.tournament_id is None
+        hand = (
+            entry.pot if cash else 0,
+            hand_id_of(packing.unpack_id(entry.table_id), entry.number),
+        )
         self.hands += 1
         live = self._follow(player_ids, entry.actions, hand)
         lost, large = -sum(net for net in nets if net < 0), LARGE_POT_STAKES * entry.stake
@@ -127,7 +133,7 @@ class Signals:
             for winner, gain in zip(player_ids, nets, strict=True):
                 if loser < winner:
                     self.days_together[loser, winner].add(entry.ended_ms // _DAY_MS)
-                if loser != winner:
+                if loser != winner and cash:
                     if moved := -loss * gain // lost if loss < 0 < gain else 0:
                         self._given[loser, winner] += moved
                     pair = (loser, winner)

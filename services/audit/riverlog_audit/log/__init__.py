@@ -1,1 +1,1 @@
-"""The one way in which this service reads tables' logs: `source`, which `postgres` implements."""
+"""The one way in which this service reads logs: `source`, which `postgres` implements."""

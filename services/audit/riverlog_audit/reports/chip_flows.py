@@ -13,7 +13,7 @@ _LARGEST_FIRST = 'ORDER BY abs(amount) DESC, table_id, number::text COLLATE "C"'
 
 
 async def rank_flows(database: Database, wanted: Selection, pairs: int) -> list[Flow]:
-    hands, values = all_hands(wanted)
+    hands, values = all_hands(wanted._replace(cash_only=True))
     found = await database.scan(
         f"""
         WITH moves AS (

@@ -1,16 +1,28 @@
-"""Players' results and shares of the rake, from the index."""
+"""Players' results and shares of the rake: from the index, and for tournaments from the ledger."""
 
+from riverlog.v1.history_pb2 import HandFilter
 from riverlog.v1.reports_pb2 import GetResultsResponse, ListRakeSharesResponse
-from riverlog_audit.index.packing import PFR, PLAYERS, TALLIES, VPIP, unpack_id
+from riverlog_audit.index.packing import LAST_MS, PFR, PLAYERS, TALLIES, VPIP, unpack_id
 from riverlog_audit.index.queries import Selection, all_hands
 from riverlog_runtime.postgres.database import Database
 
 MAX_POINTS = 200
 
+_TOURNAMENTS = """
+    SELECT count(*) FILTER (WHERE kind = 'entry_taken'),
+        coalesce(-sum(amount) FILTER (WHERE kind <> 'prize'), 0)::bigint,
+        coalesce(sum(amount) FILTER (WHERE kind = 'prize'), 0)::bigint
+    FROM riverlog_wallet.ledger_entries JOIN riverlog_wallet.ledger_transactions
+        USING (transaction_id)
+    WHERE player_id = %s AND amount <> 0 AND kind IN ('entry_taken', 'fee_refund', 'prize')
+        AND transaction_id >= (SELECT riverlog_wallet.first_transaction_from(%s))
+        AND time_ms >= %s AND time_ms < %s AND %s IN ('', table_id)
+"""
+
 
 async def results_of(database: Database, wanted: Selection) -> GetResultsResponse:
     """For the selection's one player."""
-    hands, values = all_hands(wanted)
+    hands, values = all_hands(wanted._replace(cash_only=True))
     found = await database.scan(
         f"""
         SELECT max(ended_ms), count(*), sum(net), sum(rake),
@@ -25,7 +37,7 @@ async def results_of(database: Database, wanted: Selection) -> GetResultsRespons
         """,
         values,
     )
-    results = GetResultsResponse()
+    results = await _in_tournaments(database, wanted.filter)
     for time_ms, count, net, rake, vpip, pfr in found:
         results.hands += count
         results.net += int(net)
@@ -36,11 +48,23 @@ async def results_of(database: Database, wanted: Selection) -> GetResultsRespons
     return results
 
 
+async def _in_tournaments(database: Database, asked: HandFilter) -> GetResultsResponse:
+    if asked.table_id or asked.hand_id or asked.min_pot or asked.max_pot:
+        return GetResultsResponse()
+    period = (asked.from_ms, asked.from_ms, asked.to_ms or LAST_MS)
+    [(entries, costs, prizes)] = await database.scan(
+        _TOURNAMENTS, (asked.player_id, *period, asked.tournament_id)
+    )
+    return GetResultsResponse(
+        tournament_entries=entries, tournament_costs=costs, tournament_prizes=prizes
+    )
+
+
 async def rake_shares(
     database: Database, wanted: Selection, skip: int, most: int
 ) -> ListRakeSharesResponse:
     """Without names."""
-    hands, values = all_hands(wanted)
+    hands, values = all_hands(wanted._replace(cash_only=True))
     found = await database.scan(
         f"""
         SELECT player_id, count(*), sum(rake)::bigint, sum(sum(rake)) OVER ()

@@ -6,13 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from riverlog.v1.reports_pb2 import GetReportResponse, ListRakeSharesResponse
 
-_PAYMENTS = ("deposits", "withdrawals", "grants", "rake_collected", "owed_to_players")
+_PAYMENTS = (
+    "deposits",
+    "withdrawals",
+    "grants",
+    "rake_collected",
+    "owed_to_players",
+    "tournament_fees",
+    "guarantees",
+    "house_funding",
+)
 _BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel misreads accents."""
 
 
 def takings_csv(report: GetReportResponse) -> str:
-    """Hands and rake are only on the stakes' rows, so that their columns sum to the totals."""
+    """Hands and rake sum to the totals: a day's own row has only the rake that no stake has."""
 
     def rows() -> Iterator[Sequence[object]]:
         zone = report.time_zone
@@ -28,7 +37,7 @@ def takings_csv(report: GetReportResponse) -> str:
                 "",
                 "",
                 day.players,
-                "",
+                day.tournament_fees or "",
                 *(getattr(day, n) for n in _PAYMENTS),
             )
 

@@ -1,24 +1,27 @@
 """The tables `checkpoints` and `heads`. The archive leaves a table's last signed row in place."""
 
 from collections.abc import Sequence
+from typing import LiteralString
 
 from riverlog.v1.evidence_pb2 import ChainHead
+from riverlog_audit.log.postgres import ALL_LOGS
 from riverlog_audit.store.progress import IN_ORDER_AFTER, OURS, UNAUDITED
 from riverlog_audit.store.protocols import StoredCheckpoint, Unsigned
 from riverlog_runtime.postgres.database import Database
 
+_HASH_AT: LiteralString = """CASE WHEN tournament
+    THEN (SELECT hash FROM riverlog_tournament.log_rows WHERE (table_id, seq) = ({0}))
+    ELSE (SELECT hash FROM riverlog_table.log_rows WHERE (table_id, seq) = ({0}))
+END"""
 _UNSIGNED = f"""
-    SELECT table_id, head, coalesce((
-        SELECT hash FROM riverlog_table.log_rows WHERE table_id = moved.table_id AND seq = head
-    ), ''), signed.seq, signed.intact IS TRUE
+    SELECT table_id, head, coalesce({_HASH_AT.format("moved.table_id, head")}, ''),
+        signed.seq, signed.intact IS TRUE
     FROM (
         SELECT * FROM ({UNAUDITED.format(f"{OURS} AND {IN_ORDER_AFTER}")}) unaudited
         WHERE signed_seq <> head LIMIT %(most)s
     ) moved
     LEFT JOIN LATERAL (
-        SELECT seq, hash = (
-            SELECT hash FROM riverlog_table.log_rows WHERE table_id = h.table_id AND seq = h.seq
-        ) AS intact
+        SELECT seq, hash = {_HASH_AT.format("h.table_id, h.seq")} AS intact
         FROM heads h WHERE table_id = moved.table_id OFFSET 0
     ) signed ON true
     ORDER BY table_id
@@ -40,10 +43,10 @@ _APPEND = """
     )
     TABLE appended
 """
-_NOTE_SIGNED = """
+_NOTE_SIGNED = f"""
     INSERT INTO progress (table_id, signed_seq)
     SELECT * FROM unnest(%b::text[], %b::bigint[]) AS given (table_id, seq)
-    WHERE NOT (SELECT audited FROM riverlog_table.log_tables WHERE table_id = given.table_id)
+    WHERE NOT (SELECT bool_and(audited) FROM {ALL_LOGS} WHERE table_id = given.table_id)
     ORDER BY table_id COLLATE "C"
     ON CONFLICT (table_id) DO UPDATE SET signed_seq = excluded.signed_seq
 """

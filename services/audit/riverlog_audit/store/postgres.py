@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from riverlog_audit.instance_guard import bind_to_instance
+from riverlog_audit.log.postgres import TOURNAMENTS, PostgresLogSource
 from riverlog_audit.log.source import LogSource
 from riverlog_audit.store.checkpoints import PostgresCheckpointStore
 from riverlog_audit.store.findings import PostgresFindingStore
@@ -21,6 +22,7 @@ async def bind_stores(pool: Database, logs: Callable[[Database], LogSource]) -> 
     return Stores(
         history=(database.instance, restore.id),
         logs=logs(database),
+        tournament_logs=PostgresLogSource(database, TOURNAMENTS),
         ledger=LedgerEvidence(database),
         progress=PostgresProgressStore(database),
         checkpoints=PostgresCheckpointStore(database),

@@ -1,4 +1,4 @@
-"""The table `progress`, and the flag `audited` of the table service's tables.
+"""The table `progress`, and the flag `audited` of tables and tournaments.
 
 Rows of `progress` are locked in the order of their ids, so that no two writers deadlock.
 """
@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from typing import LiteralString
 
 from riverlog_audit.index.entries import Entry, insert_entries
+from riverlog_audit.log.postgres import ALL_LOGS
 from riverlog_audit.store.protocols import Advance, Progress
 from riverlog_runtime.postgres.database import Database
 
 # OFFSET makes it work out each head once, and only for the tables that are not audited.
-UNAUDITED: LiteralString = """
+UNAUDITED: LiteralString = f"""
     SELECT table_id, head, retired, coalesce(indexed_seq, -1) AS indexed_seq,
-        coalesce(verified_seq, -1) AS verified_seq, coalesce(signed_seq, -1) AS signed_seq
+        coalesce(verified_seq, -1) AS verified_seq, coalesce(signed_seq, -1) AS signed_seq,
+        tournament
     FROM (
-        SELECT table_id, head, retired FROM riverlog_table.log_tables
-        WHERE NOT audited AND {} OFFSET 0
+        SELECT table_id, head, retired, tournament FROM {ALL_LOGS}
+        WHERE NOT audited AND {{}} OFFSET 0
     ) t
     LEFT JOIN LATERAL (
         SELECT indexed_seq, verified_seq, signed_seq FROM progress WHERE table_id = t.table_id
@@ -33,7 +35,7 @@ _OPEN_AND_SOME_RETIRED = f"""
         WHERE least(indexed_seq, verified_seq) < head OR signed_seq = head LIMIT %(most)s
     )
 """
-_SAVE = """
+_SAVE = f"""
     INSERT INTO progress (table_id, indexed_seq, verified_seq)
     SELECT table_id, CASE WHEN after_seq <= greatest(0, mark) THEN indexed ELSE -1 END, verified
     FROM unnest(%b::text[], %b::bigint[], %b::bigint[], %b::bigint[])
@@ -42,24 +44,27 @@ _SAVE = """
         SELECT indexed_seq AS mark FROM progress WHERE table_id = given.table_id OFFSET 0
     ) p ON true
     WHERE mark IS NOT NULL OR (
-        SELECT audited FROM riverlog_table.log_tables WHERE table_id = given.table_id
+        SELECT bool_and(audited) FROM {ALL_LOGS} WHERE table_id = given.table_id
     ) IS NOT TRUE
     ORDER BY table_id COLLATE "C"
     ON CONFLICT (table_id) DO UPDATE SET
         indexed_seq = greatest(progress.indexed_seq, excluded.indexed_seq),
         verified_seq = greatest(progress.verified_seq, excluded.verified_seq)
 """
-_FINISH = """
+_FINISH = f"""
     WITH finished AS (
         DELETE FROM progress WHERE table_id = ANY(ARRAY(
             SELECT table_id FROM progress p
             WHERE table_id = ANY(%b::text[]) AND (
                 SELECT retired AND signed_seq = head AND least(indexed_seq, verified_seq) >= head
-                FROM riverlog_table.log_tables WHERE table_id = p.table_id
+                FROM {ALL_LOGS} WHERE table_id = p.table_id LIMIT 1
             )
             FOR UPDATE SKIP LOCKED
         ))
         RETURNING table_id
+    ), tournaments AS (
+        UPDATE riverlog_tournament.log_tables SET audited = true
+        WHERE table_id = ANY(ARRAY(TABLE finished))
     )
     UPDATE riverlog_table.log_tables SET audited = true
     WHERE table_id = ANY(ARRAY(TABLE finished))
@@ -76,9 +81,10 @@ class PostgresProgressStore:
 
     async def unindexed(self, table_id: str, after_id: str, most: int) -> list[Progress]:
         chosen: LiteralString = "table_id = %(table)s" if table_id else "true"
+        tables = UNAUDITED.format(f"NOT tournament AND {chosen} AND {IN_ORDER_AFTER}")
         found = await self._database.fetch(
             f"""
-            SELECT * FROM ({UNAUDITED.format(f"{chosen} AND {IN_ORDER_AFTER}")}) unaudited
+            SELECT * FROM ({tables}) unaudited
             WHERE greatest(indexed_seq, 0) < head LIMIT %(most)s
             """,
             {"table": table_id, "after": after_id, "most": most},

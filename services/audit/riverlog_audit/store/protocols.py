@@ -1,7 +1,7 @@
 """What the background jobs need of a database. A failure is the refusal UNAVAILABLE.
 
 Two replicas can each take a partition for their own for a moment, so every write is safe to make
-twice, and from two places at once.
+twice, and from two places at once. A tournament counts as a table, unless a call says otherwise.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -23,6 +23,7 @@ class Progress(NamedTuple):
     indexed_seq: int
     verified_seq: int
     signed_seq: int
+    tournament: bool = False
 
     @property
     def finished(self) -> bool:
@@ -45,7 +46,7 @@ class ProgressStore(Protocol):
         """Every open table, and some retired ones, but none that only waits for its signature."""
 
     async def unindexed(self, table_id: str, after_id: str, most: int) -> list[Progress]:
-        """Tables whose logs go beyond the index, by id: of all partitions, or the one named."""
+        """Tables whose logs go beyond the index: all by id, or the one named. No tournaments."""
 
     async def save(self, advances: Sequence[Advance], entries: Sequence[Entry]) -> None:
         """Add to the index and move the marks, together. An audited table gets no marks."""
@@ -115,6 +116,7 @@ class KnownTable(NamedTuple):
     table_id: str
     head: int
     signed: Signed | None
+    tournament: bool = False
 
 
 class SweepStore(Protocol):
@@ -133,7 +135,7 @@ class SweepStore(Protocol):
         """As of one instant."""
 
     async def escrow(self, table_ids: Sequence[str]) -> dict[str, int]:
-        """For those that have any."""
+        """With any prize pool, for those that have either."""
 
 
 class Ledger(TableLedgers, Protocol):
@@ -147,6 +149,7 @@ class Stores(NamedTuple):
     history: tuple[int, str]
     """What was read under another one may be gone."""
     logs: LogSource
+    tournament_logs: LogSource
     ledger: Ledger
     progress: ProgressStore
     checkpoints: CheckpointStore

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 
+from riverlog_audit.log.postgres import HEAD_OF_GIVEN
 from riverlog_audit.store.protocols import KnownTable, Signed, SweepMark
 from riverlog_runtime.postgres.database import Database
 
 _TABLE_IDS = """
     (SELECT table_id FROM riverlog_table.log_tables
         WHERE table_id > %(after)s ORDER BY table_id LIMIT %(most)s)
+    UNION (SELECT table_id FROM riverlog_tournament.log_tables
+        WHERE table_id > %(after)s ORDER BY table_id LIMIT %(most)s)
     UNION (SELECT table_id FROM riverlog_wallet.ledger_tables
         WHERE table_id > %(after)s ORDER BY table_id LIMIT %(most)s)
     UNION (SELECT table_id FROM heads WHERE table_id > %(after)s ORDER BY table_id LIMIT %(most)s)
     ORDER BY table_id LIMIT %(most)s
 """
-_TABLES = """
-    SELECT table_id,
-        (SELECT coalesce(max(seq), 0) FROM riverlog_table.log_rows WHERE table_id = given.table_id),
+_TABLES = f"""
+    SELECT table_id, {HEAD_OF_GIVEN},
+        (SELECT true FROM riverlog_tournament.log_tables WHERE table_id = given.table_id) IS TRUE,
         signed.*
     FROM unnest(%b::text[]) WITH ORDINALITY AS given (table_id, place)
     LEFT JOIN LATERAL (
@@ -64,9 +67,10 @@ class PostgresSweepStore:
         return [table_id for (table_id,) in found]
 
     async def tables(self, table_ids: Sequence[str]) -> list[KnownTable]:
+        found = await self._database.fetch(_TABLES, (list(table_ids),))
         return [
-            KnownTable(table_id, head, None if signed[0] is None else Signed(*signed))
-            for table_id, head, *signed in await self._database.fetch(_TABLES, (list(table_ids),))
+            KnownTable(table_id, head, None if signed[0] is None else Signed(*signed), tournament)
+            for table_id, head, tournament, *signed in found
         ]
 
     async def escrow(self, table_ids: Sequence[str]) -> dict[str, int]:
@@ -74,7 +78,8 @@ class PostgresSweepStore:
             """
             SELECT table_id, least(sum(balance), 9223372036854775807)::bigint
             FROM riverlog_wallet.ledger_accounts
-            WHERE table_id = ANY(%b::text[]) AND kind = 'escrow' AND balance > 0 GROUP BY table_id
+            WHERE table_id = ANY(%b::text[]) AND kind IN ('escrow', 'prize_pool') AND balance > 0
+            GROUP BY table_id
             """,
             (list(table_ids),),
         )

@@ -51,10 +51,12 @@ _SUSPECTS = """
             OR balance <> coalesce(newest.total, 0) + coalesce(
                 (SELECT total FROM entry_sums WHERE account_id = page.account_id), 0
             ) AS suspect,
-            kind = 'escrow' AND balance > 0 AND coalesce(
+            kind IN ('escrow', 'prize_pool') AND balance > 0 AND coalesce(
                 (SELECT true FROM riverlog_wallet.ledger_tables
                     WHERE table_id = page.table_id AND table_id <> ''),
                 (SELECT true FROM riverlog_table.log_tables
+                    WHERE table_id = page.table_id AND table_id <> ''),
+                (SELECT true FROM riverlog_tournament.log_tables
                     WHERE table_id = page.table_id AND table_id <> ''),
                 (SELECT true FROM heads WHERE table_id = page.table_id AND table_id <> '')
             ) IS NULL AS stranded

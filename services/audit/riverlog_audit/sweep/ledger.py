@@ -112,7 +112,8 @@ class LedgerSweep:
 async def _check_cashier(
     database: Database, after: int, findings: Findings, pace: Pace
 ) -> int | None:
-    [(_, _, signed)] = await PostgresSweepStore(database).tables([CASHIER])
+    [known] = await PostgresSweepStore(database).tables([CASHIER])
+    signed = known.signed
     last = await check_links(LedgerEvidence(database), after, findings, pace, heads_of(signed))
     if last > after:
         return last

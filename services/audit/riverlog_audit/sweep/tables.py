@@ -1,4 +1,4 @@
-"""Sweeps this replica's tables in the order of their ids. Each partition has a mark of its own."""
+"""Sweeps this replica's tables and tournaments by id. Each partition has a mark of its own."""
 
 import asyncio
 from bisect import bisect_right
@@ -15,8 +15,19 @@ from riverlog.verifier.escrow import EscrowCheck
 from riverlog.verifier.findings import Findings
 from riverlog_audit.jobs import Held, Pace, is_due, report, run_job
 from riverlog_audit.store.protocols import Bind, KnownTable, Signed, Stores, SweepMark
-from riverlog_audit.verify.batches import BATCH_EVENTS, Reading, first_batch, take_pages
+from riverlog_audit.verify.batches import (
+    BATCH_EVENTS,
+    Reading,
+    first_batch,
+    take_pages,
+    tournaments_of,
+)
 from riverlog_audit.verify.followed_table import FollowedTable, read_ledger
+from riverlog_audit.verify.followed_tournament import (
+    FollowedTournament,
+    OpenedTables,
+    compare_tables,
+)
 from riverlog_runtime.crypto.sealing import DeckSeal
 
 LOOK_INTERVAL_S = 5.0
@@ -53,13 +64,14 @@ class _Swept(Reading):
     def __init__(self, known: KnownTable, deck_seal: DeckSeal | None, since_ms: int) -> None:
         super().__init__(known.head)
         self.signed = known.signed
-        self.table = FollowedTable(
-            known.table_id,
-            self.findings,
-            deck_seal,
-            up_since_ms=since_ms,
-            signed=heads_of(known.signed),
-        )
+        self.what = "the tournament's log" if known.tournament else "the table's log"
+        table_id, findings, signed = known.table_id, self.findings, heads_of(known.signed)
+        if known.tournament:
+            self.table = FollowedTournament(table_id, findings, up_since_ms=since_ms, signed=signed)
+        else:
+            self.table = FollowedTable(
+                table_id, findings, deck_seal, up_since_ms=since_ms, signed=signed
+            )
 
     def check_escrow(self, held: Mapping[str, int]) -> None:
         table_id, escrow = self.table.table_id, EscrowCheck(Scope(), self.findings)
@@ -88,6 +100,7 @@ class TableSweep:
         self._history = (0, "")
         self._since_ms = 0
         """Money that was on its way in a backup gets its whole time from here."""
+        self._opened = OpenedTables()
 
     async def run(self) -> None:
         while True:
@@ -103,8 +116,10 @@ class TableSweep:
         started_ms = self._clock.now_ms()
         if stores.history != self._history:
             self._history, self._since_ms = stores.history, started_ms
+            self._opened = OpenedTables()
         passes = await self._passes(stores, started_ms)
         if not passes:
+            self._opened = OpenedTables()  # The next pass must read them again.
             return False
         # Partitions that are further on wait for the others, and then share their reads.
         after = {mark.partition: mark.after_id or "" for mark in passes}
@@ -143,13 +158,14 @@ class TableSweep:
         while batch := first_batch(queue):
             if not partitions.issubset(self._held()):
                 return False
-            await take_pages(stores.logs, batch, self._pace)
+            await take_pages(stores, self._opened, batch, self._pace)
             await read_ledger(stores.ledger, [each.table for each in batch])
             queue[: len(batch)] = [each for each in batch if each.left]
+        await compare_tables(stores.logs, tournaments_of(swept), self._pace, as_of_ms=started_ms)
         for each in swept:
             table = each.table
             table.check.money.check_overdue(started_ms)
-            check_length(each.findings, table.table_id, "the table's log", table.seq, each.signed)
+            check_length(each.findings, table.table_id, each.what, table.seq, each.signed)
         if stranding := [each for each in swept if each.table.check.strands_escrow]:
             held = await stores.sweeps.escrow([each.table.table_id for each in stranding])
             for each in stranding:

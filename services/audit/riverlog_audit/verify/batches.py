@@ -1,4 +1,4 @@
-"""Takes many tables a page further through their logs, with one read and in short slices."""
+"""Takes many tables and tournaments a page further through their logs, in short slices."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -6,12 +6,19 @@ from typing import TypeVar
 import structlog
 
 from riverlog.v1.evidence_pb2 import Finding
+from riverlog.verifier.exchange import NO_TOURNAMENT
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.table import SettledHand
 from riverlog_audit.jobs import SLICE_EVENTS, Pace, failure_of
 from riverlog_audit.log.pages import read_pages
 from riverlog_audit.log.source import LogSource, Stretch
-from riverlog_audit.verify.followed_table import FollowedTable
+from riverlog_audit.store.protocols import Stores
+from riverlog_audit.verify.followed_table import FollowedLog, FollowedTable
+from riverlog_audit.verify.followed_tournament import (
+    FollowedTournament,
+    OpenedTables,
+    compare_tables,
+)
 from riverlog_runtime.owned_log.store import Record
 
 log = structlog.get_logger()
@@ -19,6 +26,8 @@ log = structlog.get_logger()
 BATCH_EVENTS = 4_000
 BATCH_TABLES = 400
 _SLICE_ROWS = SLICE_EVENTS // 4
+_OPENING_SEQ = 2
+"""Where a table names its tournament."""
 _VISIT_EVENTS = 2
 """What it costs to look at a table, whatever is new there."""
 
@@ -26,7 +35,7 @@ _VISIT_EVENTS = 2
 class Reading:
     """A table on its way to `head`. The subclass sets `table`, with these `findings`."""
 
-    table: FollowedTable
+    table: FollowedLog
 
     def __init__(self, head: int) -> None:
         self.head = head
@@ -66,8 +75,36 @@ def first_batch(readings: Iterable[R]) -> list[R]:
     return batch
 
 
-async def take_pages(logs: LogSource, batch: Sequence[Reading], pace: Pace) -> None:
-    """If it raises, nothing has been taken."""
+async def take_pages(
+    stores: Stores, opened: OpenedTables, batch: Sequence[Reading], pace: Pace
+) -> None:
+    """If it raises, the next call for these readings does what is left."""
+    tables = [each for each in batch if isinstance(each.table, FollowedTable)]
+    tournaments = [each for each in batch if isinstance(each.table, FollowedTournament)]
+    await _take_from(stores.logs, tables, pace)
+    await _take_from(stores.tournament_logs, tournaments, pace)
+    for reading in tables:
+        await _look_up_tournament(stores.tournament_logs, opened, reading, pace)
+    await compare_tables(stores.logs, tournaments_of(batch), pace)
+
+
+def tournaments_of(readings: Iterable[Reading]) -> list[FollowedTournament]:
+    return [each.table for each in readings if isinstance(each.table, FollowedTournament)]
+
+
+async def _look_up_tournament(
+    logs: LogSource, opened: OpenedTables, reading: Reading, pace: Pace
+) -> None:
+    table = reading.table
+    if isinstance(table, FollowedTable) and not table.looked_up:
+        if (tournament_id := table.check.tournament_id) is None:
+            return
+        if not await opened.has(logs, tournament_id, table.table_id, pace):
+            reading.findings.add(table.table_id, _OPENING_SEQ, NO_TOURNAMENT)
+        table.looked_up = True
+
+
+async def _take_from(logs: LogSource, batch: Sequence[Reading], pace: Pace) -> None:
     behind = [reading for reading in batch if reading.left]
     wanted = [
         Stretch(r.table.table_id, r.table.seq, r.table.seq + min(r.left, BATCH_EVENTS))

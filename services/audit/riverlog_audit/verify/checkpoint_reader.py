@@ -34,12 +34,18 @@ class CheckpointReader:
                 yield parse_checkpoint(signed)
             number = found[-1][0]
 
-    async def covering(self, asked: ReadEvidenceRequest) -> AsyncIterator[SignedCheckpoint]:
-        """A period's checkpoints; for a whole table, just the latest that names it."""
+    async def covering(
+        self, asked: ReadEvidenceRequest, tournament_id: str
+    ) -> AsyncIterator[SignedCheckpoint]:
+        """A period's checkpoints; or the latest for one table and for its tournament."""
         if asked.table_id and not (asked.from_ms or asked.to_ms):
             for (signed,) in await self._database.fetch(
-                "SELECT signed FROM checkpoints, heads WHERE checkpoint = number AND table_id = %s",
-                (asked.table_id,),
+                """
+                SELECT signed FROM checkpoints
+                WHERE number IN (SELECT checkpoint FROM heads WHERE table_id IN (%s, %s))
+                ORDER BY number
+                """,
+                (asked.table_id, tournament_id or asked.table_id),
             ):
                 yield parse_checkpoint(signed)
         else:

@@ -2,7 +2,7 @@
 
 A table's check lives in memory, and holds for one history of the database. After a restart, or when
 its partition moves here, it is made again from the table's first event. That is done in the time
-that the other tables leave, shortest log first.
+that the other tables leave, shortest log first. A tournament is followed as a table is.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from riverlog_audit.store.protocols import UNSEEN, Advance, Bind, Progress, Stor
 from riverlog_audit.verify.batches import BATCH_TABLES, Reading, first_batch, take_pages
 from riverlog_audit.verify.cashier_chain import check_links
 from riverlog_audit.verify.followed_table import FollowedTable, read_ledger
+from riverlog_audit.verify.followed_tournament import FollowedTournament, OpenedTables
 from riverlog_runtime.archive.objects import ArchiveUnavailable
 from riverlog_runtime.crypto.sealing import DeckSeal
 
@@ -42,7 +43,11 @@ _CAUGHT_UP = Gauge("riverlog_audit_verified_timestamp_seconds", "When it last ca
 class _Watched(Reading):
     def __init__(self, listed: Progress, deck_seal: DeckSeal | None, since_ms: int) -> None:
         super().__init__(listed.head)
-        self.table = FollowedTable(listed.table_id, self.findings, deck_seal, up_since_ms=since_ms)
+        table_id, findings = listed.table_id, self.findings
+        if listed.tournament:
+            self.table = FollowedTournament(table_id, findings, up_since_ms=since_ms)
+        else:
+            self.table = FollowedTable(table_id, findings, deck_seal, up_since_ms=since_ms)
         self.indexed_seq, self.verified_seq = listed.indexed_seq, listed.verified_seq
         """As they are stored."""
         self.entries: list[Entry] = []
@@ -86,6 +91,7 @@ class ContinuousVerifier:
         self._since_ms = 0
         """Money that was on its way in a backup gets its whole time from here."""
         self._watched: dict[str, _Watched] = {}
+        self._opened = OpenedTables()
         self._count_at_s = 0.0
 
     async def run(self) -> None:
@@ -104,7 +110,7 @@ class ContinuousVerifier:
             return  # A lease that has only lapsed comes back, and its checks are worth keeping.
         if stores.history != self._history:
             self._history, self._since_ms, self._watched = stores.history, started_ms, {}
-            self._count_at_s = 0.0
+            self._opened, self._count_at_s = OpenedTables(), 0.0
         if self._clock.monotonic_s() >= self._count_at_s:
             await count_findings(stores.findings)
             self._count_at_s = self._clock.monotonic_s() + _COUNT_INTERVAL_S
@@ -168,7 +174,7 @@ class ContinuousVerifier:
     ) -> None:
         """What has been taken but not stored stays with its table, so a failure loses nothing."""
         quiet, before = [not w.left for w in batch], sum(w.table.check.events for w in batch)
-        await take_pages(stores.logs, batch, pace)
+        await take_pages(stores, self._opened, batch, pace)
         _VERIFIED.inc(sum(w.table.check.events for w in batch) - before)
         due = [w for w, is_quiet in zip(batch, quiet, strict=True) if is_quiet or w.has_news]
         await read_ledger(stores.ledger, [each.table for each in due])

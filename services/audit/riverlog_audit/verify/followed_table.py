@@ -1,5 +1,6 @@
-"""A table that this service verifies itself, from its rows as they are stored."""
+"""A log that this service verifies itself, from its rows as they are stored."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 
 from riverlog.v1.events_pb2 import Event
@@ -7,6 +8,7 @@ from riverlog.v1.evidence_pb2 import HandSecret
 from riverlog.verifier.checkpoints import SignedHead
 from riverlog.verifier.findings import Findings
 from riverlog.verifier.table import SettledHand, TableCheck
+from riverlog.verifier.tournament import TournamentCheck
 from riverlog_audit.verify.ledger_evidence import (
     ROWS_PER_READ,
     HoldsWanted,
@@ -19,19 +21,10 @@ from riverlog_runtime.crypto.sealing import DeckSeal
 from riverlog_runtime.owned_log.store import Record
 
 
-class FollowedTable:
-    def __init__(
-        self,
-        table_id: str,
-        findings: Findings,
-        deck_seal: DeckSeal | None,
-        *,
-        up_since_ms: int = 0,
-        signed: Mapping[int, list[SignedHead]] | None = None,
-    ) -> None:
-        self.table_id = table_id
-        self.check = TableCheck(table_id, findings, signed, up_since_ms=up_since_ms)
-        self._deck_seal = deck_seal
+class FollowedLog(ABC):
+    def __init__(self, check: TableCheck | TournamentCheck) -> None:
+        self.table_id = check.table_id
+        self.check = check
         self._given_number = self._given_hold_seq = 0
         self._reached = Mark(0, 0, 0)
         """The last mark whose part of the log has been checked, and so must explain its ledger."""
@@ -46,12 +39,9 @@ class FollowedTable:
         money = self.check.money
         return self._given_number < money.logged_number or bool(money.unanswered_holds)
 
+    @abstractmethod
     def take(self, rows: Iterable[Record]) -> list[SettledHand]:
         """Check the log's next rows, and return the hands that they settle."""
-        return self.check.take_rows(rows, self._secret_of)
-
-    def _secret_of(self, started: Event | None, _settled: Event) -> HandSecret | None:
-        return open_secret(self._deck_seal, self.table_id, started) if started else None
 
     def _wanted(self, mark: Mark) -> tuple[HoldsWanted | None, NumbersWanted | None]:
         # A busy table may never be checked right up to its head, so an earlier mark is kept.
@@ -72,12 +62,36 @@ class FollowedTable:
         )
 
 
-async def read_ledger(ledger: TableLedgers, tables: Sequence[FollowedTable]) -> None:
+class FollowedTable(FollowedLog):
+    check: TableCheck
+
+    def __init__(
+        self,
+        table_id: str,
+        findings: Findings,
+        deck_seal: DeckSeal | None,
+        *,
+        up_since_ms: int = 0,
+        signed: Mapping[int, list[SignedHead]] | None = None,
+    ) -> None:
+        super().__init__(TableCheck(table_id, findings, signed, up_since_ms=up_since_ms))
+        self.looked_up = False
+        """Whether the tournament that it names has been asked for it."""
+        self._deck_seal = deck_seal
+
+    def take(self, rows: Iterable[Record]) -> list[SettledHand]:
+        return self.check.take_rows(rows, self._secret_of)
+
+    def _secret_of(self, started: Event | None, _settled: Event) -> HandSecret | None:
+        return open_secret(self._deck_seal, self.table_id, started) if started else None
+
+
+async def read_ledger(ledger: TableLedgers, tables: Sequence[FollowedLog]) -> None:
     """Give the tables' checks all that the ledger has for the rows that they have taken."""
     if not tables:
         return
-    holds: list[tuple[FollowedTable, HoldsWanted]] = []
-    numbers: list[tuple[FollowedTable, NumbersWanted]] = []
+    holds: list[tuple[FollowedLog, HoldsWanted]] = []
+    numbers: list[tuple[FollowedLog, NumbersWanted]] = []
     for table, mark in zip(tables, await ledger.marks([t.table_id for t in tables]), strict=True):
         its_holds, its_numbers = table._wanted(mark)
         if its_holds:

@@ -6,6 +6,7 @@ from typing import Any, Final, LiteralString, NamedTuple, Protocol
 from psycopg.rows import TupleRow
 
 from riverlog.v1 import evidence_pb2 as pb
+from riverlog_audit.log.postgres import HEAD_OF_GIVEN
 from riverlog_runtime.postgres.database import Database
 
 ROWS_PER_READ: Final = 1_000
@@ -93,10 +94,8 @@ class LedgerEvidence:
     async def marks(self, table_ids: Sequence[str]) -> list[Mark]:
         # One statement, so that a ledger that is ahead of its log is so in truth.
         found = await self._database.fetch(
-            """
-            SELECT
-                (SELECT coalesce(max(seq), 0) FROM riverlog_table.log_rows
-                    WHERE table_id = given.table_id),
+            f"""
+            SELECT {HEAD_OF_GIVEN},
                 (SELECT coalesce(max(ledger_number), 0) FROM riverlog_wallet.ledger_transactions
                     WHERE table_id = given.table_id AND ledger_number IS NOT NULL),
                 (SELECT coalesce(max(seq), 0) FROM riverlog_wallet.ledger_holds
@@ -242,7 +241,7 @@ class LedgerEvidence:
                 WHERE account_id IN (SELECT account_id FROM page) GROUP BY account_id
             )
             SELECT account_id, kind, name, table_id, balance, coalesce(total, 0)::text,
-                CASE WHEN kind = 'escrow' AND balance <> 0 THEN (
+                CASE WHEN kind IN ('escrow', 'prize_pool') AND balance <> 0 THEN (
                     SELECT time_ms FROM riverlog_wallet.ledger_transactions
                     WHERE transaction_id = first
                 ) END

@@ -115,8 +115,7 @@ class TableEvidence:
             yield self._given(part)
 
     def _given(self, rows: Sequence[Record]) -> list[Evidence]:
-        # Only what a row says that it holds is looked for. The verifier checks that it says so.
-        secrets = [secret for row in rows if row.types for secret in self._note(row)]
+        secrets = self._note(rows)
         if self._whole_rows:
             records = [_as_rows(rows, secrets)]
         else:
@@ -124,7 +123,12 @@ class TableEvidence:
         self._seq, self._hash = rows[-1].seq, rows[-1].hash
         return records
 
-    def _note(self, row: Record) -> Iterator[pb.HandSecret]:
+    def _note(self, rows: Sequence[Record]) -> list[pb.HandSecret]:
+        """Keep up with the log's ledger numbers, and open the secrets of the hands that end."""
+        # Only what a row says that it holds is looked for. The verifier checks that it says so.
+        return [secret for row in rows if row.types for secret in self._note_row(row)]
+
+    def _note_row(self, row: Record) -> Iterator[pb.HandSecret]:
         if row.event_count is None and row.types not in SEARCHED_KINDS:
             return
         with suppress(BrokenLog, DecodeError):  # The verifier says so.
