@@ -117,6 +117,12 @@ async def test_the_result_waits_until_the_place_is_final(gateway, client):
     assert (await client.tournaments.result(TOURNAMENT)).place == 5
 
 
+async def test_an_entry_that_is_withdrawn_unheard_ends_the_wait(gateway, client):
+    gateway.entries.put_nowait(entry(status="ENTERED"))
+    gateway.entries.put_nowait({})
+    assert await anext(client.tournaments.play(TOURNAMENT), None) is None
+
+
 async def test_a_player_with_no_entry_is_told_so(gateway, client):
     gateway.entries.put_nowait({})
     with refused("NOT_ENTERED"):

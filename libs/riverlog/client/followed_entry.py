@@ -20,6 +20,7 @@ WatchTable = Callable[[str], Awaitable[Table]]
 
 LIVE = (pb.ENTRY_STATUS_ENTERED, pb.ENTRY_STATUS_PLAYING)
 
+_NOT_STARTED = (pb.ENTRY_STATUS_ENTERED, pb.ENTRY_STATUS_REFUNDED)
 _ASK_EVERY_S = 2.0
 _FIELD_ASKS_A_SECOND = 100
 """In a large field each entry asks less often, so that all together stay near this."""
@@ -69,7 +70,7 @@ class FollowedEntry:
     async def result(self) -> pb.Entry:
         with self._stream.listening(self._hear):
             async with self._asking() as next_news:
-                while not (self._entry.final or self._entry.status == pb.ENTRY_STATUS_REFUNDED):
+                while not self._entry.final:
                     await next_news()
         return self._entry
 
@@ -126,12 +127,21 @@ class FollowedEntry:
         while True:
             self._stream.start()
             view = await self._look()
-            if not view.own.entry_id:
-                message = "The player has no entry in this tournament."
-                raise Refusal(reasons.REASON_NOT_ENTERED, message, field="tournament_id")
             self._ask_every_s = max(_ASK_EVERY_S, view.listing.entries / _FIELD_ASKS_A_SECOND)
-            self._take(view.own)
+            self._take(view.own if view.own.entry_id else self._refunded(view))
             await self._pause()
+
+    def _refunded(self, view: pb.TournamentView) -> pb.Entry:
+        """A refunded entry is in no view. Raises unless that can be why this one has none."""
+        if self._entry.status not in _NOT_STARTED and not view.listing.cancellation:
+            message = "The player has no entry in this tournament."
+            raise Refusal(reasons.REASON_NOT_ENTERED, message, field="tournament_id")
+        return pb.Entry(
+            entry_id=self._entry.entry_id,
+            tournament_id=self._tournament_id,
+            status=pb.ENTRY_STATUS_REFUNDED,
+            final=True,
+        )
 
     async def _pause(self) -> None:
         await asyncio.sleep(self._ask_every_s * self._stream.world.dice.uniform(0.75, 1.25))

@@ -25,7 +25,12 @@ from riverlog.client.bots.bot import OVERTAKEN, recovers, think
 from riverlog.client.bots.strategy import choose_action
 from riverlog.client.followed_entry import LIVE
 from riverlog.v1 import errors_pb2 as reasons
-from riverlog.v1.tournament_pb2 import ENTRY_STATUS_PLACED, Entry, TournamentView
+from riverlog.v1.tournament_pb2 import (
+    ENTRY_STATUS_PLACED,
+    ENTRY_STATUS_REFUNDED,
+    Entry,
+    TournamentView,
+)
 from riverlog.v1.view_pb2 import SEAT_STATUS_SITTING_OUT, Turn, Update
 
 _RETRY_S = 1.0
@@ -75,14 +80,15 @@ class TournamentBot:
         withdraws: bool = False,
         re_entries: int = 0,
     ) -> Entry | None:
-        """Returns its last entry, final or refunded; or None if it could not get in.
+        """Returns its last entry, once final (perhaps refunded); or None if it could not get in.
 
         One that `withdraws` does so at once, and plays only if the start came first.
         """
         if not (entry := await self.enter(tournament_id, invitation_code)):
             return None
-        if withdraws:
-            await self.withdraw(entry.tournament_id)
+        if withdraws and await self.withdraw(entry.tournament_id):
+            entry.status, entry.final = ENTRY_STATUS_REFUNDED, True
+            return entry
         return await self.play(entry.tournament_id, re_entries=re_entries)
 
     async def enter(self, tournament_id: str, invitation_code: str = "") -> Entry | None:
