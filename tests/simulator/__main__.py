@@ -10,13 +10,15 @@ from functools import partial
 
 from tests.simulator.run import FAULTS_PER_RUN, run_seed
 from tests.simulator.safeguards import SAFEGUARDS
+from tests.simulator.tournament_run import run_tournament_seed
 
 _MOST_SHOWN = 10
 
 
 def _outcomes(options, without):
     seeds = range(options.seed, options.seed + options.runs)
-    run = partial(run_seed, fault_count=options.faults, without=without)
+    scenario = run_tournament_seed if options.tournaments else run_seed
+    run = partial(scenario, fault_count=options.faults, without=without)
     if options.jobs == 1:
         yield from zip(seeds, map(run, seeds), strict=True)
         return
@@ -26,15 +28,17 @@ def _outcomes(options, without):
 
 def simulate(options):
     digest, began_s = hashlib.sha256(), time.monotonic()
-    totals = {"runs": 0, "faults": 0, "hands": 0, "failed_seeds": []}
+    totals = {"runs": 0, "faults": 0, "hands": 0, "tournaments": 0, "failed_seeds": []}
     for seed, outcome in _outcomes(options, options.without):
         digest.update(outcome.digest.encode())
         totals["runs"] += 1
         totals["faults"] += outcome.faults
         totals["hands"] += outcome.hands
+        totals["tournaments"] += outcome.tournaments
         if outcome.wrong or options.trace:
             print(*outcome.trace, *outcome.wrong[:_MOST_SHOWN], sep="\n")
-        verdict = f"FAILED; repeat it with `make simulator SEED={seed}`" if outcome.wrong else "ok"
+        again = f"make simulator SEED={seed}" + " ARGS=--tournaments" * options.tournaments
+        verdict = f"FAILED; repeat it with `{again}`" if outcome.wrong else "ok"
         print(f"Seed {seed}: {outcome.faults} faults, {outcome.hands} hands, {verdict}", flush=True)
         if outcome.wrong:
             totals["failed_seeds"].append(seed)
@@ -69,6 +73,7 @@ def main():
     parser.add_argument("--runs", type=_at_least_one, default=1, help="how many seeds")
     parser.add_argument("--faults", type=_at_least_one, default=FAULTS_PER_RUN, help="for each")
     parser.add_argument("--jobs", type=_at_least_one, default=1, help="processes to share them")
+    parser.add_argument("--tournaments", action="store_true", help="in place of cash games")
     parser.add_argument("--trace", action="store_true", help="also of a run that passes")
     parser.add_argument("--keep-going", action="store_true", help="after a seed has failed")
     parser.add_argument("--without", choices=SAFEGUARDS, help="take this safeguard out")

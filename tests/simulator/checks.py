@@ -48,8 +48,11 @@ class History:
         return [happening for each in told for happening in each] == list(update.happenings)
 
 
-def check_run(cluster, recorder):
-    """Returns how many hands were settled, those that were undone later too, and what is wrong."""
+def check_run(cluster, recorder, check_money=None, is_excused=lambda _table_id: False):
+    """Returns how many hands were settled, those that were undone later too, and what is wrong.
+
+    At a table that `is_excused`, players may have gone for good, and so be timed out.
+    """
     database, wrong, final, hands = cluster.world.database, [], {}, 0
     steps, last = recorder.steps_back, logs(database)
     seal = DeckSeal(cluster.deck_keys)
@@ -67,6 +70,7 @@ def check_run(cluster, recorder):
             hands += sum(event.HasField("hand_settled") for event in each.events[each.shared :])
         events = final[table_id] = histories[-1].events
         updates, lost = recorder.updates[table_id], [each.events for each in histories[:-1]]
+        timely = [] if is_excused(table_id) else histories
         for promise, check in (
             (1, commands_once(events, recorder.answers[table_id], lost)),
             (1, shown_only_if_logged(histories, updates)),
@@ -74,13 +78,13 @@ def check_run(cluster, recorder):
             (4, no_card_leaked(table_id, histories, updates, seal)),
             (4, no_seen_card_played(table_id, histories, updates, steps)),
             (5, rules_hold(table_id, events, seal)),
-            (6, (line for each in histories for line in no_time_outs(each.events[each.shared :]))),
+            (6, (line for each in timely for line in no_time_outs(each.events[each.shared :]))),
         ):
             wrong += [f"Promise {promise}, table {table_id}: {line}" for line in check]
     for (table_id, seq), epoch in stale_rows(database).items():
         wrong.append(f"Promise 1, table {table_id}: row {seq} has the stale epoch {epoch}.")
     if not wrong:
-        wrong += [f"Promise 2: {line}" for line in money_adds_up(database, final)]
+        wrong += [f"Promise 2: {line}" for line in (check_money or money_adds_up)(database, final)]
     return hands, wrong
 
 
@@ -93,7 +97,7 @@ def shown_only_if_logged(histories, updates):
 def recovered_only_in_doubt(events, steps):
     times = [step.time_ms for step in steps if step.excuses_recovery]
     for event in events:
-        is_recovery = event.HasField("deck_replaced") or event.HasField("hand_voided")
+        is_recovery = event.HasField("deck_replaced") or event.hand_voided.doubt
         if is_recovery and not any(-10_000 < event.time_ms - at < _DOUBT_LASTS_MS for at in times):
             yield f"It recovered at {event.seq}, though its log cannot have lost anything."
 
@@ -128,6 +132,10 @@ def no_seen_card_played(table_id, histories, updates, steps):
         kept = step.kept.get(table_id, 0)
         shown = (u for _, u in updates if u.happenings and u.last_seq > kept)
         if len(after.events) > kept and any(before.has(u) and not after.has(u) for u in shown):
+            if not kept:  # A tournament has opened it again, with decks of its own.
+                if not any(event.HasField("deck_replaced") for event in after.events):
+                    yield "It was opened again, and did not tell its watchers."
+                continue
             # A new replica can restart a clock before an older one has told of the loss.
             since = [each for each in after.events[kept:] if not each.HasField("clock_restarted")]
             yield from no_card_twice(after.events[:kept] + since, [(kept, before.events[kept:])])

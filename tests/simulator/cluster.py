@@ -9,8 +9,9 @@ from riverlog_lobby.settings import LobbySettings
 from riverlog_runtime.crypto.keys import KEY_BYTES, KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
 from riverlog_table.settings import TableServiceSettings
+from riverlog_tournament.settings import TournamentSettings
 from riverlog_wallet.settings import WalletSettings
-from tests.simulator.stores import audit, lobby, table, wallet
+from tests.simulator.stores import audit, lobby, table, tournament, wallet
 from tests.simulator.world.host import SimulatedHost
 
 TABLES = ("table-0", "table-1")
@@ -18,6 +19,8 @@ GATEWAYS = ("gateway-0", "gateway-1")
 LOBBIES = ("lobby-0", "lobby-1")
 AUDITS = ("audit-0", "audit-1")
 NAMES = (*TABLES, *GATEWAYS, "wallet", *LOBBIES, *AUDITS)
+TOURNAMENTS = ("tournament-0", "tournament-1")
+NAMES_FOR_TOURNAMENTS = (*TABLES, *GATEWAYS, "wallet", *LOBBIES, *TOURNAMENTS)
 PUBLIC_ADDRESS = "gateway:1"
 IDLE_S = 45
 """After which an empty table closes. Longer than any fault."""
@@ -29,12 +32,13 @@ _WIRES = {
     "lobby": lobby.wire_in_memory,
     "gateway": wire_gateway,
     "audit": audit.wire_in_memory,
+    "tournament": tournament.wire_in_memory,
 }
 
 
 class Cluster:
-    def __init__(self, world, timing):
-        self.world = world
+    def __init__(self, world, timing, names=NAMES):
+        self.world, self.names = world, names
         self.hosts = {}
         self.ended = []
         """Every host that has been replaced."""
@@ -43,6 +47,7 @@ class Cluster:
         self.deck_keys, hole_card_keys, token_keys, self.checkpoint_keys = rings
         database = {"postgres_dsn": "unused"}
         peers = {"table_address": "table-0:1,table-1:1", "wallet_address": "wallet:1"}
+        optional = {"tournament_address": "tournament:1"} if TOURNAMENTS[0] in names else {}
         room = {"room_id": "r", "name": "R", "min_stake": 500, "max_stake": 500}
         self._settings = {
             "table": partial(
@@ -72,8 +77,10 @@ class Cluster:
                 checkpoint_interval_s=3,
                 sweep_interval_s=SWEEP_INTERVAL_S,
             ),
+            "tournament": partial(TournamentSettings, **database, **peers, lobby_address="lobby:1"),
             "gateway": partial(
                 GatewaySettings,
+                **optional,
                 **peers,
                 lobby_address="lobby:1",
                 audit_address="audit:1",
@@ -84,6 +91,7 @@ class Cluster:
         }
         world.network.balanced[PUBLIC_ADDRESS] = [f"{name}:1" for name in GATEWAYS]
         world.network.replicated["lobby:1"] = [f"{name}:1" for name in LOBBIES]
+        world.network.replicated["tournament:1"] = [f"{name}:1" for name in TOURNAMENTS]
 
     def start(self, name):
         service = name.partition("-")[0]

@@ -1,11 +1,13 @@
 """The faults. Each is a coroutine that strikes, lasts for a while, and leaves all mended."""
 
 import asyncio
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
-from tests.simulator.cluster import AUDITS, GATEWAYS, LOBBIES, NAMES, TABLES
+from tests.simulator.cluster import AUDITS, GATEWAYS, LOBBIES, NAMES, TABLES, TOURNAMENTS
+from tests.simulator.tournament_steps import STEPS, StepTap
 
+_ANY = (*NAMES, *TOURNAMENTS)
 _LONGEST_S = 14.0
 """Longer than a lease, a keepalive, a wait for Postgres and a short turn."""
 
@@ -16,9 +18,9 @@ class Scene:
     def __init__(self, cluster, recorder, dice, alone):
         self.cluster, self.recorder, self.dice, self.alone = cluster, recorder, dice, alone
         self.world, self.say = cluster.world, recorder.say
-        self.free = list(NAMES)
+        self.free = list(cluster.names)
 
-    def take(self, among=NAMES):
+    def take(self, among=_ANY):
         name = self.dice.choice([name for name in self.free if name in among] or self.free)
         self.free.remove(name)
         return name
@@ -47,8 +49,25 @@ async def crash(among, scene):
     scene.cluster.start(name)
 
 
+async def ambush(step, scene):
+    """Kill a service that takes part in a step of an entry, a move or a payout, as it happens."""
+    victim = scene.dice.choice((TOURNAMENTS, TOURNAMENTS, TABLES, ("wallet",)))
+    tap = StepTap(step)
+    scene.world.network.taps.append(tap)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(tap.seen.wait(), _LONGEST_S)
+    scene.world.network.taps.remove(tap)
+    await asyncio.sleep(scene.dice.uniform(0, 0.01))
+    names = [scene.take(victim) for name in victim if name in scene.free]
+    for name in names:
+        scene.cluster.hosts[name].kill()
+    await scene.last(f"{names} killed at {step}")
+    for name in names:
+        scene.cluster.start(name)
+
+
 async def terminate(scene):
-    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES, *AUDITS))
+    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES, *AUDITS, *TOURNAMENTS))
     await scene.cluster.hosts[name].terminate()
     await scene.last(f"{name} is stopped")
     scene.cluster.start(name)
@@ -81,13 +100,13 @@ async def partition_one_way(scene):
 
 
 async def cut_from_database(scene):
-    name = scene.take((*TABLES, "wallet", *LOBBIES, *AUDITS))
+    name = scene.take((*TABLES, "wallet", *LOBBIES, *AUDITS, *TOURNAMENTS))
     with _setting(scene.cluster.hosts[name].session, "cut_off", True):
         await scene.last(f"the statements of {name} are held up")
 
 
 async def cut_from_bus(scene):
-    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES))
+    name = scene.take((*TABLES, *GATEWAYS, *LOBBIES, *TOURNAMENTS))
     scene.cluster.hosts[name].bus.cut_off(True)
     await scene.last(f"{name} cannot reach NATS")
     scene.cluster.hosts[name].bus.cut_off(False)
@@ -157,10 +176,10 @@ async def _go_back(scene, what, step_back, age_s):
 GROUPS = (
     {
         "kill a table replica": partial(crash, TABLES),
-        "kill any service": partial(crash, NAMES),
+        "kill any service": partial(crash, _ANY),
         "stop a replica": terminate,
         "hang a table replica": partial(pause, TABLES),
-        "hang any service": partial(pause, NAMES),
+        "hang any service": partial(pause, _ANY),
     },
     {
         "skew a clock": skew_clock,
@@ -190,12 +209,14 @@ GROUPS = (
         "roll the disk back": roll_disk_back,
     },
 )
-KINDS = {name: fault for group in GROUPS for name, fault in group.items()}
+_AMBUSHES = {f"kill at {step}": partial(ambush, step) for step in STEPS}
+GROUPS_FOR_TOURNAMENTS = (GROUPS[0] | _AMBUSHES, *GROUPS[1:])
+KINDS = {name: fault for group in GROUPS_FOR_TOURNAMENTS for name, fault in group.items()}
 
 
-def draw(dice):
+def draw(dice, among=GROUPS):
     """The names of one to three faults that strike together."""
-    groups = dice.sample(GROUPS, dice.choice((1, 1, 2, 2, 3)))
+    groups = dice.sample(among, dice.choice((1, 1, 2, 2, 3)))
     return [dice.choice(list(group)) for group in groups]
 
 

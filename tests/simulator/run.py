@@ -34,6 +34,7 @@ class Outcome(NamedTuple):
     trace: list
     audit_shares: dict
     """By audit replica, how many tables it saw to their end."""
+    tournaments: int = 0
 
 
 def run_seed(seed, fault_count=FAULTS_PER_RUN, without=None):

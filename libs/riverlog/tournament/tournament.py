@@ -60,7 +60,7 @@ def due(
         or clock.due_level(state, now_ms)
         or seating.due_hand_for_hand(state)
         or clock.due_terms(state)
-        or seating.due_seating(state, entropy)
+        or seating.due_seating(state, entropy, now_ms)
         or places.due_places(state, now_ms)
         or seating.due_round(state)
     )

@@ -50,7 +50,7 @@ def entry_of(state: TournamentState, entry: Entry) -> pb.Entry:
         tournament_id=state.id,
         player_id=entry.player_id,
         status=entry.status,
-        stack=entry.stack,
+        stack=0 if entry.status == pb.ENTRY_STATUS_REFUNDED else entry.stack,
         table_id=entry.table_id if entry.seated else "",
         place=entry.place,
         final=entry.final,
@@ -118,7 +118,7 @@ class Standings:
     def ranked(self, entry: Entry, now_ms: int) -> pb.Entry:
         """With the place that it would have as things stand, unless it has its final one."""
         state, drawn = self._state, entry_of(self._state, entry)
-        if not entry.final:
+        if state.started_ms and not entry.final:
             self._refresh(now_ms)
             drawn.place = self._ranks.get(entry.id, state.left)
             if entry.stack:

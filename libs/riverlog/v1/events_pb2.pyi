@@ -1894,10 +1894,15 @@ class OpenTable(_message.Message):
     INVITATION_HASH_FIELD_NUMBER: _builtins.int
     CALL_MS_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
+    ORDERED_MS_FIELD_NUMBER: _builtins.int
     invitation_hash: _builtins.bytes
     """For a private tournament, the SHA-256 of its invitation code."""
     call_ms: _builtins.int
     """The time that players get to come to the table, before its first hand."""
+    ordered_ms: _builtins.int
+    """When the tournament ordered it. If the database has gone back since, the table may have played
+    in the history that is lost, and so it begins with a recovery.
+    """
     @_builtins.property
     def settings(self) -> _game_pb2.TableSettings:
         """Its settings, without a stake or a level."""
@@ -1913,10 +1918,11 @@ class OpenTable(_message.Message):
         invitation_hash: _builtins.bytes = ...,
         call_ms: _builtins.int = ...,
         terms: Global___Terms | None = ...,
+        ordered_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ms", b"call_ms", "invitation_hash", b"invitation_hash", "settings", b"settings", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call_ms", b"call_ms", "invitation_hash", b"invitation_hash", "ordered_ms", b"ordered_ms", "settings", b"settings", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

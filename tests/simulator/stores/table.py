@@ -25,23 +25,23 @@ def lease_store(session):
     return MemoryLeaseStore(session, "table", _EraConnection)
 
 
-def logs(database):
-    """Every table's rows, in order."""
+def logs(database, service="table"):
+    """Every log's rows, in order."""
     return {
-        table_id: list(records_of(database, table_id, 0, head))
-        for table_id, head in database.table("table.heads").items()
+        log_id: list(records_of(database, log_id, 0, head, service))
+        for log_id, head in database.table(f"{service}.heads").items()
     }
 
 
-def stale_rows(database):
+def stale_rows(database, service="table"):
     """By table and sequence number, the epoch of each append that a former owner made."""
-    return dict(database.table("table.stale"))
+    return dict(database.table(f"{service}.stale"))
 
 
-def records_of(database, log_id, after_seq, last_seq):
+def records_of(database, log_id, after_seq, last_seq, service="table"):
     """The rows that hold any of those events."""
-    events = database.table("table.events")
-    for seq in range(after_seq + 1, database.table("table.heads").get(log_id, 0) + 1):
+    events = database.table(f"{service}.events")
+    for seq in range(after_seq + 1, database.table(f"{service}.heads").get(log_id, 0) + 1):
         if (record := events.get((log_id, seq))) is not None:
             yield record
             if seq >= last_seq:
@@ -64,12 +64,14 @@ class _EraConnection(MemoryLeaseConnection):
 
 
 class MemoryLogStore:
-    def __init__(self, session):
-        self._run, self._database = session.run, session.database
-        table = session.database.table
-        self._leases, self._logs = table("table.leases"), table("table.tables")
-        self._events, self._snapshots = table("table.events"), table("table.snapshots")
-        self._heads, self._unretired = table("table.heads"), table("table.unretired")
+    def __init__(self, session, service="table"):
+        def table(name):
+            return session.database.table(f"{service}.{name}")
+
+        self._run, self._database, self._service = session.run, session.database, service
+        self._leases, self._logs, self._stale = table("leases"), table("tables"), table("stale")
+        self._events, self._snapshots = table("events"), table("snapshots")
+        self._heads, self._unretired = table("heads"), table("unretired")
 
     def is_same_instance(self, era):
         return self._database.instance == era.instance
@@ -90,9 +92,7 @@ class MemoryLogStore:
             held = {c.log_id: c for c in claims if self.holds_lease(c) and self.follows_last_row(c)}
             for claim in held.values():
                 if claim.epoch != self._leases.get(claim.partition, NEVER_TAKEN).epoch:
-                    self._database.table("table.stale")[claim.log_id, claim.last_seq + 1] = (
-                        claim.epoch
-                    )
+                    self._stale[claim.log_id, claim.last_seq + 1] = claim.epoch
             for record in records:
                 if record.log_id in held:
                     self._insert(record, held[record.log_id].partition, era)
@@ -133,12 +133,13 @@ class MemoryLogStore:
 
     async def rows(self, log_id, after_seq, last_seq):
         return await self._run(
-            lambda: list(records_of(self._database, log_id, after_seq, last_seq))
+            lambda: list(records_of(self._database, log_id, after_seq, last_seq, self._service))
         )
 
     async def rows_with(self, log_id, types, after_seq, most):
         def statement():
-            records = records_of(self._database, log_id, after_seq, self._heads.get(log_id, 0))
+            head = self._heads.get(log_id, 0)
+            records = records_of(self._database, log_id, after_seq, head, self._service)
             return list(islice((r for r in records if set(r.types.split()) & set(types)), most))
 
         return await self._run(statement)

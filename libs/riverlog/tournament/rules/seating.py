@@ -22,45 +22,52 @@ _TABLES_CONSIDERED = 16
 """Of the shortest, to find one that can be broken without moving a player who has just come."""
 
 
-def due_seating(state: TournamentState, entropy: Callable[[int], bytes]) -> list[TournamentEvent]:
+def due_seating(
+    state: TournamentState, entropy: Callable[[int], bytes], now_ms: int
+) -> list[TournamentEvent]:
     """Nobody changes tables during a round of hand for hand, or they might play twice in it."""
     if state.round_ms:
         return []
     tables, needed = state.open_tables, -(-state.left // state.plan.seats)
     if not tables:
-        return [] if state.tables else _draw(state, entropy(SEED_BYTES), needed)
+        return [] if state.tables else _draw(state, entropy(SEED_BYTES), needed, now_ms)
     if tables > needed:
         return _break(state, every_table=needed == 1)
     if tables < needed:
-        step = Step(state)
-        _open(state, step, state.tables_opened + 1, [next(iter(state.waiting.values()))], 0)
-        return step.events
+        first = next(iter(state.waiting.values()))
+        return _open(state, Step(state), [[first]], 0, now_ms)
     return _seat_next(state) if state.waiting else _balance(state, tables)
 
 
-def _draw(state: TournamentState, seed: bytes, tables: int) -> list[TournamentEvent]:
+def _draw(state: TournamentState, seed: bytes, tables: int, now_ms: int) -> list[TournamentEvent]:
     order = sorted(
         state.waiting.values(), key=lambda each: sha256(seed + each.entry_id.encode()).digest()
     )
     step = Step(state, TournamentEvent(seats_drawn=tev.SeatsDrawn(seed=seed)))
-    for index in range(tables):
-        number = state.tables_opened + 1 + index
-        _open(state, step, number, order[index::tables], state.plan.pace.call_ms)
-    return step.events
+    seated = [order[index::tables] for index in range(tables)]
+    return _open(state, step, seated, state.plan.pace.call_ms, now_ms)
 
 
 def _open(
-    state: TournamentState, step: Step, number: int, entrants: Sequence[ev.Entrant], call_ms: int
-) -> None:
-    opened = ev.OpenTable(
-        settings=_settings(state, number),
-        invitation_hash=state.announced.invitation_hash,
-        call_ms=call_ms,
-        terms=state.terms,
-    )
-    table_id = derived_id(state.id, "table", number)
-    step.direct(table_id, Directive(open=opened))
-    step.direct(table_id, Directive(seat=ev.Arrivals(entrants=entrants)))
+    state: TournamentState,
+    step: Step,
+    tables: Sequence[Sequence[ev.Entrant]],
+    call_ms: int,
+    now_ms: int,
+) -> list[TournamentEvent]:
+    for number, entrants in enumerate(tables, state.tables_opened + 1):
+        opened = ev.OpenTable(
+            settings=_settings(state, number),
+            invitation_hash=state.announced.invitation_hash,
+            call_ms=call_ms,
+            terms=state.terms,
+            ordered_ms=now_ms,
+        )
+        # With the time in it, no table has the id of one whose order a restore has lost.
+        table_id = derived_id(state.id, "table", number, now_ms)
+        step.direct(table_id, Directive(open=opened))
+        step.direct(table_id, Directive(seat=ev.Arrivals(entrants=entrants)))
+    return step.events
 
 
 def _settings(state: TournamentState, number: int) -> game.TableSettings:

@@ -153,6 +153,9 @@ class TableRunner:
         step = owned.step_of(events, now)
         step.answers, step.traceparent = answers, order.traceparent
         self._submit(step, now)
+        for first in order.ruling.directives.directives[:1]:
+            if first.open.ordered_ms < self._leases.served.restored_ms:
+                self.recover(owned, game.Doubt.ValueType(owned.era.doubt.value))
 
     def _run(
         self,
