@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.simulator.run import run_seed
+from tests.simulator.tournament_run import run_tournament_seed
 
 
 def simulate(*arguments, hash_seed):
@@ -25,6 +26,12 @@ def test_the_promises_hold(seed):
     outcome = run_seed(seed, fault_count=5)
     assert outcome.wrong == [], "\n".join(outcome.trace)
     assert outcome.faults >= 5 and outcome.hands > 50
+
+
+def test_the_promises_hold_in_tournaments():
+    outcome = run_tournament_seed(1, fault_count=5)
+    assert outcome.wrong == [], "\n".join(outcome.trace)
+    assert outcome.faults >= 5 and outcome.tournaments > 5
 
 
 @pytest.mark.long
