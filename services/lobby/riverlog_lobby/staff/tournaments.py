@@ -5,13 +5,12 @@ from typing import Any
 from riverlog.errors import Refusal, invalid
 from riverlog.ids import check_command_id, is_id
 from riverlog.text import clean_text, read_why
+from riverlog.tournament.plans import MAX_NAME
 from riverlog.v1 import tournament_pb2 as pb
 from riverlog.v1.errors_pb2 import REASON_TOURNAMENT_NOT_FOUND
 from riverlog_lobby.staff.acts import StaffActs
 from riverlog_lobby.tournament_client import TournamentClient
 from riverlog_runtime.rpc.callers import Caller
-
-MAX_NAME = 48
 
 _Request = pb.CreateTournamentRequest | pb.PauseTournamentRequest | pb.CancelTournamentRequest
 
