@@ -81,7 +81,8 @@ def count_records(cluster, game, kinds):
 
 async def test_services_start_before_all_that_they_need(cluster, players):
     await cluster.end_all()
-    for wave in (["gateway-0", "audit-0"], ["lobby-0", "table-0"], ["wallet-0"]):
+    waves = (["gateway-0", "audit-0"], ["lobby-0", "tournament-0", "table-0"], ["wallet-0"])
+    for wave in waves:
         starts = {name: cluster.log(name).count('"listening"') for name in wave}
         for name in wave:
             cluster.launch(name)

@@ -4,11 +4,13 @@ import asyncio
 import math
 import secrets
 import time
+from contextlib import AsyncExitStack, contextmanager
 from itertools import count
 from random import Random
 
 from riverlog.client import Client, Refusal
 from riverlog.client.bots.bot import Bot
+from riverlog.client.bots.complaints import describe
 from riverlog.client.bots.tournament_bot import TournamentBot, persist
 from riverlog.v1 import cashier_pb2
 from riverlog.v1 import errors_pb2 as reasons
@@ -125,9 +127,23 @@ class Tournaments:
             if self._stopping:
                 return
             seed, era = f"{self._seed}/{series}/{number}", self._era()
-            listing = await self._announce(Random(seed))
-            bots = (self._attend(listing, n, seed, era) for n in range(_EARLY + _LATE))
-            await asyncio.gather(*bots)
+            async with AsyncExitStack() as clients:
+                bots = [
+                    await clients.enter_async_context(
+                        Client(self._cluster.grpc_address, patience_s=math.inf)
+                    )
+                    for _ in range(_EARLY + _LATE)
+                ]
+                await asyncio.gather(*(self._sign_up(client, era) for client in bots))
+                listing = await self._announce(Random(seed))
+                await asyncio.gather(
+                    *(self._attend(bot, listing, n, seed, era) for n, bot in enumerate(bots))
+                )
+
+    async def _sign_up(self, client, era):
+        await persist(lambda: client.create_guest(bot=True))
+        with self._noting_refusals("A new bot", era):
+            await persist(Bot(client, Random(0)).welcome_grant)
 
     async def _announce(self, dice):
         def create():
@@ -143,23 +159,22 @@ class Tournaments:
                 if not refusal.error.field.endswith("starts_ms"):  # A fault has outlasted it.
                     raise
 
-    async def _attend(self, listing, number, seed, era):
+    async def _attend(self, client, listing, number, seed, era):
         dice, tournament_id = Random(f"{seed}/{number}"), listing.tournament_id
-        async with Client(self._cluster.grpc_address, patience_s=math.inf) as client:
-            try:
-                await persist(lambda: client.create_guest(bot=True))
-                await persist(Bot(client, dice).welcome_grant)
-                if number >= _EARLY:
-                    await asyncio.sleep(listing.plan.starts_ms / 1000 + dice.random() - time.time())
-                entry = await TournamentBot(client, dice).run(
-                    tournament_id, withdraws=number == 0, re_entries=number % 2
-                )
-            except Refusal as refusal:
-                if not (self._has_gone_back(era) and refusal.reason in _UNDONE):
-                    self.errors.append(f"A bot in tournament {tournament_id}: {refusal.error}")
-                return
-        if entry and entry.final:
-            self._results.append((entry, era))
+        if number >= _EARLY:
+            await asyncio.sleep(listing.plan.starts_ms / 1000 + dice.random() - time.time())
+        with self._noting_refusals(f"A bot in tournament {tournament_id}", era):
+            bot = TournamentBot(client, dice)
+            if entry := await bot.run(tournament_id, withdraws=number == 0, re_entries=number % 2):
+                self._results.append((entry, era))
+
+    @contextmanager
+    def _noting_refusals(self, who, era):
+        try:
+            yield
+        except Refusal as refusal:
+            if not (self._has_gone_back(era) and refusal.reason in _UNDONE):
+                self.errors.append(f"{who}: {describe(refusal)}")
 
     def sure_results(self):
         """The final entries that bots were told of, unless the database has gone back since."""
