@@ -8,6 +8,7 @@ from playwright.async_api import expect
 
 from riverlog.v1.game_pb2 import ACTION_KIND_CALL, ACTION_KIND_FOLD, ACTION_KIND_RAISE
 from riverlog.v1.history_pb2 import GetProofResponse
+from riverlog.v1.tournament_pb2 import TournamentPlan
 from riverlog_cli.local.data_dir import DataFolder
 from riverlog_cli.local.secrets import read_secrets, staff_password
 from tests.browser.playing import UNHURRIED_MS, Wire, heads_up
@@ -294,3 +295,17 @@ async def test_a_player_who_comes_straight_back_is_told_why_they_wait(visitor, s
         await table.take_seat(10_000)
     await player.sit_down()
     await expect(player.dock).to_contain_text("You left this table a short while ago.")
+
+
+async def test_a_sit_and_go_takes_its_cost_and_then_its_player_to_the_table(visitor, sdk):
+    host, person = await sdk("Tournament host"), await visitor()
+    opened = await host.tournaments.create_private(
+        TournamentPlan(name="Duel", buy_in=700, max_entries=2)
+    )
+    await host.tournaments.enter(opened.listing.tournament_id)
+    await person.enter("Duellist", f"{person.url}/#/invite/{opened.invitation_code}")
+    await person.button("Enter").click()
+    await expect(person.dialog).to_contain_text("play begins at once and you cannot withdraw")
+    await person.button("Pay 700 WIN and enter").click()
+    await expect(person.page.locator(".tournament-band")).to_contain_text("Average 3,000")
+    await expect(person.page.locator(".balance")).to_have_text("999,300 WIN")

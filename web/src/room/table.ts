@@ -3,9 +3,10 @@
 import { batch, signal } from "@preact/signals";
 import { type Choice, Reason, type Refusal, type Table, type TableState } from "@riverlog/client";
 import type { LeaveReason } from "@riverlog/client/v1/game_pb";
-import type { Update } from "@riverlog/client/v1/view_pb";
+import type { SeatView, Update } from "@riverlog/client/v1/view_pb";
 import { asRefusal, client } from "../client";
 import type { View } from "../tournament/view";
+import { leaversAfter } from "./leavers";
 import { isSeated, isWaitedFor } from "./seat";
 import { type Told, tell } from "./story";
 
@@ -17,6 +18,8 @@ export class WatchedTable {
   /** The choices in advance that may yet be played, which are known even before a picture. */
   readonly choices = signal<Choice[]>([]);
   readonly story = signal<Told[]>([]);
+  /** Those who left a tournament's table with the hand that it still shows. */
+  readonly leavers = signal<SeatView[]>([]);
   /** Why the watch has ended. */
   readonly refusal = signal<Refusal | undefined>(undefined);
   /** How the player's last sitting here ended. */
@@ -126,6 +129,7 @@ export class WatchedTable {
     const told = tell(update.happenings, before?.table?.seats ?? [], update.table?.seats ?? []);
     this.story.value = update.snapshot ? [] : [...this.story.peek(), ...told].slice(-MAX_STORY);
     if (update.snapshot) this.playedHandIds = [];
+    this.leavers.value = leaversAfter(update, before, this.leavers.peek());
     const handId = update.own?.cards.length ? update.table?.hand?.handId : undefined;
     if (handId && handId !== this.playedHandIds.at(-1)) {
       this.playedHandIds = [...this.playedHandIds, handId].slice(-MAX_STORY);

@@ -118,7 +118,7 @@ function House() {
     />
   ));
   return (
-    <Panel title={say.house} tools={tools}>
+    <Panel title={say.house} tools={<div class="tools">{tools}</div>}>
       {house.answer ? (
         <p>{say.houseHolds(whole(house.answer.available))}</p>
       ) : (

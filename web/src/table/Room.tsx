@@ -5,6 +5,7 @@
 
 import type { TableState } from "@riverlog/client";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { client } from "../client";
 import { Felt } from "../felt/Felt";
 import { isWaitedFor } from "../room/seat";
 import type { WatchedTable } from "../room/table";
@@ -81,14 +82,17 @@ export function Room({ table, state, number, marked }: Props) {
 function LiveFelt({ table, state, open, covered }: TableProps & { covered: boolean }) {
   const { view, own } = state;
   const terms = view.settings?.tournament;
+  const leavers = table.leavers.value;
   const maySit = !state.seat && !view.closed && !terms;
   const guard = useGuard(`${maySit} ${covered} ${view.seats.map(({ seat }) => seat)}`);
   return (
     <div class="felt-place" {...(maySit ? guard.props : {})}>
-      {terms && <TournamentBand {...{ table, state, open, terms }} />}
+      {terms && <TournamentBand {...{ table, state, open, terms, covered }} />}
       <Felt
-        table={view}
-        ownSeat={own.seat}
+        table={{ ...view, seats: [...view.seats, ...leavers] }}
+        ownSeat={
+          own.seat || (leavers.find(({ playerId }) => playerId === client.playerId)?.seat ?? 0)
+        }
         holeCards={new Map([[own.seat, own.cards]])}
         story={table.story.value}
         onSit={maySit && !covered ? (sitAt) => open({ sitAt }) : undefined}

@@ -13,8 +13,8 @@ import { PrizeList, prizesNote } from "./Terms";
 import { levelBlinds, statusOf, useTournament, type View } from "./view";
 
 /** It reads the tournament for all the table's parts. Its height never changes. */
-export function TournamentBand(props: TableProps & { terms: TournamentTable }) {
-  const { table, state, open, terms } = props;
+export function TournamentBand(props: TableProps & { terms: TournamentTable; covered: boolean }) {
+  const { table, state, open, terms, covered } = props;
   const { tournament: say, shell } = words();
   const { halt, seats, hand } = state.view;
   const key = `${terms.level} ${halt} ${seats.length} ${hand?.number}`;
@@ -23,7 +23,12 @@ export function TournamentBand(props: TableProps & { terms: TournamentTable }) {
     table.tournament.value = view;
   }, [view]);
   return (
-    <button type="button" class="tournament-band" onClick={() => open("tournament")}>
+    <button
+      type="button"
+      class="tournament-band"
+      inert={covered}
+      onClick={() => open("tournament")}
+    >
       <span class="spoken">{say.one}</span>
       {view ? <Cells view={view} halt={halt} /> : <Cell label={say.one}>{shell.loading}</Cell>}
     </button>

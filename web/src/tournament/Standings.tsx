@@ -16,7 +16,7 @@ function pageOf({ listing, invitationCode }: View, pageToken: string) {
 }
 
 export function Standings({ view }: { view: View }) {
-  const { tournament: say, staff, hosting } = words();
+  const { tournament: say, staff, hosting, lobby } = words();
   const { status, entries, startedMs } = view.listing;
   const { page, pager, ...loading } = usePolledPage(
     (pageToken) => api.listStandings(pageOf(view, pageToken)),
@@ -36,7 +36,11 @@ export function Standings({ view }: { view: View }) {
     ({ status, stack, tableId }) => {
       if (status !== EntryStatus.PLAYING) return <span class="hint">{say.out}</span>;
       if (!tableId) return brief(stack);
-      return <a href={paths.table(tableId, view.invitationCode)}>{brief(stack)}</a>;
+      return (
+        <a href={paths.table(tableId, view.invitationCode)} title={lobby.watch}>
+          {brief(stack)}
+        </a>
+      );
     },
     "end figure",
   ];

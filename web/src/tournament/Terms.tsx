@@ -90,7 +90,7 @@ export function Prizes({ view }: { view: View }) {
 export function prizesNote({ listing, paidPlaces, prizes }: View): string {
   const { tournament: say } = words();
   return [
-    listing.entryOpen && prizes.length > 0 && say.mayChange,
+    listing.entryOpen && listing.plan.startsMs > 0n && prizes.length > 0 && say.mayChange,
     paidPlaces > prizes.length && say.morePaid(whole(paidPlaces)),
   ]
     .filter(Boolean)

@@ -6,13 +6,13 @@ import { paths } from "../route";
 import { Pending } from "../ui/loading";
 import { usePolledPage } from "../ui/polling";
 import { brief, words } from "../words/language";
-import { api, costOf, entriesOf, startOf, statusOf } from "./view";
+import { api, costOf, entriesOf, poolOf, startOf, statusOf } from "./view";
 
 const PAGE_SIZE = 25;
 
 interface Props {
   ended: boolean;
-  /** What staff can do to each, in place of the link's button. */
+  /** What staff can do to each, in place of the link's button. A narrow screen has neither. */
   tools?(listing: TournamentListing, reload: () => void): ComponentChildren;
 }
 
@@ -39,12 +39,13 @@ export function TournamentList({ ended, tools }: Props) {
             <th class="end roomy">{say.cost}</th>
             <th class="end roomy">{say.pool}</th>
             <th class="end">{say.entries}</th>
-            <td />
+            <td class="roomy" />
           </tr>
         </thead>
         <tbody>
           {page.tournaments.map((listing) => {
-            const { tournamentId, plan, prizePool } = listing;
+            const { tournamentId, plan } = listing;
+            const prizePool = poolOf(listing);
             const path = paths.tournament(tournamentId);
             return (
               <tr key={tournamentId}>
@@ -56,7 +57,10 @@ export function TournamentList({ ended, tools }: Props) {
                     {startOf(listing)} · {games.names[plan?.game ?? 0]}
                   </small>
                   <small class="cramped">
-                    {say.cost} {brief(costOf(plan))} WIN · {say.pool} {brief(prizePool)} WIN
+                    {say.cost} {brief(costOf(plan))} WIN
+                  </small>
+                  <small class="cramped">
+                    {say.pool} {brief(prizePool)} WIN
                   </small>
                 </th>
                 <td class="end figure roomy">{brief(costOf(plan))} WIN</td>
@@ -65,7 +69,7 @@ export function TournamentList({ ended, tools }: Props) {
                   {entriesOf(listing)}
                   <small class="block">{statusOf(listing)}</small>
                 </td>
-                <td class="end">
+                <td class="end roomy">
                   {tools ? (
                     <div class="tools">{tools(listing, loading.retry)}</div>
                   ) : (

@@ -11,7 +11,15 @@ import { LevelClock } from "./LevelClock";
 import { OwnPart } from "./OwnPart";
 import { Standings, Tables } from "./Standings";
 import { Levels, Prizes, Terms } from "./Terms";
-import { entriesOf, levelBlinds, startOf, statusOf, useTournament, type View } from "./view";
+import {
+  entriesOf,
+  levelBlinds,
+  poolOf,
+  startOf,
+  statusOf,
+  useTournament,
+  type View,
+} from "./view";
 
 export function TournamentPage({ tournamentId, code }: { tournamentId: string; code: string }) {
   const { tournament: say, wallet } = words();
@@ -61,7 +69,7 @@ function Numbers({ view }: { view: View }) {
   const { tournament: say, lobby } = words();
   const { listing } = view;
   const figures: Parameters<typeof Figures>[0]["figures"] = [
-    [say.pool, `${whole(listing.prizePool)} WIN`],
+    [say.pool, `${whole(poolOf(listing))} WIN`],
     [say.entries, entriesOf(listing)],
   ];
   if (listing.status === TournamentStatus.RUNNING) {

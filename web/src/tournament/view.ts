@@ -10,6 +10,7 @@ import {
   TournamentStatus,
   type TournamentView,
 } from "@riverlog/client/v1/tournament_pb";
+import { most } from "../amounts";
 import { client, entryNews } from "../client";
 import { usePolled } from "../ui/polling";
 import { blinds, moment, whole, words } from "../words/language";
@@ -34,6 +35,12 @@ export const hasEnded = ({ status }: TournamentListing): boolean =>
   status === TournamentStatus.FINISHED || status === TournamentStatus.CANCELLED;
 
 export const costOf = (plan?: TournamentPlan): bigint => (plan ? plan.buyIn + plan.fee : 0n);
+
+/** Before the start, at least what the fewest entries that it can start with will pay in. */
+export function poolOf({ plan, status, prizePool }: TournamentListing): bigint {
+  if (!plan || status !== TournamentStatus.OPEN) return prizePool;
+  return most(prizePool, plan.buyIn * BigInt(plan.minEntries));
+}
 
 export const levelBlinds = (level?: Level): string =>
   level ? blinds(level.bigBlind, level.smallBlind) : "";

@@ -156,9 +156,9 @@ const en = {
     reEntries: "Re-entries for each player",
     never: "Never",
     openNext: "Open the next one when this one starts",
-    structure: "Structure",
+    structure: "Stack and length of a level",
     structures: { deep: "Deep", regular: "Regular", turbo: "Turbo", hyper: "Hyper" },
-    describe: (chips: string, length: string) => `${chips} chips, levels of ${length}`,
+    describe: (chips: string, length: string) => `${chips} chips · ${length}`,
     ownLevels: "Set the stack and the levels myself",
     levelParts: {
       small_blind: "Small blind",
@@ -180,7 +180,7 @@ const en = {
     pauseHint:
       "The clock stops, and no new hand is dealt. Before the start, it holds the start back.",
     resume: "Resume",
-    cancel: "Cancel",
+    cancel: "Cancel tournament",
     cancelOpenHint: "Every entry is refunded. If it is one of a series, the series ends.",
     cancelRunningHint: "Hands in play are voided, and the prize pool is shared out. This is final.",
     house: "The house's account",
@@ -349,9 +349,9 @@ const vi: typeof en = {
     reEntries: "Số lần được vào lại",
     never: "Không lặp lại",
     openNext: "Mở giải kế tiếp khi giải này bắt đầu",
-    structure: "Cấu trúc",
+    structure: "Số tẩy và thời gian mỗi cấp",
     structures: { deep: "Sâu", regular: "Thường", turbo: "Nhanh", hyper: "Siêu tốc" },
-    describe: (chips, length) => `${chips} tẩy, mỗi cấp ${length}`,
+    describe: (chips, length) => `${chips} tẩy · ${length}`,
     ownLevels: "Tự đặt số tẩy và các cấp",
     levelParts: {
       small_blind: "Mù nhỏ",

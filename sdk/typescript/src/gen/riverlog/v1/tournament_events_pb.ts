@@ -545,7 +545,7 @@ export const LevelBeganSchema: GenMessage<LevelBegan> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_tournament_events, 11);
 
 /**
- * The level or the break ends later.
+ * The level ends later.
  *
  * @generated from message riverlog.v1.ClockPutBack
  */
