@@ -19,7 +19,7 @@ from riverlog.v1.tournament_pb2_grpc import TournamentServiceStub
 _LARGE, _SMALL, _WARMING = 5_000, 500, 50
 _FEWEST = 20
 _ENTERING_AT_ONCE = 64
-_WAIT_S = 300
+_WAIT_S = 600
 _LOOK_S = 0.1
 _DAY_MS, _LONGEST_TURN_MS = 86_400_000, 600_000
 _FIRST_DEALS = """

@@ -107,6 +107,8 @@ class Entrant:
             if news.entry.table_id and not self._is_called:
                 self._is_called = True
                 self._send(PlayRequest(watch=WatchRequest(table_id=news.entry.table_id)))
+        if self._is_out:
+            return  # Its table may close in the same frame.
         errors = [
             *response.errors,
             *(result.error for result in response.results if result.HasField("error")),
