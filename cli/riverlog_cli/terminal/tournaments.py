@@ -7,6 +7,7 @@ from riverlog.v1.game_pb2 import GAME_OMAHA, HALT_BREAK, Halt
 from riverlog_cli.terminal.output import counted, print_rows, say, when, word_for
 
 _UNITS_MS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1_000), ("ms", 1))
+_STILL_IN = (api.ENTRY_STATUS_ENTERED, api.ENTRY_STATUS_PLAYING)
 
 
 def status_of(listing: api.TournamentListing) -> str:
@@ -46,8 +47,8 @@ def print_plan(plan: api.TournamentPlan, with_levels: bool = True) -> None:
         again = "" if plan.once else ", and then the next one opens"
         say(f"Start: with {plan.max_entries:,} entries{again}.")
     if plan.late_entry_levels:
-        again = counted(plan.re_entries, "more time")
-        say(f"Entry: until the end of level {plan.late_entry_levels}; once out, {again}.")
+        again = f"; once out, {counted(plan.re_entries, 'more time')}" if plan.re_entries else ""
+        say(f"Entry: until the end of level {plan.late_entry_levels}{again}.")
     if plan.prizes_bp:
         say(f"Shares: {', '.join(f'{share / 100:g}%' for share in plan.prizes_bp)}.")
     if with_levels and plan.levels:
@@ -92,7 +93,7 @@ def print_standings(page: api.ListStandingsResponse) -> None:
             word_for(api.EntryStatus, entry.status),
             entry.stack,
             entry.table_id,
-            entry.prize,
+            "" if entry.status in _STILL_IN else entry.prize,
         )
         for entry in page.entries
     )
