@@ -155,6 +155,7 @@ def test_an_untouched_record_verifies_with_nothing_skipped(simulated, kept):
     [(hands,)] = simulated.sql(count_query("hand_settled"))
     assert audit_json(simulated, "verify", *kept) == {
         "ok": True,
+        "tournaments": 0,
         "tables": len(simulated.report["table_ids"]),
         "hands": hands,
         "events": events,

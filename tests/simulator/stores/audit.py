@@ -100,16 +100,8 @@ class _TournamentLogs(_Store):
 
     @statement
     def _rows(self, wanted, most):
-        return [list(islice(self._records(*stretch), most)) for stretch in wanted]
-
-    def _records(self, tournament_id, after_seq, last_seq):
-        events = self._database.table("tournament.events")
-        head = self._database.table("tournament.heads").get(tournament_id, 0)
-        for seq in range(after_seq + 1, head + 1):
-            if (row := events.get((tournament_id, seq))) is not None:
-                yield row
-                if seq >= last_seq:
-                    return
+        found = (records_of(self._database, *stretch, "tournament") for stretch in wanted)
+        return [list(islice(rows, most)) for rows in found]
 
 
 def _evidence_of(stored):
