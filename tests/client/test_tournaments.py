@@ -8,8 +8,9 @@ from random import Random
 
 import pytest
 
+from riverlog.client import Client
 from riverlog.client.bots.tournament_bot import TournamentBot
-from riverlog.client.bots.tournament_simulation import unsound_results
+from riverlog.client.bots.tournament_simulation import TournamentSimulation, unsound_results
 from riverlog.v1 import tournament_pb2 as pb
 from riverlog.v1.view_pb2 import SEAT_STATUS_SITTING_OUT
 from tests.client.playing import GRANT, logged, refused
@@ -93,6 +94,20 @@ async def test_a_bot_that_comes_late_sits_in_again(stack, players):
     await asyncio.gather(*(bot.play(tournament_id) for bot in bots))
 
     assert logged(stack, listing.table_id, "sat_in")
+
+
+@pytest.mark.long
+async def test_a_simulation_that_is_stopped_before_the_start_calls_it_off(stack, players):
+    errors, [onlooker] = [], await players(1)
+    simulation = TournamentSimulation(lambda _: Client(stack.grpc_address), 1, errors.append)
+    await simulation.prepare()
+    running = asyncio.create_task(simulation.run(1_000))
+    await eventually(lambda: simulation.totals.entries)
+    simulation.stop.set()
+    await running
+
+    view = await onlooker.tournaments.get(invitation_code=simulation.view.invitation_code)
+    assert (view.listing.cancellation, errors) == (pb.CANCELLATION_ORDERED, [])
 
 
 def assert_adds_up(report, entries):
