@@ -89,7 +89,7 @@ async def test_a_tournament_reads_the_same_in_both_and_has_no_hands_to_index(bac
         assert await progress_of(stores, TOURNAMENT_ID) == (ids[0], head, False, 4, 3, 2, True)
         assert [each.table_id for each in await stores.progress.unindexed("", "", 9)] == ids[1:]
         return [
-            await stores.tournament_logs.rows([Stretch(each, 3, 20) for each in ids], 4),
+            await stores.tournament_logs.rows([Stretch(each, 3, 20) for each in ids], 4, ()),
             await stores.ledger.marks(ids),
             await stores.ledger.holds([HoldsWanted(TOURNAMENT_ID, 0, head)]),
             await stores.ledger.numbered([NumbersWanted(TOURNAMENT_ID, 0, 99)]),

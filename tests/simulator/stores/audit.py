@@ -95,7 +95,8 @@ class _Logs(_Store):
 
 
 class _TournamentLogs(_Store):
-    async def rows(self, wanted, most):
+    async def rows(self, wanted, most, kinds=()):
+        assert not kinds, "a tournament's rows name none"
         return await self._rows(wanted, most) if wanted else []
 
     @statement
