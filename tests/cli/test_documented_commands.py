@@ -5,9 +5,10 @@ import json
 import pytest
 from pydantic import TypeAdapter
 
-from riverlog_lobby.settings import RoomSettings, TimingSettings
+from riverlog_lobby.settings import RoomSettings
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.tokens import public_ring
+from riverlog_runtime.tables.timing import TimingSettings
 from tests.audit.auditing import audit, audit_json
 from tests.harness.manual import blocks, filled_in, shell
 from tests.harness.players import Game

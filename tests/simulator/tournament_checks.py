@@ -101,7 +101,7 @@ def ledger_agrees(database, events):
     ]
     yield from wallets_changed_once(events, [c for c in changes if c[1] != "fee_refund"])
     placed = parts(events, "placed")
-    shared_out = sum(not each.place for each in placed)
+    shared_out = sum(each.place <= 1 for each in placed) if parts(events, "cancel_ordered") else 0
     if sum(c[2] for c in changes if c[1] == "fee_refund") != plan.fee * shared_out:
         yield "The fees that were refunded are not those of the entries that were still in."
     if balances(database).get(("rake", tournament_id), 0) != plan.fee * (len(placed) - shared_out):

@@ -77,7 +77,8 @@ def test_tables_are_few_and_even_once_the_moves_are_done(seed):
     def check():
         field.deliver()
         state = field.state
-        if not (state.ending or state.to_be_lifted or state.waiting or state.round_ms):
+        newcomers = any(entry.just_moved for entry in state.entries.values() if entry.stack)
+        if not (state.ending or state.to_be_lifted or state.waiting or state.round_ms or newcomers):
             sizes = [len(field.tables[table_id].state.seats) for table_id in state.tables]
             assert len(sizes) == -(-state.left // seats) and max(sizes) - min(sizes) <= 1
             checked.append(len(sizes))

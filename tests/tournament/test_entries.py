@@ -167,3 +167,18 @@ def test_a_view_is_the_same_size_for_any_field():
     small, large = (Standings(Field(n).state).view(player_id(1), START_MS) for n in (140, 700))
     assert (small.paid_places, large.paid_places) == (21, 105)
     assert large.ByteSize() <= small.ByteSize() + 20
+
+
+@pytest.mark.parametrize(
+    ("levels", "field"),
+    [
+        ([level(20, length_ms=3_600_001)], "levels[0].length_ms"),
+        ([level(20, length_ms=3_600_000)] * 13, "levels"),
+    ],
+)
+def test_a_private_tournament_cannot_deal_to_absent_players_for_days(levels, field):
+    asked = pb.TournamentPlan(name="T", buy_in=1, max_entries=2, levels=levels)
+    assert complete_plan(asked, PACE, False, START_MS).levels
+    with pytest.raises(Refusal) as refused:
+        complete_plan(asked, PACE, True, START_MS)
+    assert refused.value.error.field == f"plan.{field}"

@@ -164,3 +164,15 @@ def test_a_changed_place_or_prize_is_not_what_the_rules_give(field_name):
     forged = [event for event in field.log if event.HasField("placed")][-1]
     setattr(forged.placed, field_name, 2)
     assert field.faults() == [(forged.seq, "the place or the prize is not what the rules give")]
+
+
+def test_who_wins_the_last_hand_as_it_is_cancelled_gets_first_prize_and_the_fee():
+    field = Scripted(2, fee=10)
+    winner, loser = field.at(0)
+    field.cancel()
+    closing = field.directives.copy()
+    field.hand(0, winner, {loser: None})
+    field.directives = closing
+    field.answer_all()
+    assert field.results() == {winner: (1, 200), loser: (2, 0)}
+    assert (field.moved()["fee_refunded"], field.moved()["fees_taken"]) == (10, 10)

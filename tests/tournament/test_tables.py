@@ -1,6 +1,6 @@
 """A tournament's real tables: blinds, short stacks, absence and moves."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import pytest
 
@@ -225,3 +225,26 @@ def test_in_a_whole_tournament_no_move_makes_a_player_post_the_big_blind_twice(s
             moves += before.table_id != after.table_id
             assert {big_blind_of(before.hand_started), big_blind_of(after.hand_started)} != {player}
     assert moves >= 10
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_in_a_whole_tournament_nobody_with_an_opponent_moves_again_before_a_hand(seed):
+    field = Field(24, seed=seed, seats=(3, 4, 6)[seed % 3], starting_stack=300).play_out()
+    moves = 0
+    for log in field.table_logs.values():
+        seated, waiting_for_a_hand = 0, set()
+        for step in (list(events) for _, events in groupby(log, lambda event: event.time_ms)):
+            had_opponent = seated > 1
+            for event in step:
+                seated += event.HasField("seated") - event.HasField("unseated")
+                if event.seated.entrant.just_moved:
+                    waiting_for_a_hand.add(event.seated.entrant.entry_id)
+                waiting_for_a_hand -= {player.sitting_id for player in event.hand_started.players}
+                if event.unseated.reason == game.LEAVE_REASON_KNOCKED_OUT:
+                    had_opponent = seated > 1
+                if event.unseated.reason == game.LEAVE_REASON_MOVED:
+                    moves += 1
+                    assert not (
+                        had_opponent and event.unseated.entrant.entry_id in waiting_for_a_hand
+                    )
+    assert moves > 5

@@ -19,7 +19,8 @@ MAX_STACK = 10**9
 
 _WHOLE_BP = 10_000
 _SECOND_MS, _MINUTE_MS = 1_000, 60_000
-_DAY_MS = 24 * 60 * _MINUTE_MS
+_HOUR_MS = 60 * _MINUTE_MS
+_DAY_MS = 24 * _HOUR_MS
 _YEAR_MS = 366 * _DAY_MS
 _MAX_CLOCK_MS = 10 * _MINUTE_MS
 
@@ -34,6 +35,8 @@ def complete_plan(asked: TournamentPlan, pace: Pace, private: bool, now_ms: int)
     _complete_entries(plan, now_ms)
     _complete_game(plan)
     _complete_levels(plan)
+    if private:
+        _check_length(plan)
     _check_prizes(plan)
     _check_range("pace.turn_ms", "The time to act", plan.pace.turn_ms, _SECOND_MS, _MAX_CLOCK_MS)
     for field in ("time_bank_ms", "hand_pause_ms", "street_pause_ms", "call_ms"):
@@ -120,6 +123,16 @@ def _check_level(field: str, whose: str, level: Level) -> None:
     _check_range(f"{field}.ante", f"{whose} ante", level.ante, 0, 5 * big)
     _check_range(f"{field}.length_ms", f"{whose} length", level.length_ms, _SECOND_MS, _DAY_MS)
     _check_range(f"{field}.break_ms", f"{whose} break", level.break_ms, 0, _DAY_MS)
+
+
+def _check_length(plan: TournamentPlan) -> None:
+    """Absent players are dealt in until the blinds end it, and the log grows all that time."""
+    for index, level in enumerate(plan.levels):
+        what = f"In a private tournament, level {index + 1}'s length"
+        _check_range(f"levels[{index}].length_ms", what, level.length_ms, _SECOND_MS, _HOUR_MS)
+    if sum(level.length_ms + level.break_ms for level in plan.levels) > _DAY_MS // 2:
+        message = "A private tournament's levels and breaks can last 12 hours at most."
+        raise invalid("plan.levels", message, _DAY_MS // 2)
 
 
 def _check_prizes(plan: TournamentPlan) -> None:

@@ -174,13 +174,13 @@ class Payment(_message.Message):
     time_ms: _builtins.int
     """When it was applied."""
     kind: _wallet_pb2.TransactionKind.ValueType
-    """A deposit, a withdrawal or a collection of rake."""
+    """A deposit, a withdrawal, a collection of rake, or funding of the house."""
     reference: _builtins.str
     """Its id in the outside system."""
     player_id: _builtins.str
-    """The player; empty for rake."""
+    """The player; empty for rake and for the house."""
     amount: _builtins.int
-    """The WIN, always above 0."""
+    """The WIN. It is above 0, except for WIN that is taken out of the house's account."""
     actor_id: _builtins.str
     """The account or API key that made it."""
     note: _builtins.str

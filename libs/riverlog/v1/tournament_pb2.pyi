@@ -238,7 +238,7 @@ class Level(_message.Message):
     ante: _builtins.int
     """What the big blind posts for the whole table, after the blind."""
     length_ms: _builtins.int
-    """How long it lasts: a second to a day."""
+    """How long it lasts: a second to a day, or in a private tournament to an hour."""
     break_ms: _builtins.int
     """The break that follows it, if any."""
     def __init__(

@@ -188,8 +188,8 @@ class TableClient:
 
     async def reports(
         self, after_seqs: Mapping[str, int], instance: int
-    ) -> list[pb.ReadReportsResponse | None]:
-        """The answers of those tables' owners, with None for each that gives none."""
+    ) -> list[tuple[list[str], pb.ReadReportsResponse | None]]:
+        """The tables that each owner was asked about, with its answer if it gave one."""
         by_owner: dict[str, list[str]] = {}
         for table_id in after_seqs:
             by_owner.setdefault(self._owners[partition_of(table_id)], []).append(table_id)
@@ -202,13 +202,16 @@ class TableClient:
             call = link.stub.ReadReports(request, metadata=self._metadata, timeout=CALL_TIMEOUT_S)
             return await call
 
-        calls = [
-            ask(owner, table_ids[start : start + MAX_HEADS])
+        shares = [
+            (owner, table_ids[start : start + MAX_HEADS])
             for owner, table_ids in by_owner.items()
             for start in range(0, len(table_ids), MAX_HEADS)
         ]
-        answers = await asyncio.gather(*calls, return_exceptions=True)
-        return [None if isinstance(answer, BaseException) else answer for answer in answers]
+        answers = await asyncio.gather(*(ask(*share) for share in shares), return_exceptions=True)
+        return [
+            (table_ids, None if isinstance(answer, BaseException) else answer)
+            for (_, table_ids), answer in zip(shares, answers, strict=True)
+        ]
 
     async def read(self, table_id: str, after_seq: int | None = None) -> TableBatch:
         """The table now, with what happened after `after_seq`, or as a snapshot."""

@@ -95,7 +95,9 @@ def _pay_those_left(step: Step, state: TournamentState, still_in: list[Entry]) -
         for entry in still_in:
             step.move(MoneyMoved.KIND_ENTRY_REFUNDED, cost_of(plan), entry.id, entry.player_id)
     elif state.prizes and len(still_in) == 1:
-        _place(step, still_in[0], 1, state.prizes[0])
+        _place(step, winner := still_in[0], 1, state.prizes[0])
+        if state.cancellation:  # The last hand was settled before its table heard of that.
+            step.move(MoneyMoved.KIND_FEE_REFUNDED, plan.fee, winner.id, winner.player_id)
     else:
         sure = state.prize_of(len(still_in))
         unpaid = sum(state.prizes[: len(still_in)]) if state.prizes else plan.buy_in * state.counted

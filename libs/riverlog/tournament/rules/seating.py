@@ -4,7 +4,7 @@ The tournament decides how many leave a table, and where each goes once they hav
 table decides who they are. Apart from a draw and a round, no rule here looks at every table.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
 
@@ -19,7 +19,7 @@ from riverlog.v1.tournament_events_pb2 import HandForHand, TournamentEvent
 SEED_BYTES = 32
 
 _TABLES_CONSIDERED = 16
-"""Of the shortest, to find one that can be broken without moving a player who has just come."""
+"""Of the shortest, when one is picked to be broken or to be joined."""
 
 
 def due_seating(
@@ -32,11 +32,13 @@ def due_seating(
     if not tables:
         return [] if state.tables else _draw(state, entropy(SEED_BYTES), needed, now_ms)
     if tables > needed:
-        return _break(state, every_table=needed == 1)
+        if needed == 1:
+            return _break_for_final_table(state)
+        return _break_one(state) or _seat_next(state)
     if tables < needed:
         first = next(iter(state.waiting.values()))
         return _open(state, Step(state), [[first]], 0, now_ms)
-    return _seat_next(state) if state.waiting else _balance(state, tables)
+    return _seat_next(state) or _balance(state, tables)
 
 
 def _draw(state: TournamentState, seed: bytes, tables: int, now_ms: int) -> list[TournamentEvent]:
@@ -95,20 +97,32 @@ def _settings(state: TournamentState, number: int) -> game.TableSettings:
     )
 
 
-def _break(state: TournamentState, *, every_table: bool) -> list[TournamentEvent]:
-    step = Step(state)
-    if every_table:
-        for table_id in (table_id for listed in state.by_size for table_id in listed):
-            step.direct(table_id, Directive(keep=0))
-        return step.events
-    shortest = islice(next(filter(None, state.by_size)), _TABLES_CONSIDERED)
-    broken = min(shortest, key=lambda table_id: _has_newcomer(state, state.tables[table_id]))
-    step.direct(broken, Directive(keep=0))
+def _break_for_final_table(state: TournamentState) -> list[TournamentEvent]:
+    """Those who have just been moved play a hand first, if they have anybody to play with."""
+    tables, step = list(_shortest_first(state)), Step(state)
+    if not any(table.size > 1 and _has_newcomer(state, table) for table in tables):
+        for table in tables:
+            step.direct(table.id, Directive(keep=0))
+    return step.events
+
+
+def _break_one(state: TournamentState) -> list[TournamentEvent]:
+    """The shortest at which nobody has just arrived. If there is none, a hand soon makes one."""
+    tables, step = list(islice(_shortest_first(state), _TABLES_CONSIDERED)), Step(state)
+    broken = next((table for table in tables if not _has_newcomer(state, table)), None)
+    if broken is None and tables[-1].size > 1:
+        return []
+    broken_id = (broken or tables[0]).id
+    step.direct(broken_id, Directive(keep=0))
     # Its players may fill the seats that others were to be lifted for.
     for table_id in state.lifting:
-        if table_id != broken and state.tables[table_id].keep != state.plan.seats:
+        if table_id != broken_id and state.tables[table_id].keep != state.plan.seats:
             step.direct(table_id, Directive(keep=state.plan.seats))
     return step.events
+
+
+def _shortest_first(state: TournamentState) -> Iterator[TournamentTable]:
+    return (state.tables[table_id] for listed in state.by_size for table_id in listed)
 
 
 def _has_newcomer(state: TournamentState, table: TournamentTable) -> bool:
@@ -116,10 +130,16 @@ def _has_newcomer(state: TournamentState, table: TournamentTable) -> bool:
 
 
 def _seat_next(state: TournamentState) -> list[TournamentEvent]:
-    shortest_first = (state.tables[table_id] for listed in state.by_size for table_id in listed)
-    table = next(table for table in shortest_first if len(table.entries) < state.plan.seats)
-    arrivals = ev.Arrivals(entrants=[next(iter(state.waiting.values()))])
-    return Step(state).direct(table.id, Directive(seat=arrivals)).events
+    """Two who have just posted a big blind are kept apart, or one might have to post it again."""
+    if not state.waiting:
+        return []
+    entrant = next(iter(state.waiting.values()))
+    with_room = (t for t in _shortest_first(state) if len(t.entries) < state.plan.seats)
+    table = min(
+        islice(with_room, _TABLES_CONSIDERED),
+        key=lambda table: (table.size, entrant.posted_big_blind and _has_newcomer(state, table)),
+    )
+    return Step(state).direct(table.id, Directive(seat=ev.Arrivals(entrants=[entrant]))).events
 
 
 def _balance(state: TournamentState, tables: int) -> list[TournamentEvent]:

@@ -6,6 +6,7 @@ from riverlog.ids import is_id
 from riverlog.internal.v1.dealer_pb2 import ReadReportsRequest, ReadReportsResponse
 from riverlog.v1.events_pb2 import Event
 from riverlog.v1.tournament_events_pb2 import Heard
+from riverlog_runtime.archive.objects import ArchiveUnavailable
 from riverlog_runtime.nats.bus import REPORTS_SUBJECT, Bus
 from riverlog_runtime.owned_log.leases import LogLeases
 from riverlog_runtime.owned_log.registry import LogRegistry
@@ -78,9 +79,12 @@ class Reporter:
         ]
         behind.sort(key=lambda table: table[0] not in self._registry)
         for table_id, after_seq in behind[:_TABLES_READ_PER_CALL]:
-            events = await self._reader.events_of_kinds(
-                table_id, ("reported",), after_seq, _REPORTS_PER_TABLE
-            )
+            try:
+                events = await self._reader.events_of_kinds(
+                    table_id, ("reported",), after_seq, _REPORTS_PER_TABLE
+                )
+            except ArchiveUnavailable:
+                continue  # The others' reports need not wait for it.
             if not events and (owned := self._registry.get(table_id)):
                 owned.reported_seq = owned.reported_seq or after_seq
             response.reports.extend(map(_heard, events))

@@ -42,7 +42,7 @@ class Owners:
         if not (address := (await self._read())[partition_of(tournament_id)]):
             raise unavailable(_NAME)
         if address not in self._channels:
-            self._channels[address] = self._host.open_channel(address)
+            self._channels[address] = self._host.open_peer_channel(address)
         send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]
         send = self._channels[address].unary_unary(path)
         metadata = self._host.credential.metadata(caller)

@@ -47,7 +47,7 @@ class Director:
     def send(self, owned: OwnedTournament, table_id: str, directive: Directive) -> None:
         if table_id not in owned.unsent:
             owned.unsent[table_id] = []
-            owned.start(self._send_all(owned, table_id))
+            self._runner.start(owned, self._send_all(owned, table_id))
         owned.unsent[table_id].append(directive)
 
     async def listen(self) -> None:
@@ -90,11 +90,13 @@ class Director:
                     owners[table.id], after_seqs[table.id] = owned, table.heard_seq
         answers = await self._tables.reports(after_seqs, playing[0].era.instance)
         inputs: dict[OwnedTournament, list[TournamentEvent]] = {}
-        for answer in filter(None, answers):
-            for heard in answer.reports:
+        reached = dict.fromkeys(owners.values())
+        for table_ids, answer in answers:
+            for table_id in table_ids if answer is None or answer.outage else ():
+                reached.pop(owners[table_id], None)
+            for heard in answer.reports if answer else ():
                 inputs.setdefault(owners[heard.table_id], []).append(TournamentEvent(heard=heard))
         for owned, reports in inputs.items():
             self._runner.give(owned, reports)
-        if all(answer is not None and not answer.outage for answer in answers):
-            for owned in dict.fromkeys(owners.values()):
-                self._runner.note_reached(owned)
+        for owned in reached:
+            self._runner.note_reached(owned)

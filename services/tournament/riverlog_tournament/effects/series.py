@@ -23,7 +23,7 @@ class Series:
     def open_next(self, owned: OwnedTournament, announced: Announced | None) -> None:
         if announced is not None and not owned.opening_successor:
             owned.opening_successor = True
-            owned.start(self._open(owned, announced))
+            self._runner.start(owned, self._open(owned, announced))
 
     async def _open(self, owned: OwnedTournament, announced: Announced) -> None:
         next_id = successor_id(owned.state)

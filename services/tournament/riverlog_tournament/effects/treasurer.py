@@ -67,16 +67,16 @@ class Treasurer:
             instance=owned.era.instance,
         )
         owned.holds[hold_id] = asyncio.Event()
-        owned.start(self._hold_entry(owned, request))
+        self._runner.start(owned, self._hold_entry(owned, request))
 
     def hold_guarantee(self, owned: OwnedTournament) -> None:
         owned.holds[f"{owned.id}-1"] = asyncio.Event()
-        owned.start(self._hold_guarantee(owned))
+        self._runner.start(owned, self._hold_guarantee(owned))
 
     def pay(self, owned: OwnedTournament, record: tev.MoneyMoved) -> None:
         if not owned.unpaid:
             owned.unpaid_since_s = self._clock.monotonic_s()
-            owned.start(self._pay_all(owned))
+            self._runner.start(owned, self._pay_all(owned))
         owned.unpaid.append(record)
 
     async def _hold_entry(self, owned: OwnedTournament, request: pb.HoldRequest) -> None:

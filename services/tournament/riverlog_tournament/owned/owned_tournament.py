@@ -1,9 +1,8 @@
 """A tournament in its owner's memory, and a step of it on the way to the log."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from riverlog.log import link, pack
 from riverlog.tournament.rules.series import owed_successor
@@ -25,7 +24,7 @@ from riverlog_tournament.owned.reader import CODEC, StoredTournament
 
 _EVENTS_PER_ROW = 200
 """A row is also one message on NATS, which takes 1 MiB."""
-_EVENTS_PER_SNAPSHOT, _EVENTS_PER_ENTRY = 500, 4
+_EVENTS_PER_SNAPSHOT, _SNAPSHOT_BYTES_PER_EVENT = 500, 20
 """A larger state is saved more seldom, so that saving costs each event the same."""
 
 
@@ -62,10 +61,10 @@ class OwnedTournament(OwnedLog):
         self.reached_ms = state.time_ms
         """Up to when its players are known to have been able to play."""
         self._hash = stored.hash
-        self._snapshot_seq = stored.snapshot_seq
+        self._next_snapshot_seq = stored.snapshot_seq + _EVENTS_PER_SNAPSHOT
         self._listing = b""
-        self._tasks: set[asyncio.Task[None]] = set()
 
+        self.tasks: set[asyncio.Task[None]] = set()
         self.unsent: dict[str, list[Directive]] = {}
         self.unsent_since_s: dict[str, float] = {}
         self.unpaid: list[MoneyMoved] = []
@@ -97,10 +96,10 @@ class OwnedTournament(OwnedLog):
             step.listing, self._listing = listing, listing.listing
         step.entries, step.successor = entry_rows(state), owed_successor(state)
         state.touched.clear()
-        spacing = max(_EVENTS_PER_SNAPSHOT, _EVENTS_PER_ENTRY * len(state.entries))
-        if state.seq - self._snapshot_seq >= spacing:
+        if events and state.seq >= self._next_snapshot_seq:
             step.snapshot = Snapshot(state.seq, self._hash, CODEC.encode(state))
-            self._snapshot_seq = state.seq
+            spacing = len(step.snapshot.state) // _SNAPSHOT_BYTES_PER_EVENT
+            self._next_snapshot_seq = state.seq + max(_EVENTS_PER_SNAPSHOT, spacing)
         return step
 
     async def hold_answered(self, hold_id: str) -> None:
@@ -108,16 +107,10 @@ class OwnedTournament(OwnedLog):
         if awaited := self.holds.get(hold_id):
             await awaited.wait()
 
-    def start(self, work: Coroutine[Any, Any, None]) -> None:
-        """It is cancelled when the tournament is let go. The next owner starts it again."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
     def stop(self) -> None:
         if self.timer is not None:
             self.timer.cancel()
-        for task in self._tasks:
+        for task in self.tasks:
             task.cancel()
         for awaited in (*self.holds.values(), self.listed):
             awaited.set()

@@ -5,8 +5,8 @@ together with those of other tournaments, and only then does `committed_steps` h
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import TypeVar
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from typing import Any, TypeVar
 
 import structlog
 
@@ -86,6 +86,18 @@ class TournamentRunner:
         self._set_timer(owned, now)
         if refusal is not None:
             raise refusal
+
+    def start(self, owned: OwnedTournament, work: Coroutine[Any, Any, None]) -> None:
+        """It is cancelled when the tournament is let go, and its next owner starts it again."""
+
+        def note_end(task: asyncio.Task[None]) -> None:
+            owned.tasks.discard(task)
+            if not task.cancelled() and (fault := task.exception()) and not owned.gone:
+                log.error("a tournament is set aside", tournament=owned.id, exc_info=fault)
+                self._set_aside.add(owned.id, owned)
+
+        owned.tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(note_end)
 
     def note_reached(self, owned: OwnedTournament) -> None:
         """Its tables have just been found in play."""
