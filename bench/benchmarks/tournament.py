@@ -21,7 +21,7 @@ _FEWEST = 20
 _ENTERING_AT_ONCE = 64
 _WAIT_S = 600
 _LOOK_S = 0.1
-_DAY_MS, _LONGEST_TURN_MS = 86_400_000, 600_000
+_HOUR_MS, _LONGEST_TURN_MS = 3_600_000, 600_000
 _FIRST_DEALS = """
     SELECT count(*), max(time_ms) FROM (
         SELECT min(time_ms) AS time_ms FROM riverlog_table.log_rows
@@ -60,7 +60,7 @@ class _Tournament:
             buy_in=1_000,
             max_entries=self._entries,
             starting_stack=10_000,
-            levels=[pb.Level(small_blind=25, big_blind=50, length_ms=_DAY_MS)],
+            levels=[pb.Level(small_blind=25, big_blind=50, length_ms=_HOUR_MS)],
             pace=pb.Pace(turn_ms=_LONGEST_TURN_MS, hand_pause_ms=0, street_pause_ms=0, call_ms=0),
         )
         self._creator = await self._target.guest()

@@ -100,10 +100,16 @@ class UpgradedCluster(Cluster):
             return program
         return program._replace(environment=program.environment | self._old_code)
 
+    async def start_the_first_release(self):
+        """It has no tournament service."""
+        lacking = (*self._running, *self.replicas_of("tournament"))
+        await self.start(*(name for name in self._programs if name not in lacking))
+
     async def upgrade(self, name):
         if self.is_running(name):
             await self.end(name, signal.SIGTERM)
-        self.folder.log(name).unlink()  # It has a traceback for all that it could not read.
+        # It has a traceback for all that it could not read.
+        self.folder.log(name).unlink(missing_ok=True)
         self.upgraded.add(name)
         await self.start(name)
 
@@ -117,7 +123,7 @@ async def test_a_rolling_upgrade_voids_no_hand_and_gives_bots_no_errors(old_code
             published[event.table_id, event.seq] = event
 
     async with UpgradedCluster(tmp_path / "cluster", old_code) as cluster:
-        await cluster.start()
+        await cluster.start_the_first_release()
         subscriber = await nats.connect(cluster.nats_url, allow_reconnect=False)
         await subscriber.subscribe("riverlog.table.*", cb=keep)
         async with Crowd(cluster.grpc_address, 1, {2: 4, 3: 1}) as crowd:
@@ -125,7 +131,7 @@ async def test_a_rolling_upgrade_voids_no_hand_and_gives_bots_no_errors(old_code
             await crowd.dealing()
             await asyncio.to_thread(Cluster.migrate, cluster)
             await crowd.dealing()
-            for service in ("audit", "wallet", "lobby", "gateway", "table"):
+            for service in ("audit", "wallet", "lobby", "gateway", "table", "tournament"):
                 for name in cluster.replicas_of(service):
                     await cluster.upgrade(name)
                 await crowd.dealing()

@@ -487,7 +487,7 @@ class TournamentView(_message.Message):
 
     @_builtins.property
     def own(self) -> Global___Entry:
-        """The viewer's latest entry, if they have one."""
+        """The viewer's latest entry, unless they have none or it was refunded."""
 
     def __init__(
         self,
