@@ -87,6 +87,7 @@ async def test_one_table_comes_with_its_tournament_and_a_tournament_with_its_tab
         assert (report.tournaments, report.tables, report.findings) == (1, tables, [])
 
 
+@pytest.mark.long
 async def test_a_period_may_begin_and_end_anywhere(store, logs):
     rig = await store(logs)
     rig.sql("UPDATE riverlog_tournament.tables SET retired = true")

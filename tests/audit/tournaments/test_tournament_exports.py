@@ -64,6 +64,7 @@ def test_each_can_be_stepped_through():
         assert {seat.seat: seat.stack for seat in seats} == final_stacks(hand)
 
 
+@pytest.mark.long
 def test_pokerkit_reads_the_event_the_level_and_no_currency():
     """It prices a short big blind otherwise."""
     for hand in hands():
@@ -102,6 +103,7 @@ def test_poker_reads_the_header_and_the_stacks(money):
         assert "$" not in text.partition("\n")[2]
 
 
+@pytest.mark.long
 def test_hhp_reads_the_header_and_the_posts():
     text = "".join(write_pokerstars(hand, {}, 1, DOLLARS) for hand in hands())
     for hand, read in zip(hands(), read_with_hhp(text), strict=True):

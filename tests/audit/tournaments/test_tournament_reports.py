@@ -15,6 +15,7 @@ from riverlog_audit.reports.period import Period
 from riverlog_audit.reports.player_results import rake_shares, results_of
 from riverlog_audit.reports.spreadsheet import takings_csv
 from riverlog_audit.reports.takings import report_takings
+from riverlog_cli.commands.admin.reports import _show_tournaments
 from tests.audit.tournaments.stored_tournament import (
     BUY_IN,
     ENTRIES,
@@ -76,7 +77,7 @@ async def test_a_players_results_have_their_entries_and_prizes(rig):
         assert not (await results_of(rig.pool, own(player_id(1), **asked))).tournament_entries
 
 
-async def test_the_houses_report_agrees_with_the_ledger_during_and_after_it(rig):
+async def test_the_houses_report_agrees_with_the_ledger_during_and_after_it(rig, capsys):
     async def report(from_ms, to_ms):
         found = await report_takings(rig.pool, Period(from_ms, to_ms, ZoneInfo("UTC")))
         paid_in = found.deposits + found.grants + found.guarantees
@@ -99,3 +100,6 @@ async def test_the_houses_report_agrees_with_the_ledger_during_and_after_it(rig)
     [day] = csv.DictReader(io.StringIO(takings_csv(whole)))
     columns = ("rake", "tournament_fees", "guarantees", "house_funding")
     assert [int(day[name]) for name in columns] == [FEES, FEES, overlay, FUNDING]
+    _show_tournaments(whole)
+    printed = " ".join(capsys.readouterr().out.split())
+    assert f"Total {FEES} {overlay} {FUNDING:,}" in printed
