@@ -20,7 +20,7 @@ LOBBIES = ("lobby-0", "lobby-1")
 AUDITS = ("audit-0", "audit-1")
 NAMES = (*TABLES, *GATEWAYS, "wallet", *LOBBIES, *AUDITS)
 TOURNAMENTS = ("tournament-0", "tournament-1")
-NAMES_FOR_TOURNAMENTS = (*TABLES, *GATEWAYS, "wallet", *LOBBIES, *TOURNAMENTS)
+NAMES_FOR_TOURNAMENTS = (*NAMES, *TOURNAMENTS)
 PUBLIC_ADDRESS = "gateway:1"
 IDLE_S = 45
 """After which an empty table closes. Longer than any fault."""

@@ -70,6 +70,7 @@ async def _run(seed, fault_count, loop):
     logs = tournament_logs(world.database)
     hands, broken = check_run(cluster, recorder, check_tournaments, organiser.excuses(logs))
     wrong += broken + list(organiser.false_results(logs))
+    wrong += [f"Audit has the finding {each}." for each in world.database.table("audit.findings")]
     wrong += [f"A service logged a traceback: {line}" for line in recorder.surprises]
     wrong += [f"A service crashed: {fault!r}" for fault in cluster.crashes()]
     wrong += [f"Nobody handled {fault!r}: {message}" for message, fault in loop.faults]

@@ -106,7 +106,7 @@ class UpgradedCluster(Cluster):
         await self.start(*(name for name in self._programs if name not in lacking))
 
     async def upgrade(self, name):
-        if self.is_running(name):
+        if name in self._running and self.is_running(name):
             await self.end(name, signal.SIGTERM)
         # It has a traceback for all that it could not read.
         self.folder.log(name).unlink(missing_ok=True)

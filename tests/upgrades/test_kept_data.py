@@ -4,6 +4,7 @@ To keep a new format, set RIVERLOG_KEEP_FORMAT to its number and run this file. 
 passwords in these folders were made for them alone.
 """
 
+import asyncio
 import gzip
 import json
 import os
@@ -13,11 +14,14 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from riverlog.client import Client
+from riverlog.client.bots.tournament_bot import TournamentBot
 from riverlog.v1.care_pb2 import LIMIT_KIND_LOSS, LIMIT_PERIOD_WEEK
+from riverlog.v1.tournament_pb2 import TournamentPlan
 from riverlog_runtime.crypto.keys import KeyRing
 from riverlog_runtime.crypto.sealing import HoleCardSeal
 from tests.audit.auditing import audit, audit_json
@@ -72,6 +76,8 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(
     assert opened == facts["cards"]
     await game.finish_hand()
     assert await game.cash_out() == facts["win"]
+    if "tournament" in facts:
+        await finish_tournament(stack, **facts["tournament"])
     await all_paid_out(stack)
     async with Client(stack.grpc_address) as client:
         await client.sign_in(NAME, PASSWORD)
@@ -81,6 +87,31 @@ async def test_a_dump_loads_migrates_verifies_and_plays_on(
             assert [limit.amount for limit in await client.care.limits()] == [777]
     for player in players:
         await player.close()
+
+
+async def finish_tournament(stack, tournament_id, refresh_tokens):
+    async def play(token):
+        async with Client(stack.grpc_address) as client:
+            await client.resume(token)
+            return (await TournamentBot(client, Random(token)).play(tournament_id)).prize
+
+    assert sorted(await asyncio.gather(*map(play, refresh_tokens))) == [0, 0, 3_000]
+
+
+async def begin_tournament(stack):
+    """Two tables: one in its first hand, and one with a player who waits for an opponent."""
+    pace = {"turn_ms": 600_000, "hand_pause_ms": 0, "street_pause_ms": 0, "call_ms": 0}
+    plan = TournamentPlan(
+        name="Kept", buy_in=1_000, max_entries=3, seats=2, starting_stack=200, pace=pace
+    )
+    view, tokens = None, []
+    for _ in range(plan.max_entries):
+        async with Client(stack.grpc_address) as client:
+            await client.create_guest()
+            view = view or await client.tournaments.create_private(plan)
+            await client.tournaments.enter(view.listing.tournament_id, view.invitation_code)
+            tokens.append(client.refresh_token)
+    return {"tournament_id": view.listing.tournament_id, "refresh_tokens": tokens}
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
@@ -98,7 +129,16 @@ if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
         (archive := (folder := KEPT / number) / "archive").mkdir(parents=True)
         archiving = {"archive_url": archive, "archive_after_s": 1, "checkpoint_interval_s": 1}
         stack = start_stack(timing={"turn_ms": 600_000, "idle_ms": 100}, **archiving)
-        assert stack.cli("simulate", "--tables", 1, "--seats", 4, "--hands", 20).returncode == 0
+        cash = ("--tables", 2, "--seats", 4, "--hands", 20)
+        for arguments in (
+            cash,
+            (*cash, "--game", "omaha", "--options", "mixed"),
+            ("--tournament", 11),
+        ):
+            assert stack.cli("simulate", *arguments).returncode == 0
+        funding = ("fund-house", 5_000, "--reference", "house-1", "--why", "Guarantees")
+        assert stack.cli("admin", *funding).returncode == 0
+        tournament = await begin_tournament(stack)
         async with Client(stack.grpc_address) as client:
             await client.register(NAME, PASSWORD)
             stack.cli("admin", "deposit", client.player_id, 123, "--reference", "bank-1")
@@ -124,6 +164,7 @@ if number := os.environ.get("RIVERLOG_KEEP_FORMAT"):
             "cards": [list((await player.look(game.id)).own.cards) for player in players],
             "win": 2_000_000,
             "break_until_ms": break_until_ms,
+            "tournament": tournament,
         }
         (folder / "facts.json").write_text(json.dumps(facts, indent=2))
         (folder / "secrets.json").write_text(json.dumps(secrets_of(stack), indent=2))

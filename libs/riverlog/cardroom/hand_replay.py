@@ -126,6 +126,7 @@ def summary_of(start: ev.Event, settled: ev.HandSettled, ended_ms: int) -> HandS
         ended_ms=ended_ms,
         stake=started.settings.stake,
         pot=sum(pot.amount for pot in settled.pots),
+        tournament_id=started.settings.tournament.tournament_id,
     )
     nets = {net.seat: net.net for net in settled.nets}
     for player in started.players:

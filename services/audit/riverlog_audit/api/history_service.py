@@ -99,7 +99,6 @@ class HistoryService:
         profiles = await self._names.of((p.player_id for p in hand.started.players), caller)
         with reading(request.hand_id):
             record = hand.record(profiles)
-        record.summary.tournament_id = hand.started.settings.tournament.tournament_id
         return pb.GetHandResponse(hand=record)
 
     async def get_proof(self, request: pb.GetProofRequest, caller: Caller) -> pb.GetProofResponse:
