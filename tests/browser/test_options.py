@@ -105,13 +105,13 @@ async def test_every_option_to_a_showdown_with_a_side_pot(visitor, sdk, size, ga
         await expect(person.actions.or_(result)).to_be_visible()
         if await result.is_visible():
             break
-        turn_id = others[0].view.hand.turn.id
+        # Each turn has a form of its own, and the next can come at once.
+        form = await person.actions.element_handle()
         if await (presets := person.actions.locator(".presets button")).count():
             await presets.last.click()
             await look(person, f"turn-{held}")
         await person.actions.locator(".moves button").last.click()
-        await others[0].until(lambda table, old=turn_id: table.view.hand.turn.id != old)
-        await expect(page.locator(".seat.own.acting")).to_be_hidden()
+        await form.wait_for_element_state("hidden")
     await playing
     hand = others[0].view.hand
     assert hand.straddle_seat and [pot.run for pot in hand.results] == [1, 1, 2, 2]

@@ -132,6 +132,7 @@ async def test_a_sit_and_go_is_played_to_its_end(room, visitor, sdk):
     await person.button("Pay 1,100 WIN and enter").click()
     await expect(balance).to_have_text("998,900 WIN")
     await act(person, "Withdraw", {})
+    await expect(page.locator(".hero")).to_contain_text("has been refunded")
     await expect(balance).to_have_text("1,000,000 WIN")
     await person.button("Enter").click()
     await person.button("Pay 1,100 WIN and enter").click()

@@ -49,21 +49,21 @@ test("a private tournament is entered by its code, left, and called off", async 
   const { entryId } = await friend.tournaments.enter(tournamentId, invitationCode);
   await stateOf(
     friend,
-    ({ entry, balance }) => entry?.entryId === entryId && balance.available < GRANT,
+    ({ entry, balance }) => entry?.entryId === entryId && balance?.available < GRANT,
   );
-  const signal = AbortSignal.timeout(200);
-  await assert.rejects(friend.tournaments.seat(tournamentId, { signal }));
-  const seat = friend.tournaments.seat(tournamentId);
+  const [seat, result] = [
+    friend.tournaments.seat(tournamentId),
+    friend.tournaments.result(tournamentId),
+  ];
+  const signal = AbortSignal.timeout(1_000);
+  await assert.rejects(friend.tournaments.seat(tournamentId, { signal }), { name: "TimeoutError" });
   await friend.tournaments.withdraw(tournamentId);
-  assert.equal(await seat, undefined);
-  await stateOf(friend, ({ balance }) => balance.available === GRANT);
+  assert.deepEqual([await seat, (await result).status], [undefined, EntryStatus.REFUNDED]);
+  await stateOf(friend, ({ balance }) => balance?.available === GRANT);
 
   await host.tournaments.cancelPrivate(tournamentId);
   const found = await friend.tournaments.get("", invitationCode);
-  assert.deepEqual(
-    [found.listing.status, found.own.status],
-    [TournamentStatus.CANCELLED, EntryStatus.REFUNDED],
-  );
+  assert.equal(found.listing.status, TournamentStatus.CANCELLED);
 });
 
 test("the winner of two tables plays on at the final one with the same object", async () => {

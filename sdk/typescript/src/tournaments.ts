@@ -116,7 +116,7 @@ export class Tournaments {
 
   /**
    * Waits for the player's seat, and gives its table, which follows every move from then on. Gives
-   * nothing if the entry is out or refunded.
+   * nothing if the entry is out, or is refunded meanwhile.
    */
   async seat(tournamentId: string, wait: Wait = {}): Promise<Table | undefined> {
     const isIn = ({ status }: Entry) =>
@@ -129,25 +129,28 @@ export class Tournaments {
     return isIn(own) ? this.#parts.watchSeated(own.tableId, invitationCode) : undefined;
   }
 
-  /** Waits until the player's latest entry has its final place and prize, or is refunded. */
+  /** Waits until the player's latest entry has its final place and prize, or is refunded meanwhile. */
   async result(tournamentId: string, wait: Wait = {}): Promise<Entry> {
-    const isOver = ({ final, status }: Entry) => final || status === EntryStatus.REFUNDED;
-    return (await this.#until(tournamentId, wait, isOver)).own;
+    return (await this.#until(tournamentId, wait, ({ final }) => final)).own;
   }
 
   async #until(tournamentId: string, { signal }: Wait, isReached: (entry: Entry) => boolean) {
+    let seen: Entry | undefined;
     for (;;) {
       const round = this.#parts.begin(signal);
       round.signal.throwIfAborted();
       const stop = this.#parts.onEntry(() => round.abort());
       try {
         const { tournament } = await this.#api.getTournament({ tournamentId }, { signal });
-        const { own, invitationCode } = tournament as TournamentView;
+        // A view leaves out an entry that has been refunded.
+        const refunded = seen && { ...seen, status: EntryStatus.REFUNDED, final: true };
+        const { own = refunded, invitationCode } = tournament as TournamentView;
         if (!own) {
           const message = "The player has no entry in this tournament.";
           throw new Refusal({ code: "FAILED_PRECONDITION", reason: Reason.NOT_ENTERED, message });
         }
         if (isReached(own)) return { own, invitationCode };
+        seen = own;
         await pause(ASK_AGAIN_MS, round.signal);
       } finally {
         stop();

@@ -5,7 +5,7 @@ import { EntryStatus, TournamentStatus } from "@riverlog/client/v1/tournament_pb
 import { useState } from "preact/hooks";
 import { RefillButton } from "../account/Refill";
 import { isOperator, isStaff } from "../account/roles";
-import { balance, client, player } from "../client";
+import { balance, client, entryNews, player } from "../client";
 import { paths } from "../route";
 import { TournamentActs } from "../staff/Tournaments";
 import { Dialog } from "../ui/Dialog";
@@ -105,10 +105,14 @@ function standingOf({ listing, own, mayEnter }: View): string {
   const { tournament: say } = words();
   if (own?.status === EntryStatus.ENTERED) return say.entered;
   if (own?.status === EntryStatus.PLAYING) return say.playing;
+  const news = entryNews.value;
   const outcome = outcomeOf(own, listing);
   return [
     own?.status !== EntryStatus.SHARED_OUT && say.cancellations[listing.cancellation],
-    own?.status === EntryStatus.REFUNDED && say.refunded,
+    !own &&
+      news?.tournamentId === listing.tournamentId &&
+      news.status === EntryStatus.REFUNDED &&
+      say.refunded,
     outcome?.news,
     outcome?.more,
     mayEnter && say.costs(whole(costOf(listing.plan))),

@@ -193,7 +193,7 @@ export type Payment = Message<"riverlog.v1.Payment"> & {
   timeMs: bigint;
 
   /**
-   * A deposit, a withdrawal or a collection of rake.
+   * A deposit, a withdrawal, a collection of rake, or funding of the house.
    *
    * @generated from field: riverlog.v1.TransactionKind kind = 3;
    */
@@ -207,14 +207,14 @@ export type Payment = Message<"riverlog.v1.Payment"> & {
   reference: string;
 
   /**
-   * The player; empty for rake.
+   * The player; empty for rake and for the house.
    *
    * @generated from field: string player_id = 5;
    */
   playerId: string;
 
   /**
-   * The WIN, always above 0.
+   * The WIN. It is above 0, except for WIN that is taken out of the house's account.
    *
    * @generated from field: int64 amount = 6;
    */

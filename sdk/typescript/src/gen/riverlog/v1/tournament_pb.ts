@@ -193,7 +193,7 @@ export type Level = Message<"riverlog.v1.Level"> & {
   ante: bigint;
 
   /**
-   * How long it lasts: a second to a day.
+   * How long it lasts: a second to a day, or in a private tournament to an hour.
    *
    * @generated from field: uint32 length_ms = 4;
    */
@@ -501,7 +501,7 @@ export type TournamentView = Message<"riverlog.v1.TournamentView"> & {
   tables: number;
 
   /**
-   * The viewer's latest entry, if they have one.
+   * The viewer's latest entry, unless they have none or it was refunded.
    *
    * @generated from field: riverlog.v1.Entry own = 14;
    */
