@@ -217,9 +217,9 @@ class Organiser:
             await self._cancel(tournament_id)
         elif roll < 0.3:
             pause = self._admin.PauseTournament, pb.PauseTournamentRequest, tournament_id
-            await self._order(*pause, paused=True)
+            await self._order(*pause, paused=True, command_id="pause")
             await asyncio.sleep(dice.uniform(0, 1))
-            await self._order(*pause, paused=False)
+            await self._order(*pause, paused=False, command_id="resume")
 
     async def _cancel(self, tournament_id):
         await self._order(self._admin.CancelTournament, pb.CancelTournamentRequest, tournament_id)

@@ -167,6 +167,24 @@ async def test_a_restore_that_loses_commits_voids_the_hand(cluster):
     assert any(event.HasField("hand_voided") for event in cluster.events())
 
 
+@with_a_hand_in_play
+async def test_a_table_loaded_before_a_restore_is_noticed_does_not_vouch_for_itself(cluster):
+    """Found by the simulator: it had closed, so nobody remembered how far it had come."""
+    await cluster.sit(3)
+    cluster.world.broker.set_down(True)
+    replica = cluster.replicas[cluster.owner()]
+    replica.tables.release(replica.tables.get(TABLE_ID))
+    replica.leases.former.of_this_era.clear()
+    renewed = replica.leases.served.until_us
+    while replica.leases.served.until_us == renewed:  # noqa: ASYNC110
+        await asyncio.sleep(0.001)
+    await asyncio.sleep(0.02)
+    cluster.world.database.restore_dump(1)
+    await cluster.client.send("b" * 16, Command(id="out", table_id=TABLE_ID, sit_out={}))
+    await asyncio.sleep(3)
+    assert any(event.HasField("hand_voided") for event in cluster.events())
+
+
 def test_the_log_is_not_read_for_publishing_while_nats_is_down(monkeypatch):
     reads, rows = [], table.MemoryLogStore.rows
 

@@ -12,7 +12,7 @@ from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import tournament_pb2 as pb
 from riverlog.v1.tournament_events_pb2 import EntryRequested
-from tests.tournament.field import PACE, START_MS, Field, level, player_id
+from tests.tournament.field import BY, PACE, START_MS, Field, level, player_id
 from tests.tournament.scripted import Scripted
 
 SOON = START_MS + 1_000
@@ -182,3 +182,10 @@ def test_a_private_tournament_cannot_deal_to_absent_players_for_days(levels, fie
     with pytest.raises(Refusal) as refused:
         complete_plan(asked, PACE, True, START_MS)
     assert refused.value.error.field == f"plan.{field}"
+
+
+def test_a_late_retry_of_a_pause_does_not_undo_the_order_to_go_on():
+    field, pause = Field(2), {"paused": True, "by": BY, "command_id": "first"}
+    field.take(pause_ordered=pause)
+    field.pause(False)
+    assert field.take(pause_ordered=pause) == [] and not field.state.paused

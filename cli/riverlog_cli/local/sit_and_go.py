@@ -21,6 +21,7 @@ class SitAndGo:
             structure="turbo",
             buy_in=max(1, min(MAX_BUY_IN, welcome_grant // _BUY_INS_IN_A_GRANT)),
             max_entries=min(MAX_ENTRIES, bots + 1),
+            seats=MAX_ENTRIES,
         )
         self._command_id = secrets.token_hex(16)
 

@@ -111,6 +111,8 @@ class TournamentState:
     ended_ms: int = 0
     cancellation: pb.Cancellation.ValueType = pb.CANCELLATION_UNSPECIFIED
     paused: bool = False
+    pause_ids: list[str] = field(default_factory=list)
+    """Of the latest orders to pause or to go on."""
     successor_id: str = ""
 
     # Entries.

@@ -84,7 +84,7 @@ class TournamentEvent(_message.Message):
         """No more entries are taken, and the prizes are fixed."""
 
     @_builtins.property
-    def pause_ordered(self) -> _events_pb2.PauseOrdered:
+    def pause_ordered(self) -> Global___TournamentPaused:
         """An operator stopped the tournament, or let it go on."""
 
     @_builtins.property
@@ -155,7 +155,7 @@ class TournamentEvent(_message.Message):
         entry_withdrawn: Global___EntryWithdrawn | None = ...,
         started: Global___TournamentStarted | None = ...,
         entry_closed: Global___EntryClosed | None = ...,
-        pause_ordered: _events_pb2.PauseOrdered | None = ...,
+        pause_ordered: Global___TournamentPaused | None = ...,
         cancel_ordered: Global___CancelOrdered | None = ...,
         ended: Global___TournamentEnded | None = ...,
         successor_opened: Global___SuccessorOpened | None = ...,
@@ -383,6 +383,38 @@ class EntryClosed(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EntryClosed: _TypeAlias = EntryClosed  # noqa: Y015
+
+@_typing.final
+class TournamentPaused(_message.Message):
+    """The clock stops and no hand starts, or they go on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSED_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    COMMAND_ID_FIELD_NUMBER: _builtins.int
+    paused: _builtins.bool
+    """Whether it is now paused."""
+    command_id: _builtins.str
+    """The request's id, if it had one."""
+    @_builtins.property
+    def by(self) -> _events_pb2.Decision:
+        """The operator's decision."""
+
+    def __init__(
+        self,
+        *,
+        paused: _builtins.bool = ...,
+        by: _events_pb2.Decision | None = ...,
+        command_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["by", b"by"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "command_id", b"command_id", "paused", b"paused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TournamentPaused: _TypeAlias = TournamentPaused  # noqa: Y015
 
 @_typing.final
 class CancelOrdered(_message.Message):

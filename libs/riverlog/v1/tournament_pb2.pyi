@@ -1233,22 +1233,26 @@ class PauseTournamentRequest(_message.Message):
     TOURNAMENT_ID_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
     WHY_FIELD_NUMBER: _builtins.int
+    COMMAND_ID_FIELD_NUMBER: _builtins.int
     tournament_id: _builtins.str
     """The tournament."""
     paused: _builtins.bool
     """Stop, or if false go on."""
     why: _builtins.str
     """The reason, for the record."""
+    command_id: _builtins.str
+    """Optional, and chosen as `Command.id` is. With it, a late retry cannot undo a later order."""
     def __init__(
         self,
         *,
         tournament_id: _builtins.str = ...,
         paused: _builtins.bool = ...,
         why: _builtins.str = ...,
+        command_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["paused", b"paused", "tournament_id", b"tournament_id", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command_id", b"command_id", "paused", b"paused", "tournament_id", b"tournament_id", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

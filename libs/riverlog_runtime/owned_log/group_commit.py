@@ -70,6 +70,7 @@ class GroupCommit(Generic[S]):
         for owned, record in last_records.items():
             if visible or owned.id in written:
                 owned.head = Head(record.seq, record.hash, record.time_ms)
+                owned.confirmed = True
         # What may not have been written is forgotten, and loaded again under a new epoch.
         if failed := {o.partition for o in last_records if o.id not in written and not o.gone}:
             self._metrics.failed_commits.inc()

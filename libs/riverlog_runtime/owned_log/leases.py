@@ -44,10 +44,12 @@ class LogLeases(Leases[EraConnection]):
 
     async def _before_renewal(self, connection: EraConnection) -> None:
         """On one connection, the era and the leases are those of one database."""
-        before = self.era
+        before, loaded = self.era, [each for each in self._registry.all() if not each.confirmed]
         self.served = await connection.serve(self.address, self.served)
         if self.era != before:
             self.drop_all()
+        for owned in loaded:
+            owned.confirmed = not owned.gone
         if before.id not in ("", self.era.id):
             doubt = f"DOUBT_{self.era.doubt.name}"
             log.warning("the database may have gone back in time", doubt=doubt)

@@ -44,6 +44,9 @@ class OwnedLog(ABC):
         self.steps_in_flight = 0
         self.head = head
         """The last event in the log, which the next append must follow."""
+        self.confirmed = False
+        """Whether the era is known to have lasted past the loading. Otherwise the log may have been
+        read from a database that had already gone back."""
         self.doubted_seq = 0
         """The end of a log in doubt, which nobody may be told was whole."""
         self.committed_seq = head.seq
@@ -73,7 +76,7 @@ class OwnedLog(ABC):
 
     def former_head(self) -> Head | None:
         """What this replica can vouch for once it has let the log go."""
-        if self.closed or self.head.seq <= self.doubted_seq:
+        if self.closed or not self.confirmed or self.head.seq <= self.doubted_seq:
             return None
         return self.head._replace(made_seq=self.made_seq)
 

@@ -83,7 +83,9 @@ export function TournamentActs({
         key={String(paused)}
         label={paused ? say.resume : say.pauseTournament}
         hint={paused ? undefined : say.pauseHint}
-        act={({ why }) => admin.pauseTournament({ tournamentId, paused: !paused, why })}
+        act={({ why }) =>
+          admin.pauseTournament({ tournamentId, paused: !paused, why, commandId: newCommandId() })
+        }
         {...shared}
       />
       <Act

@@ -164,7 +164,11 @@ def pause(
 ) -> None:
     """Stop the clock, and deal no new hand. Before the start, hold the start back."""
     Gateway(data_dir, address, token).call(
-        "TournamentAdmin.PauseTournament", tournament_id=tournament_id, paused=True, why=why
+        "TournamentAdmin.PauseTournament",
+        tournament_id=tournament_id,
+        paused=True,
+        why=why,
+        command_id=secrets.token_hex(16),
     )
     done(f"Tournament {tournament_id} is paused.", as_json)
 
@@ -180,7 +184,11 @@ def resume(
 ) -> None:
     """Go on with a paused tournament."""
     Gateway(data_dir, address, token).call(
-        "TournamentAdmin.PauseTournament", tournament_id=tournament_id, paused=False, why=why
+        "TournamentAdmin.PauseTournament",
+        tournament_id=tournament_id,
+        paused=False,
+        why=why,
+        command_id=secrets.token_hex(16),
     )
     done(f"Tournament {tournament_id} goes on.", as_json)
 

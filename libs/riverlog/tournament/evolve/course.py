@@ -8,6 +8,8 @@ from riverlog.v1 import tournament_pb2 as pb
 from riverlog.v1.events_pb2 import Entrant
 from riverlog.v1.tournament_events_pb2 import TournamentEvent
 
+_PAUSE_IDS_KEPT = 32
+
 
 def follow_stops(state: TournamentState, now_ms: int) -> None:
     """Stop the clock for a pause or for maintenance, or give it the time back."""
@@ -54,6 +56,7 @@ def _entry_closed(state: TournamentState, event: TournamentEvent) -> None:
 
 def _pause_ordered(state: TournamentState, event: TournamentEvent) -> None:
     state.paused = event.pause_ordered.paused
+    state.pause_ids = [*state.pause_ids, event.pause_ordered.command_id][-_PAUSE_IDS_KEPT:]
     follow_stops(state, event.time_ms)
 
 

@@ -7,7 +7,7 @@ from riverlog.tournament.state import TournamentState
 from riverlog.v1 import errors_pb2 as reasons
 from riverlog.v1 import game_pb2 as game
 from riverlog.v1 import tournament_events_pb2 as tev
-from riverlog.v1.events_pb2 import Directive, PauseOrdered, Terms
+from riverlog.v1.events_pb2 import Directive, Terms
 from riverlog.v1.tournament_events_pb2 import TournamentEvent
 
 
@@ -15,7 +15,9 @@ def tournament_over() -> Refusal:
     return Refusal(reasons.REASON_TOURNAMENT_OVER, "The tournament has ended.")
 
 
-def pause(state: TournamentState, order: PauseOrdered) -> list[TournamentEvent]:
+def pause(state: TournamentState, order: tev.TournamentPaused) -> list[TournamentEvent]:
+    if order.command_id and order.command_id in state.pause_ids:
+        return []
     if state.ending:
         raise tournament_over()
     return [] if order.paused == state.paused else [TournamentEvent(pause_ordered=order)]

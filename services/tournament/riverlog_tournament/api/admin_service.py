@@ -1,9 +1,10 @@
 """The operators' calls. They come through the lobby, which has recorded each act."""
 
+from riverlog.ids import check_command_id
 from riverlog.text import read_why
 from riverlog.v1 import tournament_pb2 as pb
-from riverlog.v1.events_pb2 import Decision, PauseOrdered
-from riverlog.v1.tournament_events_pb2 import CancelOrdered, TournamentEvent
+from riverlog.v1.events_pb2 import Decision
+from riverlog.v1.tournament_events_pb2 import CancelOrdered, TournamentEvent, TournamentPaused
 from riverlog_runtime.rpc.callers import Caller
 from riverlog_tournament.api.admission import check_exists, checked_id, signed_in
 from riverlog_tournament.api.announcing import Announcing, new_tournament_id
@@ -32,7 +33,10 @@ class TournamentAdminService:
         return await self._router.at_owner(new_id, path, request, caller, create)
 
     async def pause_tournament(self, request: pb.PauseTournamentRequest, caller: Caller) -> Answer:
-        order = PauseOrdered(paused=request.paused, by=_decision(caller, request.why))
+        if request.command_id:
+            check_command_id(request.command_id)
+        by = _decision(caller, request.why)
+        order = TournamentPaused(paused=request.paused, by=by, command_id=request.command_id)
         await self._order("PauseTournament", request, caller, TournamentEvent(pause_ordered=order))
         return pb.PauseTournamentResponse()
 

@@ -8,7 +8,7 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Reason } from "./errors_pb.js";
 import { file_riverlog_v1_errors } from "./errors_pb.js";
-import type { Decision, Directive, PauseOrdered, TableReport, Terms } from "./events_pb.js";
+import type { Decision, Directive, TableReport, Terms } from "./events_pb.js";
 import { file_riverlog_v1_events } from "./events_pb.js";
 import type { StoredEvent } from "./stream_pb.js";
 import { file_riverlog_v1_stream } from "./stream_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file riverlog/v1/tournament_events.proto.
  */
 export const file_riverlog_v1_tournament_events: GenFile = /*@__PURE__*/
-  fileDesc("CiNyaXZlcmxvZy92MS90b3VybmFtZW50X2V2ZW50cy5wcm90bxILcml2ZXJsb2cudjEizwgKD1RvdXJuYW1lbnRFdmVudBIVCg10b3VybmFtZW50X2lkGAEgASgJEgsKA3NlcRgCIAEoBBIPCgd0aW1lX21zGAMgASgDEisKCWFubm91bmNlZBgKIAEoCzIWLnJpdmVybG9nLnYxLkFubm91bmNlZEgAEjIKDWhvbGRfYW5zd2VyZWQYCyABKAsyGS5yaXZlcmxvZy52MS5Ib2xkQW5zd2VyZWRIABI2Cg9lbnRyeV9yZXF1ZXN0ZWQYDCABKAsyGy5yaXZlcmxvZy52MS5FbnRyeVJlcXVlc3RlZEgAEjYKD2VudHJ5X3dpdGhkcmF3bhgNIAEoCzIbLnJpdmVybG9nLnYxLkVudHJ5V2l0aGRyYXduSAASMQoHc3RhcnRlZBgOIAEoCzIeLnJpdmVybG9nLnYxLlRvdXJuYW1lbnRTdGFydGVkSAASMAoMZW50cnlfY2xvc2VkGA8gASgLMhgucml2ZXJsb2cudjEuRW50cnlDbG9zZWRIABIyCg1wYXVzZV9vcmRlcmVkGBAgASgLMhkucml2ZXJsb2cudjEuUGF1c2VPcmRlcmVkSAASNAoOY2FuY2VsX29yZGVyZWQYESABKAsyGi5yaXZlcmxvZy52MS5DYW5jZWxPcmRlcmVkSAASLQoFZW5kZWQYEiABKAsyHC5yaXZlcmxvZy52MS5Ub3VybmFtZW50RW5kZWRIABI4ChBzdWNjZXNzb3Jfb3BlbmVkGBMgASgLMhwucml2ZXJsb2cudjEuU3VjY2Vzc29yT3BlbmVkSAASLgoLbGV2ZWxfYmVnYW4YHiABKAsyFy5yaXZlcmxvZy52MS5MZXZlbEJlZ2FuSAASMwoOY2xvY2tfcHV0X2JhY2sYHyABKAsyGS5yaXZlcmxvZy52MS5DbG9ja1B1dEJhY2tIABInCgl0ZXJtc19zZXQYICABKAsyEi5yaXZlcmxvZy52MS5UZXJtc0gAEjEKDWhhbmRfZm9yX2hhbmQYISABKAsyGC5yaXZlcmxvZy52MS5IYW5kRm9ySGFuZEgAEi4KC3NlYXRzX2RyYXduGCggASgLMhcucml2ZXJsb2cudjEuU2VhdHNEcmF3bkgAEikKCGRpcmVjdGVkGCkgASgLMhUucml2ZXJsb2cudjEuRGlyZWN0ZWRIABIjCgVoZWFyZBgqIAEoCzISLnJpdmVybG9nLnYxLkhlYXJkSAASJgoHY3V0X3NldBgrIAEoCzITLnJpdmVybG9nLnYxLkN1dFNldEgAEiUKBnBsYWNlZBgsIAEoCzITLnJpdmVybG9nLnYxLlBsYWNlZEgAEi4KC21vbmV5X21vdmVkGDIgASgLMhcucml2ZXJsb2cudjEuTW9uZXlNb3ZlZEgAEjYKD3JlY29yZHNfYXBwbGllZBgzIAEoCzIbLnJpdmVybG9nLnYxLlJlY29yZHNBcHBsaWVkSABCBgoEa2luZCJOCg9Ub3VybmFtZW50QmF0Y2gSEQoJZmlyc3Rfc2VxGAEgASgEEigKBmV2ZW50cxgCIAMoCzIYLnJpdmVybG9nLnYxLlN0b3JlZEV2ZW50IqgBCglBbm5vdW5jZWQSKQoEcGxhbhgBIAEoCzIbLnJpdmVybG9nLnYxLlRvdXJuYW1lbnRQbGFuEhIKCmNyZWF0b3JfaWQYAiABKAkSFwoPaW52aXRhdGlvbl9oYXNoGAMgASgMEhYKDnByZWRlY2Vzc29yX2lkGAQgASgJEg4KBmRpZ2VzdBgFIAEoDBIbChN0aW1lX2JhbmtfcmVmaWxsX21zGAYgASgNIjcKDkVudHJ5UmVxdWVzdGVkEhEKCXBsYXllcl9pZBgBIAEoCRISCgpjb21tYW5kX2lkGAIgASgJImUKDEhvbGRBbnN3ZXJlZBIPCgdob2xkX2lkGAEgASgJEgwKBGhlbGQYAiABKAgSEQoJYXZhaWxhYmxlGAMgASgDEiMKBnJlYXNvbhgEIAEoDjITLnJpdmVybG9nLnYxLlJlYXNvbiI3Cg5FbnRyeVdpdGhkcmF3bhIRCglwbGF5ZXJfaWQYASABKAkSEgoKY29tbWFuZF9pZBgCIAEoCSITChFUb3VybmFtZW50U3RhcnRlZCIdCgtFbnRyeUNsb3NlZBIOCgZwcml6ZXMYASADKAMiYwoNQ2FuY2VsT3JkZXJlZBIvCgxjYW5jZWxsYXRpb24YASABKA4yGS5yaXZlcmxvZy52MS5DYW5jZWxsYXRpb24SIQoCYnkYAiABKAsyFS5yaXZlcmxvZy52MS5EZWNpc2lvbiIRCg9Ub3VybmFtZW50RW5kZWQiKAoPU3VjY2Vzc29yT3BlbmVkEhUKDXRvdXJuYW1lbnRfaWQYASABKAkiLQoKTGV2ZWxCZWdhbhINCgVsZXZlbBgBIAEoDRIQCghvbl9icmVhaxgCIAEoCCIfCgxDbG9ja1B1dEJhY2sSDwoHbG9zdF9tcxgBIAEoAyKEAQoLSGFuZEZvckhhbmQSKwoEc3RlcBgBIAEoDjIdLnJpdmVybG9nLnYxLkhhbmRGb3JIYW5kLlN0ZXAiSAoEU3RlcBIUChBTVEVQX1VOU1BFQ0lGSUVEEAASDQoJU1RFUF9XQUlUEAESDQoJU1RFUF9ERUFMEAISDAoIU1RFUF9FTkQQAyIaCgpTZWF0c0RyYXduEgwKBHNlZWQYASABKAwiRwoIRGlyZWN0ZWQSEAoIdGFibGVfaWQYASABKAkSKQoJZGlyZWN0aXZlGAIgASgLMhYucml2ZXJsb2cudjEuRGlyZWN0aXZlImEKBUhlYXJkEhAKCHRhYmxlX2lkGAEgASgJEgsKA3NlcRgCIAEoBBIPCgd0aW1lX21zGAMgASgDEigKBnJlcG9ydBgEIAEoCzIYLnJpdmVybG9nLnYxLlRhYmxlUmVwb3J0IhkKBkN1dFNldBIPCgd0aW1lX21zGAEgASgDIjgKBlBsYWNlZBIQCghlbnRyeV9pZBgBIAEoCRINCgVwbGFjZRgCIAEoDRINCgVwcml6ZRgDIAEoAyKrAgoKTW9uZXlNb3ZlZBIVCg1sZWRnZXJfbnVtYmVyGAEgASgEEioKBGtpbmQYAiABKA4yHC5yaXZlcmxvZy52MS5Nb25leU1vdmVkLktpbmQSEAoIZW50cnlfaWQYAyABKAkSEQoJcGxheWVyX2lkGAQgASgJEg4KBmFtb3VudBgFIAEoAyKkAQoES2luZBIUChBLSU5EX1VOU1BFQ0lGSUVEEAASFAoQS0lORF9FTlRSWV9UQUtFThABEhcKE0tJTkRfRU5UUllfUkVGVU5ERUQQAhIOCgpLSU5EX1BSSVpFEAMSFQoRS0lORF9GRUVfUkVGVU5ERUQQBBIbChdLSU5EX0dVQVJBTlRFRV9SRVRVUk5FRBAFEhMKD0tJTkRfRkVFU19UQUtFThAGIicKDlJlY29yZHNBcHBsaWVkEhUKDWxlZGdlcl9udW1iZXIYASABKARiBnByb3RvMw", [file_riverlog_v1_errors, file_riverlog_v1_events, file_riverlog_v1_stream, file_riverlog_v1_tournament]);
+  fileDesc("CiNyaXZlcmxvZy92MS90b3VybmFtZW50X2V2ZW50cy5wcm90bxILcml2ZXJsb2cudjEi0wgKD1RvdXJuYW1lbnRFdmVudBIVCg10b3VybmFtZW50X2lkGAEgASgJEgsKA3NlcRgCIAEoBBIPCgd0aW1lX21zGAMgASgDEisKCWFubm91bmNlZBgKIAEoCzIWLnJpdmVybG9nLnYxLkFubm91bmNlZEgAEjIKDWhvbGRfYW5zd2VyZWQYCyABKAsyGS5yaXZlcmxvZy52MS5Ib2xkQW5zd2VyZWRIABI2Cg9lbnRyeV9yZXF1ZXN0ZWQYDCABKAsyGy5yaXZlcmxvZy52MS5FbnRyeVJlcXVlc3RlZEgAEjYKD2VudHJ5X3dpdGhkcmF3bhgNIAEoCzIbLnJpdmVybG9nLnYxLkVudHJ5V2l0aGRyYXduSAASMQoHc3RhcnRlZBgOIAEoCzIeLnJpdmVybG9nLnYxLlRvdXJuYW1lbnRTdGFydGVkSAASMAoMZW50cnlfY2xvc2VkGA8gASgLMhgucml2ZXJsb2cudjEuRW50cnlDbG9zZWRIABI2Cg1wYXVzZV9vcmRlcmVkGBAgASgLMh0ucml2ZXJsb2cudjEuVG91cm5hbWVudFBhdXNlZEgAEjQKDmNhbmNlbF9vcmRlcmVkGBEgASgLMhoucml2ZXJsb2cudjEuQ2FuY2VsT3JkZXJlZEgAEi0KBWVuZGVkGBIgASgLMhwucml2ZXJsb2cudjEuVG91cm5hbWVudEVuZGVkSAASOAoQc3VjY2Vzc29yX29wZW5lZBgTIAEoCzIcLnJpdmVybG9nLnYxLlN1Y2Nlc3Nvck9wZW5lZEgAEi4KC2xldmVsX2JlZ2FuGB4gASgLMhcucml2ZXJsb2cudjEuTGV2ZWxCZWdhbkgAEjMKDmNsb2NrX3B1dF9iYWNrGB8gASgLMhkucml2ZXJsb2cudjEuQ2xvY2tQdXRCYWNrSAASJwoJdGVybXNfc2V0GCAgASgLMhIucml2ZXJsb2cudjEuVGVybXNIABIxCg1oYW5kX2Zvcl9oYW5kGCEgASgLMhgucml2ZXJsb2cudjEuSGFuZEZvckhhbmRIABIuCgtzZWF0c19kcmF3bhgoIAEoCzIXLnJpdmVybG9nLnYxLlNlYXRzRHJhd25IABIpCghkaXJlY3RlZBgpIAEoCzIVLnJpdmVybG9nLnYxLkRpcmVjdGVkSAASIwoFaGVhcmQYKiABKAsyEi5yaXZlcmxvZy52MS5IZWFyZEgAEiYKB2N1dF9zZXQYKyABKAsyEy5yaXZlcmxvZy52MS5DdXRTZXRIABIlCgZwbGFjZWQYLCABKAsyEy5yaXZlcmxvZy52MS5QbGFjZWRIABIuCgttb25leV9tb3ZlZBgyIAEoCzIXLnJpdmVybG9nLnYxLk1vbmV5TW92ZWRIABI2Cg9yZWNvcmRzX2FwcGxpZWQYMyABKAsyGy5yaXZlcmxvZy52MS5SZWNvcmRzQXBwbGllZEgAQgYKBGtpbmQiTgoPVG91cm5hbWVudEJhdGNoEhEKCWZpcnN0X3NlcRgBIAEoBBIoCgZldmVudHMYAiADKAsyGC5yaXZlcmxvZy52MS5TdG9yZWRFdmVudCKoAQoJQW5ub3VuY2VkEikKBHBsYW4YASABKAsyGy5yaXZlcmxvZy52MS5Ub3VybmFtZW50UGxhbhISCgpjcmVhdG9yX2lkGAIgASgJEhcKD2ludml0YXRpb25faGFzaBgDIAEoDBIWCg5wcmVkZWNlc3Nvcl9pZBgEIAEoCRIOCgZkaWdlc3QYBSABKAwSGwoTdGltZV9iYW5rX3JlZmlsbF9tcxgGIAEoDSI3Cg5FbnRyeVJlcXVlc3RlZBIRCglwbGF5ZXJfaWQYASABKAkSEgoKY29tbWFuZF9pZBgCIAEoCSJlCgxIb2xkQW5zd2VyZWQSDwoHaG9sZF9pZBgBIAEoCRIMCgRoZWxkGAIgASgIEhEKCWF2YWlsYWJsZRgDIAEoAxIjCgZyZWFzb24YBCABKA4yEy5yaXZlcmxvZy52MS5SZWFzb24iNwoORW50cnlXaXRoZHJhd24SEQoJcGxheWVyX2lkGAEgASgJEhIKCmNvbW1hbmRfaWQYAiABKAkiEwoRVG91cm5hbWVudFN0YXJ0ZWQiHQoLRW50cnlDbG9zZWQSDgoGcHJpemVzGAEgAygDIlkKEFRvdXJuYW1lbnRQYXVzZWQSDgoGcGF1c2VkGAEgASgIEiEKAmJ5GAIgASgLMhUucml2ZXJsb2cudjEuRGVjaXNpb24SEgoKY29tbWFuZF9pZBgDIAEoCSJjCg1DYW5jZWxPcmRlcmVkEi8KDGNhbmNlbGxhdGlvbhgBIAEoDjIZLnJpdmVybG9nLnYxLkNhbmNlbGxhdGlvbhIhCgJieRgCIAEoCzIVLnJpdmVybG9nLnYxLkRlY2lzaW9uIhEKD1RvdXJuYW1lbnRFbmRlZCIoCg9TdWNjZXNzb3JPcGVuZWQSFQoNdG91cm5hbWVudF9pZBgBIAEoCSItCgpMZXZlbEJlZ2FuEg0KBWxldmVsGAEgASgNEhAKCG9uX2JyZWFrGAIgASgIIh8KDENsb2NrUHV0QmFjaxIPCgdsb3N0X21zGAEgASgDIoQBCgtIYW5kRm9ySGFuZBIrCgRzdGVwGAEgASgOMh0ucml2ZXJsb2cudjEuSGFuZEZvckhhbmQuU3RlcCJICgRTdGVwEhQKEFNURVBfVU5TUEVDSUZJRUQQABINCglTVEVQX1dBSVQQARINCglTVEVQX0RFQUwQAhIMCghTVEVQX0VORBADIhoKClNlYXRzRHJhd24SDAoEc2VlZBgBIAEoDCJHCghEaXJlY3RlZBIQCgh0YWJsZV9pZBgBIAEoCRIpCglkaXJlY3RpdmUYAiABKAsyFi5yaXZlcmxvZy52MS5EaXJlY3RpdmUiYQoFSGVhcmQSEAoIdGFibGVfaWQYASABKAkSCwoDc2VxGAIgASgEEg8KB3RpbWVfbXMYAyABKAMSKAoGcmVwb3J0GAQgASgLMhgucml2ZXJsb2cudjEuVGFibGVSZXBvcnQiGQoGQ3V0U2V0Eg8KB3RpbWVfbXMYASABKAMiOAoGUGxhY2VkEhAKCGVudHJ5X2lkGAEgASgJEg0KBXBsYWNlGAIgASgNEg0KBXByaXplGAMgASgDIqsCCgpNb25leU1vdmVkEhUKDWxlZGdlcl9udW1iZXIYASABKAQSKgoEa2luZBgCIAEoDjIcLnJpdmVybG9nLnYxLk1vbmV5TW92ZWQuS2luZBIQCghlbnRyeV9pZBgDIAEoCRIRCglwbGF5ZXJfaWQYBCABKAkSDgoGYW1vdW50GAUgASgDIqQBCgRLaW5kEhQKEEtJTkRfVU5TUEVDSUZJRUQQABIUChBLSU5EX0VOVFJZX1RBS0VOEAESFwoTS0lORF9FTlRSWV9SRUZVTkRFRBACEg4KCktJTkRfUFJJWkUQAxIVChFLSU5EX0ZFRV9SRUZVTkRFRBAEEhsKF0tJTkRfR1VBUkFOVEVFX1JFVFVSTkVEEAUSEwoPS0lORF9GRUVTX1RBS0VOEAYiJwoOUmVjb3Jkc0FwcGxpZWQSFQoNbGVkZ2VyX251bWJlchgBIAEoBGIGcHJvdG8z", [file_riverlog_v1_errors, file_riverlog_v1_events, file_riverlog_v1_stream, file_riverlog_v1_tournament]);
 
 /**
  * One fact about one tournament. It is stored and chained as a table's `Event` is.
@@ -106,9 +106,9 @@ export type TournamentEvent = Message<"riverlog.v1.TournamentEvent"> & {
     /**
      * An operator stopped the tournament, or let it go on.
      *
-     * @generated from field: riverlog.v1.PauseOrdered pause_ordered = 16;
+     * @generated from field: riverlog.v1.TournamentPaused pause_ordered = 16;
      */
-    value: PauseOrdered;
+    value: TournamentPaused;
     case: "pauseOrdered";
   } | {
     /**
@@ -453,6 +453,41 @@ export const EntryClosedSchema: GenMessage<EntryClosed> = /*@__PURE__*/
   messageDesc(file_riverlog_v1_tournament_events, 7);
 
 /**
+ * The clock stops and no hand starts, or they go on.
+ *
+ * @generated from message riverlog.v1.TournamentPaused
+ */
+export type TournamentPaused = Message<"riverlog.v1.TournamentPaused"> & {
+  /**
+   * Whether it is now paused.
+   *
+   * @generated from field: bool paused = 1;
+   */
+  paused: boolean;
+
+  /**
+   * The operator's decision.
+   *
+   * @generated from field: riverlog.v1.Decision by = 2;
+   */
+  by?: Decision | undefined;
+
+  /**
+   * The request's id, if it had one.
+   *
+   * @generated from field: string command_id = 3;
+   */
+  commandId: string;
+};
+
+/**
+ * Describes the message riverlog.v1.TournamentPaused.
+ * Use `create(TournamentPausedSchema)` to create a new message.
+ */
+export const TournamentPausedSchema: GenMessage<TournamentPaused> = /*@__PURE__*/
+  messageDesc(file_riverlog_v1_tournament_events, 8);
+
+/**
  * Tables void their hands and close. Then the WIN is shared out.
  *
  * @generated from message riverlog.v1.CancelOrdered
@@ -478,7 +513,7 @@ export type CancelOrdered = Message<"riverlog.v1.CancelOrdered"> & {
  * Use `create(CancelOrderedSchema)` to create a new message.
  */
 export const CancelOrderedSchema: GenMessage<CancelOrdered> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 8);
+  messageDesc(file_riverlog_v1_tournament_events, 9);
 
 /**
  * The tournament has a winner, or its cancellation is complete.
@@ -493,7 +528,7 @@ export type TournamentEnded = Message<"riverlog.v1.TournamentEnded"> & {
  * Use `create(TournamentEndedSchema)` to create a new message.
  */
 export const TournamentEndedSchema: GenMessage<TournamentEnded> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 9);
+  messageDesc(file_riverlog_v1_tournament_events, 10);
 
 /**
  * The next of the series.
@@ -514,7 +549,7 @@ export type SuccessorOpened = Message<"riverlog.v1.SuccessorOpened"> & {
  * Use `create(SuccessorOpenedSchema)` to create a new message.
  */
 export const SuccessorOpenedSchema: GenMessage<SuccessorOpened> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 10);
+  messageDesc(file_riverlog_v1_tournament_events, 11);
 
 /**
  * The clock moved on.
@@ -542,7 +577,7 @@ export type LevelBegan = Message<"riverlog.v1.LevelBegan"> & {
  * Use `create(LevelBeganSchema)` to create a new message.
  */
 export const LevelBeganSchema: GenMessage<LevelBegan> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 11);
+  messageDesc(file_riverlog_v1_tournament_events, 12);
 
 /**
  * The level ends later.
@@ -563,7 +598,7 @@ export type ClockPutBack = Message<"riverlog.v1.ClockPutBack"> & {
  * Use `create(ClockPutBackSchema)` to create a new message.
  */
 export const ClockPutBackSchema: GenMessage<ClockPutBack> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 12);
+  messageDesc(file_riverlog_v1_tournament_events, 13);
 
 /**
  * A step of hand for hand.
@@ -584,7 +619,7 @@ export type HandForHand = Message<"riverlog.v1.HandForHand"> & {
  * Use `create(HandForHandSchema)` to create a new message.
  */
 export const HandForHandSchema: GenMessage<HandForHand> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 13);
+  messageDesc(file_riverlog_v1_tournament_events, 14);
 
 /**
  * The steps.
@@ -625,7 +660,7 @@ export enum HandForHand_Step {
  * Describes the enum riverlog.v1.HandForHand.Step.
  */
 export const HandForHand_StepSchema: GenEnum<HandForHand_Step> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_tournament_events, 13, 0);
+  enumDesc(file_riverlog_v1_tournament_events, 14, 0);
 
 /**
  * At the start, and for the final table.
@@ -646,7 +681,7 @@ export type SeatsDrawn = Message<"riverlog.v1.SeatsDrawn"> & {
  * Use `create(SeatsDrawnSchema)` to create a new message.
  */
 export const SeatsDrawnSchema: GenMessage<SeatsDrawn> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 14);
+  messageDesc(file_riverlog_v1_tournament_events, 15);
 
 /**
  * It is sent once this is committed, and again until the table has it.
@@ -674,7 +709,7 @@ export type Directed = Message<"riverlog.v1.Directed"> & {
  * Use `create(DirectedSchema)` to create a new message.
  */
 export const DirectedSchema: GenMessage<Directed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 15);
+  messageDesc(file_riverlog_v1_tournament_events, 16);
 
 /**
  * A `reported` event of one of the tournament's tables.
@@ -716,7 +751,7 @@ export type Heard = Message<"riverlog.v1.Heard"> & {
  * Use `create(HeardSchema)` to create a new message.
  */
 export const HeardSchema: GenMessage<Heard> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 16);
+  messageDesc(file_riverlog_v1_tournament_events, 17);
 
 /**
  * A mark follows for each table that has not been heard since.
@@ -737,7 +772,7 @@ export type CutSet = Message<"riverlog.v1.CutSet"> & {
  * Use `create(CutSetSchema)` to create a new message.
  */
 export const CutSetSchema: GenMessage<CutSet> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 17);
+  messageDesc(file_riverlog_v1_tournament_events, 18);
 
 /**
  * Any prize follows as a record for the wallet.
@@ -772,7 +807,7 @@ export type Placed = Message<"riverlog.v1.Placed"> & {
  * Use `create(PlacedSchema)` to create a new message.
  */
 export const PlacedSchema: GenMessage<Placed> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 18);
+  messageDesc(file_riverlog_v1_tournament_events, 19);
 
 /**
  * WIN moves between two accounts.
@@ -821,7 +856,7 @@ export type MoneyMoved = Message<"riverlog.v1.MoneyMoved"> & {
  * Use `create(MoneyMovedSchema)` to create a new message.
  */
 export const MoneyMovedSchema: GenMessage<MoneyMoved> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 19);
+  messageDesc(file_riverlog_v1_tournament_events, 20);
 
 /**
  * What a record is for.
@@ -883,7 +918,7 @@ export enum MoneyMoved_Kind {
  * Describes the enum riverlog.v1.MoneyMoved.Kind.
  */
 export const MoneyMoved_KindSchema: GenEnum<MoneyMoved_Kind> = /*@__PURE__*/
-  enumDesc(file_riverlog_v1_tournament_events, 19, 0);
+  enumDesc(file_riverlog_v1_tournament_events, 20, 0);
 
 /**
  * The wallet's cursor.
@@ -904,5 +939,5 @@ export type RecordsApplied = Message<"riverlog.v1.RecordsApplied"> & {
  * Use `create(RecordsAppliedSchema)` to create a new message.
  */
 export const RecordsAppliedSchema: GenMessage<RecordsApplied> = /*@__PURE__*/
-  messageDesc(file_riverlog_v1_tournament_events, 20);
+  messageDesc(file_riverlog_v1_tournament_events, 21);
 
