@@ -13,7 +13,7 @@ from riverlog.cardroom.views import picture_of
 from riverlog.client import Client
 from riverlog.ids import PARTITIONS, partition_of
 from riverlog.internal.v1.dealer_pb2 import GetSeatingDigestsRequest
-from riverlog.log import FIRST_HASH, read_row
+from riverlog.log import FIRST_HASH, BrokenLog, read_row
 from riverlog.v1 import lobby_pb2 as pb
 from riverlog.v1.account_pb2 import ROLE_PLAYER
 from riverlog.v1.lobby_pb2_grpc import LobbyServiceStub
@@ -70,6 +70,9 @@ class LobbyCheck:
                 wrong = self._uneven_shares() or await self._disagreement()
             except grpc.aio.AioRpcError as failure:
                 wrong = f"a replica answers {failure.code().name}"
+            except BrokenLog as error:
+                complain(f"Promise 5: {error}.")
+                return
             if not wrong:
                 return
             await asyncio.sleep(_POLL_S)
